@@ -1,0 +1,179 @@
+package archdb
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+)
+
+//go:embed data/*.toml
+var data embed.FS
+
+// Sourced says where a row's facts come from.
+type Sourced struct {
+	Source []string // keys of data/sources.toml
+	Unsure string   // what in the row is inferred rather than documented
+}
+
+// Architecture is a row of data/architectures.toml.
+type Architecture struct {
+	CC          Capability
+	Generation  string
+	First, Last CUDA       // the toolkits that build it; Last is zero while they still do
+	Specific    CUDA       // the first toolkit with its "a" form
+	FamilyFrom  CUDA       `toml:"family_from"` // the first toolkit with its "f" form
+	Tegra       bool       // a Jetson's chip
+	Chip        string     // its name in a Jetson's device tree
+	Renamed     Capability // what later toolkits call the same chip
+	LastDriver  CUDA       `toml:"last_driver"`
+	Sourced
+}
+
+// Toolkit is a row of data/toolkits.toml.
+type Toolkit struct {
+	CUDA       CUDA
+	ISA        ISA
+	Driver     int        // the driver branch that came with it
+	Floor      Release    // on the first row of a major: the oldest driver for SASS from its later minors
+	Default    Capability // what nvcc builds when the line names nothing
+	GCC        int        // the newest major that nvcc accepts
+	DriverOnly bool       `toml:"driver_only"`
+	Sourced
+}
+
+// JetPack is a row of data/jetpacks.toml.
+type JetPack struct {
+	Versions []string
+	L4T      []string
+	CUDA     CUDA
+	Chips    []Capability
+	Desktop  bool // its driver also takes SASS built for desktop GPUs of the same major
+	Sourced
+}
+
+type productRow struct {
+	CC    Capability
+	Names []string // each "name" or "name|alias|alias"
+	Host  CPU
+	Sourced
+}
+
+type ambiguity struct {
+	Name  string
+	Means []string
+}
+
+type database struct {
+	Sources       map[string]string
+	Architectures []Architecture
+	Toolkits      []Toolkit
+	JetPacks      []JetPack
+	Products      []productRow
+	Ambiguous     []ambiguity
+	Libraries     []libraryRow
+	Distributions []distributionRow
+	Zstd          struct {
+		CUDA CUDA
+		Sourced
+	}
+}
+
+// db decodes the embedded tables on first use. They are part of the program, so a fault in them is a bug
+// that every test finds.
+var db = sync.OnceValue(func() *database {
+	var d database
+	names, _ := fs.Glob(data, "data/*.toml")
+	for _, name := range names {
+		meta, err := toml.DecodeFS(data, name, &d)
+		if err != nil || len(meta.Undecoded()) > 0 {
+			panic(fmt.Sprintf("archdb: %s: %v %v", name, err, meta.Undecoded()))
+		}
+	}
+	return &d
+})
+
+func find[T any](rows []T, match func(T) bool) (row T, ok bool) {
+	if i := slices.IndexFunc(rows, match); i >= 0 {
+		return rows[i], true
+	}
+	return row, false
+}
+
+// Architectures lists the known architectures from old to new.
+func Architectures() []Architecture { return db().Architectures }
+
+// Info returns the capability's row; it is empty for one that the database has never heard of.
+func (c Capability) Info() Architecture {
+	row, _ := find(db().Architectures, func(a Architecture) bool { return a.CC == c })
+	return row
+}
+
+// Known reports whether the database has the capability.
+func (c Capability) Known() bool { return c.Info().CC != 0 }
+
+// Chip returns the capability's current name, so that two names of one chip compare equal.
+func (c Capability) Chip() Capability {
+	if renamed := c.Info().Renamed; renamed != 0 {
+		return renamed
+	}
+	return c
+}
+
+// Names lists every name that toolkits have had for the capability's chip, its own first.
+func (c Capability) Names() []Capability {
+	names := []Capability{c}
+	for _, a := range db().Architectures {
+		if a.CC != c && (a.CC == c.Chip() || a.Renamed == c) {
+			names = append(names, a.CC)
+		}
+	}
+	return names
+}
+
+// Toolkits returns the first and last toolkit that build the architecture. First is zero if the database
+// knows of none, and last is zero while current ones do.
+func (a Arch) Toolkits() (first, last CUDA) {
+	row := a.Info()
+	return map[Suffix]CUDA{"": row.First, Specific: row.Specific, Family: row.FamilyFrom}[a.Suffix], row.Last
+}
+
+// Builds reports what the database knows of whether the toolkit builds the architecture.
+func (v CUDA) Builds(a Arch) Fit {
+	first, last := a.Toolkits()
+	switch {
+	case a.Capability < db().Architectures[0].CC && v >= db().Toolkits[0].CUDA:
+		return No // older than the table, and gone before its first toolkit
+	case first == 0:
+		return Unsure
+	case v < first || last != 0 && v > last:
+		return No
+	case !v.Known():
+		return Unsure
+	}
+	return Yes
+}
+
+// Info returns the toolkit's row; it is empty for one that the database has never heard of.
+func (v CUDA) Info() Toolkit {
+	row, _ := find(db().Toolkits, func(t Toolkit) bool { return t.CUDA == v })
+	return row
+}
+
+// Known reports whether the database has the version.
+func (v CUDA) Known() bool { return v.Info().CUDA != 0 }
+
+// JetPackOfL4T returns the name of the JetPack with this release of Linux for Tegra, such as "36.4.3".
+func JetPackOfL4T(release string) (string, bool) {
+	row, ok := find(db().JetPacks, func(j JetPack) bool {
+		return slices.ContainsFunc(j.L4T, func(l4t string) bool { return strings.HasPrefix(release+".", l4t+".") })
+	})
+	if !ok {
+		return "", false
+	}
+	return "jetpack-" + row.Versions[0], true
+}

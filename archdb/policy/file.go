@@ -1,0 +1,240 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/BurntSushi/toml"
+
+	"archc/archdb"
+	"archc/archdb/text"
+)
+
+// File is a parsed policy file.
+type File struct {
+	Path  string
+	Layer Layer
+	Rules Rules
+}
+
+const ruleKey = "rule"
+
+var ruleKeys = []string{"match", "keep", "min", "targets", "allow_hollow"}
+
+// table is TOML as it was written. It is read untyped so that one value can stand for a list of one, and a
+// number for its name.
+type table = map[string]any
+
+// shimPrefix starts every line that the shim prints, so a rule pasted from a build log has it too.
+var shimPrefix = text.Pattern(`(?m)^[ \t]*archc:`)
+
+// Parse reads a policy file's bytes. Errors name the line.
+func Parse(path string, data []byte) (File, error) {
+	data = text.Decode(data)
+	if i := bytes.IndexFunc(data, func(r rune) bool { return r == utf8.RuneError || r == 0 }); i >= 0 {
+		return File{}, fmt.Errorf("%s:%d: this is not text\nfix: save the policy as UTF-8", path, 1+bytes.Count(data[:i], []byte("\n")))
+	}
+	source := shimPrefix().ReplaceAllString(string(data), "")
+	p := parser{path, strings.Split(source, "\n")}
+	var top table
+	if _, err := toml.Decode(source, &top); err != nil {
+		var syntax toml.ParseError
+		if errors.As(err, &syntax) {
+			err = fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, syntax.Message)
+		}
+		return File{}, fmt.Errorf("%w\nfix: write it as TOML, with straight quotes around names: targets = [\"t4\", \"h100\"]", err)
+	}
+	file := File{Path: path, Layer: Layer{}}
+	valid := append(text.Map(settings, func(s setting) string { return string(s.key) }), ruleKey)
+	err := p.each(top, valid, 0, func(key string, value any, origin string) error {
+		if key == ruleKey {
+			var err error
+			file.Rules, err = p.rules(value, origin)
+			return err
+		}
+		words, err := toWords(key, value)
+		if err != nil {
+			return fmt.Errorf("%s: %w", origin, err)
+		}
+		if key := Key(key); (key == KeyNVCC || key == KeyLauncher) && len(words) == 1 {
+			words[0] = relativeTo(filepath.Dir(path), words[0])
+		}
+		file.Layer[Key(key)] = Value{words, origin, true}
+		return nil
+	})
+	return file, err
+}
+
+// relativeTo makes a program's relative path start at the policy's folder.
+func relativeTo(dir, program string) string {
+	if !strings.Contains(program, "/") || filepath.IsAbs(program) {
+		return program
+	}
+	return filepath.Join(dir, program)
+}
+
+type parser struct {
+	path  string
+	lines []string
+}
+
+// each visits a table's keys in their proper spelling, in the order written, looking from a line on.
+func (p parser) each(t table, valid []string, from int, visit func(key string, value any, origin string) error) error {
+	written := slices.Sorted(maps.Keys(t))
+	slices.SortStableFunc(written, func(a, b string) int { return p.lineOf(a, from) - p.lineOf(b, from) })
+	seen := map[string]bool{}
+	for _, name := range written {
+		key := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(name)))
+		origin := fmt.Sprintf("%s:%d", p.path, p.lineOf(name, from)+1)
+		switch {
+		case seen[key]:
+			return fmt.Errorf("%s: %s is set twice\nfix: keep one of them", origin, key)
+		case !slices.Contains(valid, key):
+			return fmt.Errorf("%s: unknown key %q\nfix: %s", origin, name, suggestKey(key, valid))
+		}
+		seen[key] = true
+		if err := visit(key, t[name], origin); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func suggestKey(key string, valid []string) string {
+	if slices.ContainsFunc(settings, func(s setting) bool { return string(s.key) == key }) {
+		return "move it above the first [[rule]]: every key below one belongs to that rule"
+	}
+	return fmt.Sprintf("did you mean %q? The keys here are %s", text.Nearest(key, valid), strings.Join(valid, ", "))
+}
+
+// lineOf finds the index of the line that sets a key or opens its table; the TOML library does not keep it.
+func (p parser) lineOf(key string, from int) int {
+	within := -1 // in an inline table
+	for i := from; i < len(p.lines); i++ {
+		line := strings.TrimLeft(p.lines[i], " \t[\"'")
+		if rest, ok := strings.CutPrefix(line, key); ok && strings.IndexAny(strings.TrimLeft(rest, " \t\"'"), "=].") == 0 {
+			return i
+		}
+		if code, _, _ := strings.Cut(line, "#"); within < 0 && strings.Contains(code, key) {
+			within = i
+		}
+	}
+	return max(within, from)
+}
+
+var ruleHeader = text.Pattern(`(?i)^\s*\[\[?\s*["']?rule\b`)
+
+func (p parser) rules(value any, origin string) (Rules, error) {
+	var tables []table
+	switch v := value.(type) {
+	case []table:
+		tables = v
+	case table:
+		tables = []table{v}
+	case []any:
+		for _, item := range v {
+			t, _ := item.(table)
+			tables = append(tables, t)
+		}
+	default:
+		return nil, fmt.Errorf("%s: rule is not a value\nfix: start each rule with a line [[rule]]", origin)
+	}
+	var headers []int
+	for i, line := range p.lines {
+		if ruleHeader().MatchString(line) {
+			headers = append(headers, i)
+		}
+	}
+	rules := make(Rules, len(tables))
+	for i, t := range tables {
+		from := 0
+		if i < len(headers) {
+			from = headers[i]
+			origin = fmt.Sprintf("%s:%d", p.path, from+1)
+		}
+		r := &rules[i]
+		err := p.each(t, ruleKeys, from, func(key string, value any, origin string) error {
+			if err := r.set(key, value); err != nil {
+				return fmt.Errorf("%s: %w", origin, err)
+			}
+			return nil
+		})
+		switch {
+		case err != nil:
+			return nil, err
+		case r.Match == "":
+			return nil, fmt.Errorf("%s: this rule matches nothing\nfix: add a line such as match = \"csrc/hopper/**\"", origin)
+		case len(t) == 1:
+			return nil, fmt.Errorf("%s: this rule does nothing\nfix: add keep = true, min = \"sm_80\", targets = [...] or allow_hollow = true", origin)
+		}
+	}
+	return rules, nil
+}
+
+func (r *Rule) set(key string, value any) error {
+	words, err := toWords(key, value)
+	if err != nil {
+		return err
+	}
+	if key != "targets" && len(words) != 1 {
+		return fmt.Errorf("%s takes one value, not a list\nfix: write one rule for each", key)
+	}
+	switch key {
+	case "match":
+		r.Match, err = words[0], checkGlobs(words[0])
+	case "keep":
+		r.Keep, err = ParseBool(words[0])
+	case "allow_hollow":
+		r.AllowHollow, err = ParseBool(words[0])
+	default:
+		var archs []archdb.Arch
+		archs, err = parseArchs(words)
+		switch {
+		case err != nil:
+		case len(archs) == 0:
+			err = fmt.Errorf("%s is empty\nfix: name an architecture, or write keep = true to add none", key)
+		case key == "min":
+			r.Min = slices.MinFunc(archs, archdb.Arch.Compare)
+		default:
+			r.Targets = archs
+		}
+	}
+	return err
+}
+
+// toWords writes a value, or each of a list, as the text that a variable would hold.
+func toWords(key string, value any) ([]string, error) {
+	switch v := value.(type) {
+	case string:
+		return []string{v}, nil
+	case bool, int64:
+		return []string{fmt.Sprint(v)}, nil
+	case float64:
+		if key == string(KeyDriver) { // 450.80 would become 450.8
+			return nil, errors.New("a driver's version is not a number\nfix: put it in quotes, as \"535.104\" or \"cuda-12.2\"")
+		}
+		s := strconv.FormatFloat(v, 'f', -1, 64)
+		if !strings.Contains(s, ".") {
+			s += ".0"
+		}
+		return []string{s}, nil
+	case []any:
+		all := []string{}
+		for _, item := range v {
+			words, err := toWords(key, item)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, words...)
+		}
+		return all, nil
+	}
+	return nil, fmt.Errorf("%s takes a name, a number or a list of them\nfix: write it as %s = \"...\"", key, key)
+}

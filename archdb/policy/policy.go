@@ -1,0 +1,155 @@
+// Package policy reads archc's settings from flags, the environment and archc.toml, and remembers where
+// each came from.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+	"archc/archdb/files"
+	"archc/archdb/text"
+)
+
+// Policy is every setting, resolved.
+type Policy struct {
+	File     string // the policy file in use, if any
+	Targets  []archdb.Target
+	PTX      Fallback
+	Prune    bool
+	NVCC     string
+	Launcher string
+	Jobs     int   // zero: as many as the machine has
+	Memory   int64 // bytes; zero: what the machine has
+	Pipeline bool
+	Fast     Fast
+	AllowJIT bool
+	Strict   bool
+	Ignore   []string
+	Expect   []string
+	Rules    Rules
+
+	driver  archdb.Driver
+	local   archdb.LocalGPUs
+	origins map[Key]Value
+}
+
+// FallbackMode chooses which PTX to add.
+type FallbackMode string
+
+// The values of the ptx key, besides a list.
+const (
+	Highest FallbackMode = "highest"
+	Lowest  FallbackMode = "lowest"
+	None    FallbackMode = "none"
+)
+
+// Fallback is the ptx key: a mode, or else a list.
+type Fallback struct {
+	Mode FallbackMode
+	List []archdb.Arch
+}
+
+func (f Fallback) words() []string {
+	if f.Mode != "" {
+		return []string{string(f.Mode)}
+	}
+	return text.Map(f.List, func(a archdb.Arch) string { return a.As(archdb.PTX).String() })
+}
+
+// Fast is the fast key.
+type Fast string
+
+// The values of the fast key.
+const (
+	FastOff   Fast = "false"
+	FastOn    Fast = "true"
+	FastCheck Fast = "check"
+)
+
+// Value is a setting as it was written.
+type Value struct {
+	Words  []string
+	Origin string // "--target", "ARCHC_TARGETS", "/src/archc.toml:3"
+	InFile bool
+}
+
+// Layer is the settings that one source gives.
+type Layer map[Key]Value
+
+// Resolve applies the layers over the file's; an earlier layer beats a later one.
+func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error) {
+	p := &Policy{
+		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Pipeline: true, Fast: FastOff,
+		local: local, origins: map[Key]Value{},
+	}
+	layers = append(slices.Clone(layers), file.Layer)
+	for _, s := range settings {
+		i := slices.IndexFunc(layers, func(l Layer) bool { _, ok := l[s.key]; return ok })
+		if i < 0 {
+			continue
+		}
+		v := layers[i][s.key]
+		if err := s.set(p, v.Words); err != nil {
+			return nil, fmt.Errorf("%s: %w", v.Origin, err)
+		}
+		p.origins[s.key] = v
+	}
+	p.Targets = archdb.WithDriver(p.Targets, p.driver)
+	return p, nil
+}
+
+// UseLocalGPUs makes this machine's GPUs the targets of a policy that names none.
+func (p *Policy) UseLocalGPUs() error {
+	targets, err := p.local()
+	if err != nil {
+		return fmt.Errorf("no targets are named, and %w", err)
+	}
+	p.Targets = targets
+	p.origins[KeyTargets] = Value{Origin: "this machine's GPUs"}
+	return nil
+}
+
+// Setting is one resolved key, for showing.
+type Setting struct {
+	Key    Key
+	Words  []string
+	List   bool
+	Origin string
+}
+
+// Settings lists every key with its value and origin.
+func (p *Policy) Settings() []Setting {
+	all := make([]Setting, len(settings))
+	for i, s := range settings {
+		origin := "default"
+		if v, ok := p.origins[s.key]; ok {
+			origin = v.Origin
+		}
+		all[i] = Setting{s.key, s.get(p), s.list, origin}
+	}
+	return all
+}
+
+// Pins returns the variables that give a later build, in another folder, this same policy: the file's path,
+// so that edits to it apply, and whatever overrode it.
+func (p *Policy) Pins() Pins {
+	pins := Pins{}
+	if p.File != "" {
+		pins[FileVariable] = p.File
+	}
+	for _, s := range settings {
+		if v, ok := p.origins[s.key]; ok && !v.InFile {
+			pins[s.key.Variable()] = strings.Join(s.get(p), ",")
+		}
+	}
+	return pins
+}
+
+// Fingerprint changes exactly when the policy asks for other device code.
+func (p *Policy) Fingerprint() string {
+	archs := text.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
+	slices.Sort(archs)
+	return files.Key(fmt.Sprint(slices.Compact(archs), p.PTX.words(), p.Prune), strings.Join(text.Strings(p.Rules), "\n"))
+}

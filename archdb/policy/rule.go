@@ -1,0 +1,115 @@
+package policy
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"archc/archdb"
+	"archc/archdb/text"
+)
+
+// Rule narrows what is added to the sources that it matches.
+type Rule struct {
+	Match       string        `json:"match"`
+	Keep        bool          `json:"keep,omitempty"`
+	Min         archdb.Arch   `json:"min,omitzero"`
+	Targets     []archdb.Arch `json:"targets,omitempty"`
+	AllowHollow bool          `json:"allow_hollow,omitempty"`
+	Implied     bool          `json:"implied,omitempty"` // by the macro that Match names, not by the policy
+}
+
+// String writes the rule as lines to paste into a policy file.
+func (r Rule) String() string {
+	lines := []string{"[[rule]]", "match = " + QuoteTOML(r.Match)}
+	if r.Keep {
+		lines = append(lines, "keep = true")
+	}
+	if r.Min.Capability != 0 {
+		lines = append(lines, fmt.Sprintf("min = %q", r.Min))
+	}
+	if r.Targets != nil {
+		lines = append(lines, "targets = ["+strings.Join(text.Map(text.Strings(r.Targets), strconv.Quote), ", ")+"]")
+	}
+	if r.AllowHollow {
+		lines = append(lines, "allow_hollow = true")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// QuoteTOML writes s as a TOML string that is also safe on a terminal.
+func QuoteTOML(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			b.WriteString(`\` + string(r))
+		case text.Printable(string(r)) != string(r):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return `"` + b.String() + `"`
+}
+
+// Rules all apply at once, so their order does not matter.
+type Rules []Rule
+
+// For returns the rules that match a source.
+func (rules Rules) For(source string) Rules {
+	var matching Rules
+	for _, r := range rules {
+		if MatchesEnd(r.Match, source) {
+			matching = append(matching, r)
+		}
+	}
+	return matching
+}
+
+// Allow reports whether every rule lets an architecture be added.
+func (rules Rules) Allow(a archdb.Arch) bool {
+	sameChip := func(b archdb.Arch) bool { return a.Chip() == b.Chip() }
+	return !slices.ContainsFunc(rules, func(r Rule) bool {
+		return r.Keep || a.Chip() < r.Min.Chip() || r.Targets != nil && !slices.ContainsFunc(r.Targets, sameChip)
+	})
+}
+
+// AllowHollow reports whether a rule accepts kernels that are empty on some architectures.
+func (rules Rules) AllowHollow() bool {
+	return slices.ContainsFunc(rules, func(r Rule) bool { return r.AllowHollow })
+}
+
+// MatchesEnd reports whether a pattern matches the last whole parts of a path; one that starts with "/"
+// must match all of it.
+func MatchesEnd(pattern, path string) bool {
+	path = filepath.ToSlash(path)
+	if !strings.HasPrefix(pattern, "/") {
+		pattern, path = "**/"+strings.TrimPrefix(pattern, "./"), strings.TrimPrefix(path, "/")
+	}
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	return doublestar.MatchUnvalidated(pattern, path)
+}
+
+// PatternFor returns a pattern for one source that will still match when pip unpacks the project into
+// another folder: the file's name, under its folder unless that is the project's own.
+func PatternFor(source string, isProject func(dir string) bool) string {
+	dir, name := filepath.Dir(source), filepath.Base(source)
+	if dir != filepath.Dir(dir) && !isProject(dir) {
+		name = filepath.Base(dir) + "/" + name
+	}
+	var b strings.Builder
+	for _, r := range name {
+		if strings.ContainsRune(`\*?[]{}`, r) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}

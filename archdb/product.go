@@ -1,0 +1,128 @@
+package archdb
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb/text"
+)
+
+// CPU is a host processor, named as uname does.
+type CPU string
+
+// The host processors that CUDA has run on.
+const (
+	X8664   CPU = "x86_64"
+	AArch64 CPU = "aarch64"
+	PPC64LE CPU = "ppc64le"
+)
+
+// Product is a GPU or a board as it is sold.
+type Product struct {
+	Name    string
+	Aliases []string
+	CC      Capability
+	Host    CPU // empty unless the product comes with its CPU
+	Sourced
+}
+
+// Products lists the known products, from old architectures to new.
+func Products() []Product {
+	var all []Product
+	for _, row := range db().Products {
+		for _, entry := range row.Names {
+			names := strings.Split(entry, "|")
+			all = append(all, Product{names[0], names[1:], row.CC, row.Host, row.Sourced})
+		}
+	}
+	return all
+}
+
+// qualifiers matches what may follow a model's name without changing its architecture: form factor,
+// memory, edition, vGPU profile. No qualifier is a bare number, so that "a100" is not "a10" and a "0".
+var qualifiers = text.Pattern(`^(ti|super|laptop|mobile|notebook|gpu|with|maxq|design|generation|blackwell|` +
+	`workstation|server|edition|embedded|sff|sxm\d?|pcie|pg\d{3}|nvl\d*|dgxs|fhhl|ls|hbm\de?|oem|lhr|d|v2|3e|` +
+	`nvgpu|developerkit|devkit|industrial|mig\dg\.\d+gb|[1-9]\d{0,2}(gb|g|q|c))*$`)
+
+// FindProduct reads a product's name as people and nvidia-smi write it.
+func FindProduct(name string) (Product, error) {
+	forms := spellings(squash(name))
+	var best Product
+	var meanings []string
+	longest := 0
+	try := func(key string) bool {
+		key = squash(key)
+		ok := len(key) > longest && slices.ContainsFunc(forms, func(form string) bool {
+			rest, has := strings.CutPrefix(form, key)
+			return has && (rest == "" || qualifiers().MatchString(rest))
+		})
+		if ok {
+			longest = len(key)
+		}
+		return ok
+	}
+	for _, p := range Products() {
+		for _, key := range append([]string{p.Name}, p.Aliases...) {
+			if try(key) {
+				best = p
+			}
+		}
+	}
+	for _, a := range db().Ambiguous {
+		if try(a.Name) {
+			meanings = a.Means
+		}
+	}
+	switch {
+	case meanings != nil:
+		return Product{}, ambiguous(name, meanings)
+	case longest == 0:
+		return Product{}, fmt.Errorf("unknown target %q\nfix: did you mean %s? `archc gpus` lists the names, and a number such as sm_86 names any GPU",
+			name, nearestName(forms[len(forms)-1]))
+	}
+	return best, nil
+}
+
+// spellings lists a squashed name, then what is left as each brand is taken off its front.
+func spellings(name string) []string {
+	forms := []string{name}
+	for _, brand := range []string{"nvidia", "geforce", "tesla", "grid", "quadro"} {
+		if rest, ok := strings.CutPrefix(forms[len(forms)-1], brand); ok {
+			forms = append(forms, rest)
+		}
+	}
+	return forms
+}
+
+func ambiguous(name string, meanings []string) error {
+	described := text.Map(meanings, func(meaning string) string {
+		p, _ := find(Products(), func(p Product) bool { return p.Name == meaning })
+		return fmt.Sprintf("%s (%s)", p.Name, p.CC.Plain())
+	})
+	return fmt.Errorf("target %q is ambiguous\nfix: name one of %s", name, strings.Join(described, ", "))
+}
+
+func nearestName(squashed string) string {
+	names := map[string]string{}
+	var keys []string
+	add := func(key, name string) {
+		if _, taken := names[key]; !taken {
+			names[key], keys = name, append(keys, key)
+		}
+	}
+	add("native", "native")
+	for _, p := range Products() {
+		for _, key := range append([]string{p.Name}, p.Aliases...) {
+			add(squash(key), p.Name)
+		}
+		if _, number, ok := strings.Cut(p.Name, "tx-"); ok {
+			add(squash(number), p.Name) // "4090"
+		}
+	}
+	for _, a := range db().Architectures {
+		add(a.Generation, a.Generation)
+		add(squash(a.CC.Plain().String()), a.CC.Plain().String())
+	}
+	return names[text.Nearest(squashed, keys)]
+}

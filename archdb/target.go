@@ -1,0 +1,134 @@
+package archdb
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Target is a GPU and its driver.
+type Target struct {
+	Name    string // the GPU alone, in its one spelling: sm_86, t4
+	Arch    Arch
+	Host    CPU    // empty where any will do
+	Product bool   // named as a product, whose last driver then applies
+	Driver  Driver // as named
+}
+
+func (t Target) String() string {
+	if t.Driver.Name == "" {
+		return t.Name
+	}
+	return t.Name + "@" + t.Driver.Name
+}
+
+// Target is the architecture as a target, which constrains device code only.
+func (a Arch) Target() Target { return Target{Name: a.String(), Arch: a} }
+
+// Target is the product as a target.
+func (p Product) Target() Target {
+	return Target{Name: p.Name, Arch: p.CC.Plain(), Host: p.Host, Product: true}
+}
+
+// Names writes targets as --target takes them.
+func Names(targets []Target) string {
+	names := make([]string, len(targets))
+	for i, t := range targets {
+		names[i] = t.String()
+	}
+	return strings.Join(names, ",")
+}
+
+// LocalGPUs gives the meaning of "native".
+type LocalGPUs func() ([]Target, error)
+
+// ParseTargets reads lists of targets, each NAME or NAME@DRIVER, and drops repeats.
+func ParseTargets(lists []string, local LocalGPUs) ([]Target, error) {
+	var all []Target
+	for _, item := range splitLists(lists) {
+		name, driverName, hasDriver := strings.Cut(item, "@")
+		targets, err := parseName(strings.TrimSpace(name), local)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range targets {
+			if hasDriver {
+				if t.Driver, err = ParseDriver(driverName); err != nil {
+					return nil, err
+				}
+			}
+			if !slices.ContainsFunc(all, func(u Target) bool { return u.String() == t.String() }) {
+				all = append(all, t)
+			}
+		}
+	}
+	return all, nil
+}
+
+// splitLists splits on "," and ";", and on spaces where every word is a number: "RTX 4090" is one name.
+func splitLists(lists []string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == ';' || r == '\n' }) {
+		words := strings.Fields(item)
+		if slices.ContainsFunc(words, func(word string) bool {
+			name, _, _ := strings.Cut(word, "@")
+			_, ok := ParseArch(name)
+			return !ok
+		}) {
+			words = []string{item}
+		}
+		items = append(items, words...)
+	}
+	return items
+}
+
+func parseName(name string, local LocalGPUs) ([]Target, error) {
+	const longestName = 200
+	if len(name) > longestName {
+		return nil, fmt.Errorf("a target's name is over %d characters long\nfix: separate targets with commas", longestName)
+	}
+	if arch, ok := ParseArch(name); ok {
+		if first, _ := arch.Toolkits(); first == 0 && arch.Known() {
+			return nil, fmt.Errorf("there is no %s: that architecture has no %q form\nfix: name %s", arch, arch.Suffix, arch.Plain())
+		}
+		return []Target{arch.Target()}, nil
+	}
+	if squash(name) == "native" {
+		if local == nil {
+			return nil, errors.New(`"native" has no meaning here` + "\nfix: name the GPUs or architectures")
+		}
+		return local()
+	}
+	if targets := generation(strings.TrimSuffix(squash(name), "+ptx")); targets != nil {
+		return targets, nil
+	}
+	p, err := FindProduct(name)
+	return []Target{p.Target()}, err
+}
+
+// generation lists a generation's architectures but the Jetsons'; PyTorch's "Ampere+Tegra" lists those.
+func generation(name string) []Target {
+	name, tegra := strings.CutSuffix(name, "+tegra")
+	name = strings.TrimSuffix(name, "lovelace")
+	var targets []Target
+	for _, a := range db().Architectures {
+		if a.Generation == name && a.Tegra == tegra && a.Renamed == 0 && (!tegra || a.Chip != "") {
+			targets = append(targets, a.CC.Plain().Target())
+		}
+	}
+	return targets
+}
+
+// WithDriver gives d to the targets that name no driver. A JetPack goes only to Jetsons, and a desktop
+// driver's own version only to the others, so that one policy can hold both.
+func WithDriver(targets []Target, d Driver) []Target {
+	out := slices.Clone(targets)
+	for i, t := range out {
+		tegra := t.Arch.Info().Tegra
+		if t.Driver.Name == "" && (d.jetPack == nil || tegra) && (d.release == nil || !tegra) {
+			out[i].Driver = d
+		}
+	}
+	return out
+}
