@@ -1,0 +1,187 @@
+package fatbin
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"archc/archdb"
+)
+
+// Image is a container's code in one form for one architecture. Its Kind is empty if archc does not know it.
+type Image struct {
+	archdb.Code
+	ISA         archdb.ISA // of PTX
+	Compression Compression
+	Size        int64 // in the file
+	RawSize     int64 // unpacked
+
+	r                   io.ReaderAt
+	number              uint16 // the kind, as the entry has it
+	abi                 int    // of a cubin
+	payload, identifier span
+	contents            *Contents
+	err                 error
+}
+
+// Name is sm_75 or compute_90, and for a kind that archc does not know, its number: kind16_100.
+func (img *Image) Name() string {
+	if img.Kind == "" {
+		return fmt.Sprintf("kind%d_%s", img.number, img.Number())
+	}
+	return img.String()
+}
+
+func (img *Image) readable() bool { return img.Kind == archdb.SASS || img.Kind == archdb.PTX }
+
+// Large reports whether the image is too large to be empty, which saves opening it. The empty images that
+// nvcc 12.0 to 13.2 write stay under 8 kB, with -G and with a header library's placeholder variables.
+func (img *Image) Large() bool { return img.RawSize > 32<<10 }
+
+// Kernel is a __global__ function in one image.
+type Kernel struct {
+	Name   string // mangled
+	Hollow bool   // it does nothing but return or trap
+}
+
+// Contents is what an image defines.
+type Contents struct {
+	Kernels []Kernel
+	Others  []string // device functions and variables
+	toolkit archdb.CUDA
+}
+
+// Empty reports whether the image defines nothing.
+func (c *Contents) Empty() bool { return len(c.Kernels) == 0 && len(c.Others) == 0 }
+
+// Names lists the kernels' names in order.
+func (c *Contents) Names() []string {
+	names := make([]string, len(c.Kernels))
+	for i, k := range c.Kernels {
+		names[i] = k.Name
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Contents unpacks and reads the image, once.
+func (img *Image) Contents() (*Contents, error) {
+	if img.contents == nil && img.err == nil {
+		if img.contents, img.err = img.open(); img.err != nil {
+			img.err = &FormatError{img.payload.offset, fmt.Sprintf("the %s image is damaged (%v)", img.Name(), img.err)}
+		}
+	}
+	return img.contents, img.err
+}
+
+func (img *Image) open() (*Contents, error) {
+	if !img.readable() {
+		return nil, errors.New("archc cannot read this kind")
+	}
+	data, err := img.unpack()
+	if err != nil {
+		return nil, err
+	}
+	if img.Kind == archdb.PTX {
+		return parsePTX(data)
+	}
+	return parseCubin(data, img.Capability)
+}
+
+// Toolkit returns the version that built the container, or zero if its bytes do not say. A cubin is asked
+// first: PTX written by hand may claim any version.
+func (c *Container) Toolkit() archdb.CUDA {
+	if c.toolkit == nil {
+		v := c.findToolkit()
+		c.toolkit = &v
+	}
+	return *c.toolkit
+}
+
+func (c *Container) findToolkit() archdb.CUDA {
+	var fromPTX, atLeast archdb.CUDA
+	var smallest *Image
+	for _, img := range c.Readable() {
+		switch {
+		case img.Kind == archdb.PTX:
+			fromPTX = max(fromPTX, img.ISA.CUDA())
+			continue
+		case img.abi <= lastABIWithVersion:
+			if v := toolkitInHeader(img.prefix(elfHeaderSize)); v != 0 {
+				return v
+			}
+		case img.Capability < firstCapabilityOfABI8:
+			atLeast = firstToolkitAllABI8
+		}
+		if first, _ := img.Toolkits(); smallest == nil {
+			smallest, atLeast = img, max(atLeast, first)
+		}
+	}
+	if smallest != nil && (fromPTX < atLeast || fromPTX == 0 || !smallest.Large()) {
+		if contents, err := smallest.Contents(); err == nil && contents.toolkit != 0 {
+			return contents.toolkit
+		}
+	}
+	if fromPTX < atLeast {
+		return 0
+	}
+	return fromPTX
+}
+
+// Hollow is a kernel that has a body in some images of a container and none in others.
+type Hollow struct {
+	Kernel string        `json:"kernel"`
+	On     []archdb.Code `json:"on"`
+}
+
+// Hollow opens every image and returns such kernels, in order of name.
+func (c *Container) Hollow() []Hollow {
+	hollowOn, hasBody := map[string][]archdb.Code{}, map[string]bool{}
+	for _, img := range c.Readable() {
+		contents, err := img.Contents()
+		if err != nil {
+			continue
+		}
+		for _, k := range contents.Kernels {
+			if k.Hollow {
+				hollowOn[k.Name] = append(hollowOn[k.Name], img.Code)
+			} else if img.Kind == archdb.PTX || decodes(img.Capability) {
+				hasBody[k.Name] = true
+			}
+		}
+	}
+	var all []Hollow
+	for _, name := range slices.Sorted(maps.Keys(hollowOn)) {
+		if hasBody[name] {
+			all = append(all, Hollow{name, archdb.SortedCodes(hollowOn[name])})
+		}
+	}
+	return all
+}
+
+// Demangle writes a kernel's name as C++ does; a name that is not mangled stays as it is.
+func Demangle(name string) (readable string) {
+	defer func() {
+		if recover() != nil {
+			readable = name
+		}
+	}()
+	// A device link puts a prefix of its own before the names of static kernels.
+	if i := strings.Index(name, "__Z"); i >= 0 && strings.HasPrefix(name, "__nv_static_") {
+		name = name[i+1:]
+	}
+	const longest = 12 // as a power of two: nested templates can expand without bound
+	return demangle.Filter(name, demangle.MaxLength(longest))
+}
+
+// Forget frees what has been read from the container's images.
+func (c *Container) Forget() {
+	for _, img := range c.Images {
+		img.contents = nil
+	}
+}

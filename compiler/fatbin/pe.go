@@ -1,0 +1,61 @@
+package fatbin
+
+import (
+	"bytes"
+	"debug/pe"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+)
+
+var peMachines = map[uint16]archdb.CPU{pe.IMAGE_FILE_MACHINE_AMD64: archdb.X8664, pe.IMAGE_FILE_MACHINE_ARM64: archdb.AArch64}
+
+// isPE recognises Windows programs and libraries, and the COFF objects that they are made of, which have
+// no magic number: a known CPU, no optional header, and a first section with a name.
+func isPE(head []byte) bool {
+	const signatureAt, optionalSizeAt, firstSectionAt = 0x3c, 16, 20
+	if len(head) < 64 {
+		return false
+	}
+	if bytes.HasPrefix(head, []byte("MZ")) {
+		at := int64(le.Uint32(head[signatureAt:]))
+		return at < int64(len(head)) && bytes.HasPrefix(head[at:], []byte("PE\x00\x00"))
+	}
+	return peMachines[le.Uint16(head)] != "" && le.Uint16(head[optionalSizeAt:]) == 0 && head[firstSectionAt] == '.'
+}
+
+func (f *File) readPE(r io.ReaderAt, size int64) ([]section, error) {
+	p, err := pe.NewFile(io.NewSectionReader(r, 0, size))
+	if err != nil {
+		return nil, fmt.Errorf("the PE headers are damaged or cut short: %w", err)
+	}
+	f.Host, f.Linked = peMachines[p.Machine], p.OptionalHeader != nil
+	var layout []section
+	for _, s := range p.Sections {
+		found := section{span: span{int64(s.Offset), int64(s.Size)}, name: s.Name}
+		if f.Linked {
+			found.size = min(found.size, int64(s.VirtualSize))
+		}
+		switch { // a linked file cuts names to eight bytes
+		case strings.HasPrefix(s.Name, ".nv_fatb"):
+			found.role = finished
+		case strings.HasPrefix(s.Name, "__nv_rel"):
+			found.role = relocatable
+		case s.Offset == 0 || s.Characteristics&(pe.IMAGE_SCN_MEM_EXECUTE|pe.IMAGE_SCN_MEM_DISCARDABLE) != 0:
+			continue
+		}
+		layout = append(layout, found)
+	}
+	if f.Linked && slices.ContainsFunc(layout, func(s section) bool { return s.role != data }) {
+		imports, _ := p.ImportedSymbols() // each "symbol:library"
+		for _, symbol := range imports {
+			if _, library, _ := strings.Cut(symbol, ":"); !slices.Contains(f.Needs, library) {
+				f.Needs = append(f.Needs, library)
+			}
+		}
+	}
+	return layout, nil
+}

@@ -1,0 +1,133 @@
+package fatbin
+
+import (
+	"bytes"
+	"compress/zlib"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+)
+
+// Compression is how an image is packed; empty if it is not.
+type Compression string
+
+// The compressions that nvcc has used.
+const (
+	LZ4  Compression = "lz4"
+	Zstd Compression = "zstd"
+	Zlib Compression = "zlib"
+)
+
+const (
+	maxImageSize = 2 << 30
+	maxLZ4Ratio  = 255
+)
+
+var zstdDecoders = sync.Pool{New: func() any {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28)) // these options are valid
+	return d
+}}
+
+func (img *Image) stored() *io.SectionReader {
+	return io.NewSectionReader(img.r, img.payload.offset, img.payload.size)
+}
+
+func (img *Image) unpack() ([]byte, error) {
+	if img.RawSize > maxImageSize {
+		return nil, fmt.Errorf("it claims %d bytes, and the limit is %d", img.RawSize, int64(maxImageSize))
+	}
+	var data []byte
+	var err error
+	switch img.Compression {
+	case "":
+		return readAt(img.r, img.payload.offset, img.payload.size)
+	case LZ4:
+		data, err = img.unpackLZ4()
+	default:
+		data, err = img.inflate(img.RawSize + 1)
+	}
+	if err == nil && int64(len(data)) != img.RawSize {
+		err = fmt.Errorf("it does not unpack to the %d bytes that it claims", img.RawSize)
+	}
+	return data, err
+}
+
+func (img *Image) unpackLZ4() ([]byte, error) {
+	if img.RawSize > img.payload.size*maxLZ4Ratio {
+		return nil, nil
+	}
+	packed, err := readAt(img.r, img.payload.offset, img.payload.size)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, img.RawSize)
+	n, err := lz4.UncompressBlock(packed, data)
+	return data[:max(n, 0)], err
+}
+
+// inflate unpacks up to limit bytes of a stream, growing its buffer only as they arrive.
+func (img *Image) inflate(limit int64) ([]byte, error) {
+	var stream io.Reader
+	var err error
+	if img.Compression == Zlib {
+		stream, err = zlib.NewReader(img.stored())
+	} else {
+		d, _ := zstdDecoders.Get().(*zstd.Decoder)
+		defer zstdDecoders.Put(d)
+		stream, err = d, d.Reset(img.stored())
+	}
+	if err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, min(limit, 16*img.payload.size)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(stream, limit))
+	return data.Bytes(), err
+}
+
+// prefix returns up to n of the image's first bytes without unpacking the rest.
+func (img *Image) prefix(n int) []byte {
+	if img.Compression == Zstd || img.Compression == Zlib {
+		data, _ := img.inflate(int64(n))
+		return data
+	}
+	data := make([]byte, 2*n)
+	got, _ := img.stored().ReadAt(data, 0)
+	if data = data[:got]; img.Compression == LZ4 {
+		data = lz4Prefix(data, n)
+	}
+	return data[:min(n, len(data))]
+}
+
+// lz4Prefix decodes the start of an LZ4 block, which the library can only do for a whole one. A block is a
+// run of sequences: a token with two lengths, literal bytes, and the distance back to bytes to repeat.
+func lz4Prefix(src []byte, n int) []byte {
+	length := func(nibble byte) int {
+		total := int(nibble)
+		for more := nibble == 15; more && len(src) > 0; src = src[1:] {
+			total, more = total+int(src[0]), src[0] == 255
+		}
+		return total
+	}
+	var out []byte
+	for len(out) < n && len(src) > 0 {
+		token := src[0]
+		src = src[1:]
+		literals := length(token >> 4)
+		literals = min(literals, len(src))
+		out, src = append(out, src[:literals]...), src[literals:]
+		if len(src) < 2 {
+			break
+		}
+		back := int(le.Uint16(src))
+		if src = src[2:]; back == 0 || back > len(out) {
+			break
+		}
+		for range min(4+length(token&15), n) {
+			out = append(out, out[len(out)-back])
+		}
+	}
+	return out
+}
