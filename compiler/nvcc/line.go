@@ -1,0 +1,150 @@
+package nvcc
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Options lists the line's options and inputs in nvcc's order, with options files opened.
+func (l *Line) Options() []Option { return l.all }
+
+// Has reports whether the line has any of the options.
+func (l *Line) Has(names ...Name) bool {
+	return slices.ContainsFunc(l.all, func(o Option) bool { return slices.Contains(names, o.Name) })
+}
+
+// Values returns each value of an option.
+func (l *Line) Values(name Name) []string {
+	var values []string
+	for _, o := range l.all {
+		if o.Name == name {
+			values = append(values, o.Value)
+		}
+	}
+	return values
+}
+
+// Last returns the value of an option that counts: the last.
+func (l *Line) Last(name Name) string {
+	values := append([]string{""}, l.Values(name)...)
+	return values[len(values)-1]
+}
+
+// List returns the items of an option that takes lists.
+func (l *Line) List(name Name) []string { return splitList(strings.Join(l.Values(name), ",")) }
+
+// Abs makes a path on the line absolute.
+func (l *Line) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(l.Dir, path)
+}
+
+// InputKind is what nvcc does with a file.
+type InputKind int
+
+// The kinds of input.
+const (
+	OtherInput InputKind = iota
+	DeviceSource
+	HostSource
+	Object // or a library
+)
+
+func kindOf(path string) InputKind {
+	switch filepath.Ext(path) {
+	case ".cu", ".cup", ".ptx":
+		return DeviceSource
+	case ".c", ".cc", ".cpp", ".cxx", ".i", ".ii":
+		return HostSource
+	case ".o", ".obj", ".a", ".lib", ".so", ".cubin", ".fatbin":
+		return Object
+	}
+	return OtherInput
+}
+
+// Kind tells an input's kind on this line, where -x beats every file's name.
+func (l *Line) Kind(input string) InputKind {
+	switch l.Last(Language) {
+	case "":
+		return kindOf(input)
+	case "cu":
+		return DeviceSource
+	}
+	return HostSource
+}
+
+// Inputs returns the files of the given kinds, as written.
+func (l *Line) Inputs(kinds ...InputKind) []string {
+	language := l.Has(Language)
+	return slices.DeleteFunc(l.Values(Input), func(path string) bool {
+		if language {
+			return !slices.Contains(kinds, l.Kind(path))
+		}
+		return !slices.Contains(kinds, kindOf(path))
+	})
+}
+
+// Sources returns the files that hold device code to compile, as written.
+func (l *Line) Sources() []string { return l.Inputs(DeviceSource) }
+
+// Compiles reports whether the line stops at one output for each source.
+func (l *Line) Compiles() bool {
+	return !l.Has(DeviceLink) && l.Has(Compile, DeviceC, DeviceW, Fatbin, CUDAOutput, Dependencies)
+}
+
+// DeviceLinks reports whether the line runs a device link, alone or inside a full link.
+func (l *Line) DeviceLinks() bool {
+	return l.Has(DeviceLink) || !l.Compiles() && !l.Has(Lib, NoDeviceLink)
+}
+
+// Writes reports whether running the line makes its outputs.
+func (l *Line) Writes() bool { return !l.Has(DryRun, Dependencies) }
+
+// Outputs returns the absolute path of what the line makes: one for each of its Sources if it Compiles,
+// else one in all.
+func (l *Line) Outputs() []string {
+	place := func(name string) string {
+		if named := l.Last(Output); named != "" {
+			return l.Abs(named)
+		}
+		return l.Abs(filepath.Join(l.Last(OutputDir), name))
+	}
+	suffix := ".o"
+	if l.Has(Fatbin) {
+		suffix = ".fatbin"
+	}
+	switch {
+	case l.Has(DeviceLink):
+		return []string{place("a_dlink" + suffix)}
+	case !l.Compiles() && l.Has(Lib):
+		return []string{place("a.a")}
+	case !l.Compiles():
+		return []string{place("a.out")}
+	}
+	var outputs []string
+	for _, source := range l.Sources() {
+		if l.Has(CUDAOutput) {
+			suffix = ".cu.cpp.ii"
+		}
+		outputs = append(outputs, place(withoutExt(filepath.Base(source))+suffix))
+	}
+	return outputs
+}
+
+// DependencyFiles returns the absolute paths of what -MD writes.
+func (l *Line) DependencyFiles() []string {
+	if !l.Has(AlsoDepend) {
+		return nil
+	}
+	var paths []string
+	for _, output := range l.Outputs() {
+		paths = append(paths, l.Abs(cmp.Or(l.Last(DependencyFile), withoutExt(output)+".d")))
+	}
+	return paths
+}
+
+func withoutExt(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }

@@ -1,0 +1,104 @@
+package nvcc
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"archc/archdb"
+	"archc/archdb/host"
+	"archc/archdb/text"
+)
+
+// Toolkit is a real nvcc and what it can build.
+type Toolkit struct {
+	NVCC         string
+	Version      archdb.CUDA
+	Build        string              // 12.9.86
+	Capabilities []archdb.Capability // from old to new
+}
+
+// Assumed is the toolkit as the database describes it, for an nvcc too old to list what it builds.
+func Assumed(v archdb.CUDA) Toolkit {
+	t := Toolkit{Version: v}
+	for _, a := range archdb.Architectures() {
+		if v.Builds(a.CC.Plain()) != archdb.No {
+			t.Capabilities = append(t.Capabilities, a.CC)
+		}
+	}
+	return t
+}
+
+var release = text.Pattern(`release (\d+\.\d+)(?:, V([\d.]+))?`)
+
+// Ask runs nvcc to learn what it is. That takes about 3 ms, too little to be worth a cache that could go stale.
+func Ask(path string) (Toolkit, error) {
+	env := append(Environ(path), PrependVariable+"=", AppendVariable+"=")
+	var version, codes string
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		version, err = host.AskWith(env, path, "--version")
+		return err
+	})
+	both.Go(func() error {
+		codes, _ = host.AskWith(env, path, "--list-gpu-code") // refused before CUDA 11
+		return nil
+	})
+	err := both.Wait()
+	m := release().FindStringSubmatch(version)
+	var v archdb.CUDA
+	if err == nil && (m == nil || v.UnmarshalText([]byte(m[1])) != nil) {
+		err = errors.New("its --version names no release")
+	}
+	if err != nil {
+		return Toolkit{}, fmt.Errorf("%s does not answer as nvcc: %w\nfix: %s", path, err, nameToolkit)
+	}
+	t := Assumed(v)
+	t.NVCC, t.Build = path, m[2]
+	var listed []archdb.Capability
+	for name := range strings.FieldsSeq(codes) {
+		if code, ok := archdb.ParseCode(name); ok {
+			listed = append(listed, code.Capability)
+		}
+	}
+	if listed != nil {
+		t.Capabilities = slices.Compact(slices.Sorted(slices.Values(listed)))
+	}
+	if len(t.Capabilities) == 0 {
+		return Toolkit{}, fmt.Errorf("%s is CUDA %s, which builds for no GPU that archc knows\nfix: %s", path, v, nameToolkit)
+	}
+	return t, nil
+}
+
+func (t Toolkit) String() string { return "CUDA " + t.Version.String() }
+
+// Builds reports whether the toolkit builds an architecture. nvcc lists no "a" or "f" forms.
+func (t Toolkit) Builds(a archdb.Arch) bool {
+	return slices.Contains(t.Capabilities, a.Capability) && (a.IsPlain() || t.Version.Builds(a) != archdb.No)
+}
+
+// Lacks reports whether the database and nvcc agree that the toolkit cannot build an architecture.
+func (t Toolkit) Lacks(a archdb.Arch) bool { return t.Version.Builds(a) == archdb.No && !t.Builds(a) }
+
+// Default is what nvcc builds when a line names no architecture.
+func (t Toolkit) Default() archdb.Arch {
+	if known := t.Version.Info().Default.Plain(); t.Builds(known) {
+		return known
+	}
+	return t.Capabilities[0].Plain()
+}
+
+// HasThreads reports whether nvcc takes --threads.
+func (t Toolkit) HasThreads() bool { return t.Version >= archdb.NewCUDA(11, 2) }
+
+// Profile returns the variables that nvcc prints before it looks at its input, as "#$ NAME=value" lines.
+func (t Toolkit) Profile() string {
+	cmd := exec.Command(t.NVCC, "-v", "archc-asks-for-the-profile")
+	cmd.Env = Environ(t.NVCC)
+	out, _ := cmd.CombinedOutput() // it always fails
+	return string(out)
+}

@@ -1,0 +1,88 @@
+package process
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Exec replaces this process with another program.
+func Exec(path string, args, env []string) error {
+	return syscall.Exec(path, append([]string{path}, args...), env)
+}
+
+var becomeReaper = sync.OnceFunc(func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) })
+
+// adopt keeps the child's orphans below this process, where Sweep finds them, and ends the child if this
+// process is killed outright.
+func adopt(cmd *exec.Cmd) {
+	becomeReaper()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+}
+
+// raise dies of a signal, where Go would do so without printing its stacks.
+func raise(s syscall.Signal) {
+	if s == syscall.SIGINT || s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGKILL {
+		signal.Reset(s)
+		_ = syscall.Kill(os.Getpid(), s)
+		time.Sleep(time.Second)
+	}
+}
+
+// fromTerminal reports whether a signal has most likely reached the whole process group already.
+func fromTerminal(s syscall.Signal) bool {
+	self, _ := stat(os.Getpid())
+	return (s == syscall.SIGINT || s == syscall.SIGQUIT) && self.group == self.foreground
+}
+
+type info struct {
+	state                              rune
+	parent, group, session, foreground int
+}
+
+func stat(pid int) (info, bool) {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	var p info
+	var terminal int
+	if err == nil { // the name, in parentheses, may hold anything
+		_, err = fmt.Sscanf(string(data[bytes.LastIndexByte(data, ')')+1:]), " %c %d %d %d %d %d",
+			&p.state, &p.parent, &p.group, &p.session, &terminal, &p.foreground)
+	}
+	return p, err == nil
+}
+
+// Stopped reports whether a process is suspended, as by Ctrl-Z.
+func Stopped(pid int) bool {
+	p, ok := stat(pid)
+	return ok && p.state == 'T'
+}
+
+// signalTree signals root and every live process below it, and returns how many there were. It spares this
+// process, and daemons such as sccache's server, which start a session of their own.
+func signalTree(root int, s syscall.Signal) int {
+	self, _ := stat(os.Getpid())
+	entries, _ := os.ReadDir("/proc")
+	children := map[int][]int{}
+	for _, e := range entries {
+		if pid, err := strconv.Atoi(e.Name()); err == nil {
+			if p, ok := stat(pid); ok && p.state != 'Z' && p.session == self.session {
+				children[p.parent] = append(children[p.parent], pid)
+			}
+		}
+	}
+	signalled := 0
+	for queue := []int{root}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
+		if queue[0] != os.Getpid() && syscall.Kill(queue[0], s) == nil {
+			signalled++
+		}
+	}
+	return signalled
+}

@@ -1,0 +1,22 @@
+//go:build !linux
+
+package process
+
+import (
+	"errors"
+	"os/exec"
+	"syscall"
+)
+
+// Compiling is for Linux alone. These let the commands that only judge build elsewhere.
+
+// Exec replaces this process with another program.
+func Exec(string, []string, []string) error { return errors.ErrUnsupported }
+
+// Stopped reports whether a process is suspended, as by Ctrl-Z.
+func Stopped(int) bool { return false }
+
+func adopt(*exec.Cmd)                    {}
+func raise(syscall.Signal)               {}
+func fromTerminal(syscall.Signal) bool   { return false }
+func signalTree(int, syscall.Signal) int { return 0 }

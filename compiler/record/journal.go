@@ -1,0 +1,47 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+
+	"archc/archdb"
+)
+
+// JournalVariable names the file in which shims tell `archc run` what they did.
+const JournalVariable = "ARCHC_JOURNAL"
+
+// Event is one call of the shim that compiled or linked.
+type Event struct {
+	Dir     string        `json:"dir"`
+	Sources []string      `json:"sources,omitempty"`
+	Outputs []string      `json:"outputs,omitempty"`
+	Added   []archdb.Code `json:"added,omitempty"`
+	Seconds float64       `json:"seconds"`
+	Notes   []string      `json:"notes,omitempty"` // the shim's warnings, which a quiet pip hides
+	Error   string        `json:"error,omitempty"` // the shim's own, with its fix
+	Failed  bool          `json:"failed,omitempty"`
+}
+
+// Tell appends an event to the journal, if there is one. The one write keeps events of parallel shims whole.
+func Tell(e Event) {
+	f, err := os.OpenFile(os.Getenv(JournalVariable), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return
+	}
+	_ = json.NewEncoder(f).Encode(e)
+	_ = f.Close()
+}
+
+// Journal reads the events so far.
+func Journal(path string) []Event {
+	data, _ := os.ReadFile(path)
+	var events []Event
+	for line := range bytes.Lines(data) {
+		var e Event
+		if json.Unmarshal(line, &e) == nil {
+			events = append(events, e)
+		}
+	}
+	return events
+}

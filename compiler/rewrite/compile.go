@@ -1,0 +1,137 @@
+package rewrite
+
+import (
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/policy"
+	"archc/compiler/nvcc"
+)
+
+// compile plans a line with sources.
+func (d *draft) compile() (*Plan, error) {
+	kinds := d.kinds()
+	d.prune()
+	asked := slices.Clone(d.images)
+	reached := make([]archdb.Code, len(d.targets))
+	for i, t := range d.targets {
+		var err error
+		if reached[i], err = d.reach(t); err != nil {
+			return nil, err
+		}
+	}
+	// "f" goes first: nvcc refuses it beside plain SASS of the same number, and it serves both.
+	for _, family := range []bool{true, false} {
+		for i, t := range d.targets {
+			if code := reached[i]; code.Kind == archdb.SASS && (code.Suffix == archdb.Family) == family {
+				d.addFor(t, code.Arch, kinds, asked)
+			}
+		}
+	}
+	for i, t := range d.targets {
+		takes := func(image archdb.Code) bool { return image.Kind == archdb.PTX && t.Takes(image) == archdb.Yes }
+		if slices.Contains(d.plan.JIT, t.Arch.Capability) && !d.has(takes) {
+			d.add(nvcc.Direct(reached[i].As(archdb.PTX)), "PTX for "+t.String()+", which the toolkit is too old for")
+		}
+	}
+	d.addFallback(reached)
+	if err := d.checkObjects(); err != nil {
+		return nil, err
+	}
+	if len(d.images) == 0 && len(d.plan.requests.Opaque) == 0 {
+		return d.lastResort(kinds[0]), nil
+	}
+	return d.finish(), nil
+}
+
+// kinds says what to add for a target. An LTO compile gets LTO, and SASS too if the line has both, since its
+// link may then run without -dlto.
+func (d *draft) kinds() []archdb.Kind {
+	var kinds []archdb.Kind
+	for _, kind := range []archdb.Kind{archdb.SASS, archdb.LTO} {
+		if slices.ContainsFunc(d.plan.requests.Images, func(r nvcc.Request) bool { return r.Code.Kind == kind }) {
+			kinds = append(kinds, kind)
+		}
+	}
+	switch {
+	case d.Line.Has(nvcc.LinkTimeOpt):
+		return []archdb.Kind{archdb.LTO}
+	case kinds == nil:
+		return []archdb.Kind{archdb.SASS}
+	}
+	return kinds
+}
+
+func (d *draft) addFor(t archdb.Target, arch archdb.Arch, kinds []archdb.Kind, asked []nvcc.Gencode) {
+	for _, kind := range kinds {
+		present := d.has(func(image archdb.Code) bool { // also the other of the two that nvcc will not mix
+			return image.Kind == kind && image.Capability == arch.Capability && (image.Suffix == archdb.Specific) == (arch.Suffix == archdb.Specific)
+		})
+		served := arch.Suffix != archdb.Specific && slices.ContainsFunc(asked, func(g nvcc.Gencode) bool {
+			return g.Image().Kind == kind && isFor(g.Image(), t)
+		})
+		if !present && !served {
+			d.add(nvcc.Direct(arch.As(kind)), "for "+t.String())
+		}
+	}
+}
+
+// addFallback adds the PTX that lets GPUs newer than every target run the code.
+func (d *draft) addFallback(reached []archdb.Code) {
+	want := d.Policy.PTX
+	for _, arch := range want.List {
+		switch {
+		case !d.plan.Rules.Allow(arch):
+		case d.Toolkit.Builds(arch):
+			d.add(nvcc.Direct(arch.As(archdb.PTX)), "the policy's ptx lists it")
+		default:
+			d.warn("the policy's ptx lists %s, which %s cannot build", arch.As(archdb.PTX), d.Toolkit)
+		}
+	}
+	// The plain SASS of each target, from old to new.
+	var plain []nvcc.Gencode
+	for _, code := range reached {
+		i := slices.IndexFunc(d.images, func(g nvcc.Gencode) bool {
+			return code.Kind == archdb.SASS && g.Code.Kind != archdb.PTX && g.Image().Arch == code.Plain()
+		})
+		if i >= 0 {
+			plain = append(plain, d.images[i])
+		}
+	}
+	if len(plain) == 0 || want.Mode != policy.Highest && want.Mode != policy.Lowest {
+		return
+	}
+	direction := 1
+	if want.Mode == policy.Lowest {
+		direction = -1
+	}
+	further := func(a, b archdb.Arch) int { return direction * int(a.Chip()-b.Chip()) }
+	from := slices.MaxFunc(plain, func(a, b nvcc.Gencode) int { return further(a.Code.Arch, b.Code.Arch) }).Virtual
+	if !d.has(func(image archdb.Code) bool {
+		return image.Kind == archdb.PTX && image.IsPlain() && further(image.Arch, from) >= 0
+	}) {
+		d.add(nvcc.Direct(from.As(archdb.PTX)), "PTX fallback, from the "+string(want.Mode)+" target")
+	}
+}
+
+// lastResort plans a source that rules leave with no architecture, though it still has to compile: for the
+// oldest architecture that they allow, else for nvcc's default, else for the newest that archc exported.
+func (d *draft) lastResort(kind archdb.Kind) *Plan {
+	with := func(arch archdb.Arch, reason string) *Plan {
+		d.images = nil
+		d.add(nvcc.Direct(arch.As(kind)), reason)
+		d.add(nvcc.Direct(arch.Plain().As(archdb.PTX)), reason)
+		return d.finish()
+	}
+	for _, cc := range d.Toolkit.Capabilities {
+		if d.plan.Rules.Allow(cc.Plain()) {
+			return with(cc.Plain(), "the oldest architecture that the rules allow, as they leave no target")
+		}
+	}
+	plan := with(d.Toolkit.Default(), "nvcc's default, as a rule leaves nothing else")
+	if len(d.exported) > 0 {
+		newest := slices.MaxFunc(d.exported, func(a, b nvcc.Gencode) int { return a.Virtual.Compare(b.Virtual) })
+		plan.Retry = with(newest.Virtual, "the source does not compile for nvcc's default")
+	}
+	return plan
+}

@@ -1,0 +1,136 @@
+// Package rewrite decides what a line of nvcc should become. It is pure: a line, a policy and a toolkit go
+// in, and a plan comes out with the reason for each of its choices.
+package rewrite
+
+import (
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/compiler/nvcc"
+)
+
+// Input is everything that a plan depends on.
+type Input struct {
+	Line    *nvcc.Line
+	Policy  *policy.Policy
+	Toolkit nvcc.Toolkit
+	Native  []archdb.Capability // the local GPUs, if the line says -arch=native
+	Exports Exports
+	Objects []Object // what a device link reads
+}
+
+// Object is a container of relocatable code.
+type Object struct {
+	Name   string // the file that holds it
+	Source string // what rules are matched against: its source if known, else its file
+	Codes  []archdb.Code
+}
+
+// Action is what happens to an image.
+type Action string
+
+// The actions.
+const (
+	Kept    Action = "kept"
+	Added   Action = "added"
+	Dropped Action = "dropped"
+)
+
+// Choice is what happens to one image, and why.
+type Choice struct {
+	nvcc.Gencode
+	Action Action
+	Reason string
+}
+
+// Plan is what to run for a line.
+type Plan struct {
+	Asked     *nvcc.Line
+	Line      *nvcc.Line
+	Unchanged string // why the line passes as it is; empty if it was planned
+	Choices   []Choice
+	Warnings  []string
+	Rules     policy.Rules        // those that match the line's sources
+	Exempt    []archdb.Target     // the targets that they leave out
+	JIT       []archdb.Capability // targets that this toolkit can only serve with PTX
+	Retry     *Plan               // what to run instead if this fails
+
+	requests nvcc.Requests
+}
+
+// Gencodes returns the images with any of the actions.
+func (p *Plan) Gencodes(actions ...Action) []nvcc.Gencode {
+	var gencodes []nvcc.Gencode
+	for _, c := range p.Choices {
+		if slices.Contains(actions, c.Action) {
+			gencodes = append(gencodes, c.Gencode)
+		}
+	}
+	return gencodes
+}
+
+// Promised names the images that the output must hold. A device link keeps no PTX.
+func (p *Plan) Promised() []archdb.Code {
+	if p.Unchanged != "" || len(p.Line.Sources()) == 0 && len(p.Gencodes(Added)) == 0 {
+		return nil
+	}
+	images := nvcc.Images(p.Gencodes(Kept, Added))
+	if p.Line.DeviceLinks() {
+		images = slices.DeleteFunc(images, func(c archdb.Code) bool { return c.Kind != archdb.SASS })
+	}
+	return images
+}
+
+// For returns the line as it would be with exactly these images.
+func (p *Plan) For(gencodes []nvcc.Gencode) *nvcc.Line {
+	line := p.Asked.Replace(func(o nvcc.Option) ([]string, bool) { return nil, p.requests.IsArchitecture(o) })
+	if line.Has(nvcc.LinkTimeOpt) && len(line.Sources()) > 0 {
+		// nvcc refuses -dlto beside -gencode. Its two effects are lto_NN images and relocatable code.
+		if line = line.Without(nvcc.LinkTimeOpt); !line.Has(nvcc.DeviceC) {
+			line = line.Without(nvcc.Relocatable).With("-rdc=true")
+		}
+	}
+	return line.With(text.Strings(gencodes)...)
+}
+
+// Make plans a line. It fails where a target that no rule exempts could get nothing that runs.
+func Make(in Input) (*Plan, error) {
+	if why := Untouched(in.Line); why != "" {
+		return unchanged(in.Line, why), nil
+	}
+	if len(in.Policy.Targets) == 0 {
+		return unchanged(in.Line, "the policy names no targets"), nil
+	}
+	d := newDraft(in)
+	if d.specialised() {
+		return d.leaveSpecialised(), nil
+	}
+	if len(in.Line.Sources()) == 0 {
+		return d.link()
+	}
+	return d.compile()
+}
+
+func unchanged(line *nvcc.Line, why string) *Plan {
+	return &Plan{Asked: line, Line: line, Unchanged: why}
+}
+
+// Splits reports whether a line has to become several: its sources fall under different rules, or it both
+// compiles and links with -dlto, where nvcc takes only one architecture.
+func Splits(line *nvcc.Line, p *policy.Policy) bool {
+	sources := line.Sources()
+	if len(sources) == 0 || Untouched(line) != "" || len(p.Targets) == 0 {
+		return false
+	}
+	if line.Has(nvcc.LinkTimeOpt) && line.DeviceLinks() {
+		return !line.Has(nvcc.GenerateCode, nvcc.GPUCode) // with those, nvcc refuses it
+	}
+	allowed := func(source string) []archdb.Target {
+		rules := p.Rules.For(line.Abs(source))
+		return slices.DeleteFunc(slices.Clone(p.Targets), func(t archdb.Target) bool { return !rules.Allow(t.Arch) })
+	}
+	differs := func(source string) bool { return archdb.Names(allowed(source)) != archdb.Names(allowed(sources[0])) }
+	return slices.ContainsFunc(sources, differs) && (!line.Compiles() || !line.Has(nvcc.Output))
+}

@@ -1,0 +1,67 @@
+package slots
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+// Share is an amount of the machine.
+type Share struct {
+	CPUs   int
+	Memory int64
+}
+
+// Want asks for one CPU, and takes up to CPUs if they are free and nobody else waits. Memory is for each.
+type Want Share
+
+// Alone asks for a time when nothing else runs.
+var Alone = Want{CPUs: 1, Memory: math.MaxInt32 << 20}
+
+// entry is a claim on the budget. All of it is in its file's name, so that it changes in one step.
+type entry struct {
+	holding bool
+	ticket  int64 // when its shim started: the oldest goes first
+	pid     int
+	serial  int64
+	Share
+}
+
+const entryFormat = "%t_%d_%d_%d_%d_%d.claim"
+
+func (e entry) name() string {
+	return fmt.Sprintf(entryFormat, e.holding, e.ticket, e.pid, e.serial, e.CPUs, e.Memory)
+}
+
+func (e entry) before(o entry) bool {
+	return cmp.Or(cmp.Compare(e.ticket, o.ticket), cmp.Compare(e.pid, o.pid), cmp.Compare(e.serial, o.serial)) < 0
+}
+
+// admit returns how many CPUs a claim gets now, and how many claims wait before it. Those count as already
+// served, so a large claim is never starved by small ones. One larger than the whole budget runs alone.
+func admit(capacity Share, others []entry, me entry, want Want) (cpus, position int) {
+	var used Share
+	contended := false
+	for _, e := range others {
+		if !e.holding {
+			if contended = true; !e.before(me) {
+				continue
+			}
+			position++
+		}
+		used.CPUs, used.Memory = used.CPUs+e.CPUs, used.Memory+e.Memory
+	}
+	cpus = min(want.CPUs, capacity.CPUs-used.CPUs)
+	if want.Memory > 0 {
+		cpus = int(min(int64(cpus), (capacity.Memory-used.Memory)/want.Memory))
+	} else if used.Memory > capacity.Memory {
+		cpus = 0
+	}
+	if contended {
+		cpus = min(cpus, 1)
+	}
+	if used.CPUs == 0 {
+		return max(cpus, 1), position
+	}
+	return max(cpus, 0), position
+}

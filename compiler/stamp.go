@@ -1,0 +1,138 @@
+package compiler
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"archc/archdb/files"
+	"archc/archdb/policy"
+	"archc/compiler/nvcc"
+)
+
+// ninja and CMake rebuild when a file in an object's dependency file is newer than the object, and know
+// nothing of policies. So each build folder has a stamp that holds the fingerprint of the policy and toolkit,
+// and the shim adds it to every dependency file, with the policy file itself for builds outside `archc run`.
+const (
+	// StampFile is at the top of a build folder.
+	StampFile = ".archc-stamp"
+
+	// folderPinsFile holds the pins that a CMake folder was last given. CMake keeps the first compiler that
+	// it saw, so a later --target has to reach the shim of an earlier mirror.
+	folderPinsFile = ".archc-pins.toml"
+	pinnedShim     = "ARCHC_SHIM" // in that file: the one shim that it is for
+)
+
+// Fingerprint changes exactly when the same line should compile to other device code.
+func (s *Shim) Fingerprint() string {
+	return files.Key(s.Policy.Fingerprint(), s.Toolkit.Build) + "\n"
+}
+
+// BuildFolder returns the top of the ninja or CMake build that a folder is in.
+func BuildFolder(dir string) (string, bool) {
+	for _, d := range files.Upward(dir) {
+		if files.Exists(filepath.Join(d, "build.ninja")) || files.Exists(filepath.Join(d, "CMakeCache.txt")) {
+			return d, true
+		}
+	}
+	return "", false
+}
+
+// Restamp makes the next build in a folder compile again what another policy or toolkit compiled.
+func (s *Shim) Restamp(folder string) error {
+	if stamp := filepath.Join(folder, StampFile); files.Exists(stamp) {
+		return files.Write(stamp, []byte(s.Fingerprint()), 0o644)
+	}
+	return nil
+}
+
+// PinFolder gives a build folder's shim other pins than its mirror's.
+func PinFolder(folder, shim string, pins policy.Pins) error {
+	pins = maps.Clone(pins)
+	pins[pinnedShim] = files.Real(shim)
+	return files.Write(filepath.Join(folder, folderPinsFile), pins.Encode(), 0o644)
+}
+
+// pinsOf returns the pins of the shim at self when it runs in dir.
+func pinsOf(self, dir string) (policy.Pins, error) {
+	if folder, ok := BuildFolder(dir); ok {
+		path := filepath.Join(folder, folderPinsFile)
+		if info, err := os.Stat(path); err == nil && files.Trusted(info) {
+			if pins, err := policy.ReadPins(path); err != nil || pins[pinnedShim] == self {
+				return pins, err
+			}
+		}
+	}
+	return policy.PinsBeside(self)
+}
+
+// stamp adds the stamp and the policy file to a line's dependency files. It is an aid, so it never fails a build.
+func (s *Shim) stamp(line *nvcc.Line) {
+	folder, ok := BuildFolder(line.Dir)
+	if !ok || !line.Writes() || !line.Has(nvcc.AlsoDepend) {
+		return
+	}
+	stamp := filepath.Join(folder, StampFile)
+	if s.writeStamp(stamp) != nil {
+		return
+	}
+	var extra string
+	for _, path := range []string{stamp, s.Policy.File} {
+		if path != "" && !strings.ContainsAny(path, "\\\n\r\t:;|*?<>\"'`&^") { // which dependency files have no way to write
+			extra += " " + strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(path)
+		}
+	}
+	for _, path := range line.DependencyFiles() {
+		if rules, err := files.ReadRegular(path, 1<<30); err == nil {
+			_ = files.Write(path, addDependencies(rules, extra), 0o644)
+		}
+	}
+}
+
+// writeStamp dates the stamp so that it does not set off the very compile that writes it, unless others in
+// the folder still have to follow.
+func (s *Shim) writeStamp(stamp string) error {
+	date := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+	if old, err := os.Stat(stamp); err == nil {
+		if held, _ := os.ReadFile(stamp); string(held) == s.Fingerprint() {
+			return nil
+		}
+		date = time.Now()
+		if edited, err := os.Stat(s.Policy.File); err == nil && edited.ModTime().After(old.ModTime()) {
+			date = edited.ModTime() // that edit rebuilds everything already
+		}
+	}
+	if err := files.Write(stamp, []byte(s.Fingerprint()), 0o644); err != nil {
+		return err
+	}
+	return os.Chtimes(stamp, date, date)
+}
+
+// addDependencies extends the first rule of a dependency file.
+func addDependencies(rules []byte, extra string) []byte {
+	end := 0
+	for line := range bytes.Lines(rules) {
+		if end += len(line); !bytes.HasSuffix(line, []byte("\\\n")) {
+			break
+		}
+	}
+	first := bytes.TrimRight(rules[:end], "\n")
+	if !bytes.Contains(first, []byte(":")) || bytes.HasSuffix(first, []byte(extra)) {
+		return rules
+	}
+	return slices.Concat(first, []byte(" \\\n   "+extra+"\n"), rules[end:])
+}
+
+// UnpinFolder undoes PinFolder.
+func UnpinFolder(folder string) error {
+	if err := os.Remove(filepath.Join(folder, folderPinsFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/text"
+	"archc/compiler/fatbin"
+)
+
+// outcome is what becomes of one container on a target: Native, JIT, Unknown or Fail.
+type outcome struct {
+	verdict Verdict
+	reason  Reason
+	message string
+	image   *fatbin.Image // the one that the driver takes
+	need    archdb.Need
+}
+
+func (o outcome) runs() bool { return o.verdict == Native || o.verdict == JIT }
+
+// best returns the image of a kind that the driver prefers: the newest that fits, and the most specific.
+func best(c *fatbin.Container, kind archdb.Kind, t archdb.Target) *fatbin.Image {
+	var chosen *fatbin.Image
+	rank := map[archdb.Suffix]int{archdb.Family: 1, archdb.Specific: 2}
+	for _, img := range c.Images {
+		if img.Kind == kind && t.Takes(img.Code) == archdb.Yes &&
+			(chosen == nil || cmp.Or(cmp.Compare(img.Chip(), chosen.Chip()), cmp.Compare(rank[img.Suffix], rank[chosen.Suffix])) > 0) {
+			chosen = img
+		}
+	}
+	return chosen
+}
+
+// byImages judges a container as the driver does: SASS if any fits, else PTX.
+func (j judge) byImages(c *fatbin.Container) outcome {
+	t := j.target
+	if img := best(c, archdb.SASS, t); img != nil {
+		return j.load(c, img)
+	}
+	has := func(match func(*fatbin.Image) bool) bool { return slices.ContainsFunc(c.Images, match) }
+	linkable := !j.file.Linked && has(func(img *fatbin.Image) bool { return img.Kind == archdb.LTO && img.LinksInto(t.Arch) })
+	holds := "it holds " + text.Few(text.Map(c.Images, (*fatbin.Image).Name), 16)
+	o := outcome{verdict: Fail, reason: NoImage, message: fmt.Sprintf("no image runs on %s; %s", t.Arch.Plain(), holds)}
+	if img := best(c, archdb.PTX, t); img != nil {
+		if o = j.load(c, img); o.runs() && !linkable {
+			return o
+		}
+	}
+	switch {
+	case linkable && o.reason != OldDriver:
+		if o.verdict != JIT {
+			o.verdict = Unknown
+		}
+		o.reason, o.message = AwaitsLink, "its SASS is made when it is device-linked; "+holds
+	case o.reason == OldDriver:
+	case has(func(img *fatbin.Image) bool { return img.Kind == "" || t.Takes(img.Code) == archdb.Unsure }):
+		o = outcome{verdict: Unknown, reason: Unsettled, message: fmt.Sprintf("archc does not know whether any of its images runs on %s; %s", t.Arch.Plain(), holds)}
+	case o.reason != NoImage:
+	case has(func(img *fatbin.Image) bool { return !img.IsPlain() }) &&
+		!has(func(img *fatbin.Image) bool { return img.IsPlain() && img.Kind == archdb.SASS }):
+		o.reason, o.message = Specialised, "it is built only for other GPUs' special features; "+holds
+	case t.Arch.Info().Tegra && has(func(img *fatbin.Image) bool { return img.Major() == t.Arch.Major() }):
+		o.message += ", and a Jetson runs only its own chip's SASS"
+	}
+	return o
+}
+
+// load judges the image that the driver takes.
+func (j judge) load(c *fatbin.Container, img *fatbin.Image) outcome {
+	o := outcome{verdict: Native, image: img}
+	driver, toolkit := j.target.Assumed(), c.Toolkit()
+	demands := []demand{{archdb.NeedOfToolkit(toolkit), OldDriver, "code from CUDA " + toolkit.String()}}
+	if img.Kind == archdb.PTX {
+		o.verdict, o.reason = JIT, PTXOnly
+		o.message = fmt.Sprintf("it has no SASS for %s, so the driver must compile %s at load", j.target.Arch.Plain(), img.Code)
+		demands = append(demands, demand{archdb.NeedOfPTX(img.ISA), PTXTooNew, fmt.Sprintf("it has no SASS for %s, and its PTX %s", j.target.Arch.Plain(), img.ISA)})
+	}
+	if img.Compression == fatbin.Zstd {
+		demands = append(demands, demand{archdb.NeedOfZstd(), NeedsZstd, "its " + img.Name() + " is compressed with zstd, which"})
+	}
+	for _, d := range demands {
+		o.need = o.need.And(d.need)
+	}
+	for _, d := range demands {
+		if fit := driver.Meets(d.need); fit != archdb.Yes {
+			o.verdict, o.reason = map[archdb.Fit]Verdict{archdb.No: Fail, archdb.Unsure: Unknown}[fit], d.reason
+			o.message = fmt.Sprintf("%s needs %s, and %s has %s", d.what, j.target.Describe(d.need), j.target.Name, driver)
+			if j.target.Driver.Name == "" {
+				o.message += " at best"
+			}
+			return o
+		}
+	}
+	switch empty, err := j.isEmpty(c, img); {
+	case err != nil:
+		o.verdict, o.reason, o.message = Unknown, Unreadable, err.Error()
+	case empty:
+		o.verdict, o.reason, o.message = Fail, EmptyImage, fmt.Sprintf("the driver takes its %s image, which has no kernels", img.Code)
+	case toolkit == 0 && driver.CUDA != 0:
+		o.verdict, o.reason, o.message = Unknown, Unsettled, "its bytes do not say which toolkit built it, so "+driver.String()+" may be too old"
+	}
+	return o
+}
+
+type demand struct {
+	need   archdb.Need
+	reason Reason
+	what   string
+}
+
+// isEmpty reports whether an image lacks what the container's other images have.
+func (j judge) isEmpty(c *fatbin.Container, img *fatbin.Image) (bool, error) {
+	if img.Large() && !j.Deep {
+		return false, nil
+	}
+	contents, err := img.Contents()
+	if err != nil {
+		return false, err
+	}
+	return contents.Empty() || len(contents.Kernels) == 0 && len(c.Kernels()) > 0, nil
+}
+
+// Unneeded lists the images that no target would load, but for the newest plain PTX, the fallback.
+func Unneeded(c *fatbin.Container, targets []archdb.Target) []*fatbin.Image {
+	const beyondEveryGPU = archdb.Capability(999)
+	needed := []*fatbin.Image{best(c, archdb.PTX, beyondEveryGPU.Plain().Target())}
+	for _, t := range targets {
+		needed = append(needed, cmp.Or(best(c, archdb.SASS, t), best(c, archdb.PTX, t)))
+	}
+	return slices.DeleteFunc(slices.Clone(c.Images), func(img *fatbin.Image) bool {
+		linkable := func(t archdb.Target) bool { return img.Kind == archdb.LTO && img.LinksInto(t.Arch) }
+		return slices.Contains(needed, img) || img.Kind == "" || slices.ContainsFunc(targets, linkable)
+	})
+}

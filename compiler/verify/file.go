@@ -1,0 +1,267 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/text"
+	"archc/compiler/fatbin"
+	"archc/compiler/record"
+)
+
+// Result is the verdicts on one file. It holds nothing of the file, which can be closed.
+type Result struct {
+	Findings   []Finding // one for each target; none if the file is host-only
+	Warnings   []Warning
+	Toolkits   []archdb.CUDA
+	LinksTorch bool
+	Found      []Expected
+}
+
+// Judge gives a file's verdict on each target.
+func Judge(f *fatbin.File, targets []archdb.Target, o Options) Result {
+	r := Result{LinksTorch: slices.ContainsFunc(f.Needs, isTorch)}
+	j := judge{Options: o, file: f, entries: map[*fatbin.Container]record.Entry{}}
+	if !o.Union {
+		j.units = units(f)
+	}
+	if f.Damage == nil && len(j.units) == 0 && (!o.Union || !f.HoldsCode()) {
+		return r
+	}
+	for _, t := range targets {
+		j.target = t
+		r.Findings = append(r.Findings, j.finding())
+		if r.Findings[len(r.Findings)-1].Verdict != NA {
+			r.Found = append(r.Found, j.expected()...)
+		}
+	}
+	for _, u := range j.units {
+		if v := u.Toolkit(); v != 0 && !slices.Contains(r.Toolkits, v) {
+			r.Toolkits = append(r.Toolkits, v)
+		}
+	}
+	slices.Sort(r.Toolkits)
+	r.Warnings = j.warnings()
+	return r
+}
+
+// All gives one verdict to every target, for a fault that does not depend on the GPU.
+func All(targets []archdb.Target, f Finding) []Finding {
+	findings := make([]Finding, len(targets))
+	for i, t := range targets {
+		findings[i] = f
+		findings[i].Target = t
+	}
+	return findings
+}
+
+// CannotRead is the finding on what could not be read.
+func CannotRead(err error) Finding {
+	return Finding{Verdict: Unknown, Reason: Unreadable, Message: err.Error(), Fix: "download or build it again; --ignore GLOB skips a file that does not matter"}
+}
+
+type judge struct {
+	Options
+	file    *fatbin.File
+	units   []unit
+	target  archdb.Target
+	entries map[*fatbin.Container]record.Entry
+}
+
+// entry hashes a container only when asked, and only if there is a record.
+func (j judge) entry(c *fatbin.Container) record.Entry {
+	e, known := j.entries[c]
+	if !known && j.Record != nil {
+		if hash, err := c.Hash(); err == nil {
+			e, _ = j.Record(hash)
+		}
+		j.entries[c] = e
+	}
+	return e
+}
+
+func (j judge) finding() Finding {
+	t := j.target
+	var f Finding
+	switch cause, fix := t.Mismatch(); {
+	case t.Host != "" && j.file.Host != "" && t.Host != j.file.Host:
+		f = Finding{Verdict: NA, Reason: OtherHost, Message: fmt.Sprintf("it is for %s, and %s has an %s CPU", j.file.Host, t.Name, t.Host)}
+		f.Fix = fmt.Sprintf("build on or for %s; to judge the device code alone, name %s", t.Host, t.Arch)
+	case j.file.Damage != nil:
+		f = CannotRead(j.file.Damage)
+	case cause != "":
+		f = Finding{Verdict: Fail, Reason: WrongDriver, Message: cause, Fix: fix}
+	case j.Union:
+		f = j.anyContainer()
+	default:
+		f = j.everyContainer()
+	}
+	if f.Target = t; f.Verdict != NA && f.Need.CUDA != 0 {
+		f.Need = f.Need.And(archdb.NeedOfGPU(t.Arch.Capability))
+	}
+	return f
+}
+
+// anyContainer judges a library that picks a container at run time by the best that it has.
+func (j judge) anyContainer() Finding {
+	rank := func(o outcome) int { // a failure that names an image says more than one that finds none
+		return 2*slices.Index([]Verdict{Fail, Unknown, JIT, Native}, o.verdict) + count(o.image != nil)
+	}
+	var codes []archdb.Code
+	chosen := outcome{verdict: Fail, reason: NoImage}
+	for _, c := range j.file.Containers {
+		codes = append(codes, c.Codes()...)
+		if best(c, archdb.SASS, j.target) == nil && (chosen.verdict == JIT || best(c, archdb.PTX, j.target) == nil) || !c.HoldsCode() {
+			continue
+		}
+		if o := j.unit(unit{Container: c}); rank(o) > rank(chosen) {
+			if chosen = o; o.verdict == Native {
+				break
+			}
+		}
+	}
+	if chosen.image == nil {
+		chosen.message = fmt.Sprintf("no image runs on %s; it holds %s", j.target.Arch.Plain(), text.List(archdb.SortedCodes(codes)))
+	}
+	f := j.explain(chosen)
+	if chosen.reason == NoImage || chosen.reason == PTXOnly {
+		f.Fix = "install a release of this library that supports " + j.target.Name
+		if toolkits := j.target.Toolkits(); toolkits != "" {
+			f.Fix += ": one for " + toolkits
+		}
+	}
+	return f
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+type judged struct {
+	unit
+	outcome
+	kernels []string // where only some of the container's are meant
+}
+
+func (j judge) everyContainer() Finding {
+	by := map[Verdict][]judged{}
+	var need archdb.Need
+	planned := true
+	for _, u := range j.units {
+		c := j.withRecord(judged{unit: u, outcome: j.unit(u)})
+		if by[c.verdict] = append(by[c.verdict], c); c.verdict != Exempt {
+			need = need.And(c.need)
+			planned = planned && (c.verdict == Native || c.reason == AwaitsLink ||
+				c.verdict == JIT && slices.Contains(j.entry(u.Container).JIT, j.target.Arch.Capability))
+		}
+	}
+	f := Finding{Verdict: Native}
+	for _, verdict := range []Verdict{Fail, Partial, Unknown, JIT, Exempt} {
+		if group := by[verdict]; group != nil {
+			// What surely fails says more than what the library may never call.
+			f = j.explain(group[max(0, slices.IndexFunc(group, func(c judged) bool { return c.reason != Specialised }))].outcome)
+			if verdict == Fail && len(group)+len(by[Exempt]) < len(j.units) {
+				f.Verdict = Partial
+			}
+			if len(group) < len(j.units) {
+				f.Message = fmt.Sprintf("%d of its %d containers: %s", len(group), len(j.units), f.Message)
+			}
+			j.name(&f, group)
+			break
+		}
+	}
+	f.Need, f.Planned = need, planned && f.Verdict != Native
+	return f
+}
+
+// withRecord applies what the build recorded: a rule that exempts the source, or kernels left hollow.
+func (j judge) withRecord(c judged) judged {
+	if j.Record == nil {
+		return c
+	}
+	e := j.entry(c.Container)
+	if !e.Rules.Allow(j.target.Arch) && c.verdict != Native && c.reason != OldDriver && c.reason != Unreadable {
+		c.outcome = outcome{verdict: Exempt, reason: ByRule, message: "a rule exempts it from " + j.target.Arch.String()}
+		return c
+	}
+	if c.runs() && !e.Rules.AllowHollow() {
+		for _, h := range e.Hollow {
+			if slices.ContainsFunc(h.On, func(code archdb.Code) bool { return code.Arch == c.image.Arch }) {
+				c.kernels = append(c.kernels, h.Kernel)
+				c.verdict, c.reason = Partial, Hollow
+				c.message = fmt.Sprintf("an __CUDA_ARCH__ guard leaves kernels with no body on %s, so they would load and do nothing", c.image.Code)
+			}
+		}
+	}
+	return c
+}
+
+// maxNamed bounds how many containers are unpacked to name their kernels.
+const maxNamed = 64
+
+func (j judge) name(f *Finding, group []judged) {
+	for i, c := range group {
+		source := j.entry(c.Container).Source
+		if source == "" {
+			source = c.Source()
+		}
+		if source != "" && !slices.Contains(f.Sources, source) {
+			f.Sources = append(f.Sources, source)
+		}
+		if i < maxNamed && (f.Verdict == Partial || f.Verdict == Exempt) {
+			if c.kernels == nil {
+				c.kernels = c.Kernels()
+			}
+			f.Kernels = append(f.Kernels, text.Map(c.kernels, fatbin.Demangle)...)
+		}
+	}
+	slices.Sort(f.Kernels)
+	f.Kernels = slices.Compact(f.Kernels)
+}
+
+// explain turns an outcome into a finding, with its fix.
+func (j judge) explain(o outcome) Finding {
+	t := j.target
+	f := Finding{Verdict: o.verdict, Reason: o.reason, Message: o.message, Need: o.need}
+	upgrade := ""
+	if last := t.LastDriver(); last == 0 || o.need.CUDA <= last {
+		upgrade = "update to " + t.Describe(o.need) + " or newer; or "
+	}
+	switch o.reason {
+	case "", ByRule:
+	case OldDriver:
+		f.Fix = upgrade + "build it with " + cmp.Or(t.Toolkits(), "an older toolkit") + ": " + j.Rebuild
+	case PTXTooNew:
+		f.Fix = upgrade + "give it SASS: " + j.Rebuild
+	case NeedsZstd:
+		f.Fix = upgrade + "build it with nvcc's --compress-mode=speed: " + j.Rebuild
+	case Specialised:
+		f.Fix = "if that GPU never calls these kernels, exempt their source with a [[rule]] (keep = true), or skip the file with --ignore GLOB"
+	case Hollow:
+		f.Fix = "give the kernels a body for that GPU; or, if it never calls them, add a [[rule]] for their source with allow_hollow = true"
+	case AwaitsLink:
+		f.Fix = "verify the library or program that is linked from it"
+	case Unreadable:
+		f.Fix = CannotRead(errors.New(o.message)).Fix
+	default:
+		f.Fix = "build it again for these targets: " + j.Rebuild
+		built := j.toolkit()
+		if toolkits := t.Toolkits(); built != 0 && toolkits != "" && (built.Builds(t.Arch) == archdb.No || t.Assumed().Meets(archdb.NeedOfToolkit(built)) == archdb.No) {
+			f.Fix = fmt.Sprintf("build it again with %s, as %s needs: %s", toolkits, t.Name, j.Rebuild)
+		}
+	}
+	return f
+}
+
+func (j judge) toolkit() archdb.CUDA {
+	if len(j.units) == 0 {
+		return 0
+	}
+	return j.units[0].Toolkit()
+}

@@ -1,0 +1,80 @@
+// Package verify judges whether device code runs on a target. It is a function of a file's bytes and the
+// target, and opens a payload only where that can change the verdict.
+package verify
+
+import (
+	"archc/archdb"
+	"archc/compiler/record"
+)
+
+// Verdict is the answer for one file and one target.
+type Verdict string
+
+// The verdicts.
+const (
+	Native  Verdict = "native"
+	JIT     Verdict = "jit"
+	Exempt  Verdict = "exempt"
+	Partial Verdict = "partial"
+	Fail    Verdict = "fail"
+	Unknown Verdict = "unknown"
+	NA      Verdict = "n/a"
+)
+
+// Reason says why a verdict is not Native, or what a warning is about.
+type Reason string
+
+// The reasons.
+const (
+	NoImage      Reason = "no-image"
+	EmptyImage   Reason = "empty-image"
+	Specialised  Reason = "specialised"
+	OldDriver    Reason = "driver-too-old"
+	PTXTooNew    Reason = "ptx-too-new"
+	NeedsZstd    Reason = "zstd"
+	WrongDriver  Reason = "driver-unsupported"
+	LostKernels  Reason = "lost-kernels"
+	Hollow       Reason = "hollow"
+	ToolkitClash Reason = "toolkit-clash"
+	NoDeviceCode Reason = "no-device-code"
+	NoKernel     Reason = "missing-kernel"
+	PTXOnly      Reason = "ptx-only"
+	NotLinked    Reason = "not-device-linked"
+	AwaitsLink   Reason = "lto"
+	ByRule       Reason = "rule"
+	Unsettled    Reason = "unsettled"
+	Unreadable   Reason = "unreadable"
+	OtherHost    Reason = "other-host"
+	NoFallback   Reason = "no-ptx"
+)
+
+// Finding is a verdict with its grounds.
+type Finding struct {
+	Target  archdb.Target
+	Verdict Verdict
+	Reason  Reason
+	Message string
+	Fix     string
+	Kernels []string    // demangled: those behind a Partial or an Exempt
+	Sources []string    // likewise, where known
+	Need    archdb.Need // the oldest driver that loads what runs
+	// Planned marks a verdict that is the best that the build could do: PTX from a toolkit too old for the
+	// target, or LTO whose device link is still to come.
+	Planned bool
+}
+
+// Warning is a fault that stops nothing from loading.
+type Warning struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+// Options are what a verdict depends on besides the file and the target.
+type Options struct {
+	Union   bool          // the library picks among its containers, so one that runs is enough
+	Deep    bool          // open every image
+	Record  record.Lookup // may be nil
+	Expect  []string      // parts of kernels' names to look for
+	Rebuild string        // how to build the file again, to end a fix with
+}

@@ -1,0 +1,56 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/text"
+	"archc/compiler/fatbin"
+)
+
+func (j judge) warnings() []Warning {
+	var all []Warning
+	without := 0
+	for _, u := range j.units {
+		without += count(!slices.ContainsFunc(u.Images, func(img *fatbin.Image) bool { return img.Kind == archdb.PTX && img.IsPlain() }))
+	}
+	if without > 0 {
+		message := "no PTX fallback, so GPUs newer than its SASS cannot run it"
+		if without < len(j.units) {
+			message = fmt.Sprintf("%d of its %d containers: %s", without, len(j.units), message)
+		}
+		all = append(all, Warning{NoFallback, message, "build it again for these targets: " + j.Rebuild})
+	}
+	if j.Deep {
+		all = append(all, j.deepWarnings()...)
+	}
+	return all
+}
+
+// deepWarnings opens every image.
+func (j judge) deepWarnings() []Warning {
+	var all []Warning
+	hollow := map[string][]string{} // kernels, by the images in which they are hollow
+	for _, c := range j.file.Containers {
+		for _, img := range c.Readable() {
+			if _, err := img.Contents(); err != nil {
+				all = append(all, Warning{Unreadable, err.Error(), CannotRead(err).Fix})
+			}
+		}
+		for _, h := range c.Hollow() {
+			if !j.entry(c).Rules.AllowHollow() {
+				hollow[text.List(h.On)] = append(hollow[text.List(h.On)], fatbin.Demangle(h.Kernel))
+			}
+		}
+		c.Forget()
+	}
+	for _, on := range slices.Sorted(maps.Keys(hollow)) {
+		all = append(all, Warning{
+			Hollow, fmt.Sprintf("hollow on %s, where they would load and do nothing: %s", on, text.Few(hollow[on], 3)),
+			"check that those GPUs never call these kernels",
+		})
+	}
+	return all
+}
