@@ -1,0 +1,112 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/cmd/archc/internal/report"
+)
+
+// policyFlag is the flag for a key of the policy.
+type policyFlag struct {
+	name     string
+	key      policy.Key
+	isSwitch bool
+	usage    string
+}
+
+var (
+	targetFlags = []policyFlag{
+		{"target", policy.KeyTargets, false, "the `GPUs`, each NAME or NAME@DRIVER: t4, sm_86, h100@535, ampere, native (repeats)"},
+		{"driver", policy.KeyDriver, false, "the `driver` of targets that name none: 535, cuda-12.2, jetpack-6.1"},
+	}
+	buildFlags = []policyFlag{
+		{"ptx", policy.KeyPTX, false, "the PTX `fallback`: highest, lowest, none, or architectures"},
+		{"prune", policy.KeyPrune, true, "drop the build's own architectures that no target needs"},
+		{"nvcc", policy.KeyNVCC, false, "the real nvcc's `path`"},
+		{"launcher", policy.KeyLauncher, false, "a compiler `cache` to run behind the rewrite: ccache or sccache"},
+		{"jobs", policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
+		{"memory", policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
+		{"pipeline", policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
+		{"fast", policy.KeyFast, true, "spare the device front end repeated work; --fast=check compares both ways"},
+	}
+	verdictFlags = []policyFlag{
+		{"allow-jit", policy.KeyAllowJIT, true, "accept code that the driver has to compile at load"},
+		{"strict", policy.KeyStrict, true, "turn warnings into failures"},
+		{"ignore", policy.KeyIgnore, false, "skip files whose path ends in this `glob` (repeats)"},
+		{"expect", policy.KeyExpect, false, "demand a kernel with this in its `name` (repeats)"},
+	}
+)
+
+// flagValue collects a policy flag's words into a layer.
+type flagValue struct {
+	policyFlag
+	layer policy.Layer
+}
+
+func (v flagValue) Set(word string) error {
+	words := []string{word}
+	if v.key.IsList() {
+		words = append(v.layer[v.key].Words, word)
+	}
+	v.layer[v.key] = policy.Value{Words: words, Origin: "--" + v.name}
+	return nil
+}
+
+func (v flagValue) String() string { return strings.Join(v.layer[v.key].Words, ",") }
+
+func (v flagValue) Type() string {
+	if v.isSwitch {
+		return "bool"
+	}
+	return "string"
+}
+
+// options are the flags that most commands share.
+type options struct {
+	policy.Sources
+	json bool
+}
+
+func addOptions(cmd *cobra.Command, groups ...[]policyFlag) *options {
+	o := &options{Sources: policy.Sources{Flags: policy.Layer{}}}
+	cmd.Flags().SortFlags = false
+	for _, group := range groups {
+		for _, f := range group {
+			if added := cmd.Flags().VarPF(flagValue{f, o.Flags}, f.name, "", f.usage); f.isSwitch {
+				added.NoOptDefVal = "true"
+			}
+		}
+	}
+	if len(groups) > 0 {
+		cmd.Flags().StringVar(&o.File, "policy", "", "the policy `file`, in place of the nearest archc.toml")
+		_ = cmd.RegisterFlagCompletionFunc("target", completeTargets) // it fails only for a flag that is not there
+	}
+	cmd.Flags().BoolVar(&o.json, "json", false, "answer in JSON")
+	return o
+}
+
+func completeTargets(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	before := typed[:strings.LastIndex(typed, ",")+1]
+	names := append(text.Strings(report.AllGPUs()), "native")
+	return text.Map(names, func(name string) string { return before + name }), cobra.ShellCompDirectiveNoFileComp
+}
+
+// namesTargets reports whether --target was given.
+func (o *options) namesTargets() bool {
+	_, ok := o.Flags[policy.KeyTargets]
+	return ok
+}
+
+// answer writes a value as JSON, or else has it printed as text.
+func answer[T any](o *options, value T, printText func(report.Printer)) error {
+	if o.json {
+		return report.JSON(os.Stdout, value)
+	}
+	printText(stdout())
+	return nil
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"archc/archdb/policy"
+	"archc/archdb/text"
+)
+
+// Config is the answer of `archc config`.
+type Config struct {
+	Schema   int                    `json:"schema"`
+	Policy   string                 `json:"policy"`
+	Settings map[policy.Key]Setting `json:"settings"`
+	Rules    policy.Rules           `json:"rules"`
+}
+
+// Setting is a value and where it came from.
+type Setting struct {
+	Value  json.RawMessage `json:"value"`
+	Origin string          `json:"origin"`
+}
+
+// literal writes a setting's value, as JSON and TOML both would.
+func literal(s policy.Setting) string {
+	if s.List || len(s.Words) != 1 {
+		return "[" + strings.Join(text.Map(s.Words, policy.QuoteTOML), ", ") + "]"
+	}
+	word := s.Words[0]
+	if n, err := strconv.Atoi(word); err == nil && strconv.Itoa(n) == word && s.Key != policy.KeyDriver || word == "true" || word == "false" {
+		return word
+	}
+	return policy.QuoteTOML(word)
+}
+
+// ConfigOf converts a policy.
+func ConfigOf(p *policy.Policy) Config {
+	c := Config{Schema, p.File, map[policy.Key]Setting{}, append(policy.Rules{}, p.Rules...)}
+	for _, s := range p.Settings() {
+		c.Settings[s.Key] = Setting{json.RawMessage(literal(s)), s.Origin}
+	}
+	return c
+}
+
+// Config writes each setting with its origin, in the form of a policy file.
+func (p Printer) Config(pol *policy.Policy) {
+	p.Line("# policy file: " + cmp.Or(pol.File, "none"))
+	var rows [][]cell
+	for _, s := range pol.Settings() {
+		rows = append(rows, cells(plain, string(s.Key)+" = "+literal(s), "# "+s.Origin))
+	}
+	p.table("", rows)
+	for _, rule := range pol.Rules {
+		for _, line := range text.Lines("\n" + rule.String()) {
+			p.Line(line)
+		}
+	}
+}

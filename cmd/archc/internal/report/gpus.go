@@ -1,0 +1,74 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"archc/archdb"
+)
+
+// GPUs is the answer of `archc gpus`.
+type GPUs struct {
+	Schema int   `json:"schema"`
+	GPUs   []GPU `json:"gpus"`
+}
+
+// GPU is what is known of a target.
+type GPU struct {
+	Name       string      `json:"name"`
+	Arch       archdb.Arch `json:"arch"`
+	Capability string      `json:"capability"`
+	Generation string      `json:"generation,omitempty"`
+	Jetson     bool        `json:"jetson"`
+	Host       archdb.CPU  `json:"host,omitempty"`
+	Driver     string      `json:"driver,omitempty"`
+	LastDriver archdb.CUDA `json:"last_driver_cuda,omitempty"`
+	Toolkits   string      `json:"toolkits,omitempty"`
+}
+
+// GPUsOf describes targets.
+func GPUsOf(targets []archdb.Target) GPUs {
+	list := GPUs{Schema: Schema, GPUs: []GPU{}}
+	for _, t := range targets {
+		info := t.Arch.Info()
+		list.GPUs = append(list.GPUs, GPU{t.Name, t.Arch, t.Arch.Dotted(), info.Generation, info.Tegra, t.Host, t.Driver.Name, t.LastDriver(), t.Toolkits()})
+	}
+	return list
+}
+
+// GPUs writes one row for each GPU.
+func (p Printer) GPUs(list GPUs) {
+	rows := [][]cell{cells(bold, "NAME", "ARCH", "GENERATION", "BUILT BY", "NOTES")}
+	for _, g := range list.GPUs {
+		var notes []string
+		if g.Driver != "" {
+			notes = append(notes, "driver "+g.Driver)
+		}
+		if g.Host != "" {
+			notes = append(notes, string(g.Host)+" host")
+		}
+		if g.LastDriver != 0 {
+			notes = append(notes, "last driver is for CUDA "+g.LastDriver.String())
+		}
+		if g.Jetson {
+			notes = append(notes, "takes only its own SASS")
+		}
+		rows = append(rows, cells(plain, g.Name, g.Arch.String(), g.Generation, g.Toolkits, strings.Join(notes, "; ")))
+	}
+	p.table("", rows)
+}
+
+// AllGPUs lists every product, and each architecture that has none.
+func AllGPUs() []archdb.Target {
+	var targets []archdb.Target
+	for _, p := range archdb.Products() {
+		targets = append(targets, p.Target())
+	}
+	for _, a := range archdb.Architectures() {
+		if !slices.ContainsFunc(targets, func(t archdb.Target) bool { return t.Arch.Capability == a.CC }) {
+			targets = append(targets, a.CC.Plain().Target())
+		}
+	}
+	slices.SortStableFunc(targets, func(a, b archdb.Target) int { return a.Arch.Compare(b.Arch) })
+	return targets
+}

@@ -1,0 +1,217 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+	"archc/archdb/text"
+	"archc/cmd/archc/internal/survey"
+	"archc/compiler/verify"
+)
+
+// How much a report shows before it counts, unless it is asked for all.
+const (
+	maxHealthy = 3
+	maxRows    = 20
+	maxNames   = 5
+)
+
+var verdictStyles = map[verify.Verdict]style{
+	verify.Native: green, verify.Exempt: green, verify.JIT: yellow, verify.Unknown: yellow, verify.Partial: red, verify.Fail: red,
+}
+
+func healthy(f *survey.File) bool {
+	return f.OK && !slices.ContainsFunc(f.Findings, func(x verify.Finding) bool { return x.Verdict != verify.Native })
+}
+
+// Verdicts writes a table of files against targets, failures first, then the grounds and each fix once.
+func (p Printer) Verdicts(r *survey.Report, all bool) {
+	var failing, notable, fine []*survey.File
+	for _, f := range r.Files {
+		switch {
+		case !f.OK:
+			failing = append(failing, f)
+		case healthy(f):
+			fine = append(fine, f)
+		default:
+			notable = append(notable, f)
+		}
+	}
+	shown := slices.Concat(failing, notable)
+	if all || len(fine) == 1 || len(shown) == 0 && len(fine) <= maxHealthy {
+		shown, fine = append(shown, fine...), nil
+	}
+	omitted := 0
+	if !all && len(shown) > maxRows {
+		shown, omitted = shown[:maxRows], len(shown)-maxRows
+	}
+	rows := [][]cell{cells(bold, append([]string{"FILE"}, text.Strings(r.Targets)...)...)}
+	for _, f := range shown {
+		rows = append(rows, verdictRow(Short(f.Path), f))
+	}
+	if fine != nil {
+		rows = append(rows, verdictRow(text.Count(len(fine), "healthy file"), fine[0]))
+	}
+	p.table("", rows)
+	if omitted > 0 {
+		p.Line(fmt.Sprintf("and %d more; --all lists them", omitted))
+	}
+	for _, f := range shown {
+		p.grounds(f, r, all)
+	}
+	p.Line("")
+	p.warnings(fine)
+	for _, fix := range fixes(r) {
+		p.Fix(fix)
+	}
+	p.conclusion(r, len(failing))
+}
+
+// Short writes a path from the current folder if it is under it.
+func Short(path string) string {
+	cwd, err := os.Getwd()
+	if rest, ok := strings.CutPrefix(path, cwd+"/"); ok && err == nil {
+		return rest
+	}
+	return path
+}
+
+func verdictRow(name string, f *survey.File) []cell {
+	row := cells(plain, name)
+	for _, x := range f.Findings {
+		row = append(row, cell{string(x.Verdict), verdictStyles[x.Verdict]})
+	}
+	return row
+}
+
+// grounds says why a file is not native, once for the targets that share a reason.
+func (p Printer) grounds(f *survey.File, r *survey.Report, all bool) {
+	most := maxNames
+	if all {
+		most = math.MaxInt
+	}
+	var lines []string
+	for i, x := range f.Findings {
+		same := func(y verify.Finding) bool { return y.Message == x.Message }
+		if x.Message == "" || slices.IndexFunc(f.Findings, same) < i || x.Verdict == verify.NA && !unserved(r, x.Target) {
+			continue
+		}
+		sharing := slices.DeleteFunc(slices.Clone(f.Findings), func(y verify.Finding) bool { return !same(y) })
+		lines = append(lines, strings.Join(text.Map(sharing, func(y verify.Finding) string { return y.Target.String() }), ", ")+": "+x.Message)
+		if x.Sources != nil {
+			lines = append(lines, "  "+string(x.Verdict)+": "+text.Few(text.Map(x.Sources, Short), most))
+		}
+		for _, kernel := range x.Kernels[:min(most, len(x.Kernels))] {
+			lines = append(lines, "  kernel "+clip(kernel, all))
+		}
+		if len(x.Kernels) > most {
+			lines = append(lines, fmt.Sprintf("  and %d more; --all lists them", len(x.Kernels)-most))
+		}
+	}
+	for _, w := range f.Warnings {
+		lines = append(lines, "warning: "+w.Message)
+	}
+	if lines == nil {
+		return
+	}
+	title := Short(f.Path)
+	if f.Package != nil {
+		title += fmt.Sprintf(" (%s)", strings.TrimSpace(f.Package.Name+" "+f.Package.Version))
+	}
+	p.Line("")
+	p.line(cell{title, bold})
+	for _, line := range lines {
+		p.Line("  " + line)
+	}
+}
+
+func clip(name string, whole bool) string {
+	const widest = 140
+	if runes := []rune(name); !whole && len(runes) > widest {
+		return string(runes[:widest]) + "..."
+	}
+	return name
+}
+
+func unserved(r *survey.Report, t archdb.Target) bool {
+	return slices.ContainsFunc(r.Unserved, func(u archdb.Target) bool { return u.String() == t.String() })
+}
+
+// warnings counts those of the files that are folded away.
+func (p Printer) warnings(folded []*survey.File) {
+	for _, kind := range []struct {
+		reason verify.Reason
+		what   string
+	}{{verify.NoFallback, "no PTX fallback"}, {verify.Hollow, "hollow kernels"}, {verify.Unreadable, "damaged images"}} {
+		n := 0
+		for _, f := range folded {
+			if slices.ContainsFunc(f.Warnings, func(w verify.Warning) bool { return w.Reason == kind.reason }) {
+				n++
+			}
+		}
+		if n > 0 {
+			p.line(cell{"warning: ", yellow}, cell{text: fmt.Sprintf("%s in %s; --all lists them", kind.what, text.Count(n, "healthy file"))})
+		}
+	}
+}
+
+func fixes(r *survey.Report) []string {
+	var all []string
+	for _, f := range r.Files {
+		before := len(all)
+		for _, x := range f.Findings {
+			if x.Fix != "" && (x.Verdict == verify.NA && !r.OK && unserved(r, x.Target) || x.Verdict != verify.NA && !f.OK) {
+				all = append(all, x.Fix)
+			}
+		}
+		if !f.OK && len(all) == before { // it fails only by --strict
+			all = append(all, text.Map(f.Warnings, func(w verify.Warning) string { return w.Fix })...)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(fix string) bool {
+		defer func() { seen[fix] = true }()
+		return seen[fix]
+	})
+}
+
+// oldest is the oldest driver that loads everything that can run on the i-th target.
+func oldest(r *survey.Report, i int) archdb.Need {
+	var need archdb.Need
+	for _, f := range r.Files {
+		need = need.And(f.Findings[i].Need)
+	}
+	return need
+}
+
+func (p Printer) conclusion(r *survey.Report, failing int) {
+	var order []string
+	byDriver := map[string][]string{}
+	for i, t := range r.Targets {
+		if need := oldest(r, i); need.CUDA != 0 {
+			driver := t.Describe(need)
+			if byDriver[driver] == nil {
+				order = append(order, driver)
+			}
+			byDriver[driver] = append(byDriver[driver], t.Name)
+		}
+	}
+	if order != nil {
+		p.Line("oldest driver that would do: " + strings.Join(text.Map(order, func(driver string) string {
+			return strings.TrimPrefix(driver, "driver ") + " for " + strings.Join(byDriver[driver], ", ")
+		}), "; "))
+	}
+	served := slices.DeleteFunc(slices.Clone(r.Targets), func(t archdb.Target) bool { return unserved(r, t) })
+	switch {
+	case r.OK:
+		p.line(cell{"ok", green}, cell{text: fmt.Sprintf(": %s with device code, for %s", text.Count(len(r.Files), "file"), text.List(served))})
+	case failing > 0:
+		p.line(cell{"not ok", red}, cell{text: fmt.Sprintf(": %d of %s", failing, text.Count(len(r.Files), "file"))})
+	default:
+		p.line(cell{"not ok", red}, cell{text: ": no file is for the CPU of " + text.List(r.Unserved)})
+	}
+}

@@ -1,0 +1,108 @@
+package project
+
+import (
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/policy"
+	"archc/compiler/nvcc"
+	"archc/compiler/rewrite"
+)
+
+// TorchList is the variable from which PyTorch takes its architectures.
+const TorchList = "TORCH_CUDA_ARCH_LIST"
+
+// Lists is what the lists of architectures in projects' variables depend on.
+type Lists struct {
+	Policy  *policy.Policy
+	Toolkit nvcc.Toolkit
+	Torch   []archdb.Arch // what the installed PyTorch accepts, if known
+	Getenv  func(string) string
+}
+
+// Export writes the policy into each project's own variable, since projects choose sources and macros by
+// it. Only values that the project accepts go in; the shim adds the rest. What the user put there stays,
+// unless the policy prunes.
+func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
+	for _, r := range rows() {
+		s, ok := syntaxes[r.Syntax]
+		if !ok {
+			continue
+		}
+		if r.Variable == TorchList && l.Torch != nil {
+			r.Accepts = l.Torch
+		}
+		items := l.usersItems(r.Variable, s)
+		if slices.ContainsFunc(items, func(item string) bool { return s.read(item) == nil }) {
+			continue // "native" or "all": there is no list to extend
+		}
+		own := s.readAll(s.join(items, nil))
+		wanted := slices.DeleteFunc(l.wanted(r), func(c archdb.Code) bool {
+			return slices.ContainsFunc(own, func(o archdb.Code) bool {
+				return o.Kind == c.Kind && (o == c || c.IsPlain() && o.Capability == c.Capability || c.Kind == archdb.PTX && o.IsPlain() && o.Capability > c.Capability)
+			})
+		})
+		value := s.join(items, wanted)
+		if added := slices.DeleteFunc(s.readAll(value), func(c archdb.Code) bool { return slices.Contains(own, c) }); len(added) > 0 {
+			exports = append(exports, rewrite.Export{Variable: r.Variable, Own: own, Added: added})
+		}
+		if value != "" {
+			variables = append(variables, Variable{r.Variable, value})
+		}
+	}
+	return variables, exports
+}
+
+// usersItems returns a variable's items without those that an earlier `archc env` put there.
+func (l Lists) usersItems(variable string, s syntax) []string {
+	if l.Policy.Prune {
+		return nil
+	}
+	value := l.Getenv(variable)
+	for _, e := range rewrite.ParseExports(l.Getenv(rewrite.ExportsVariable)) {
+		if e.Variable == variable && slices.Equal(s.readAll(value), archdb.SortedCodes(slices.Concat(e.Own, e.Added))) {
+			return s.split(s.join(nil, e.Own))
+		}
+	}
+	return s.split(value)
+}
+
+// wanted returns the policy in the values that a project accepts: for each target its own architecture, else
+// the newest that runs there.
+func (l Lists) wanted(r row) []archdb.Code {
+	accepted := slices.DeleteFunc(slices.Clone(r.Accepts), func(a archdb.Arch) bool { return !l.Toolkit.Builds(a) })
+	if r.Accepts == nil {
+		for _, cc := range l.Toolkit.Capabilities {
+			accepted = append(accepted, cc.Plain())
+		}
+	}
+	slices.SortFunc(accepted, func(a, b archdb.Arch) int { return b.Compare(a) })
+	var codes, standIns []archdb.Code
+	for _, t := range l.Policy.Targets {
+		if _, err := rewrite.Reach(t, l.Toolkit); err != nil {
+			continue
+		}
+		newest := func(kind archdb.Kind) int {
+			return slices.IndexFunc(accepted, func(a archdb.Arch) bool {
+				return a == t.Arch || a.IsPlain() && t.Takes(a.As(kind)) == archdb.Yes
+			})
+		}
+		if i := newest(archdb.SASS); i >= 0 {
+			codes = append(codes, accepted[i].As(archdb.SASS))
+		} else if i := newest(archdb.PTX); i >= 0 {
+			standIns = append(standIns, accepted[i].As(archdb.SASS))
+		}
+	}
+	if codes == nil { // an empty list would make PyTorch look for a GPU
+		codes = standIns
+	}
+	codes = archdb.SortedCodes(codes)
+	plain := slices.DeleteFunc(slices.Clone(codes), func(c archdb.Code) bool { return !c.IsPlain() })
+	for i, c := range plain {
+		ptx := l.Policy.PTX
+		if ptx.Mode == policy.Lowest && i == 0 || ptx.Mode == policy.Highest && i == len(plain)-1 || slices.Contains(ptx.List, c.Arch) {
+			codes = append(codes, c.As(archdb.PTX))
+		}
+	}
+	return codes
+}

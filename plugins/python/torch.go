@@ -1,0 +1,77 @@
+package python
+
+import (
+	"path/filepath"
+	"strings"
+
+	"archc/archdb"
+	"archc/archdb/files"
+	"archc/archdb/text"
+)
+
+// TorchVersionFile says, from a site, which PyTorch it has.
+const TorchVersionFile = "torch/version.py"
+
+// Torch is an installed PyTorch. The zero value is none.
+type Torch struct {
+	Site    string
+	Version string
+	CUDA    archdb.CUDA // zero in a build without CUDA
+}
+
+var (
+	torchVersion = text.Pattern(`(?m)^__version__\b[^=\n]*=\s*['"]([^'"\n]+)`)
+	torchCUDA    = text.Pattern(`(?m)^cuda\b[^=\n]*=\s*['"]([\d.]+)`)
+	torchArchs   = text.Pattern(`(?s)supported_arches\s*=\s*\[(.*?)\]`)
+)
+
+// ParseTorch reads the text of a site's TorchVersionFile.
+func ParseTorch(site, versionFile string) Torch {
+	m := torchVersion().FindStringSubmatch(versionFile)
+	if m == nil {
+		return Torch{}
+	}
+	t := Torch{Site: site, Version: m[1]}
+	if m := torchCUDA().FindStringSubmatch(versionFile); m != nil {
+		t.CUDA, _ = archdb.ParseCUDA(m[1])
+	}
+	return t
+}
+
+func firstTorch(sites []string) Torch {
+	for _, site := range sites {
+		if t := ParseTorch(site, readSmall(filepath.Join(site, TorchVersionFile))); t.Version != "" {
+			return t
+		}
+	}
+	return Torch{}
+}
+
+// Torch returns the PyTorch that the interpreter would import.
+func (e *Env) Torch() Torch {
+	if e == nil {
+		return Torch{}
+	}
+	return firstTorch(e.Sites)
+}
+
+// TorchBeside returns the PyTorch of the site that a file or folder is in.
+func TorchBeside(path string) Torch {
+	abs, _ := filepath.Abs(path)
+	return firstTorch(files.Upward(abs))
+}
+
+// Architectures returns the values that this PyTorch accepts in TORCH_CUDA_ARCH_LIST, or nil if it cannot tell.
+func (t Torch) Architectures() []archdb.Arch {
+	m := torchArchs().FindStringSubmatch(readSmall(filepath.Join(t.Site, "torch", "utils", "cpp_extension.py")))
+	if m == nil || t.Site == "" {
+		return nil
+	}
+	var archs []archdb.Arch
+	for item := range strings.SplitSeq(m[1], ",") {
+		if arch, ok := archdb.ParseArch(strings.Trim(item, " \n'\"")); ok {
+			archs = append(archs, arch)
+		}
+	}
+	return archs
+}

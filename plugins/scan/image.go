@@ -1,0 +1,177 @@
+package scan
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"archc/archdb/files"
+	"archc/compiler/fatbin"
+)
+
+// opener opens a file of a saved image by its name there.
+type opener func(name string) (*io.SectionReader, func(), error)
+
+// image is a list of layers, lowest first, as docker save's manifest.json has it.
+type image struct {
+	RepoTags []string
+	Layers   []string
+}
+
+const maxManifest = 16 << 20
+
+func readJSON[T any](open opener, name string) (value T, err error) {
+	r, closeFile, err := open(name)
+	if err != nil {
+		return value, err
+	}
+	defer closeFile()
+	return value, json.NewDecoder(io.LimitReader(r, maxManifest)).Decode(&value)
+}
+
+func blobName(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
+
+// listImages reads an OCI layout or docker save's own. It returns nothing for any other archive.
+func listImages(open opener) (images []image, isImage bool) {
+	if _, err := readJSON[json.RawMessage](open, "oci-layout"); err == nil {
+		images, isImage = ociImages(open, "index.json", "", map[string]bool{}), true
+	}
+	if len(images) == 0 {
+		images, _ = readJSON[[]image](open, "manifest.json")
+		images = slices.DeleteFunc(images, func(i image) bool { return len(i.Layers) == 0 })
+	}
+	return images, isImage || len(images) > 0
+}
+
+// ociImages follows an index. It lists every platform, and holds only those that were pulled.
+func ociImages(open opener, index, label string, seen map[string]bool) []image {
+	manifests, _ := readJSON[v1.IndexManifest](open, index)
+	var images []image
+	for _, d := range manifests.Manifests {
+		if seen[blobName(d)] {
+			continue
+		}
+		seen[blobName(d)] = true
+		name := cmp.Or(d.Annotations["io.containerd.image.name"], d.Annotations["org.opencontainers.image.ref.name"], label)
+		if d.Platform != nil {
+			name = strings.TrimSpace(name + " " + d.Platform.Architecture)
+		}
+		images = append(images, ociImages(open, blobName(d), name, seen)...)
+		manifest, _ := readJSON[v1.Manifest](open, blobName(d))
+		found := image{RepoTags: []string{name}}
+		for _, layer := range manifest.Layers {
+			if !strings.HasSuffix(string(layer.MediaType), "json") { // an attestation
+				found.Layers = append(found.Layers, blobName(layer))
+			}
+		}
+		if found.Layers != nil {
+			images = append(images, found)
+		}
+	}
+	return images
+}
+
+func (s *Scanner) readImageFolder(dir string) bool {
+	if !files.Exists(filepath.Join(dir, "oci-layout")) && !files.Exists(filepath.Join(dir, "manifest.json")) {
+		return false
+	}
+	return s.readImages(place{name: filepath.ToSlash(dir)}, func(name string) (*io.SectionReader, func(), error) {
+		return openFile(filepath.Join(dir, cleanName(name)))
+	})
+}
+
+// readImages visits what containers started from the images would see, and reports whether these are images.
+func (s *Scanner) readImages(p place, open opener) bool {
+	images, isImage := listImages(open)
+	if isImage && len(images) == 0 {
+		s.fail(p.name, errors.New("the image's index names no manifest that it holds"))
+	}
+	for i, img := range images {
+		root := p
+		if len(images) > 1 {
+			root.name += "!" + cmp.Or(append(img.RepoTags, fmt.Sprint("image ", i+1))...)
+		}
+		above := overlay{map[string]bool{}, map[string]bool{}}
+		for n, name := range slices.Backward(img.Layers) {
+			if err := s.readLayer(root, open, name, above); err != nil {
+				s.fail(root.name, fmt.Errorf("layer %d cannot be read whole: %w", n+1, err))
+			}
+		}
+	}
+	return isImage
+}
+
+// readLayer visits what the layers above leave of one. go-containerregistry's own flattening gives a stream,
+// from which every binary would have to be copied; a layer that is indexed is read in place.
+func (s *Scanner) readLayer(root place, open opener, name string, above overlay) error {
+	r, closeFile, err := open(name)
+	if err != nil {
+		return err
+	}
+	defer closeFile()
+	if root.budget == nil {
+		root.budget = newBudget(r.Size())
+	}
+	head := make([]byte, min(r.Size(), fatbin.HeadSize))
+	_, _ = r.ReadAt(head, 0)
+	var damage error
+	if k := sniff(head); slices.Contains([]kind{gzipped, bzipped, xzipped, zstded}, k) {
+		stream, err := decompress(k, r)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = stream.Close() }()
+		data, err := root.budget.spool(nil, stream, -1)
+		defer data.Close()
+		if r, damage = data.Reader(), err; isLimit(err) {
+			return err
+		}
+	}
+	if r.Size() == 0 {
+		return damage
+	}
+	entries, _, err := indexTar(r, root.budget)
+	s.readEntries(root, above.apply(entries))
+	if errors.Is(err, errNoEnd) { // some builders leave it off, and a manifest's layer has a length of its own
+		err = nil
+	}
+	return cmp.Or(damage, err)
+}
+
+// overlay is what the layers read so far, from the top down, hide of those below.
+type overlay struct {
+	paths    map[string]bool // replaced or deleted
+	contents map[string]bool // of these, everything inside is gone
+}
+
+// apply returns a layer's entries that show, and adds the layer to the overlay.
+func (o overlay) apply(entries []*tarEntry) []*tarEntry {
+	const whiteout, opaque = ".wh.", ".wh..wh..opq"
+	visible := slices.DeleteFunc(slices.Clone(entries), func(e *tarEntry) bool {
+		hidden := o.paths[e.name] || strings.HasPrefix(path.Base(e.name), whiteout)
+		for dir := e.name; !hidden && dir != "."; hidden = o.contents[dir] {
+			dir = path.Dir(dir)
+		}
+		return hidden
+	})
+	for _, e := range entries {
+		name := e.name
+		if base := path.Base(name); base == opaque {
+			o.contents[path.Dir(name)] = true
+			continue
+		} else if deleted, ok := strings.CutPrefix(base, whiteout); ok {
+			name = path.Join(path.Dir(name), deleted)
+		}
+		o.paths[name] = true
+		o.contents[name] = o.contents[name] || !e.isDir
+	}
+	return visible
+}

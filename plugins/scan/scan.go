@@ -1,0 +1,188 @@
+// Package scan finds every file with device code in what people ship: folders, static libraries, wheels,
+// tarballs, conda packages and container images, nested in any way and known by their content.
+//
+// It never runs what it reads, and never writes a member under its own name: what has to be unpacked goes to
+// memory or to a nameless file in the temporary folder.
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"archc/archdb"
+	"archc/archdb/policy"
+	"archc/compiler/fatbin"
+	"archc/plugins/python"
+)
+
+// Item is a binary, or something that could not be read.
+type Item struct {
+	Path string       // with "!" after each archive
+	File *fatbin.File // readable only during the visit
+	Err  error
+}
+
+// ChoosesContainer reports whether the item is one of the libraries that are judged by the union of their images.
+func (it Item) ChoosesContainer() bool {
+	return archdb.ChoosesContainer(it.File.Soname) || archdb.ChoosesContainer(baseName(it.Path))
+}
+
+func baseName(name string) string { return name[strings.LastIndexAny(name, `/\!`)+1:] }
+
+// Scanner walks inputs. Each file on disk is visited once, however many ways lead to it.
+type Scanner struct {
+	Depth  fatbin.Depth
+	Ignore []string   // patterns, matched against the end of a path
+	Visit  func(Item) // called from several goroutines at once
+
+	Index   python.Index // complete once Scan returns
+	Files   atomic.Int64 // looked at so far
+	Ignored atomic.Int64
+
+	mu      sync.Mutex
+	seen    map[string]bool
+	workers errgroup.Group
+	limit   sync.Once
+}
+
+// spawn runs work on another core if one is free, and else here.
+func (s *Scanner) spawn(done *sync.WaitGroup, work func()) {
+	s.limit.Do(func() { s.workers.SetLimit(min(runtime.NumCPU(), 8)) })
+	done.Add(1)
+	task := func() error {
+		defer done.Done()
+		work()
+		return nil
+	}
+	if !s.workers.TryGo(task) {
+		_ = task()
+	}
+}
+
+func (s *Scanner) ignores(name string) bool {
+	if len(s.Ignore) == 0 {
+		return false
+	}
+	flat := strings.ReplaceAll(name, "!", "/")
+	ignored := slices.ContainsFunc(s.Ignore, func(glob string) bool {
+		return policy.MatchesEnd(strings.ReplaceAll(glob, "!/", "/"), flat) || policy.MatchesEnd(glob, name)
+	})
+	if ignored {
+		s.Ignored.Add(1)
+	}
+	return ignored
+}
+
+func (s *Scanner) fail(name string, err error) {
+	if !errors.Is(err, errReported) {
+		s.Visit(Item{Path: name, Err: err})
+	}
+}
+
+// place is where some bytes lie.
+type place struct {
+	name   string
+	disk   string // the file, if the bytes are not inside another
+	depth  int
+	budget *budget
+}
+
+func (p place) inside(member string) place {
+	return place{name: p.name + "!" + strings.TrimLeft(path.Clean("/"+member), "/"), depth: p.depth + 1, budget: p.budget}
+}
+
+// read visits bytes that can be read in any order. It reports whether it knew their format.
+func (s *Scanner) read(p place, r *io.SectionReader) (known bool) {
+	defer func() {
+		if v := recover(); v != nil {
+			known = true
+			s.fail(p.name, fmt.Errorf("it is damaged (%v)", v))
+		}
+	}()
+	s.Files.Add(1)
+	head := make([]byte, min(r.Size(), fatbin.HeadSize))
+	_, err := r.ReadAt(head, 0)
+	k := sniff(head)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+	case python.IsMetadata(p.name):
+		err = s.readMetadata(p, r)
+	case k == other:
+		err = lostContent(p.name, head)
+		known = isText(head)
+	case k == binary:
+		var f *fatbin.File
+		if f, err = fatbin.Read(r, r.Size(), s.Depth); err == nil {
+			s.Visit(Item{Path: p.name, File: f})
+		}
+	case p.depth >= maxDepth:
+		err = fmt.Errorf("archives are nested more than %d deep, which is the limit", maxDepth)
+	default:
+		err = s.readArchive(p, k, r)
+	}
+	if err != nil {
+		s.fail(p.name, err)
+	}
+	return known || k != other || err != nil
+}
+
+func (s *Scanner) readArchive(p place, k kind, r *io.SectionReader) error {
+	switch k {
+	case library:
+		return s.readLibrary(p, r)
+	case zipFile:
+		return s.readZip(p, r)
+	case tarFile:
+		return s.readTar(p, r)
+	case unsupported:
+		return errors.New("archc cannot open this kind of archive; unpack it and verify the folder")
+	}
+	stream, err := decompress(k, r)
+	if err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
+	}
+	defer func() { _ = stream.Close() }()
+	p.depth, p.disk = p.depth+1, ""
+	s.readStream(p, stream, -1)
+	return nil
+}
+
+// readStream visits bytes that come in order, and unpacks them only if their start is of interest. What
+// arrives before a fault is still judged. Size is -1 where it is not known.
+func (s *Scanner) readStream(p place, stream io.Reader, size int64) {
+	head, err := io.ReadAll(io.LimitReader(stream, fatbin.HeadSize))
+	if err == nil && sniff(head) == other && !python.IsMetadata(p.name) {
+		s.Files.Add(1)
+		err = lostContent(p.name, head)
+	} else if err == nil {
+		var data *spool
+		data, err = p.budget.spool(head, stream, size)
+		defer data.Close()
+		if k := sniff(head); err == nil || !isLimit(err) && (k == tarFile || k == library) {
+			s.read(p, data.Reader())
+		}
+	}
+	if err != nil && !isLimit(err) {
+		err = fmt.Errorf("it is damaged or cut short: %w", err)
+	}
+	if err != nil {
+		s.fail(p.name, err)
+	}
+}
+
+func (s *Scanner) readMetadata(p place, r *io.SectionReader) error {
+	content, err := io.ReadAll(io.LimitReader(r, python.MaxMetadata))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Index.Add(p.name, string(content))
+	return err
+}
