@@ -1,0 +1,37 @@
+# Run these through ./dev, which installs the tools that they use.
+
+set shell := ["bash", "-euo", "pipefail", "-c"]
+set positional-arguments
+
+export CGO_ENABLED := "0"
+
+# List the recipes.
+help:
+    @just --list --unsorted
+
+# Build the three ops with plain nvcc and through archc, and verify both.
+demo:
+    @testdata/demo.sh
+
+# Run every test that needs no PyTorch.
+test *flags:
+    go test -timeout 30m "$@" ./...
+
+# Run the tests against real PyTorch (about 12 GB).
+test-torch *flags:
+    go test -timeout 30m -tags torch -run Torch "$@" ./cmd/archc
+
+# Run the shim's tests on every toolkit.
+test-toolkits *flags:
+    go test -timeout 90m -tags toolkits -run Toolkits "$@" ./cmd/archc
+
+# Measure archc beside its peers; an argument picks benchmarks by name.
+bench pattern=".":
+    go test -timeout 180m -tags torch -run '^$' -bench "$1" -benchtime 1x ./cmd/archc
+
+# Check formatting, types and style.
+lint:
+    test -z "$(gofmt -l . | tee /dev/stderr)"
+    go build ./...
+    go vet -tags torch,toolkits ./...
+    golangci-lint run
