@@ -4,6 +4,8 @@ set shell := ["bash", "-euo", "pipefail", "-c"]
 set positional-arguments
 
 export CGO_ENABLED := "0"
+export RAPID_SEED := env("RAPID_SEED", "1")
+export RAPID_NOFAILFILE := "true"
 
 # List the recipes.
 help:

@@ -75,7 +75,8 @@ type database struct {
 	JetPacks      []JetPack
 	Products      []productRow
 	Ambiguous     []ambiguity
-	Libraries     []libraryRow
+	Libraries     []Library
+	Shipped       []Library
 	Distributions []distributionRow
 	Zstd          struct {
 		CUDA CUDA

@@ -3,10 +3,17 @@ package archdb
 import (
 	"slices"
 	"strings"
+
+	"archc/archdb/text"
 )
 
-type libraryRow struct {
+// Library is what is known of a library that users install and do not build.
+type Library struct {
 	Prefixes []string
+	Shipped  bool     `toml:"-"` // the database has it at all
+	Chooses  bool     `toml:"-"` // it picks among per-architecture containers at run time
+	JIT      bool     // it leaves newer GPUs to its PTX
+	Guarded  []string // parts of the names of kernels whose source is for newer GPUs only
 	Sourced
 }
 
@@ -15,21 +22,27 @@ type distributionRow struct {
 	Sourced
 }
 
-// ChoosesContainer reports whether a library, given by its file name or soname, picks among
-// per-architecture containers at run time, so that no one container has to run everywhere.
-func ChoosesContainer(library string) bool {
-	name := strings.TrimPrefix(strings.ToLower(library), "lib")
-	for _, row := range db().Libraries {
-		for _, prefix := range row.Prefixes {
-			// libcublas.so.12, libcudnn_ops.so.9, libnccl-1a2b3c.so and cublas64_12.dll; not libnccl2go.so.
-			rest, ok := strings.CutPrefix(name, prefix)
-			if ok && rest != "" && (strings.Contains(".-_", rest[:1]) || strings.HasPrefix(rest, "64_")) {
-				return true
-			}
-		}
+// FindLibrary looks a library up by any of its names: its file's, its soname.
+func FindLibrary(names ...string) Library {
+	matches := func(row Library) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return slices.ContainsFunc(row.Prefixes, func(prefix string) bool {
+				// libcublas.so.12, libcudnn_ops.so.9, libnccl-1a2b3c.so and cublas64_12.dll; not libnccl_ops.so.
+				rest, ok := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(name), "lib"), prefix)
+				return ok && libraryEnding().MatchString(rest)
+			})
+		})
 	}
-	return false
+	row, chooses := find(db().Libraries, matches)
+	shipped := chooses
+	if !chooses {
+		row, shipped = find(db().Shipped, matches)
+	}
+	row.Shipped, row.Chooses = shipped, chooses
+	return row
 }
+
+var libraryEnding = text.Pattern(`^(_static(_nocallback)?)?(-[0-9a-f]{8})*(\.so[.\d]*|\.a|\.lib|(64_[\d_]+)?\.dll)$`)
 
 // NeedsCUDA reports whether a Python distribution is broken when it has no device code beside a CUDA build
 // of PyTorch.

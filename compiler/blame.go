@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
+	"strings"
 
 	"archc/archdb"
 	"archc/archdb/files"
@@ -28,13 +29,14 @@ type inquiry struct {
 // blame finds out whether a line failed because of what archc added. If not, the user has seen nvcc's
 // errors and gets the status that plain nvcc gives, which --threads turns into 255.
 func (s *Shim) blame(ctx context.Context, plan *rewrite.Plan, status process.Status, scratch string) (process.Status, error) {
-	if plan.Line.Has(nvcc.Run) || slices.ContainsFunc(plan.Line.Sources(), func(source string) bool { return !files.Exists(source) }) {
+	readOnce := func(source string) bool { return source == "-" || strings.HasPrefix(source, "/dev/") }
+	if plan.Line.Has(nvcc.Run) || slices.ContainsFunc(plan.Line.Sources(), readOnce) {
 		return status, nil
 	}
 	if lease, err := slots.Open(Capacity(s.Policy)).Acquire(ctx, slots.Want{CPUs: 1}); err == nil {
 		defer lease.Release()
 	}
-	status, err := inquiry{s, plan, scratch}.conclude(ctx, status)
+	status, err := inquiry{s, plan, scratch}.conclude(ctx)
 	if stopped, ok := process.Interrupted(ctx); ok {
 		process.Sweep(grace)
 		return stopped, nil
@@ -42,7 +44,7 @@ func (s *Shim) blame(ctx context.Context, plan *rewrite.Plan, status process.Sta
 	return status, err
 }
 
-func (q inquiry) conclude(ctx context.Context, status process.Status) (process.Status, error) {
+func (q inquiry) conclude(ctx context.Context) (process.Status, error) {
 	kept, added := q.plan.Gencodes(rewrite.Kept), q.plan.Gencodes(rewrite.Added)
 	var suspects []archdb.Arch
 	for _, g := range added {
@@ -50,10 +52,7 @@ func (q inquiry) conclude(ctx context.Context, status process.Status) (process.S
 	}
 	suspects = slices.Compact(slices.SortedFunc(slices.Values(suspects), archdb.Arch.Compare))
 	if len(suspects) == 0 {
-		if plain := q.try(ctx, q.plan.Line); !plain.OK() {
-			return plain, nil
-		}
-		return status, nil
+		return q.unblamed(ctx, nil)
 	}
 	// The line as it was, or where it named nothing of its own, for the newest architectures there are.
 	references := [][]nvcc.Gencode{kept}
@@ -74,8 +73,17 @@ func (q inquiry) conclude(ctx context.Context, status process.Status) (process.S
 			return statusNo, q.accuse(source, failing, q.rule(ctx, source, suspects, failing, references[works]))
 		}
 	}
-	return status, fmt.Errorf("this line builds without %s, which archc added\nfix: build for fewer targets; %s=1 turns archc off",
-		text.List(nvcc.Images(added)), DisableVariable)
+	return q.unblamed(ctx, fmt.Errorf("this line builds without %s, which archc added\nfix: build for fewer targets; %s=1 turns archc off",
+		text.List(nvcc.Images(added)), DisableVariable))
+}
+
+// unblamed ends an inquiry that found no one architecture at fault. If the whole line builds elsewhere, the
+// fault was in writing its output.
+func (q inquiry) unblamed(ctx context.Context, ifItFails error) (process.Status, error) {
+	if whole := q.try(ctx, q.plan.Line); !whole.OK() {
+		return whole, ifItFails
+	}
+	return statusNo, nil
 }
 
 func sass(a archdb.Arch) []nvcc.Gencode { return []nvcc.Gencode{nvcc.Direct(a.As(archdb.SASS))} }

@@ -95,6 +95,10 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, out output, scra
 		return status, false, nil
 	}
 	defer lease.Release()
+	if s.launcher.Takes(line) {
+		status, err = s.launch(ctx, line, lease.CPUs, out, scratch)
+		return status, lease.CPUs > 1, err
+	}
 	if n, ok := ownThreads(line); ok && (n == 0 || n > lease.CPUs) {
 		line = line.Without(nvcc.Threads)
 	}
@@ -156,13 +160,32 @@ func (s *Shim) command(line *nvcc.Line, scratch string) (*exec.Cmd, error) {
 
 func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch string) (process.Status, error) {
 	cmd, err := s.command(line, scratch)
-	var status process.Status
-	if err == nil {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.stdout, out.stderr
-		status, err = process.Run(ctx, cmd, grace)
-	}
 	if err != nil {
-		return statusBroken, fmt.Errorf("cannot run nvcc: %w", err)
+		return statusBroken, err
+	}
+	return start(ctx, cmd, out)
+}
+
+// launch calls nvcc through the launcher. sccache's server outlives the shim, so it keeps the usual TMPDIR.
+func (s *Shim) launch(ctx context.Context, line *nvcc.Line, threads int, out output, scratch string) (process.Status, error) {
+	line, env, err := s.launcher.Prepare(line, threads, scratch)
+	if err != nil {
+		return statusBroken, err
+	}
+	direct, err := s.command(line, "")
+	if err != nil {
+		return statusBroken, err
+	}
+	cmd := exec.Command(string(s.launcher), direct.Args...)
+	cmd.Env = append(direct.Env, env...)
+	return start(ctx, cmd, out)
+}
+
+func start(ctx context.Context, cmd *exec.Cmd, out output) (process.Status, error) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.stdout, out.stderr
+	status, err := process.Run(ctx, cmd, grace)
+	if err != nil {
+		return statusBroken, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
 	}
 	return status, nil
 }

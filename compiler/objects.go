@@ -29,7 +29,7 @@ func linkInputs(line *nvcc.Line) []string {
 	}
 	return slices.DeleteFunc(inputs, func(path string) bool {
 		name := filepath.Base(path)
-		return strings.HasPrefix(name, "libcudadevrt") || strings.HasPrefix(name, "libcudart") || archdb.ChoosesContainer(name)
+		return strings.HasPrefix(name, "libcudadevrt") || strings.HasPrefix(name, "libcudart") || archdb.FindLibrary(name).Chooses
 	})
 }
 

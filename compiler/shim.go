@@ -15,6 +15,7 @@ import (
 	"archc/archdb/files"
 	"archc/archdb/policy"
 	"archc/archdb/text"
+	"archc/compiler/launcher"
 	"archc/compiler/nvcc"
 	"archc/compiler/process"
 	"archc/compiler/record"
@@ -36,7 +37,8 @@ type Shim struct {
 	Toolkit nvcc.Toolkit
 	Exports rewrite.Exports
 
-	event record.Event
+	launcher launcher.Launcher
+	event    record.Event
 }
 
 // Parse reads a line in this process's folder and environment.
@@ -55,7 +57,8 @@ func Main(args []string, order nvcc.Order) process.Status {
 	line, lineErr := Parse(args)
 	pins, err := pinsOf(self, line.Dir)
 	disabled, _ := policy.ParseBool(os.Getenv(DisableVariable))
-	plain := disabled || nvcc.Nested() || lineErr == nil && rewrite.Untouched(line) != ""
+	forCcache := launcher.AskedByCcache(line) && rewrite.Untouched(line.Without(nvcc.NoFatbin)) == ""
+	plain := disabled || nvcc.Nested() || lineErr == nil && rewrite.Untouched(line) != "" && !forCcache
 
 	named := ""
 	if err == nil {
@@ -74,7 +77,7 @@ func Main(args []string, order nvcc.Order) process.Status {
 		return s.fail(statusBroken, err)
 	}
 	if plain || lineErr != nil || len(s.Policy.Targets) == 0 {
-		if !plain && lineErr != nil && len(s.Policy.Targets) > 0 && !errors.Is(lineErr, fs.ErrNotExist) {
+		if !plain && lineErr != nil && len(s.Policy.Targets) > 0 && !errors.Is(lineErr, fs.ErrNotExist) && !errors.Is(lineErr, nvcc.ErrNoValue) {
 			s.warn(fmt.Sprintf("no target is added, as the line cannot be read: %v", lineErr))
 		}
 		return s.fail(statusBroken, process.Exec(path, args, nvcc.Environ(path)))
@@ -83,7 +86,17 @@ func Main(args []string, order nvcc.Order) process.Status {
 		return s.fail(statusBroken, err)
 	}
 	s.Exports = rewrite.ParseExports(os.Getenv(rewrite.ExportsVariable) + " " + pins[rewrite.ExportsVariable])
-	return s.run(process.Watch(), line)
+	if s.launcher, err = launcher.Find(s.Policy.Launcher); err != nil {
+		return s.fail(statusBroken, err)
+	}
+	if !forCcache {
+		return s.run(process.Watch(), line)
+	}
+	status, err := s.answerCcache(process.Watch(), line)
+	if err != nil {
+		return s.fail(status, err)
+	}
+	return status
 }
 
 func (s *Shim) run(ctx context.Context, line *nvcc.Line) process.Status {
@@ -138,6 +151,9 @@ func (s *Shim) fail(status process.Status, err error) process.Status {
 func New(p *policy.Policy) (*Shim, error) {
 	path, err := nvcc.Find(p.NVCC, nvcc.HomeFirst)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := launcher.Find(p.Launcher); err != nil {
 		return nil, err
 	}
 	toolkit, err := nvcc.Ask(path)

@@ -75,7 +75,7 @@ func pinsOf(self, dir string) (policy.Pins, error) {
 // stamp adds the stamp and the policy file to a line's dependency files. It is an aid, so it never fails a build.
 func (s *Shim) stamp(line *nvcc.Line) {
 	folder, ok := BuildFolder(line.Dir)
-	if !ok || !line.Writes() || !line.Has(nvcc.AlsoDepend) {
+	if !ok || line.DependencyFiles() == nil {
 		return
 	}
 	stamp := filepath.Join(folder, StampFile)

@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"sync"
@@ -92,13 +93,17 @@ func Size(n int64) string {
 	return fmt.Sprintf("%.1f %s", value, units[0])
 }
 
-// Nearest returns the first of the candidates with the fewest edits from word.
+// Nearest returns the candidate with the fewest edits from word; of those, the one that starts most like it.
 func Nearest(word string, candidates []string) string {
 	const longest = 64 // no candidate is near anything longer, and the distance is quadratic
 	word = word[:min(len(word), longest)]
-	best, fewest := "", int(^uint(0)>>1)
+	best, fewest := "", math.MaxInt
 	for _, c := range candidates {
-		if d := levenshtein.ComputeDistance(word, c); d < fewest {
+		shared := 0
+		for shared < min(len(word), len(c)) && word[shared] == c[shared] {
+			shared++
+		}
+		if d := levenshtein.ComputeDistance(word, c)*(longest+1) - shared; d < fewest {
 			best, fewest = c, d
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"archc/plugins/cmake"
 	"archc/plugins/home"
 	"archc/plugins/project"
+	"archc/plugins/python"
 )
 
 const dirUsage = "put the mirror in this `folder`, readable by all, as an image needs"
@@ -115,13 +116,14 @@ func homeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		mirror, err := home.Make(b.Toolkit, b.Policy.Pins(), *dir)
+		mirror, err := home.Make(b.Shim, b.Policy.Pins(), *dir)
 		if err != nil {
 			return err
 		}
-		needed := stillNeeded(b)
+		torch := setup.DefaultPython().Torch()
+		needed := append(withoutGPU(b, torch), setup.Headers(mirror, torch)...)
 		if len(needed) > 0 {
-			stderr().Message("no GPU is visible here, so a PyTorch build that names no architecture, or looks for a GPU, also needs:\n" +
+			stderr().Message("on this machine a PyTorch build may also need these, which `archc run` would set:\n" +
 				"export " + strings.Join(text.Map(needed, func(v project.Variable) string { return v.Name + "=" + text.Quote(v.Value) }), " "))
 		}
 		return answer(o, pathAnswer{report.Schema, mirror, mirror.NVCC(), "", asMap(needed)}, printPath(string(mirror)))
@@ -129,8 +131,8 @@ func homeCommand() *cobra.Command {
 	return cmd
 }
 
-// stillNeeded returns the variables without which a build may never call nvcc.
-func stillNeeded(b *setup.Build) []project.Variable {
+// withoutGPU returns the variables without which a build that sees no GPU may never call nvcc.
+func withoutGPU(b *setup.Build, torch python.Torch) []project.Variable {
 	var needed []project.Variable
 	if _, err := host.GPUs(); err == nil {
 		return nil
@@ -139,7 +141,7 @@ func stillNeeded(b *setup.Build) []project.Variable {
 		needed = append(needed, project.Variable{Name: "FORCE_CUDA", Value: "1"})
 	}
 	if os.Getenv(project.TorchList) == "" {
-		lists, exports := b.Lists(setup.DefaultPython().Torch())
+		lists, exports := b.Lists(torch)
 		exports = slices.DeleteFunc(exports, func(e rewrite.Export) bool { return e.Variable != project.TorchList })
 		needed = append(needed,
 			project.Variable{Name: project.TorchList, Value: asMap(lists)[project.TorchList]},
@@ -162,7 +164,7 @@ func cmakeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		mirror, err := home.Make(b.Toolkit, b.Policy.Pins(), *dir)
+		mirror, err := home.Make(b.Shim, b.Policy.Pins(), *dir)
 		if err != nil {
 			return err
 		}

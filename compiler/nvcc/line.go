@@ -135,8 +135,11 @@ func (l *Line) Outputs() []string {
 	return outputs
 }
 
-// DependencyFiles returns the absolute paths of what -MD writes.
+// DependencyFiles returns the absolute paths of the files that -M or -MD writes.
 func (l *Line) DependencyFiles() []string {
+	if path := cmp.Or(l.Last(DependencyFile), l.Last(Output)); l.Has(Dependencies) && path != "" {
+		return []string{l.Abs(path)}
+	}
 	if !l.Has(AlsoDepend) {
 		return nil
 	}
@@ -148,3 +151,21 @@ func (l *Line) DependencyFiles() []string {
 }
 
 func withoutExt(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
+
+// Preprocesses reports whether the line has -E.
+func (l *Line) Preprocesses() bool {
+	return slices.ContainsFunc(l.all, func(o Option) bool { return o.Name == NoFatbin && (o.raw[0] == "-E" || o.raw[0] == "--preprocess") })
+}
+
+// Prerequisites lists the files in the first rule of a dependency file that nvcc wrote: one on each line.
+func Prerequisites(rules string) []string {
+	_, rules, _ = strings.Cut(rules, " : ")
+	var paths []string
+	for line := range strings.Lines(rules) {
+		path, more := strings.CutSuffix(strings.TrimSpace(line), " \\")
+		if paths = append(paths, strings.ReplaceAll(path, `\ `, " ")); !more {
+			break
+		}
+	}
+	return paths
+}

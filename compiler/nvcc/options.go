@@ -22,6 +22,8 @@ const (
 	Threads        Name = "threads"
 	Language       Name = "x"
 	Define         Name = "define-macro"
+	Include        Name = "include-path"
+	SystemInclude  Name = "system-include"
 	Library        Name = "library"
 	LibraryPath    Name = "library-path"
 	Relocatable    Name = "relocatable-device-code"

@@ -12,6 +12,9 @@ const (
 	AppendVariable  = "NVCC_APPEND_FLAGS"
 )
 
+// ErrNoValue says that a line ends where an option's value should be.
+var ErrNoValue = errors.New("has no value")
+
 const maxOptionsFiles = 256 // on one line; it ends a file that names itself
 
 // Option is an option with its value, or an input.
@@ -91,7 +94,7 @@ func (p *parser) part(name string, words []word) *part {
 		o.Name, o.Value, needsValue = lookup(words[i].text)
 		switch {
 		case needsValue && i+1 == len(words):
-			p.err = errors.Join(p.err, fmt.Errorf("%s has no value", words[i].text))
+			p.err = errors.Join(p.err, fmt.Errorf("%s %w", words[i].text, ErrNoValue))
 		case needsValue:
 			i++
 			o.Value, o.raw = words[i].text, append(o.raw, words[i].raw)

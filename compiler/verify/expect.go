@@ -15,7 +15,7 @@ type Expected struct{ Name, Target string }
 func (j judge) expected() []Expected {
 	var found []Expected
 	missing, all := slices.Clone(j.Expect), j.units
-	if j.Union && len(missing) > 0 {
+	if j.Library.Chooses && len(missing) > 0 {
 		all = units(j.file)
 	}
 	for _, u := range all {
@@ -27,7 +27,7 @@ func (j judge) expected() []Expected {
 			if contents, err := o.image.Contents(); err == nil {
 				kernels = contents.Names()
 			}
-		} else if !j.Union {
+		} else if !j.Library.Chooses {
 			kernels = u.Kernels()
 		}
 		for _, kernel := range kernels {

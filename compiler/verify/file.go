@@ -1,10 +1,9 @@
 package verify
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"archc/archdb"
 	"archc/archdb/text"
@@ -25,10 +24,10 @@ type Result struct {
 func Judge(f *fatbin.File, targets []archdb.Target, o Options) Result {
 	r := Result{LinksTorch: slices.ContainsFunc(f.Needs, isTorch)}
 	j := judge{Options: o, file: f, entries: map[*fatbin.Container]record.Entry{}}
-	if !o.Union {
+	if !o.Library.Chooses {
 		j.units = units(f)
 	}
-	if f.Damage == nil && len(j.units) == 0 && (!o.Union || !f.HoldsCode()) {
+	if f.Damage == nil && len(j.units) == 0 && (!o.Library.Chooses || !f.HoldsCode()) {
 		return r
 	}
 	for _, t := range targets {
@@ -44,7 +43,7 @@ func Judge(f *fatbin.File, targets []archdb.Target, o Options) Result {
 		}
 	}
 	slices.Sort(r.Toolkits)
-	r.Warnings = j.warnings()
+	r.Warnings = j.warnings(r.Findings)
 	return r
 }
 
@@ -94,7 +93,7 @@ func (j judge) finding() Finding {
 		f = CannotRead(j.file.Damage)
 	case cause != "":
 		f = Finding{Verdict: Fail, Reason: WrongDriver, Message: cause, Fix: fix}
-	case j.Union:
+	case j.Library.Chooses:
 		f = j.anyContainer()
 	default:
 		f = j.everyContainer()
@@ -126,14 +125,7 @@ func (j judge) anyContainer() Finding {
 	if chosen.image == nil {
 		chosen.message = fmt.Sprintf("no image runs on %s; it holds %s", j.target.Arch.Plain(), text.List(archdb.SortedCodes(codes)))
 	}
-	f := j.explain(chosen)
-	if chosen.reason == NoImage || chosen.reason == PTXOnly {
-		f.Fix = "install a release of this library that supports " + j.target.Name
-		if toolkits := j.target.Toolkits(); toolkits != "" {
-			f.Fix += ": one for " + toolkits
-		}
-	}
-	return f
+	return j.explain(chosen)
 }
 
 func count(b bool) int {
@@ -154,8 +146,8 @@ func (j judge) everyContainer() Finding {
 	var need archdb.Need
 	planned := true
 	for _, u := range j.units {
-		c := j.withRecord(judged{unit: u, outcome: j.unit(u)})
-		if by[c.verdict] = append(by[c.verdict], c); c.verdict != Exempt {
+		c := j.withRecord(j.asShipped(judged{unit: u, outcome: j.unit(u)}))
+		if by[c.verdict] = append(by[c.verdict], c); c.reason != ByRule {
 			need = need.And(c.need)
 			planned = planned && (c.verdict == Native || c.reason == AwaitsLink ||
 				c.verdict == JIT && slices.Contains(j.entry(u.Container).JIT, j.target.Arch.Capability))
@@ -178,6 +170,23 @@ func (j judge) everyContainer() Finding {
 	}
 	f.Need, f.Planned = need, planned && f.Verdict != Native
 	return f
+}
+
+// asShipped exempts a gap that the database knows the library's makers to have chosen.
+func (j judge) asShipped(c judged) judged {
+	unknown := func(kernel string) bool {
+		return !slices.ContainsFunc(j.Library.Guarded, func(part string) bool { return strings.Contains(kernel, part) })
+	}
+	switch {
+	case c.reason == EmptyImage && j.Library.Guarded != nil && len(c.Kernels()) > 0 && !slices.ContainsFunc(c.Kernels(), unknown):
+		c.message = fmt.Sprintf("its makers write these kernels for newer GPUs only, so the ops that use them fail on %s", j.target.Arch.Plain())
+	case c.reason == PTXOnly && j.Library.JIT:
+		c.message = fmt.Sprintf("its makers leave %s to its PTX, which the driver compiles at load", j.target.Arch.Plain())
+	default:
+		return c
+	}
+	c.verdict, c.reason = Exempt, AsShipped
+	return c
 }
 
 // withRecord applies what the build recorded: a rule that exempts the source, or kernels left hollow.
@@ -223,45 +232,4 @@ func (j judge) name(f *Finding, group []judged) {
 	}
 	slices.Sort(f.Kernels)
 	f.Kernels = slices.Compact(f.Kernels)
-}
-
-// explain turns an outcome into a finding, with its fix.
-func (j judge) explain(o outcome) Finding {
-	t := j.target
-	f := Finding{Verdict: o.verdict, Reason: o.reason, Message: o.message, Need: o.need}
-	upgrade := ""
-	if last := t.LastDriver(); last == 0 || o.need.CUDA <= last {
-		upgrade = "update to " + t.Describe(o.need) + " or newer; or "
-	}
-	switch o.reason {
-	case "", ByRule:
-	case OldDriver:
-		f.Fix = upgrade + "build it with " + cmp.Or(t.Toolkits(), "an older toolkit") + ": " + j.Rebuild
-	case PTXTooNew:
-		f.Fix = upgrade + "give it SASS: " + j.Rebuild
-	case NeedsZstd:
-		f.Fix = upgrade + "build it with nvcc's --compress-mode=speed: " + j.Rebuild
-	case Specialised:
-		f.Fix = "if that GPU never calls these kernels, exempt their source with a [[rule]] (keep = true), or skip the file with --ignore GLOB"
-	case Hollow:
-		f.Fix = "give the kernels a body for that GPU; or, if it never calls them, add a [[rule]] for their source with allow_hollow = true"
-	case AwaitsLink:
-		f.Fix = "verify the library or program that is linked from it"
-	case Unreadable:
-		f.Fix = CannotRead(errors.New(o.message)).Fix
-	default:
-		f.Fix = "build it again for these targets: " + j.Rebuild
-		built := j.toolkit()
-		if toolkits := t.Toolkits(); built != 0 && toolkits != "" && (built.Builds(t.Arch) == archdb.No || t.Assumed().Meets(archdb.NeedOfToolkit(built)) == archdb.No) {
-			f.Fix = fmt.Sprintf("build it again with %s, as %s needs: %s", toolkits, t.Name, j.Rebuild)
-		}
-	}
-	return f
-}
-
-func (j judge) toolkit() archdb.CUDA {
-	if len(j.units) == 0 {
-		return 0
-	}
-	return j.units[0].Toolkit()
 }

@@ -45,6 +45,7 @@ const (
 	Unsettled    Reason = "unsettled"
 	Unreadable   Reason = "unreadable"
 	OtherHost    Reason = "other-host"
+	AsShipped    Reason = "as-shipped"
 	NoFallback   Reason = "no-ptx"
 )
 
@@ -72,9 +73,9 @@ type Warning struct {
 
 // Options are what a verdict depends on besides the file and the target.
 type Options struct {
-	Union   bool          // the library picks among its containers, so one that runs is enough
-	Deep    bool          // open every image
-	Record  record.Lookup // may be nil
-	Expect  []string      // parts of kernels' names to look for
-	Rebuild string        // how to build the file again, to end a fix with
+	Library archdb.Library // what the database knows of the file
+	Deep    bool           // open every image
+	Record  record.Lookup  // may be nil
+	Expect  []string       // parts of kernels' names to look for
+	Rebuild string         // how to build the file again, to end a fix with
 }

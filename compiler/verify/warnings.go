@@ -10,7 +10,7 @@ import (
 	"archc/compiler/fatbin"
 )
 
-func (j judge) warnings() []Warning {
+func (j judge) warnings(findings []Finding) []Warning {
 	var all []Warning
 	without := 0
 	for _, u := range j.units {
@@ -22,6 +22,9 @@ func (j judge) warnings() []Warning {
 			message = fmt.Sprintf("%d of its %d containers: %s", without, len(j.units), message)
 		}
 		all = append(all, Warning{NoFallback, message, "build it again for these targets: " + j.Rebuild})
+	}
+	if i := slices.IndexFunc(findings, func(f Finding) bool { return f.Reason == AsShipped }); i >= 0 {
+		all = append(all, Warning{AsShipped, "it is shipped with a gap on " + findings[i].Target.Name, "no build can close it; --ignore GLOB skips the file"})
 	}
 	if j.Deep {
 		all = append(all, j.deepWarnings()...)

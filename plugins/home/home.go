@@ -6,16 +6,18 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"archc/archdb/files"
 	"archc/archdb/policy"
-	"archc/compiler/nvcc"
+	"archc/compiler"
 )
 
 const (
@@ -49,15 +51,16 @@ func (m Mirror) path(parts ...string) string {
 	return filepath.Join(string(m), filepath.Join(parts...))
 }
 
-// Make returns a mirror of the toolkit whose shim takes the pins as set: at dir, or if that is empty, in the
+// Make returns a mirror of a toolkit whose shim takes the pins as set: at dir, or if that is empty, in the
 // user's cache at a path that is the same for the same toolkit and pins.
 //
 // Any number of processes may call it at once. A new mirror appears whole or not at all, and an existing one
 // is brought up to date one whole file at a time.
-func Make(t nvcc.Toolkit, pins policy.Pins, dir string) (Mirror, error) {
+func Make(s *compiler.Shim, pins policy.Pins, dir string) (Mirror, error) {
+	t := s.Toolkit
 	pins = maps.Clone(pins)
 	pins[policy.KeyNVCC.Variable()] = t.NVCC
-	c := contents{links: layout(t), pins: pins.Encode(), shareable: dir == ""}
+	c := contents{links: layout(t), pins: pins.Encode(), fingerprint: s.Fingerprint()}
 	if dir == "" {
 		cache, err := files.Cache("home")
 		if err != nil {
@@ -76,9 +79,9 @@ func Make(t nvcc.Toolkit, pins policy.Pins, dir string) (Mirror, error) {
 }
 
 type contents struct {
-	links     links
-	pins      []byte
-	shareable bool // the shim may be a hard link to archc, whose permissions are the user's own business
+	links       links
+	pins        []byte
+	fingerprint string
 }
 
 func (c contents) install(m Mirror) error {
@@ -167,31 +170,37 @@ func (c contents) sync(m Mirror) error {
 			}
 		}
 	}
-	self, err := os.Executable()
-	return cmp.Or(append(errs, err, placeProgram(self, m.NVCC(), c.shareable), placeProgram(m.NVCC(), m.Own("archc"), true))...)
+	return cmp.Or(append(errs, c.placeShim(m))...)
 }
 
-// placeProgram makes to a copy of from, with its time, unless it is one already: compiler caches know a
-// compiler by its size and time.
-func placeProgram(from, to string, mayLink bool) error {
-	source, err := os.Open(from)
+// placeShim copies this program into the mirror. A compiler cache in front of the shim knows it only by its
+// size and time, so the time is made from the program and the fingerprint: other policies then get other
+// keys, and the same policy gets the same key on every machine.
+func (c contents) placeShim(m Mirror) error {
+	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = source.Close() }()
-	want, err := source.Stat()
+	program, err := os.ReadFile(self)
 	if err != nil {
 		return err
 	}
-	if have, err := os.Stat(to); err == nil && have.Size() == want.Size() && have.ModTime().Equal(want.ModTime()) {
-		return nil
-	}
-	tmp := filepath.Join(filepath.Dir(to), ".archc-"+rand.Text())
-	defer func() { _ = os.Remove(tmp) }()
-	if !mayLink || os.Link(from, tmp) != nil {
-		if err := errors.Join(files.WriteFrom(tmp, source, 0o755), os.Chtimes(tmp, want.ModTime(), want.ModTime())); err != nil {
+	const y2k, range20Years = 946684800, 20 * 365 * 24 * 3600
+	date := time.Unix(y2k+int64(crc32.Update(crc32.ChecksumIEEE(program), crc32.IEEETable, []byte(c.fingerprint))%range20Years), 0)
+	for _, path := range []string{m.NVCC(), m.Own("archc")} {
+		if have, err := os.Stat(path); err == nil && have.Size() == int64(len(program)) && have.ModTime().Equal(date) {
+			continue
+		}
+		tmp := filepath.Join(filepath.Dir(path), ".archc-"+rand.Text())
+		if path == m.NVCC() || os.Link(m.NVCC(), tmp) != nil {
+			err = os.WriteFile(tmp, program, 0o755)
+		}
+		if err = cmp.Or(err, os.Chmod(tmp, 0o755), os.Chtimes(tmp, date, date)); err == nil {
+			err = os.Rename(tmp, path)
+		}
+		if _ = os.Remove(tmp); err != nil {
 			return err
 		}
 	}
-	return os.Rename(tmp, to)
+	return nil
 }

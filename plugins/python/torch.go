@@ -1,6 +1,7 @@
 package python
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -63,8 +64,8 @@ func TorchBeside(path string) Torch {
 
 // Architectures returns the values that this PyTorch accepts in TORCH_CUDA_ARCH_LIST, or nil if it cannot tell.
 func (t Torch) Architectures() []archdb.Arch {
-	m := torchArchs().FindStringSubmatch(readSmall(filepath.Join(t.Site, "torch", "utils", "cpp_extension.py")))
-	if m == nil || t.Site == "" {
+	m := torchArchs().FindStringSubmatch(t.buildScript())
+	if m == nil {
 		return nil
 	}
 	var archs []archdb.Arch
@@ -74,4 +75,18 @@ func (t Torch) Architectures() []archdb.Arch {
 		}
 	}
 	return archs
+}
+
+// MissesCUDAHeaders reports whether this PyTorch would not find them: conda's looks under CONDA_PREFIX and not
+// under CUDA_HOME, so it needs an activated environment.
+func (t Torch) MissesCUDAHeaders() bool {
+	found, _ := filepath.Glob(filepath.Join(escapeGlob(os.Getenv("CONDA_PREFIX")), "targets", "*", "include", "cuda_runtime_api.h"))
+	return found == nil && strings.Contains(t.buildScript(), "conda_cuda_include")
+}
+
+func (t Torch) buildScript() string {
+	if t.Site == "" {
+		return ""
+	}
+	return readSmall(filepath.Join(t.Site, "torch", "utils", "cpp_extension.py"))
 }

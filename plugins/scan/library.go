@@ -14,7 +14,7 @@ import (
 // single item, as no member has to run everywhere.
 func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 	var whole *fatbin.File
-	if archdb.ChoosesContainer(baseName(p.name)) {
+	if archdb.FindLibrary(baseName(p.name)).Chooses {
 		whole = &fatbin.File{Format: fatbin.ELF}
 		defer func() { s.Visit(Item{Path: p.name, File: whole}) }()
 	}

@@ -31,10 +31,8 @@ type Item struct {
 	Err  error
 }
 
-// ChoosesContainer reports whether the item is one of the libraries that are judged by the union of their images.
-func (it Item) ChoosesContainer() bool {
-	return archdb.ChoosesContainer(it.File.Soname) || archdb.ChoosesContainer(baseName(it.Path))
-}
+// Library returns what the database knows of the item.
+func (it Item) Library() archdb.Library { return archdb.FindLibrary(it.File.Soname, baseName(it.Path)) }
 
 func baseName(name string) string { return name[strings.LastIndexAny(name, `/\!`)+1:] }
 

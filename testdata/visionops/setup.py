@@ -2,7 +2,7 @@ import os
 from glob import glob
 
 from setuptools import setup
-from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+from torch.utils.cpp_extension import CUDA_HOME, BuildExtension, CUDAExtension
 
 # Like many real projects, this one names its author's GPU and no other.
 # VISIONOPS_NO_ARCH=1 names none, and leaves the choice to PyTorch.
@@ -16,6 +16,7 @@ setup(
         CUDAExtension(
             "visionops._C",
             ["csrc/torch_ops.cpp", *sorted(glob("csrc/*.cu"))],
+            include_dirs=[os.path.join(CUDA_HOME, "include")],  # conda's PyTorch leaves it out
             extra_compile_args={"cxx": ["-O0", "-g0"], "nvcc": architecture},
         )
     ],

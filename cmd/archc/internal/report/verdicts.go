@@ -25,7 +25,7 @@ var verdictStyles = map[verify.Verdict]style{
 }
 
 func healthy(f *survey.File) bool {
-	return f.OK && !slices.ContainsFunc(f.Findings, func(x verify.Finding) bool { return x.Verdict != verify.Native })
+	return f.OK && !slices.ContainsFunc(f.Findings, func(x verify.Finding) bool { return x.Verdict != verify.Native && x.Reason != verify.AsShipped })
 }
 
 // Verdicts writes a table of files against targets, failures first, then the grounds and each fix once.
@@ -53,8 +53,10 @@ func (p Printer) Verdicts(r *survey.Report, all bool) {
 	for _, f := range shown {
 		rows = append(rows, verdictRow(Short(f.Path), f))
 	}
-	if fine != nil {
-		rows = append(rows, verdictRow(text.Count(len(fine), "healthy file"), fine[0]))
+	for rest := slices.Clone(fine); len(rest) > 0; {
+		first, before := rest[0], len(rest)
+		rest = slices.DeleteFunc(rest, func(f *survey.File) bool { return slices.Equal(verdictRow("", f), verdictRow("", first)) })
+		rows = append(rows, verdictRow(text.Count(before-len(rest), "healthy file"), first))
 	}
 	p.table("", rows)
 	if omitted > 0 {
@@ -146,7 +148,7 @@ func (p Printer) warnings(folded []*survey.File) {
 	for _, kind := range []struct {
 		reason verify.Reason
 		what   string
-	}{{verify.NoFallback, "no PTX fallback"}, {verify.Hollow, "hollow kernels"}, {verify.Unreadable, "damaged images"}} {
+	}{{verify.NoFallback, "no PTX fallback"}, {verify.AsShipped, "gaps that the makers chose"}, {verify.Hollow, "hollow kernels"}, {verify.Unreadable, "damaged images"}} {
 		n := 0
 		for _, f := range folded {
 			if slices.ContainsFunc(f.Warnings, func(w verify.Warning) bool { return w.Reason == kind.reason }) {

@@ -40,7 +40,7 @@ func CMakeFolder(folder, toolchain, current string) (home.Mirror, error) {
 	case isShim:
 		return fixed, errors.Join(compiler.PinFolder(folder, fixed.NVCC(), pins), shim.Restamp(folder))
 	case current != "":
-		if mirror, err = home.Make(shim.Toolkit, pins, ""); err != nil {
+		if mirror, err = home.Make(shim, pins, ""); err != nil {
 			return "", err
 		}
 	}

@@ -80,7 +80,7 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	pins := b.Policy.Pins()
 	pins[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
 	pins[rewrite.ExportsVariable] = slices.DeleteFunc(slices.Clone(exports), func(e rewrite.Export) bool { return e.Variable != "CUDAARCHS" }).String()
-	mirror, err := home.Make(b.Toolkit, pins, o.Dir)
+	mirror, err := home.Make(b.Shim, pins, o.Dir)
 	if err != nil {
 		return Environment{}, err
 	}
@@ -104,6 +104,7 @@ func (b *Build) Environment(o Options) (Environment, error) {
 		}
 	}
 	set(rewrite.ExportsVariable, exports.String())
+	e.Variables = append(e.Variables, Headers(mirror, o.Torch)...)
 	fingerprint := b.Fingerprint()
 	if e.Variables = append(e.Variables, lists...); o.FromSource {
 		fingerprint += "from source\n" // a wheel that a project downloaded is cached as one that it built
@@ -139,4 +140,14 @@ func DefaultPython() *python.Env {
 		}
 	}
 	return nil
+}
+
+// Headers returns the variable that shows the host compiler CUDA's headers, where PyTorch will not.
+func Headers(mirror home.Mirror, torch python.Torch) []project.Variable {
+	const name = "CPLUS_INCLUDE_PATH"
+	dirs, dir := filepath.SplitList(os.Getenv(name)), filepath.Dir(files.Real(filepath.Join(string(mirror), "include", "cuda_runtime.h")))
+	if !torch.MissesCUDAHeaders() || dir == "/usr/include" || slices.Contains(dirs, dir) {
+		return nil
+	}
+	return []project.Variable{{Name: name, Value: strings.Join(append(dirs, dir), ":")}}
 }

@@ -136,7 +136,7 @@ func (s *surveyor) visit(it scan.Item) {
 	} else {
 		f.Host = it.File.Host
 		f.Result = verify.Judge(it.File, s.Policy.Targets, verify.Options{
-			Union: it.ChoosesContainer(), Deep: s.Deep, Record: s.Record, Expect: s.Policy.Expect, Rebuild: placeholder,
+			Library: it.Library(), Deep: s.Deep, Record: s.Record, Expect: s.Policy.Expect, Rebuild: placeholder,
 		})
 		if s.Observe != nil {
 			s.Observe(it)

@@ -1,0 +1,170 @@
+package archdb
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func target(t *testing.T, name string) Target {
+	t.Helper()
+	targets, err := ParseTargets([]string{name}, nil)
+	if err != nil || len(targets) != 1 {
+		t.Fatalf("%s: %v %v", name, targets, err)
+	}
+	return targets[0]
+}
+
+func TestTargetNames(t *testing.T) {
+	for written, want := range map[string]string{
+		"sm_86,8.6;86,SM-86,compute_86": "sm_86", "90a,100f,10.0a,12.0": "sm_90a,sm_100f,sm_100a,sm_120",
+		"7.5 8.6+PTX": "sm_75,sm_86", "75 86@535": "sm_75,sm_86@535", "sm_130": "sm_130",
+		"ampere": "sm_80,sm_86", "Blackwell": "sm_100,sm_103,sm_120,sm_121", "Ampere+Tegra": "sm_87", "Ada Lovelace": "sm_89",
+		"T4, Tesla T4, t_4": "t4", "RTX 4090,rtx4090,NVIDIA GeForce RTX 4090 D": "rtx-4090", "Jetson Nano": "jetson-nano",
+		"NVIDIA A100-SXM4-80GB,a100sxm480gb,NVIDIA A100 80GB PCIe,GRID A100-4C": "a100",
+		"a10,a100,a40,a4000,t4,t4000,p4,p400":                                   "a10,a100,a40,rtx-a4000,t4,jetson-thor,p4,quadro-p400",
+		"GeForce GTX 1080 Ti,GeForce RTX 2070 Super with Max-Q Design":          "gtx-1080,rtx-2070",
+		"GeForce GTX 960M,GeForce GTX 960":                                      "gtx-960m,gtx-960",
+		"Quadro RTX 6000,NVIDIA RTX 6000 Ada Generation":                        "quadro-rtx-6000,rtx-6000-ada",
+		"NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition":               "rtx-pro-6000",
+		"TITAN X (Pascal),GeForce GTX TITAN X,TITAN Xp,Orin (nvgpu)":            "titan-x-pascal,gtx-titan-x,titan-xp,jetson-agx-orin",
+		"NVIDIA H100 80GB HBM3,NVIDIA H100 NVL,NVIDIA GH200 480GB,NVIDIA H20":   "h100,gh200,h20",
+		"t4@535.104.05,t4@CUDA 12.2,orin@JetPack-6.1":                           "t4@535.104.05,t4@cuda-12.2,jetson-agx-orin@jetpack-6.1",
+	} {
+		if targets, err := ParseTargets([]string{written}, nil); err != nil || Names(targets) != want {
+			t.Errorf("%s: got %s, %v; want %s", written, Names(targets), err, want)
+		}
+	}
+}
+
+func TestTargetErrors(t *testing.T) {
+	for written, want := range map[string]string{
+		"RTX 6000": "rtx-6000-ada (sm_89)", "nano": "jetson-orin-nano", "TITAN X": "ambiguous", "agx": "jetson-thor",
+		"h1000": "did you mean h100?", "4090": "did you mean rtx-4090?", "ampre": "did you mean ampere?", "8.66": "unknown target",
+		"86a": "no sm_86a", "t4@": "unknown driver", "t4@12.2": "cuda-12.2", "orin@jetpack-9": "unknown JetPack", "@535": "unknown target",
+	} {
+		if _, err := ParseTargets([]string{written}, nil); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "\nfix: ") {
+			t.Errorf("%s: got %v, want %q and a fix", written, err, want)
+		}
+	}
+}
+
+func TestTakes(t *testing.T) {
+	for _, c := range []struct {
+		gpu             string
+		yes, no, unsure string
+	}{
+		{"sm_86", "sm_80 sm_86 compute_50 compute_86", "sm_75 sm_87 sm_89 compute_87 lto_86", ""},
+		{"sm_89", "sm_80 sm_86 compute_87", "sm_87 sm_90", ""},
+		{"jetson-nano", "sm_53 compute_50", "sm_50 sm_52", ""},
+		{"t4", "sm_70 sm_75", "sm_72", ""},
+		{"orin@jetpack-6.1", "sm_87 compute_80", "sm_80 sm_86", ""},
+		{"orin@jetpack-7.2", "sm_87 sm_80", "sm_89", ""},
+		{"h100", "sm_90 sm_90a compute_90a", "sm_89 sm_100", ""},
+		{"b200", "sm_100f sm_100a compute_90", "compute_90a sm_103f", ""},
+		{"b300", "sm_100 sm_100f compute_100f", "sm_100a compute_100a sm_101 compute_101", ""},
+		{"thor", "sm_110 compute_101 compute_101a compute_100", "sm_100 compute_100f sm_120", "sm_101"},
+		{"gb10", "sm_120 sm_120f compute_100", "sm_120a compute_100f", ""},
+		{"sm_131", "sm_131 compute_120", "sm_120", "sm_130"},
+	} {
+		for want, codes := range map[Fit]string{Yes: c.yes, No: c.no, Unsure: c.unsure} {
+			for name := range strings.FieldsSeq(codes) {
+				if code, _ := ParseCode(name); target(t, c.gpu).Takes(code) != want {
+					t.Errorf("%s on %s: want %v", name, c.gpu, want)
+				}
+			}
+		}
+	}
+}
+
+func TestDrivers(t *testing.T) {
+	for _, c := range []struct {
+		target string
+		need   Need
+		want   Fit
+	}{
+		{"t4@525", NeedOfToolkit(1209), Yes}, {"t4@520", NeedOfToolkit(1200), No}, {"t4@575", NeedOfToolkit(1302), No},
+		{"t4@450.80.02", NeedOfToolkit(1108), Yes}, {"t4@450.51", NeedOfToolkit(1108), No}, {"t4@450.51", NeedOfToolkit(1100), Yes},
+		{"gtx-1080@415", NeedOfToolkit(1001), No}, {"gtx-1080@415", NeedOfToolkit(1000), Yes},
+		{"t4@535", NeedOfPTX(808), No}, {"t4@575", NeedOfPTX(808), Yes}, {"t4@555", NeedOfPTX(805), Yes},
+		{"t4@545", NeedOfZstd(), No}, {"t4@550", NeedOfZstd(), Yes},
+		{"t4", NeedOfPTX(1203), Yes}, {"t4@700", NeedOfPTX(1203), Unsure}, {"t4@615", NeedOfPTX(1203), No},
+		{"jetson-nano", NeedOfToolkit(1100), No}, {"sm_53", NeedOfToolkit(1209), Yes},
+		{"v100", NeedOfPTX(900), Yes}, {"v100", NeedOfPTX(901), No}, {"k80", NeedOfPTX(708), No},
+	} {
+		if got := target(t, c.target).Assumed().Meets(c.need); got != c.want {
+			t.Errorf("%s with a need of %s: got %v, want %v", c.target, c.need.Driver(), got, c.want)
+		}
+	}
+	for name, want := range map[string]bool{"h100@470": true, "v100@590": true, "v100@580": false, "sm_70@590": false, "orin@jetpack-4.6": true, "t4@jetpack-6.1": true} {
+		if cause, _ := target(t, name).Mismatch(); (cause != "") != want {
+			t.Errorf("%s: mismatch %q", name, cause)
+		}
+	}
+}
+
+func TestEveryRowHasASource(t *testing.T) {
+	d := db()
+	rows := []Sourced{d.Zstd.Sourced}
+	for _, r := range d.Architectures {
+		rows = append(rows, r.Sourced)
+	}
+	for _, r := range d.Toolkits {
+		rows = append(rows, r.Sourced)
+	}
+	for _, r := range d.JetPacks {
+		rows = append(rows, r.Sourced)
+	}
+	for _, r := range d.Products {
+		rows = append(rows, r.Sourced)
+	}
+	for _, r := range slices.Concat(d.Libraries, d.Shipped) {
+		rows = append(rows, r.Sourced)
+	}
+	for _, r := range d.Distributions {
+		rows = append(rows, r.Sourced)
+	}
+	for _, r := range rows {
+		if len(r.Source) == 0 || slices.ContainsFunc(r.Source, func(key string) bool { return d.Sources[key] == "" }) {
+			t.Errorf("a row's sources are %v", r.Source)
+		}
+	}
+}
+
+func TestEveryNameMeansItsProduct(t *testing.T) {
+	for _, p := range Products() {
+		for _, name := range append(p.Aliases, p.Name) {
+			if got := target(t, name); got.Name != p.Name || !p.CC.Known() {
+				t.Errorf("%s means %s, want %s", name, got, p.Name)
+			}
+		}
+	}
+	for _, a := range db().Ambiguous {
+		for _, meaning := range a.Means {
+			target(t, meaning)
+		}
+	}
+}
+
+func TestLibraries(t *testing.T) {
+	for name, want := range map[string]bool{
+		"libcublasLt.so.12": true, "libcudnn_ops.so.9.10.2": true, "libnccl-1a2b3c4d.so.2": true, "cublas64_12.dll": true,
+		"libcufft_static.a": true, "libtorch_cuda.so": false, "libnccl_ops.so": false, "cublas.o": false, "libcublas_helper.so": false,
+	} {
+		if FindLibrary(name).Chooses != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestParsedTargetsReadBack(t *testing.T) {
+	pieces := []string{"t4", "RTX", "4090", " ", ",", ";", "@", "535", "cuda-", "12.2", "8.6", "+PTX", "90a", "sm_", "-", "jetpack", "6", ".", "é"}
+	rapid.Check(t, func(t *rapid.T) {
+		targets, err := ParseTargets([]string{strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 5).Draw(t, "list"), "")}, nil)
+		if again, againErr := ParseTargets([]string{Names(targets)}, nil); err == nil && (againErr != nil || Names(again) != Names(targets)) {
+			t.Fatalf("%s reads back as %s, %v", Names(targets), Names(again), againErr)
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"archc/archdb"
+)
+
+// tableLine is a row of testdata/lines.txt.
+type tableLine struct{ name, kind, output, shell string }
+
+func tableLines(t *testing.T) []tableLine {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(testdata, "lines.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []tableLine
+	for i, row := range strings.Split(string(data), "\n") {
+		if head, shell, ok := strings.Cut(row, "  "); ok && row[0] != '#' {
+			kind, output, _ := strings.Cut(head, " ")
+			lines = append(lines, tableLine{fmt.Sprint(kind, "-", i+1), kind, output, shell})
+		}
+	}
+	if len(lines) < 60 {
+		t.Fatalf("the table has only %d lines", len(lines))
+	}
+	return lines
+}
+
+// withShim is how a shell line starts to meet the shim as its nvcc.
+const withShim = `export PATH="$(archc home --target t4,h100 2>/dev/null)/bin:$PATH"; `
+
+// fresh runs a line in a new copy of the sources, always at one path, and moves the results to a folder.
+func (s *sandbox) fresh(line, folder string) result {
+	s.t.Helper()
+	s.run(`cp -r "$TESTDATA/sources" work`)
+	r := s.try("cd work; " + line)
+	s.run("mv work " + folder)
+	return r
+}
+
+func TestLines(t *testing.T) {
+	t.Parallel()
+	testLines(t, "DEV_TOOLS")
+}
+
+func testLines(t *testing.T, toolkit string) {
+	for _, line := range tableLines(t) {
+		t.Run(line.name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandbox(t, toolkit)
+			plain, shimmed := s.fresh(line.shell, "plain"), s.fresh(withShim+line.shell, "shimmed")
+			t.Logf("%s\nplain: %+v\nshim: %+v", line.shell, plain, shimmed)
+			if left := s.run("ls -A .tmp"); left != "" {
+				t.Errorf("temporary files are left: %s", left)
+			}
+			switch line.kind {
+			case "same":
+				if plain != shimmed || line.output != "-" && s.read("plain/"+line.output) != s.read("shimmed/"+line.output) {
+					t.Error("the answers differ")
+				}
+			case "fails":
+				if plain.status == 0 || plain.status != shimmed.status || strings.Contains(shimmed.stderr, "archc:") {
+					t.Error("want nvcc's own failure")
+				}
+			default:
+				checkBuild(t, s, line, plain, shimmed)
+			}
+		})
+	}
+}
+
+func checkBuild(t *testing.T, s *sandbox, line tableLine, plain, shimmed result) {
+	if shimmed.status != 0 || (plain.status != 0) != (line.kind == "rescued") {
+		t.Fatal("wrong exit status")
+	}
+	var before []string
+	if line.kind != "rescued" {
+		before = distinct(witness(t, filepath.Join(s.dir, "plain", line.output)))
+	}
+	after := distinct(witness(t, filepath.Join(s.dir, "shimmed", line.output)))
+	want := before
+	switch line.kind {
+	case "keeps":
+		if !slices.Equal(before, after) {
+			t.Errorf("images went from %v to %v", before, after)
+		}
+		return
+	case "rescued":
+		if strings.Count(shimmed.stderr, "archc: warning: dropped") != 1 {
+			t.Error("want one warning")
+		}
+	default:
+		if strings.Contains(shimmed.stderr, "archc:") {
+			t.Error("the shim is not silent")
+		}
+	}
+	for _, image := range append(want, "sm_75", "sm_90") {
+		if !slices.Contains(after, image) {
+			t.Errorf("%s is missing from %v", image, after)
+		}
+	}
+	fallback := slices.ContainsFunc(after, func(name string) bool {
+		code, _ := archdb.ParseCode(name)
+		return code.Kind == archdb.PTX && code.Capability >= 80
+	})
+	if line.kind != "links" && !fallback {
+		t.Errorf("no PTX fallback in %v", after)
+	}
+	// An empty image has the right name too, so the kernel is asked for by its own.
+	if rows, status := s.verdicts("--target t4,h100 --expect _kernel shimmed/" + line.output); status != 0 {
+		t.Errorf("verify says %v", rows)
+	}
+}

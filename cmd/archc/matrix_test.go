@@ -1,0 +1,22 @@
+//go:build toolkits
+
+package main
+
+import (
+	"os"
+	"testing"
+)
+
+// TestToolkits runs the table of lines on the other toolkits, and on Debian's where that is installed.
+func TestToolkits(t *testing.T) {
+	all := []string{"DEV_CUDA_12_0", "DEV_TOOLS", "DEV_CUDA_13_2"}
+	if _, err := os.Stat("/usr/lib/nvidia-cuda-toolkit/bin/nvcc"); err == nil {
+		t.Setenv("DEV_DEBIAN", "/usr")
+		all = append(all, "DEV_DEBIAN")
+	} else {
+		t.Log("Debian's nvidia-cuda-toolkit is not installed")
+	}
+	for _, toolkit := range all {
+		t.Run(toolkit, func(t *testing.T) { testLines(t, toolkit) })
+	}
+}

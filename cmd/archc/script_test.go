@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "scripts", "DEV_TOOLS")
+}
+
+// runScripts runs the stories in a folder of testdata, each in a copy of testdata/sources, with one
+// environment first on PATH.
+func runScripts(t *testing.T, folder, variable string) {
+	t.Helper()
+	prefix := tool(t, variable)
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(testdata, folder), RequireExplicitExec: true,
+		Setup: func(e *testscript.Env) error {
+			e.Vars = append(e.Vars, environment(t, e.WorkDir, prefix)...)
+			return os.CopyFS(e.WorkDir, os.DirFS(filepath.Join(testdata, "sources")))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// status N CMD...: runs a command that must exit with N.
+			"status": func(ts *testscript.TestScript, _ bool, args []string) {
+				got := 0
+				var exit *exec.ExitError
+				if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+					got = exit.ExitCode()
+				} else {
+					ts.Check(err)
+				}
+				if strconv.Itoa(got) != args[0] {
+					ts.Fatalf("exit status %d, want %s", got, args[0])
+				}
+			},
+			// sh LINE: runs a line of shell that must succeed.
+			"sh": func(ts *testscript.TestScript, _ bool, args []string) { shell(ts, args[0]) },
+			// capture VARIABLE: sets it to what the last command printed.
+			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+			},
+			// images FILE NAME...: cuobjdump must find exactly these.
+			"images": func(ts *testscript.TestScript, _ bool, args []string) {
+				if got, want := distinct(witness(t, ts.MkAbs(args[0]))), distinct(args[1:]); !slices.Equal(got, want) {
+					ts.Fatalf("cuobjdump finds %v, want %v", got, want)
+				}
+			},
+			// paste-rule: appends the rule that the last command printed to archc.toml, exactly as printed.
+			"paste-rule": func(ts *testscript.TestScript, _ bool, _ []string) {
+				rule := printed(ts, `(?m)^((?: *archc: )?\[\[rule\]\]\n.*\n.*\n)`)
+				old, _ := os.ReadFile(ts.MkAbs("archc.toml"))
+				ts.Check(os.WriteFile(ts.MkAbs("archc.toml"), append(old, "\n"+rule...), 0o644))
+			},
+			// run-fix: runs the command in the first fix that the last command printed.
+			"run-fix": func(ts *testscript.TestScript, _ bool, _ []string) {
+				shell(ts, printed(ts, `(?m)^(?:archc: )?fix: (?:.*?: )??((?:archc|rm|env) .*)$`))
+			},
+		},
+	})
+}
+
+func shell(ts *testscript.TestScript, line string) {
+	ts.Check(ts.Exec("bash", "-euo", "pipefail", "-c", line))
+}
+
+func printed(ts *testscript.TestScript, pattern string) string {
+	m := regexp.MustCompile(pattern).FindStringSubmatch(ts.ReadFile("stdout") + ts.ReadFile("stderr"))
+	if m == nil {
+		ts.Fatalf("nothing printed matches %s", pattern)
+	}
+	return m[1]
+}
+
+func TestBuildTools(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "scripts/tools", "DEV_TOOLS")
+}

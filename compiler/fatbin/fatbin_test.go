@@ -1,0 +1,166 @@
+package fatbin
+
+import (
+	"bytes"
+	"compress/zlib"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"pgregory.net/rapid"
+)
+
+const ptx = `// a comment with .entry fake
+.version 8.8
+.target sm_80, debug
+.extern .func (.param .b32 r) vprintf(.param .b64 a);
+.global .align 1 .b8 _ZN34_INTERNAL_0_k_cu4cuda3cpo5beginE[1];
+.global .align 4 .u32 counter = 1;
+.visible .entry works(.param .u64 p) .maxntid 1, 1, 1 { .reg .b64 %rd<2>; { ld.param.u64 %rd1, [p]; } ret; }
+.entry traps() {
+ .loc 1 2 3
+ $L0: trap; /* } */ ret;
+}
+`
+
+func pack(flag uint64, payload []byte) []byte {
+	switch flag {
+	case flagLZ4:
+		packed := make([]byte, lz4.CompressBlockBound(len(payload)))
+		n, _ := lz4.CompressBlock(payload, packed, nil)
+		return packed[:n]
+	case flagZstd:
+		w, _ := zstd.NewWriter(nil)
+		return w.EncodeAll(payload, nil)
+	case flagZlib:
+		var b bytes.Buffer
+		w := zlib.NewWriter(&b)
+		_, _ = w.Write(payload)
+		_ = w.Close()
+		return b.Bytes()
+	}
+	return payload
+}
+
+func entry(kind uint16, arch uint32, flags uint64, payload string) []byte {
+	packed := pack(flags&(flagLZ4|flagZstd|flagZlib), []byte(payload))
+	e := append(make([]byte, entryHeaderSize), packed...)
+	e = append(e, make([]byte, -len(e)&7)...)
+	le.PutUint16(e, kind)
+	le.PutUint32(e[0x04:], entryHeaderSize)
+	le.PutUint64(e[0x08:], uint64(len(e)-entryHeaderSize))
+	le.PutUint32(e[0x10:], uint32(len(packed)))
+	le.PutUint32(e[0x18:], 8<<16|8)
+	le.PutUint32(e[0x1c:], arch)
+	le.PutUint64(e[0x28:], flags)
+	le.PutUint64(e[0x38:], uint64(len(payload)))
+	return e
+}
+
+func container(entries ...[]byte) []byte {
+	body := slices.Concat(entries...)
+	return append(le.AppendUint64([]byte(containerMagic), uint64(len(body))), body...)
+}
+
+func names(containers []*Container) (all []string) {
+	for _, c := range containers {
+		for _, img := range c.Images {
+			all = append(all, img.Name())
+		}
+	}
+	return all
+}
+
+func TestEveryCompression(t *testing.T) {
+	for _, flag := range []uint64{0, flagLZ4, flagZstd, flagZlib} {
+		data := container(entry(kindPTX, 90, flag|flagSpecific, ptx), entry(77, 100, 0, "new"))
+		f, err := Read(bytes.NewReader(data), int64(len(data)), Usual)
+		if err != nil || f.Damage != nil || fmt.Sprint(names(f.Containers)) != "[compute_90a kind77_100]" {
+			t.Fatalf("%#x: %+v, %v", flag, f, err)
+		}
+		contents, err := f.Containers[0].Images[0].Contents()
+		if err != nil || fmt.Sprint(contents.Kernels, contents.Others) != "[{works false} {traps true}] [counter]" {
+			t.Errorf("%#x: %+v, %v", flag, contents, err)
+		}
+	}
+}
+
+func TestLZ4PrefixAgreesWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		data := []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "bcdefghijklmnopqrstuvw", "\x00\x00\x00\x00\x00\x00\x00"}), 70, 200).Draw(t, "data"), ""))
+		if got := lz4Prefix(pack(flagLZ4, data), 64); len(got) < 64 || !bytes.HasPrefix(data, got) {
+			t.Fatalf("got %q", got)
+		}
+	})
+}
+
+func randomContainers(t *rapid.T) (containers [][]byte, want []string) {
+	for range rapid.IntRange(1, 4).Draw(t, "containers") {
+		var entries [][]byte
+		for _, arch := range rapid.SliceOfN(rapid.Uint32Range(30, 130), 1, 3).Draw(t, "archs") {
+			entries, want = append(entries, entry(kindPTX, arch, 0, ptx)), append(want, fmt.Sprint("compute_", arch))
+		}
+		containers = append(containers, container(entries...))
+	}
+	return containers, want
+}
+
+func TestSearchFindsContainersAnywhere(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		containers, want := randomContainers(t)
+		gap := rapid.OneOf(rapid.IntRange(0, 40), rapid.IntRange(searchChunk-40, searchChunk))
+		var data []byte
+		for _, c := range containers {
+			data = slices.Concat(data, []byte(containerMagic), bytes.Repeat([]byte{0xff}, gap.Draw(t, "gap")), c)
+		}
+		if found, err := search(bytes.NewReader(data), span{0, int64(len(data))}); err != nil || !slices.Equal(names(found), want) {
+			t.Fatalf("got %v, %v; want %v", names(found), err, want)
+		}
+	})
+}
+
+func TestCutInsideAContainerIsDamage(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		containers, _ := randomContainers(t)
+		data := slices.Concat(containers...)
+		data = data[:len(data)-rapid.IntRange(1, len(containers[len(containers)-1])-4).Draw(t, "cut")]
+		if f, err := Read(bytes.NewReader(data), int64(len(data)), Usual); err != nil || f.Damage == nil || len(f.Containers) != len(containers)-1 {
+			t.Fatalf("got %+v, %v", f, err)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	cubin := elfMagic + "\x02\x01\x01\x33\x07" + strings.Repeat("\x00", 7) + "\x02\x00\xbe\x00\x81" + strings.Repeat("\x00", 43)
+	f.Add(container(entry(kindPTX, 80, flagLZ4, ptx), entry(kindCubin, 80, flagZstd, cubin), entry(kindLTO, 80, 0, "x")))
+	f.Add(container(entry(kindCubin, 75, flagLZ4, cubin)))
+	f.Add([]byte(ptx))
+	f.Add([]byte(cubin))
+	f.Add([]byte("MZ" + strings.Repeat("\x00", 58) + "\x40\x00\x00\x00PE\x00\x00\x64\x86\x01" + strings.Repeat("\x00", 80)))
+	f.Add([]byte(archiveMagic + "//                                              4         `\nab/\n/0                                              2         `\nhi"))
+	if self, err := os.ReadFile("/bin/true"); err == nil {
+		f.Add(self)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		size := int64(len(data))
+		for m := range Members(bytes.NewReader(data), size) {
+			if m.Data != nil && m.Data.Size() > size {
+				t.Fatal("a member is larger than its archive")
+			}
+		}
+		file, err := Read(bytes.NewReader(data), size, Deep)
+		if err != nil {
+			return
+		}
+		for _, c := range file.Containers {
+			if _, err := c.Hash(); err != nil || c.Offset+c.Size > size {
+				t.Fatalf("a container lies outside the file: %v", err)
+			}
+			_, _, _, _, _ = c.Toolkit(), c.HoldsCode(), c.Kernels(), c.Hollow(), c.Source()
+		}
+	})
+}

@@ -1,0 +1,104 @@
+package nvcc
+
+import (
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"archc/archdb/text"
+)
+
+// world holds variables and files alike.
+func world(contents map[string]string) World {
+	return World{"/w", func(name string) string { return contents[name] }, func(path string) ([]byte, error) {
+		if content, ok := contents[path]; ok {
+			return []byte(content), nil
+		}
+		return nil, fs.ErrNotExist
+	}}
+}
+
+func TestRequests(t *testing.T) {
+	for line, want := range map[string]string{
+		"-c k.cu":                                        "sm_52, compute_52",
+		"-arch=sm_90a":                                   "sm_90a, compute_90, compute_90a",
+		"-arch=sm_35 -arch compute_80":                   "compute_80",
+		"-arch=all-major":                                "sm_50, sm_60, sm_70, sm_80, sm_90, sm_100, sm_120, compute_120",
+		"-gencode arch=compute_100f,code=sm_103":         "sm_103f",
+		"-dc k.cu -dlto -arch=sm_80":                     "compute_80, lto_80",
+		"-dlink k.o -dlto -arch=sm_80":                   "sm_80, compute_80",
+		"-Xcompiler -arch -Xptxas -arch=sm_80 -lineinfo": "sm_52, compute_52",
+		"-gencode arch=compute_80,code=sm_80,compute_80": "",
+		"-arch=sm_130x":                                  "",
+	} {
+		l, err := Parse(strings.Fields(line), world(nil))
+		var gencodes []Gencode
+		for _, r := range l.Requests(Assumed(1209), nil).Images {
+			gencodes = append(gencodes, r.Gencode)
+		}
+		if got := text.List(Images(gencodes)); err != nil || got != want {
+			t.Errorf("%s: got %s, %v; want %s", line, got, err, want)
+		}
+	}
+}
+
+func TestValueOfANewOptionIsNoSource(t *testing.T) {
+	l, _ := Parse(strings.Fields("-x cu --new-option value -Wall k.cpp -c"), world(nil))
+	if got := l.Sources(); !slices.Equal(got, []string{"k.cpp"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestOptionsFileThatNamesItselfEnds(t *testing.T) {
+	if _, err := Parse([]string{"-optf", "a"}, world(map[string]string{"a": "-optf a,a"})); err == nil {
+		t.Error("no error")
+	}
+}
+
+func TestTableHasEachSpellingOnce(t *testing.T) {
+	if got := len(bySpelling()); got != 2*len(table) {
+		t.Errorf("%d spellings for %d rows", got, len(table))
+	}
+}
+
+// Wherever an option stands, removing it leaves the others as they were, and the user's files alone.
+func TestEditsReadBack(t *testing.T) {
+	option := rapid.SampledFrom([]string{"-arch=sm_80", "-arch sm_75", `"-DA=b c"`, `-DB=\"x\"`, "-I 'q", "k.cu", "-c", "-Xcompiler -arch", "-t4"})
+	part := rapid.Map(rapid.SliceOfN(option, 0, 4), func(o []string) string { return strings.Join(o, " ") })
+	rapid.Check(t, func(t *rapid.T) {
+		contents := map[string]string{
+			"in": part.Draw(t, "in"), "out": part.Draw(t, "out") + "\n-optf in", "other": part.Draw(t, "other"),
+			PrependVariable: part.Draw(t, "prepend"), AppendVariable: part.Draw(t, "append") + " -optf other",
+		}
+		args := append(text.Map(splitWords(part.Draw(t, "args")), func(w word) string { return w.text }), "--options-file=out,other")
+		l, err := Parse(args, world(contents))
+		if c := l.Command("/c"); err != nil || !slices.Equal(c.Args, args) || len(c.Env)+len(c.Files) > 0 {
+			t.Fatalf("an unedited line became %+v, %v", c, err)
+		}
+		c := l.Without(Architecture).Command("/my cache")
+		maps.Copy(contents, c.Files)
+		maps.Copy(contents, c.Env)
+		again, err := Parse(c.Args, world(contents))
+		want := slices.DeleteFunc(slices.Clone(l.Options()), func(o Option) bool { return o.Name == Architecture })
+		if err != nil || !slices.EqualFunc(again.Options(), want, func(a, b Option) bool { return slices.Equal(a.raw, b.raw) }) {
+			t.Fatalf("got %v, %v; want %v", again.Options(), err, want)
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`-gencode "arch=compute_80,code=[sm_80" -arch= -optf , \`)
+	f.Add("-dlto -x cu - -o -MD -code=,")
+	f.Fuzz(func(t *testing.T, content string) {
+		l, _ := Parse([]string{"-optf", "f"}, world(map[string]string{"f": content}))
+		l.Requests(Assumed(1209), nil)
+		if l.Compiles() && len(l.Outputs()) != len(l.Sources()) {
+			t.Errorf("%d outputs for %d sources", len(l.Outputs()), len(l.Sources()))
+		}
+		l.Split("/s")
+	})
+}

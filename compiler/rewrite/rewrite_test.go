@@ -1,0 +1,188 @@
+package rewrite
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"archc/archdb"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/compiler/nvcc"
+)
+
+type fataler interface{ Fatal(...any) }
+
+func input(t fataler, source, line string, toolkit archdb.CUDA) Input {
+	file, err := policy.Parse("archc.toml", []byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := policy.Resolve(file, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l, err := nvcc.Parse(strings.Fields(line), nvcc.World{Dir: "/w", Getenv: func(string) string { return "" }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Input{Line: l, Policy: p, Toolkit: nvcc.Assumed(toolkit)}
+}
+
+// built reads the images back from the rewritten line, so that the plan's own word is not taken for it.
+func built(p *Plan, in Input) []archdb.Code {
+	var gencodes []nvcc.Gencode
+	for _, r := range p.Line.Requests(in.Toolkit, nil).Images {
+		gencodes = append(gencodes, r.Gencode)
+	}
+	return nvcc.Images(gencodes)
+}
+
+func gencodes(images string) string {
+	return strings.Join(text.Map(strings.Fields(images), func(name string) string {
+		code, _ := archdb.ParseCode(name)
+		return nvcc.Direct(code).String()
+	}), " ")
+}
+
+func TestRules(t *testing.T) {
+	const minRule, keepRule = "\n[[rule]]\nmatch = 'k.cu'\nmin = 'sm_70'", "\n[[rule]]\nmatch = 'k.cu'\nkeep = true"
+	const exported = "TORCH_CUDA_ARCH_LIST::sm_53,sm_75,compute_75"
+	for _, c := range []struct {
+		name, policy, line string
+		toolkit            archdb.CUDA
+		exports, objects   string
+		want, says         string
+	}{
+		{name: "default is kept", policy: "targets='t4'", line: "-c k.cu", want: "sm_52 sm_75 compute_52 compute_75"},
+		{name: "SASS from another virtual", policy: "targets='a10'", line: "-c k.cu -gencode arch=compute_80,code=sm_86", want: "sm_86 compute_80"},
+		{name: "newer PTX is enough", policy: "targets='t4'", line: "-c k.cu -arch=sm_90", want: "sm_75 sm_90 compute_90"},
+		{name: "f serves its family", policy: "targets='t4,b200,b300'", line: "-c k.cu " + gencodes("sm_75 sm_100f"), want: "sm_75 sm_100f compute_75"},
+		{name: "f and plain never mix", policy: "targets='b200,100f'", line: "-c k.cu " + gencodes("sm_80"), want: "sm_80 sm_100f"},
+		{name: "a target", policy: "targets='90a,h100'", line: "-c k.cu " + gencodes("sm_80"), want: "sm_80 sm_90 sm_90a compute_90"},
+		{name: "all a", policy: "targets='t4,h100'", line: "-c k.cu -arch=sm_90a", want: "sm_90a compute_90 compute_90a", says: "left out: t4\n"},
+		{name: "lowest", policy: "targets='t4,h100'\nptx='lowest'", line: "-c k.cu -arch=sm_80", want: "sm_75 sm_80 sm_90 compute_75 compute_80"},
+		{name: "ptx list", policy: "targets='t4'\nptx=[61]", line: "-c k.cu " + gencodes("sm_75"), want: "sm_75 compute_61"},
+		{name: "prune", policy: "targets='t4,h100'\nprune=true", line: "-c k.cu -arch=all", want: "sm_75 sm_90 compute_90"},
+		{name: "older SASS", policy: "targets='l4'", line: "-c k.cu -arch=sm_75", toolkit: 1104, want: "sm_75 sm_86 compute_75 compute_86", says: "too old for l4"},
+		{name: "PTX for a Jetson", policy: "targets='orin'\nptx='none'", line: "-c k.cu " + gencodes("sm_80"), toolkit: 1102, want: "sm_80 compute_86", says: "compiles at load"},
+		{name: "Thor's old name", policy: "targets='thor'", line: "-c k.cu " + gencodes("sm_80"), want: "sm_80 sm_101 compute_101", says: "too old"},
+		{name: "Thor's new name", policy: "targets='101'", line: "-c k.cu " + gencodes("sm_80"), toolkit: 1302, want: "sm_80 sm_110 compute_110"},
+		{name: "too new", policy: "targets='v100'", line: "-c k.cu", toolkit: 1302, says: "build with CUDA 9.0 to 12.9"},
+		{name: "driver too old", policy: "targets='gtx-1080@415'", line: "-c k.cu", toolkit: 1001, says: "build with CUDA 9.0 to 10.0"},
+		{name: "unknown is passed on", policy: "targets='t4'", line: "-c k.cu -arch=sm_130", want: "sm_75 sm_130 compute_130"},
+		{name: "lacking is dropped", policy: "targets='t4'", line: "-c k.cu -arch=sm_120", toolkit: 1200, want: "sm_75 compute_75", says: "dropped sm_120, compute_120"},
+		{name: "LTO", policy: "targets='t4'", line: "-c k.cu -dlto -arch=sm_80", want: "compute_80 lto_75 lto_80"},
+		{name: "min", policy: "targets='53,t4'" + minRule, line: "-c k.cu " + gencodes("sm_80"), want: "sm_75 sm_80 compute_75"},
+		{name: "keep", policy: "targets='t4'\nprune=true" + keepRule, line: "-c k.cu -arch=sm_80", want: "sm_80 compute_80"},
+		{name: "a rule spares what was asked", policy: "targets='53,t4'" + minRule, line: "-c k.cu -arch=sm_53", exports: exported, want: "sm_53 sm_75 compute_53 compute_75"},
+		{name: "a rule removes an export", policy: "targets='53,t4'" + minRule, line: "-c k.cu " + gencodes("sm_53 sm_75 compute_75"), exports: exported, want: "sm_75 compute_75"},
+		{name: "a longer list is no export", policy: "targets='53,t4'" + keepRule, line: "-c k.cu " + gencodes("sm_53 sm_75 sm_80 compute_75"), exports: exported, want: "sm_53 sm_75 sm_80 compute_75"},
+		{name: "nothing left", policy: "targets='53'" + minRule, line: "-c k.cu " + gencodes("sm_53 compute_53"), exports: "V::sm_53,compute_53", want: "sm_70 compute_70"},
+		{name: "a floor in a macro", policy: "targets='t4,h100'", line: "-c k.cu -DTCNN_MIN_GPU_ARCH=90 -arch=sm_90", want: "sm_90 compute_90"},
+		{name: "link", policy: "targets='t4,a10'", line: "-dlink k.o -arch=sm_90", objects: "compute_75", want: "sm_75 sm_86 sm_90 compute_90"},
+		{name: "link for a", policy: "targets='h100'", line: "-dlink k.o", objects: "sm_90a", want: "sm_52 sm_90a compute_52"},
+		{name: "link needs -dlto for LTO", policy: "targets='t4'", line: "-dlink k.o", objects: "lto_75", says: "k.o has no code that can be linked for t4"},
+		{name: "link to a Jetson", policy: "targets='87'", line: "k.o -o app", objects: "sm_80", says: "no code that can be linked for sm_87"},
+		{name: "host link", policy: "targets='t4'", line: "k.o -o app", want: "sm_52 compute_52"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			in := input(t, c.policy, c.line, cmp.Or(c.toolkit, 1209))
+			in.Exports = ParseExports(c.exports)
+			if code, ok := archdb.ParseCode(c.objects); ok {
+				in.Objects = []Object{{"k.o", "/w/k.cu", []archdb.Code{code}}}
+			}
+			got, said := "", ""
+			if p, err := Make(in); err != nil {
+				said = err.Error()
+			} else {
+				got, said = strings.Join(text.Strings(built(p, in)), " "), strings.Join(p.Warnings, "\n")
+			}
+			if got != c.want || !strings.Contains(said, c.says) || c.says == "" && said != "" {
+				t.Errorf("got %q and %q; want %q and %q", got, said, c.want, c.says)
+			}
+		})
+	}
+}
+
+func randomInput(t *rapid.T) Input {
+	numbers := []string{"35", "50", "53", "61", "72", "75", "80", "86", "87", "89", "90", "90a", "100", "100f", "101", "103", "110", "120", "120a", "121"}
+	number := rapid.SampledFrom(numbers)
+	flag := rapid.Custom(func(t *rapid.T) string {
+		form := rapid.SampledFrom([]string{
+			"-arch=sm_N", "-arch compute_N", "-gencode arch=compute_N,code=sm_N", "--generate-code=code=[sm_N,compute_N],arch=compute_N",
+			"-gencode arch=compute_N,code=lto_N", "-arch=all-major", "-arch=native", "-O3",
+		}).Draw(t, "form")
+		return strings.ReplaceAll(form, "N", number.Draw(t, "number"))
+	})
+	line := "-dc k.cu " + strings.Join(rapid.SliceOfN(flag, 0, 3).Draw(t, "flags"), " ")
+	if !strings.Contains(line, "code=") && rapid.Bool().Draw(t, "lto") {
+		line += " -dlto"
+	}
+	source := fmt.Sprintf("targets=%q\nptx=%q\nprune=%t\n", strings.Join(rapid.SliceOfN(number, 1, 4).Draw(t, "targets"), ","),
+		rapid.SampledFrom([]string{"highest", "lowest", "none", "75"}).Draw(t, "ptx"), rapid.Bool().Draw(t, "prune"))
+	if rapid.IntRange(0, 3).Draw(t, "rule") == 0 {
+		source += "[[rule]]\nmatch='*.cu'\nmin='" + number.Draw(t, "min") + "'"
+	}
+	return input(t, source, line, rapid.SampledFrom([]archdb.CUDA{1002, 1104, 1108, 1200, 1208, 1209, 1302}).Draw(t, "toolkit"))
+}
+
+func TestIdempotent(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		in := randomInput(t)
+		first, err := Make(in)
+		if err != nil {
+			return
+		}
+		in.Line = first.Line
+		second, err := Make(in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if a, b := first.Line.Command("").Args, second.Line.Command("").Args; !slices.Equal(a, b) {
+			t.Fatalf("%v became %v", a, b)
+		}
+	})
+}
+
+func TestCoversEveryTargetAndKeepsTheRest(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		in := randomInput(t)
+		p, err := Make(in)
+		if err != nil {
+			if !strings.Contains(err.Error(), "\nfix: ") {
+				t.Fatal("no fix: ", err)
+			}
+			return
+		}
+		images := built(p, in)
+		for _, target := range in.Policy.Targets {
+			runs := func(c archdb.Code) bool {
+				if c.Kind == archdb.PTX {
+					return target.Takes(c) == archdb.Yes && slices.Contains(p.JIT, target.Arch.Capability)
+				}
+				return target.Takes(c.As(archdb.SASS)) == archdb.Yes
+			}
+			named := p.Unchanged != "" && strings.Contains(strings.Join(p.Warnings, ""), target.Name)
+			if !slices.ContainsFunc(images, runs) && p.Rules.Allow(target.Arch) && !named {
+				t.Fatalf("%s is skipped in silence: %v", target, images)
+			}
+		}
+		for _, r := range in.Line.Requests(in.Toolkit, nil).Images {
+			if !in.Policy.Prune && !in.Toolkit.Lacks(r.Virtual) && !slices.Contains(images, r.Image()) {
+				t.Fatalf("%s is lost from %v", r.Image(), images)
+			}
+		}
+		for _, c := range nvcc.Images(p.Gencodes(Added)) {
+			twin := c
+			twin.Suffix = map[archdb.Suffix]archdb.Suffix{"": archdb.Family, archdb.Specific: "none"}[c.Suffix]
+			if !in.Toolkit.Builds(c.Arch) || c.Kind == archdb.SASS && slices.Contains(images, twin) {
+				t.Fatalf("nvcc would refuse %s in %v", c, images)
+			}
+		}
+	})
+}
