@@ -33,7 +33,7 @@ func (s *Shim) blame(ctx context.Context, plan *rewrite.Plan, status process.Sta
 	if plan.Line.Has(nvcc.Run) || slices.ContainsFunc(plan.Line.Sources(), readOnce) {
 		return status, nil
 	}
-	if lease, err := slots.Open(Capacity(s.Policy)).Acquire(ctx, slots.Want{CPUs: 1}); err == nil {
+	if lease, err := s.budget().Acquire(ctx, slots.Want{CPUs: 1, Memory: 1 << 30}); err == nil {
 		defer lease.Release()
 	}
 	status, err := inquiry{s, plan, scratch}.conclude(ctx)

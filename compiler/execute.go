@@ -19,6 +19,7 @@ import (
 	"archc/archdb/policy"
 	"archc/compiler/nvcc"
 	"archc/compiler/process"
+	"archc/compiler/record"
 	"archc/compiler/rewrite"
 	"archc/compiler/slots"
 )
@@ -29,14 +30,28 @@ const OptionsFolder = "options"
 // grace is how long an interrupted nvcc has to clean up.
 const grace = 2 * time.Second
 
-// Capacity is the budget that a policy gives this machine's shims.
+// Capacity is the budget that a policy gives this machine's shims. An eighth of the memory is kept in reserve,
+// for the shims themselves, the build tool, and steps that outgrow their share.
 func Capacity(p *policy.Policy) slots.Share {
 	limits := host.ReadLimits()
-	return slots.Share{CPUs: cmp.Or(p.Jobs, limits.CPUs), Memory: cmp.Or(p.Memory, limits.Memory)}
+	memory := cmp.Or(limits.Memory, p.Memory, 1<<50)
+	memory = min(memory, cmp.Or(p.Memory, memory))
+	return slots.Share{CPUs: cmp.Or(p.Jobs, limits.CPUs), Memory: memory - memory/8}
+}
+
+func (s *Shim) budget() *slots.Budget {
+	if s.shared == nil {
+		s.shared = slots.Open(Capacity(s.Policy))
+	}
+	return s.shared
 }
 
 // output is where a call of nvcc prints.
 type output struct{ stdout, stderr io.Writer }
+
+func (o output) connect(cmd *exec.Cmd) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, o.stdout, o.stderr
+}
 
 var terminal = output{os.Stdout, os.Stderr}
 
@@ -82,31 +97,76 @@ func (s *Shim) carryOut(ctx context.Context, plan *rewrite.Plan, scratch string)
 	return status, nil
 }
 
-// execute runs nvcc within the budget, with as many threads as the budget has free.
+// execute runs a line within the budget: step by step if it can, and else through nvcc itself.
 func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, out output, scratch string) (status process.Status, threaded bool, err error) {
 	line := plan.Line
 	if plan.Unchanged != "" && len(line.Sources()) == 0 || line.Has(nvcc.Run) {
 		status, err = s.call(ctx, line, out, "") // a host link, or a program that may run for any time
 		return status, false, err
 	}
-	lease, err := slots.Open(Capacity(s.Policy)).Acquire(ctx, slots.Want{CPUs: s.usefulThreads(plan)})
+	g, err := s.graph(ctx, line, scratch)
+	if err == nil {
+		status, err = s.runSteps(ctx, g, line, out, scratch)
+		return status, false, err
+	}
+	s.event.Whole = err.Error()
+	const guess, killed = 1 << 30, 9 // nvcc exits with the signal that ended a step
+	work := slots.Work{Tool: "nvcc", Source: cmp.Or(append(line.Sources(), "link")...), Guess: guess}
+	status, threads, err := s.runWhole(ctx, line, slots.Want{CPUs: s.usefulThreads(plan), Memory: work.Expect()}, work, out, scratch)
+	if status.Code == killed {
+		s.warn("a step of nvcc was killed, most likely for lack of memory; running the line again, alone")
+		status, threads, err = s.runWhole(ctx, line, slots.Alone, work, out, scratch)
+	}
+	return status, threads > 1, err
+}
+
+// runWhole calls nvcc with as many threads as the budget has free.
+func (s *Shim) runWhole(ctx context.Context, line *nvcc.Line, want slots.Want, work slots.Work, out output, scratch string) (process.Status, int, error) {
+	lease, err := s.budget().Acquire(ctx, want)
 	if err != nil {
-		status, _ = process.Interrupted(ctx)
-		return status, false, nil
+		status, _ := process.Interrupted(ctx)
+		return status, 0, nil
 	}
 	defer lease.Release()
-	if s.launcher.Takes(line) {
-		status, err = s.launch(ctx, line, lease.CPUs, out, scratch)
-		return status, lease.CPUs > 1, err
+	cmd, err := s.threaded(line, lease.CPUs, scratch)
+	if err != nil {
+		return statusBroken, 0, err
 	}
-	if n, ok := ownThreads(line); ok && (n == 0 || n > lease.CPUs) {
-		line = line.Without(nvcc.Threads)
+	out.connect(cmd)
+	start := time.Now()
+	status, usage, err := process.Measure(ctx, cmd, grace, lease.Grow)
+	if err != nil {
+		return statusBroken, 0, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
 	}
-	if threaded = lease.CPUs > 1 && !line.Has(nvcc.Threads); threaded {
-		line = line.With("--threads", strconv.Itoa(lease.CPUs))
+	if status.OK() && !s.launcher.Takes(line) { // a hit says nothing of a miss
+		work.Remember(usage.Memory)
 	}
-	status, err = s.call(ctx, line, out, scratch)
-	return status, threaded, err
+	s.event.Steps = append(s.event.Steps, record.Step{Name: "nvcc", Start: start, Seconds: time.Since(start).Seconds(), CPU: usage.CPU.Seconds(), Memory: usage.Memory})
+	return status, lease.CPUs, nil
+}
+
+// threaded prepares a call with a number of threads, through the launcher if that takes it.
+func (s *Shim) threaded(line *nvcc.Line, threads int, scratch string) (*exec.Cmd, error) {
+	if !s.launcher.Takes(line) {
+		if n, ok := ownThreads(line); ok && (n == 0 || n > threads) {
+			line = line.Without(nvcc.Threads)
+		}
+		if threads > 1 && !line.Has(nvcc.Threads) {
+			line = line.With("--threads", strconv.Itoa(threads))
+		}
+		return s.command(line, scratch)
+	}
+	line, env, err := s.launcher.Prepare(line, threads, scratch)
+	if err != nil {
+		return nil, err
+	}
+	direct, err := s.command(line, "") // sccache's server outlives the scratch folder
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(string(s.launcher), direct.Args...)
+	cmd.Env = append(direct.Env, env...)
+	return cmd, nil
 }
 
 // ownThreads reads the line's --threads, where 0 means one for each core.
@@ -163,26 +223,7 @@ func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch st
 	if err != nil {
 		return statusBroken, err
 	}
-	return start(ctx, cmd, out)
-}
-
-// launch calls nvcc through the launcher. sccache's server outlives the shim, so it keeps the usual TMPDIR.
-func (s *Shim) launch(ctx context.Context, line *nvcc.Line, threads int, out output, scratch string) (process.Status, error) {
-	line, env, err := s.launcher.Prepare(line, threads, scratch)
-	if err != nil {
-		return statusBroken, err
-	}
-	direct, err := s.command(line, "")
-	if err != nil {
-		return statusBroken, err
-	}
-	cmd := exec.Command(string(s.launcher), direct.Args...)
-	cmd.Env = append(direct.Env, env...)
-	return start(ctx, cmd, out)
-}
-
-func start(ctx context.Context, cmd *exec.Cmd, out output) (process.Status, error) {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.stdout, out.stderr
+	out.connect(cmd)
 	status, err := process.Run(ctx, cmd, grace)
 	if err != nil {
 		return statusBroken, fmt.Errorf("cannot run %s: %w", cmd.Path, err)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"archc/archdb/files"
 	"archc/archdb/policy"
@@ -20,6 +19,7 @@ import (
 	"archc/compiler/process"
 	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/compiler/slots"
 )
 
 // DisableVariable makes the shim plain nvcc.
@@ -38,6 +38,7 @@ type Shim struct {
 	Exports rewrite.Exports
 
 	launcher launcher.Launcher
+	shared   *slots.Budget
 	event    record.Event
 }
 
@@ -100,17 +101,16 @@ func Main(args []string, order nvcc.Order) process.Status {
 }
 
 func (s *Shim) run(ctx context.Context, line *nvcc.Line) process.Status {
-	scratch, err := os.MkdirTemp("", "archc-")
+	scratch, remove, err := newScratch()
 	if err != nil {
-		return s.fail(statusBroken, fmt.Errorf("%w\nfix: set TMPDIR to a folder that you can write to", err))
+		return s.fail(statusBroken, err)
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
+	defer remove()
 	s.event = record.Event{Dir: line.Dir, Sources: text.Map(line.Sources(), line.Abs), Outputs: line.Outputs()}
 	plans, err := s.Plan(line, scratch)
 	if err != nil {
 		return s.fail(statusNo, err)
 	}
-	start := time.Now()
 	var status process.Status
 	for _, plan := range plans {
 		if status, err = s.carryOut(ctx, plan, scratch); err != nil {
@@ -119,7 +119,7 @@ func (s *Shim) run(ctx context.Context, line *nvcc.Line) process.Status {
 			break
 		}
 	}
-	if s.event.Seconds, s.event.Failed = time.Since(start).Seconds(), !status.OK(); line.Writes() {
+	if s.event.Failed = !status.OK(); line.Writes() {
 		record.Tell(s.event)
 	}
 	return status

@@ -32,7 +32,6 @@ var (
 		{"jobs", policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
 		{"memory", policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
 		{"pipeline", policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
-		{"fast", policy.KeyFast, true, "spare the device front end repeated work; --fast=check compares both ways"},
 	}
 	verdictFlags = []policyFlag{
 		{"allow-jit", policy.KeyAllowJIT, true, "accept code that the driver has to compile at load"},

@@ -12,7 +12,10 @@ import (
 )
 
 // tableLine is a row of testdata/lines.txt.
-type tableLine struct{ name, kind, output, shell string }
+type tableLine struct {
+	name, kind, output, shell string
+	piped                     bool
+}
 
 func tableLines(t *testing.T) []tableLine {
 	t.Helper()
@@ -24,7 +27,8 @@ func tableLines(t *testing.T) []tableLine {
 	for i, row := range strings.Split(string(data), "\n") {
 		if head, shell, ok := strings.Cut(row, "  "); ok && row[0] != '#' {
 			kind, output, _ := strings.Cut(head, " ")
-			lines = append(lines, tableLine{fmt.Sprint(kind, "-", i+1), kind, output, shell})
+			kind, piped := strings.CutSuffix(kind, "*")
+			lines = append(lines, tableLine{fmt.Sprint(kind, "-", i+1), kind, output, shell, piped})
 		}
 	}
 	if len(lines) < 60 {
@@ -55,7 +59,12 @@ func testLines(t *testing.T, toolkit string) {
 		t.Run(line.name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, toolkit)
-			plain, shimmed := s.fresh(line.shell, "plain"), s.fresh(withShim+line.shell, "shimmed")
+			if strings.Contains(line.shell, "90a") && toolkit == "DEV_DEBIAN" || strings.Contains(line.shell, "100f") && slices.Contains([]string{"DEV_DEBIAN", "DEV_CUDA_12_0"}, toolkit) {
+				t.Skip("this toolkit is older than the architecture")
+			}
+			s.write("journal", "")
+			plain, shimmed := s.fresh(line.shell, "plain"), s.fresh("export ARCHC_JOURNAL=$PWD/../journal ARCHC_JOBS=3; "+withShim+line.shell, "shimmed")
+			defer checkPipeline(t, s, line, shimmed)
 			t.Logf("%s\nplain: %+v\nshim: %+v", line.shell, plain, shimmed)
 			if left := s.run("ls -A .tmp"); left != "" {
 				t.Errorf("temporary files are left: %s", left)

@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// TestToolkits runs the table of lines on the other toolkits, and on Debian's where that is installed.
+// TestToolkits runs the table of lines on the toolkits besides 12.9, which TestLines covers, and on Debian's where that is installed.
 func TestToolkits(t *testing.T) {
-	all := []string{"DEV_CUDA_12_0", "DEV_TOOLS", "DEV_CUDA_13_2"}
+	all := []string{"DEV_CUDA_12_0", "DEV_CUDA_13_2"}
 	if _, err := os.Stat("/usr/lib/nvidia-cuda-toolkit/bin/nvcc"); err == nil {
 		t.Setenv("DEV_DEBIAN", "/usr")
 		all = append(all, "DEV_DEBIAN")
@@ -20,3 +20,5 @@ func TestToolkits(t *testing.T) {
 		t.Run(toolkit, func(t *testing.T) { testLines(t, toolkit) })
 	}
 }
+
+func TestToolkitsManyKills(t *testing.T) { testKills(t, 200) }

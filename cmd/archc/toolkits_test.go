@@ -19,7 +19,7 @@ func eachToolkit(t *testing.T, test func(*testing.T, *sandbox)) {
 		t.Run(toolkit, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, toolkit)
-			s.run(`cp $TESTDATA/sources/* .`)
+			s.run(`cp -r $TESTDATA/sources/* .`)
 			test(t, s)
 		})
 	}
@@ -184,7 +184,7 @@ func TestVerdicts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, "DEV_TOOLS")
-			s.run(`cp $TESTDATA/sources/* .; PATH=$DEV_TOOLS/x86_64-conda-linux-gnu/bin:$PATH; ` + c.build)
+			s.run(`cp -r $TESTDATA/sources/* .; PATH=$DEV_TOOLS/x86_64-conda-linux-gnu/bin:$PATH; ` + c.build)
 			if rows, _ := s.verdicts("--target " + c.targets + " f"); len(rows) != 1 || rows[0] != "f "+c.want {
 				t.Errorf("got %v, want %s", rows, c.want)
 			}

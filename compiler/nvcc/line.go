@@ -169,3 +169,10 @@ func Prerequisites(rules string) []string {
 	}
 	return paths
 }
+
+// SkipsSystemHeaders reports whether the line has -MMD.
+func (l *Line) SkipsSystemHeaders() bool {
+	return slices.ContainsFunc(l.all, func(o Option) bool {
+		return o.Name == AlsoDepend && (o.raw[0] == "-MMD" || strings.Contains(o.raw[0], "nonsystem"))
+	})
+}

@@ -24,6 +24,7 @@ const (
 	Define         Name = "define-macro"
 	Include        Name = "include-path"
 	SystemInclude  Name = "system-include"
+	Phony          Name = "generate-dependency-targets"
 	Library        Name = "library"
 	LibraryPath    Name = "library-path"
 	Relocatable    Name = "relocatable-device-code"
@@ -109,6 +110,7 @@ var table = []spec{
 	{"output-directory", "odir", valued, ""},
 	{"generate-dependencies-with-compile", "MD", bare, ""},
 	{"generate-nonsystem-dependencies-with-compile", "MMD", bare, AlsoDepend},
+	{"generate-dependency-targets", "MP", bare, ""},
 	{"dependency-output", "MF", valued, ""},
 	{"dependency-target-name", "MT", valued, ""},
 	{"dryrun", "dryrun", bare, ""},

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"archc/archdb"
+	"archc/archdb/files"
 	"archc/archdb/host"
 	"archc/archdb/text"
 )
@@ -101,4 +102,12 @@ func (t Toolkit) Profile() string {
 	cmd.Env = Environ(t.NVCC)
 	out, _ := cmd.CombinedOutput() // it always fails
 	return string(out)
+}
+
+var debianWrapper = text.Pattern(`\A#!/bin/sh\s+exec /usr/lib/nvidia-cuda-toolkit/bin/nvcc "\$@"\s*\z`)
+
+// IsWrapped reports whether nvcc is a script that does more than Debian's, which only starts the real one.
+func (t Toolkit) IsWrapped() bool {
+	script, err := files.ReadRegular(t.NVCC, 1<<20)
+	return err == nil && !debianWrapper().Match(script)
 }

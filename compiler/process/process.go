@@ -63,6 +63,25 @@ func Interrupted(ctx context.Context) (Status, bool) {
 // build tool's kill reach it. If ctx ends, everything below the child gets the signal, and after the grace
 // period is killed.
 func Run(ctx context.Context, cmd *exec.Cmd, grace time.Duration) (Status, error) {
+	return run(ctx, cmd, grace, nil)
+}
+
+// Usage is what a child and those below it used.
+type Usage struct {
+	CPU    time.Duration
+	Memory int64 // the peak of the largest of them
+}
+
+// Measure is Run, and reports the memory that the child and those below it hold while it runs.
+func Measure(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(bytes int64)) (Status, Usage, error) {
+	status, err := run(ctx, cmd, grace, holds)
+	if cmd.ProcessState == nil {
+		return status, Usage{}, err
+	}
+	return status, Usage{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak(cmd.ProcessState)}, err
+}
+
+func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int64)) (Status, error) {
 	stop := func() Status {
 		if s, ok := Interrupted(ctx); ok {
 			return s
@@ -82,6 +101,16 @@ func Run(ctx context.Context, cmd *exec.Cmd, grace time.Duration) (Status, error
 		_ = cmd.Wait() // ProcessState says it all
 		close(done)
 	}()
+	for holds != nil {
+		select {
+		case <-time.After(100 * time.Millisecond):
+			holds(resident(cmd.Process.Pid))
+			continue
+		case <-done:
+		case <-ctx.Done():
+		}
+		break
+	}
 	select {
 	case <-done:
 	case <-ctx.Done():
@@ -95,6 +124,9 @@ func Run(ctx context.Context, cmd *exec.Cmd, grace time.Duration) (Status, error
 			<-done
 		}
 		return stop(), nil
+	}
+	if s, ok := Interrupted(ctx); ok { // the child had the signal too, and was quicker
+		return s, nil
 	}
 	if wait, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
 		return Status{Signal: wait.Signal()}, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"syscall"
@@ -85,4 +86,29 @@ func signalTree(root int, s syscall.Signal) int {
 		}
 	}
 	return signalled
+}
+
+func peak(state *os.ProcessState) int64 {
+	if usage, ok := state.SysUsage().(*syscall.Rusage); ok {
+		return int64(usage.Maxrss) << 10 //nolint:unconvert // it is 32 bits wide on some CPUs
+	}
+	return 0
+}
+
+// resident adds up the memory of a process and those below it.
+func resident(pid int) int64 {
+	var size, pages int64
+	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	_, _ = fmt.Sscan(string(statm), &size, &pages)
+	total := pages * int64(os.Getpagesize())
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range threads {
+		children, _ := os.ReadFile(list)
+		for field := range bytes.FieldsSeq(children) {
+			if child, err := strconv.Atoi(string(field)); err == nil {
+				total += resident(child)
+			}
+		}
+	}
+	return total
 }

@@ -4,6 +4,7 @@ package process
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -20,3 +21,5 @@ func adopt(*exec.Cmd)                    {}
 func raise(syscall.Signal)               {}
 func fromTerminal(syscall.Signal) bool   { return false }
 func signalTree(int, syscall.Signal) int { return 0 }
+func peak(*os.ProcessState) int64        { return 0 }
+func resident(int) int64                 { return 0 }

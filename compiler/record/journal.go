@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"time"
 
 	"archc/archdb"
 )
@@ -17,10 +18,21 @@ type Event struct {
 	Sources []string      `json:"sources,omitempty"`
 	Outputs []string      `json:"outputs,omitempty"`
 	Added   []archdb.Code `json:"added,omitempty"`
-	Seconds float64       `json:"seconds"`
+	Steps   []Step        `json:"steps,omitempty"`
+	Whole   string        `json:"whole,omitempty"` // why the line went to nvcc whole
 	Notes   []string      `json:"notes,omitempty"` // the shim's warnings, which a quiet pip hides
 	Error   string        `json:"error,omitempty"` // the shim's own, with its fix
 	Failed  bool          `json:"failed,omitempty"`
+}
+
+// Step is one program that the shim ran.
+type Step struct {
+	Name    string    `json:"name"`
+	Start   time.Time `json:"start"`
+	Seconds float64   `json:"seconds"`
+	CPU     float64   `json:"cpu"`
+	Memory  int64     `json:"memory"`
+	Needs   []int     `json:"needs,omitempty"` // earlier steps
 }
 
 // Tell appends an event to the journal, if there is one. The one write keeps events of parallel shims whole.

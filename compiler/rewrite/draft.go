@@ -152,7 +152,7 @@ func (d *draft) finish() *Plan {
 	}
 	// nvcc warns of architectures that later toolkits drop; the user did not ask for these.
 	deprecated := func(g nvcc.Gencode) bool { return g.Virtual.Info().Last != 0 && g.Virtual.Info().Renamed == 0 }
-	if slices.ContainsFunc(fresh, deprecated) && !p.Line.Has(nvcc.NoDeprecated) {
+	if slices.ContainsFunc(p.Gencodes(Added), deprecated) && !p.Line.Has(nvcc.NoDeprecated) {
 		p.Line = p.Line.With("-" + string(nvcc.NoDeprecated))
 	}
 	var impossible []string

@@ -28,13 +28,14 @@ type Budget struct {
 	ticket int64
 	serial atomic.Int64
 	freed  chan struct{}
+	make   *jobserver
 }
 
 // Open joins the user's budget on this machine.
 func Open(capacity Share) *Budget {
 	hostname, _ := os.Hostname()
 	dir, _ := files.Cache(filepath.Join("slots", files.Key(hostname)))
-	return &Budget{Capacity: capacity, dir: dir, ticket: time.Now().UnixNano(), freed: make(chan struct{}, 1)}
+	return &Budget{Capacity: capacity, dir: dir, ticket: time.Now().UnixNano(), freed: make(chan struct{}, 1), make: openJobserver(os.Getenv("MAKEFLAGS"))}
 }
 
 // Lease is a share that has been granted.
@@ -42,73 +43,107 @@ type Lease struct {
 	CPUs int
 
 	budget *Budget
-	path   string
+	claim  entry
 	lock   *flock.Flock
+}
+
+func (l *Lease) path() string { return filepath.Join(l.budget.dir, l.claim.name()) }
+
+// change puts another claim in the place of the lease's own.
+func (l *Lease) change(claim entry) error {
+	err := os.Rename(l.path(), filepath.Join(l.budget.dir, claim.name()))
+	if err == nil {
+		l.claim = claim
+	}
+	return err
+}
+
+// Grow raises the share to the memory that its work turns out to hold, so that no more is let in beside it.
+func (l *Lease) Grow(memory int64) {
+	if claim := l.claim; l.lock != nil && memory > claim.Memory {
+		claim.Memory = memory + memory/10
+		if unlock, err := l.budget.exclude(); err == nil {
+			_ = l.change(claim)
+			unlock()
+		}
+	}
 }
 
 // Release gives the share back.
 func (l *Lease) Release() {
-	if l.lock != nil {
-		_ = os.Remove(l.path)
-		_ = l.lock.Close()
-	}
+	l.withdraw()
+	l.budget.make.give(l.CPUs)
 	select {
 	case l.budget.freed <- struct{}{}:
 	default:
 	}
 }
 
+func (l *Lease) withdraw() {
+	if l.lock != nil {
+		_, _ = os.Remove(l.path()), l.lock.Close()
+		l.lock = nil
+	}
+}
+
 // Acquire waits for a share. It fails only if ctx ends.
 func (b *Budget) Acquire(ctx context.Context, want Want) (*Lease, error) {
-	me := entry{ticket: b.ticket, pid: os.Getpid(), serial: b.serial.Add(1), Share: Share{1, want.Memory}}
-	lease := &Lease{budget: b, path: filepath.Join(b.dir, me.name())}
+	lease := &Lease{budget: b, claim: entry{ticket: b.ticket, pid: os.Getpid(), serial: b.serial.Add(1), Share: Share{1, want.Memory}}}
 	for start := time.Now(); ; {
-		position, err := b.try(lease, me, want, time.Since(start) > time.Second)
-		if err != nil {
-			lease.CPUs = 1
-		}
-		if lease.CPUs > 0 {
-			return lease, nil
+		position := 0
+		if allowed := b.make.take(want.CPUs); allowed == 0 {
+			lease.withdraw() // it must not hold up others while make holds it up
+		} else {
+			var err error
+			if position, err = b.try(lease, Want{allowed, want.Memory}, time.Since(start) > time.Second); err != nil {
+				lease.CPUs = 1
+			}
+			if b.make.give(allowed - lease.CPUs); lease.CPUs > 0 {
+				return lease, nil
+			}
 		}
 		select {
 		case <-b.freed:
-		case <-time.After(time.Duration(min(1+position, 50)) * 5 * time.Millisecond):
+		case <-time.After(time.Duration(min(1+position, 25)) * 10 * time.Millisecond):
 		case <-ctx.Done():
-			lease.Release()
+			lease.withdraw()
 			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-// try enters the claim if it is new, and grants it if it fits.
-func (b *Budget) try(lease *Lease, me entry, want Want, skipStopped bool) (position int, err error) {
+// exclude keeps every other process from deciding anything until unlock is called.
+func (b *Budget) exclude() (unlock func(), err error) {
 	if b.dir == "" {
-		return 0, os.ErrNotExist
+		return nil, os.ErrNotExist
 	}
 	mutex := flock.New(filepath.Join(b.dir, "lock"))
-	defer func() { _ = mutex.Close() }()
 	patience, cancel := context.WithTimeout(context.Background(), 10*time.Second) // its holder may be suspended
 	defer cancel()
-	if _, err := mutex.TryLockContext(patience, time.Millisecond); err != nil {
+	_, err = mutex.TryLockContext(patience, time.Millisecond)
+	return func() { _ = mutex.Close() }, err
+}
+
+// try enters the claim if it is new, and grants it if it fits.
+func (b *Budget) try(lease *Lease, want Want, skipStopped bool) (position int, err error) {
+	unlock, err := b.exclude()
+	if err != nil {
 		return 0, err
 	}
+	defer unlock()
 	if lease.lock == nil {
-		lease.lock = flock.New(lease.path)
+		lease.lock = flock.New(lease.path())
 		if err := lease.lock.Lock(); err != nil {
 			return 0, err
 		}
 	}
-	cpus, position := admit(b.Capacity, b.others(me, skipStopped), me, want)
+	claim := lease.claim
+	cpus, position := admit(b.Capacity, b.others(claim, skipStopped), claim, want)
 	if cpus == 0 {
 		return position, nil
 	}
-	me.holding, me.Share = true, Share{cpus, int64(cpus) * want.Memory}
-	held := filepath.Join(b.dir, me.name())
-	if err := os.Rename(lease.path, held); err != nil {
-		return 0, err
-	}
-	lease.path, lease.CPUs = held, cpus
-	return 0, nil
+	claim.holding, claim.Share, lease.CPUs = true, Share{cpus, int64(cpus) * want.Memory}, cpus
+	return 0, lease.change(claim)
 }
 
 // others lists the live claims, and clears away the rest. A suspended build must not hold up the others.

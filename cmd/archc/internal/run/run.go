@@ -28,6 +28,7 @@ type Request struct {
 	Flags      []string // archc's own, as typed
 	Verify     []string
 	Record     string
+	Trace      string
 	FromSource bool
 	Named      bool // --target was given
 	Stdout     *os.File
@@ -109,7 +110,7 @@ func (b *Build) Run(ctx context.Context, log report.Printer) (*Summary, error) {
 	}
 	b.events = record.Journal(journal.Name())
 	summary := b.summarise(status)
-	if status.OK() {
+	if err = b.writeTrace(); status.OK() && err == nil {
 		b.pinFolders(env)
 		err = b.gate(summary)
 	}

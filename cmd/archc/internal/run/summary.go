@@ -19,6 +19,7 @@ type Summary struct {
 
 	command process.Status
 	sources []string
+	slowest []string
 	added   []archdb.Code
 	notes   []string // the shims' warnings and errors, which the build tool may have buried
 	errors  []string
@@ -27,7 +28,7 @@ type Summary struct {
 }
 
 func (b *Build) summarise(status process.Status) *Summary {
-	s := &Summary{Status: status, command: status, sources: compiled(b.events), targets: b.setup.Policy.Targets}
+	s := &Summary{Status: status, command: status, sources: compiled(b.events), slowest: slowest(b.events), targets: b.setup.Policy.Targets}
 	for _, e := range b.events {
 		s.added, s.notes = archdb.SortedCodes(append(s.added, e.Added...)), append(s.notes, e.Notes...)
 		if e.Error != "" {
@@ -67,6 +68,9 @@ func (s *Summary) Print(out, log report.Printer) {
 		out.Message(text.Count(len(s.sources), "CUDA source") + " compiled; no architecture had to be added")
 	default:
 		out.Message(text.Count(len(s.sources), "CUDA source") + " compiled; added " + text.List(s.added))
+	}
+	if len(s.slowest) > 1 {
+		out.Message("slowest: " + strings.Join(s.slowest, ", "))
 	}
 	out.Verdicts(s.Report, false)
 }

@@ -88,7 +88,7 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	set := func(name, value string) {
 		e.Variables = append(e.Variables, project.Variable{Name: name, Value: value})
 	}
-	for _, name := range []string{"CUDA_HOME", "CUDA_PATH", "CUDA_BIN_PATH", "CUDAToolkit_ROOT", "CUDA_ROOT"} {
+	for _, name := range []string{"CUDA_HOME", "CUDA_PATH", "CUDA_BIN_PATH", "CUDAToolkit_ROOT", "CUDA_ROOT", "CUDAPATH"} {
 		set(name, string(mirror))
 	}
 	for _, name := range []string{"CUDACXX", "CUDA_NVCC_EXECUTABLE", "NVCC", "PYTORCH_NVCC"} {
@@ -96,7 +96,7 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	}
 	set("FORCE_CUDA", cmp.Or(os.Getenv("FORCE_CUDA"), "1"))
 	for _, name := range []string{"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"} {
-		set(name, cmp.Or(os.Getenv(name), strconv.Itoa(compiler.Capacity(b.Policy).CPUs)))
+		set(name, cmp.Or(os.Getenv(name), strconv.Itoa(b.jobs())))
 	}
 	for _, name := range slices.Sorted(maps.Keys(pins)) {
 		if name != rewrite.ExportsVariable {
@@ -150,4 +150,12 @@ func Headers(mirror home.Mirror, torch python.Torch) []project.Variable {
 		return nil
 	}
 	return []project.Variable{{Name: name, Value: strings.Join(append(dirs, dir), ":")}}
+}
+
+// jobs is how many compiles a build tool should start at once. The budget holds back only the shim's steps,
+// and a C++ source with PyTorch's headers takes about 1.5 GB beside them.
+func (b *Build) jobs() int {
+	const perJob = 1500e6
+	capacity := compiler.Capacity(b.Policy)
+	return max(1, min(capacity.CPUs, int(capacity.Memory/perJob)))
 }

@@ -1,0 +1,58 @@
+package pipeline
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Dependencies says how nvcc would write the dependency file.
+type Dependencies struct {
+	Source, Target string
+	SkipSystem     bool // -MMD
+	Phony          bool // -MP
+}
+
+// rules makes the file as nvcc does: the union, in order, of the files that each pass entered.
+func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
+	paths, seen := []string{d.Source}, map[string]bool{d.Source: true}
+	for _, name := range preprocessed {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		for line := range bytes.Lines(data) {
+			if line[0] != '#' {
+				continue
+			}
+			if path, flags := lineMarker(string(line)); slices.Contains(flags, "1") && !seen[path] && path[0] != '<' {
+				if seen[path] = true; !d.SkipSystem || !slices.Contains(flags, "3") {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	for i := range paths {
+		paths[i] = strings.ReplaceAll(paths[i], " ", `\ `)
+	}
+	rules := d.Target + " : " + strings.Join(paths, " \\\n    ") + "\n"
+	if d.Phony && len(paths) > 1 {
+		rules += "\n" + strings.Join(paths[1:], ":\n\n") + ":\n"
+	}
+	return []byte(rules), nil
+}
+
+// lineMarker reads `# 12 "path" 1 3`, where 1 means that the file is entered and 3 that it is a system header.
+func lineMarker(line string) (path string, flags []string) {
+	first, last := strings.IndexByte(line, '"'), strings.LastIndexByte(line, '"')
+	if last-first < 2 || len(line) < 3 || line[2] < '0' || line[2] > '9' {
+		return "", nil
+	}
+	path, err := strconv.Unquote(line[first : last+1])
+	if err != nil {
+		path = line[first+1 : last]
+	}
+	return path, strings.Fields(line[last+1:])
+}
