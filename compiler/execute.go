@@ -18,6 +18,7 @@ import (
 	"archc/archdb/host"
 	"archc/archdb/policy"
 	"archc/compiler/nvcc"
+	"archc/compiler/pipeline"
 	"archc/compiler/process"
 	"archc/compiler/record"
 	"archc/compiler/rewrite"
@@ -110,10 +111,14 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, out output, scra
 		return status, false, err
 	}
 	s.event.Whole = err.Error()
-	const guess, killed = 1 << 30, 9 // nvcc exits with the signal that ended a step
+	const guess = 1 << 30
+	var said bytes.Buffer
+	if !s.launcher.Takes(line) { // sccache's server would hold the pipe open
+		out.stderr = io.MultiWriter(out.stderr, &said)
+	}
 	work := slots.Work{Tool: "nvcc", Source: cmp.Or(append(line.Sources(), "link")...), Guess: guess}
 	status, threads, err := s.runWhole(ctx, line, slots.Want{CPUs: s.usefulThreads(plan), Memory: work.Expect()}, work, out, scratch)
-	if status.Code == killed {
+	if status.Code != 0 && pipeline.Starved(said.Bytes()) {
 		s.warn("a step of nvcc was killed, most likely for lack of memory; running the line again, alone")
 		status, threads, err = s.runWhole(ctx, line, slots.Alone, work, out, scratch)
 	}

@@ -41,15 +41,31 @@ func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
 
 const torchFlags = "-std=c++17 -O3 --expt-relaxed-constexpr -Xcompiler -fPIC -I${DEV_TORCH}/include"
 
-// BenchmarkOverhead gives the shim nothing to gain: one CPU, and a line that has its target already.
+// BenchmarkOverhead gives the shim nothing to gain: one CPU, and a line that has its target already. A compile
+// varies by more than the shim adds, so each run is compared with the time of its own steps. The pipeline
+// stands in for nvcc's driver, whose time, that of a dry run, is taken off.
 func BenchmarkOverhead(b *testing.B) {
+	const rounds, line = 11, "nvcc -c $TESTDATA/sources/k.cu -arch=sm_75 -MD"
 	s := newSandbox(b, "DEV_TOOLS")
-	const line = "nvcc -c $TESTDATA/sources/k.cu -arch=sm_75 -MD"
 	shim := strings.TrimSpace(s.run("archc home --target t4 --jobs 1 2>/dev/null")) + "/bin/"
-	c := s.inTurn(41, line, shim+line, "ARCHC_PIPELINE=0 "+shim+line)
-	b.ReportMetric(c[0].wall.Seconds()*1000, "nvcc-ms")
-	b.ReportMetric((c[1].wall-c[0].wall).Seconds()*1000, "added-ms")
-	b.ReportMetric((c[2].wall-c[0].wall).Seconds()*1000, "added-without-pipeline-ms")
+	peers := s.inTurn(rounds, "exec /bin/true", "exec "+line+" --dryrun", "exec "+line)
+	b.ReportMetric(peers[2].wall.Seconds()*1000, "nvcc-ms")
+	for name, mode := range map[string]struct {
+		pipeline bool
+		besides  cost
+	}{"added-ms": {true, peers[1]}, "added-without-pipeline-ms": {false, peers[0]}} {
+		var added []float64
+		for range rounds {
+			s.write("journal", "")
+			seconds := (s.measure(fmt.Sprint("ARCHC_JOURNAL=journal ARCHC_PIPELINE=", mode.pipeline, " exec ", shim, line)).wall - mode.besides.wall).Seconds()
+			for _, step := range record.Journal(filepath.Join(s.dir, "journal"))[0].Steps {
+				seconds -= step.Seconds
+			}
+			added = append(added, seconds*1000)
+		}
+		slices.Sort(added)
+		b.ReportMetric(added[rounds/2], name)
+	}
 }
 
 func BenchmarkCompile(b *testing.B) {
@@ -58,7 +74,7 @@ func BenchmarkCompile(b *testing.B) {
 	for _, input := range []struct {
 		name, objects string
 		rounds        int
-	}{{"light", "nms.o", 5}, {"aten", "aten.o", 1}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o", 1}} {
+	}{{"light", "nms.o", 3}, {"aten", "aten.o", 1}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o", 1}} {
 		for _, archs := range [][]string{{"80"}, {"75", "80", "90"}, {"75", "80", "86", "87", "89", "90", "100", "120"}} {
 			b.Run(fmt.Sprint(input.name, "/", len(archs)), func(b *testing.B) {
 				s := newSandbox(b, "DEV_TORCH")
@@ -141,7 +157,7 @@ func BenchmarkVerify(b *testing.B) {
 	b.Run("libtorch", func(b *testing.B) {
 		s := newSandbox(b, "DEV_TOOLS")
 		s.run("cat " + library + " >/dev/null")
-		peer, own := s.inTurn(3, "exec cuobjdump -lelf -lptx "+library)[0], s.inTurn(21, "exec "+verify+library)[0]
+		peer, own := s.inTurn(1, "exec cuobjdump -lelf -lptx "+library)[0], s.inTurn(21, "exec "+verify+library)[0]
 		b.Logf("\ncuobjdump %s\narchc     %v", peer, own.wall)
 		b.ReportMetric(ratio(peer.wall, own.wall), "x-cuobjdump")
 		b.ReportMetric(s.peak(verify+library), "MB")

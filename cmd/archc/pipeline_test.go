@@ -85,7 +85,7 @@ func busiest(s *sandbox, line string) int {
 func TestStepsShareTheBudgetAndMakesJobs(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TOOLS")
-	s.write("Makefile", "all: k.o other.o\n%.o:\n\t+nvcc -c $(TESTDATA)/sources/$*.cu -arch=sm_80\n")
+	s.write("Makefile", "all: k.o other.o\nk.o other.o: %.o:\n\t+nvcc -c $(TESTDATA)/sources/$*.cu -arch=sm_80\n")
 	for line, want := range map[string]int{"make -B -j8": 4, "make -B -j3": 3, "make -B -j2 --jobserver-style=pipe": 2} {
 		if got := busiest(s, line); got != want {
 			t.Errorf("%s: %d steps at once, want %d", line, got, want)

@@ -124,14 +124,21 @@ func parseStep(command string) (*Step, error) {
 		s.writes, words = []string{words[n-1]}, words[:n-2]
 	}
 	if n := len(words); n > 3 && words[n-2] == "-o" {
-		s.Input, s.Output = words[n-3], words[n-1]
+		if s.Input, s.Output = words[n-3], words[n-1]; s.Input == "-lto" {
+			s.Input = words[n-4]
+		}
 	}
 	switch s.Tool {
 	case FrontEnd:
 		s.Input, s.Output = words[len(words)-1], s.value("--gen_c_file_name")
 	case Fatbinary:
 		s.Output = cmp.Or(s.value("--embedded-fatbin"), s.value("--create"))
-	case Cicc, Ptxas:
+	case Cicc:
+	case Ptxas:
+		if !slices.Contains(words, "-o") && strings.HasPrefix(s.value("-arch"), "compute_") {
+			s.Input = words[len(words)-1]
+			return s, nil // it only checks PTX that gets no SASS
+		}
 	default:
 		switch {
 		case slices.Contains(words, "-E") && strings.HasSuffix(s.Output, ".ii"):
@@ -176,6 +183,9 @@ func (g *Graph) connect(s *Step, writer map[string]*Step) error {
 	}
 	if s.Tool == Host {
 		s.Needs = append(s.Needs, g.all(Fatbinary)...)
+	}
+	if s.Tool == Fatbinary { // so that no output comes of PTX that fails its check
+		s.Needs = append(s.Needs, slices.DeleteFunc(g.all(Ptxas), func(p *Step) bool { return p.Output != "" })...)
 	}
 	for _, path := range s.writes {
 		writer[path] = s

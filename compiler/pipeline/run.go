@@ -87,6 +87,8 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if stop < len(r.tasks) {
 		r.result.Status = r.tasks[stop].status
 		process.Sweep(0) // what the cancelled steps had started
+	} else if r.printed < len(r.tasks) {
+		err = errors.New("some of nvcc's steps never became ready\nfix: set pipeline = false, and report this line as a bug")
 	} else if staged != "" && err == nil {
 		err = move(staged, last.Output)
 	}
@@ -127,7 +129,11 @@ type outcome struct {
 	timing  record.Step
 }
 
-var outOfMemory = text.Pattern(`(?i)Killed signal terminated|internal compiler error: Killed|out of memory|std::bad_alloc|Cannot allocate memory`)
+var outOfMemory = text.Pattern(`(?m)^Killed$|died due to signal 9|Killed signal terminated|internal compiler error: Killed|` +
+	`(?i:out of memory allocating|catastrophic error: out of memory|LLVM ERROR: out of memory|virtual memory exhausted)|throwing an instance of 'std::bad_alloc'`)
+
+// Starved reports whether a failed step's diagnostics say that it was killed or ran out of memory.
+func Starved(stderr []byte) bool { return outOfMemory().Match(stderr) }
 
 func (r *run) execute(ctx context.Context, t *task, lease *slots.Lease) outcome {
 	start := time.Now()
@@ -149,7 +155,7 @@ func (r *run) execute(ctx context.Context, t *task, lease *slots.Lease) outcome 
 			r.work(t).Remember(usage.Memory)
 		}
 	}
-	o.starved = ctx.Err() == nil && (o.status.Signal == syscall.SIGKILL || !o.status.OK() && outOfMemory().Match(t.stderr.Bytes()))
+	o.starved = ctx.Err() == nil && (o.status.Signal == syscall.SIGKILL || !o.status.OK() && Starved(t.stderr.Bytes()))
 	switch {
 	case err != nil:
 		o.status = process.Status{Code: 1}
