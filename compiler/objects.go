@@ -61,10 +61,9 @@ func (s *Shim) objects(line *nvcc.Line) []rewrite.Object {
 }
 
 // eachFile visits a file, or each member of a static library, while it is open.
-func eachFile(path string, visit func(member string, f *fatbin.File)) {
-	visitFile(path, "", visit)
-}
+func eachFile(path string, visit func(member string, f *fatbin.File)) { visitFile(path, "", visit) }
 
+// visitFile is given a member's name for a file of a thin library, which is then not opened as another library.
 func visitFile(path, member string, visit func(string, *fatbin.File)) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {

@@ -61,7 +61,7 @@ func Main(args []string, order nvcc.Order) process.Status {
 	forCcache := launcher.AskedByCcache(line) && rewrite.Untouched(line.Without(nvcc.NoFatbin)) == ""
 	plain := disabled || nvcc.Nested() || lineErr == nil && rewrite.Untouched(line) != "" && !forCcache
 
-	named := ""
+	var named string
 	if err == nil {
 		s.Policy, err = policy.Load(policy.Sources{Pins: pins})
 	}

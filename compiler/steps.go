@@ -60,6 +60,11 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 		},
 		Budget: s.budget(), Stdout: out.stdout, Stderr: out.stderr, Warn: s.warn,
 	})
+	for _, step := range result.Steps {
+		for i := range step.Needs {
+			step.Needs[i] += len(s.event.Steps) // a line that was split has several graphs
+		}
+	}
 	if s.event.Steps = append(s.event.Steps, result.Steps...); err != nil {
 		return statusNo, err
 	}

@@ -36,7 +36,7 @@ func TestErrorsNameLineAndFix(t *testing.T) {
 		"memory = 8":                           "with its unit",
 		"jobs = -1":                            "not a number of jobs",
 		"prune = \"maybe\"":                    "neither true nor false",
-		"ptx = \"higest\"":                     "no value of ptx",
+		"ptx = \"topmost\"":                    "no value of ptx",
 		"nvcc = [\"a\", \"b\"]":                "takes one value",
 		"a = 1\n\x00\x01":                      ":2: this is not text",
 	} {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,12 +50,13 @@ func shim(args []string, order nvcc.Order) error {
 	if err := needsLinux(nil, nil); err != nil {
 		return err
 	}
+	debug.SetGCPercent(400) // most shims end before they would need to collect
 	return exit{compiler.Main(args, order)}
 }
 
 func needsLinux(*cobra.Command, []string) error {
 	if runtime.GOOS != "linux" {
-		return errors.New("this command needs Linux or WSL\nfix: run it there; verify, inspect, why and gpus work here")
+		return errors.New("this command needs Linux or WSL\nfix: run it there; verify, inspect and gpus work here")
 	}
 	return nil
 }

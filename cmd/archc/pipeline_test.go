@@ -26,7 +26,9 @@ const products = `find . -type f | sort | while read -r f; do echo "$f"; case $f
 // checkPipeline compares the pipeline's result for a line with that of nvcc itself under the same rewritten flags.
 func checkPipeline(t *testing.T, s *sandbox, line tableLine, piped result) {
 	events := record.Journal(filepath.Join(s.dir, "journal"))
-	took := slices.ContainsFunc(events, func(e record.Event) bool { return len(e.Steps) > 0 && e.Whole == "" })
+	took := slices.ContainsFunc(events, func(e record.Event) bool {
+		return slices.ContainsFunc(e.Steps, func(step record.Step) bool { return step.Name != "nvcc" })
+	})
 	if t.Log("took the pipeline:", took); took != line.piped {
 		t.Errorf("took the pipeline: %v, want %v; %+v", took, line.piped, events)
 	}

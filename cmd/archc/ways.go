@@ -87,7 +87,7 @@ func envCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		env, err := b.Environment(setup.Options{Dir: *dir, Torch: setup.DefaultPython().Torch(), FromSource: *fromSource})
+		env, err := b.Environment(setup.Options{Dir: *dir, Torch: setup.DefaultPython().Torch(), FromSource: *fromSource, SpareCMake: cmake.NamesArchitectures(".")})
 		if err != nil {
 			return err
 		}
@@ -141,7 +141,7 @@ func withoutGPU(b *setup.Build, torch python.Torch) []project.Variable {
 		needed = append(needed, project.Variable{Name: "FORCE_CUDA", Value: "1"})
 	}
 	if os.Getenv(project.TorchList) == "" {
-		lists, exports := b.Lists(torch)
+		lists, exports := b.Lists(setup.Options{Torch: torch})
 		exports = slices.DeleteFunc(exports, func(e rewrite.Export) bool { return e.Variable != project.TorchList })
 		needed = append(needed,
 			project.Variable{Name: project.TorchList, Value: asMap(lists)[project.TorchList]},

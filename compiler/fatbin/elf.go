@@ -94,9 +94,9 @@ func deviceLinked(e *elf.File, fatbins *elf.Section) []int64 {
 	// Some linkers leave the pointer zero, and give it only in its relocation.
 	if relocations := e.Section(".rela.dyn"); relocations != nil && slices.Contains(slices.Collect(maps.Values(pointers)), 0) {
 		const relocationSize = 24
-		eachRecord(relocations, relocationSize, func(_ uint64, rela []byte) {
-			if address := e.ByteOrder.Uint64(rela); pointers[address] == 0 && hasKey(pointers, address) {
-				pointers[address] = e.ByteOrder.Uint64(rela[16:])
+		eachRecord(relocations, relocationSize, func(_ uint64, entry []byte) {
+			if address := e.ByteOrder.Uint64(entry); pointers[address] == 0 && hasKey(pointers, address) {
+				pointers[address] = e.ByteOrder.Uint64(entry[16:])
 			}
 		})
 	}

@@ -71,7 +71,7 @@ func parsePTX(data []byte) (*Contents, error) {
 				token = s.next()
 			}
 		case '{', ';':
-			hollow, closed := true, true
+			var hollow, closed bool
 			if token[0] == '{' {
 				if hollow, closed = s.body(); !closed {
 					return nil, errors.New("it is cut short")

@@ -88,8 +88,10 @@ func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int
 		}
 		return Status{Signal: syscall.SIGTERM}
 	}
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done():
 		return stop(), nil
+	default:
 	}
 	adopt(cmd)
 	cmd.WaitDelay = time.Second // for a daemon that the child started, which holds its output open

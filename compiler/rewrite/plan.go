@@ -71,16 +71,16 @@ func (p *Plan) Gencodes(actions ...Action) []nvcc.Gencode {
 	return gencodes
 }
 
-// Promised names the images that the output must hold. A device link keeps no PTX.
+// Promised names the images that the output must hold: those that were added, and the line's own SASS. A
+// device link keeps no PTX.
 func (p *Plan) Promised() []archdb.Code {
 	if p.Unchanged != "" || len(p.Line.Sources()) == 0 && len(p.Gencodes(Added)) == 0 {
 		return nil
 	}
-	images := nvcc.Images(p.Gencodes(Kept, Added))
-	if p.Line.DeviceLinks() {
-		images = slices.DeleteFunc(images, func(c archdb.Code) bool { return c.Kind != archdb.SASS })
-	}
-	return images
+	added := nvcc.Images(p.Gencodes(Added))
+	return slices.DeleteFunc(nvcc.Images(p.Gencodes(Kept, Added)), func(c archdb.Code) bool {
+		return c.Kind != archdb.SASS && (p.Line.DeviceLinks() || !slices.Contains(added, c))
+	})
 }
 
 // For returns the line as it would be with exactly these images.

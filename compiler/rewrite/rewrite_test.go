@@ -96,7 +96,7 @@ func TestRules(t *testing.T) {
 			if code, ok := archdb.ParseCode(c.objects); ok {
 				in.Objects = []Object{{"k.o", "/w/k.cu", []archdb.Code{code}}}
 			}
-			got, said := "", ""
+			var got, said string
 			if p, err := Make(in); err != nil {
 				said = err.Error()
 			} else {

@@ -38,6 +38,7 @@ type Step struct {
 	Dir      string
 	NoOutput bool     // it only configures or cleans
 	Folder   string   // its build folder, all of which is its output
+	Source   string   // the project that it configures
 	New      []string // folders in which its output is whatever is new
 	Installs bool     // into Site, or else into Python's environment
 	Site     string
@@ -189,8 +190,9 @@ func (s *Step) readNative(program string, args []string) {
 			s.Folder, s.NoOutput = s.abs(folder), option(args, "--target", "-t") == "clean"
 		default:
 			s.Folder, s.NoOutput = s.abs(option(args, "-B")), true
-			if last := operands(args, "-S", "-G", "-D", "--toolchain"); len(last) == 1 && files.Exists(s.abs(last[0]+"/CMakeCache.txt")) {
-				s.Folder = s.abs(last[0])
+			last := append([]string{""}, operands(args, "-S", "-B", "-G", "-D", "--toolchain", "--preset")...)
+			if s.Source = s.abs(cmp.Or(option(args, "-S"), last[len(last)-1])); files.Exists(filepath.Join(s.Source, "CMakeCache.txt")) && len(last) > 1 {
+				s.Folder = s.Source
 			}
 		}
 	case "meson":

@@ -12,12 +12,17 @@ import (
 // TorchList is the variable from which PyTorch takes its architectures.
 const TorchList = "TORCH_CUDA_ARCH_LIST"
 
+// CMakeList is the one from which CMake does.
+const CMakeList = "CUDAARCHS"
+
 // Lists is what the lists of architectures in projects' variables depend on.
 type Lists struct {
 	Policy  *policy.Policy
 	Toolkit nvcc.Toolkit
 	Torch   []archdb.Arch // what the installed PyTorch accepts, if known
 	Getenv  func(string) string
+	// SpareCMake says that the project has, or may have, a list that CMakeList would replace.
+	SpareCMake bool
 }
 
 // Export writes the policy into each project's own variable, since projects choose sources and macros by
@@ -26,7 +31,7 @@ type Lists struct {
 func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 	for _, r := range rows() {
 		s, ok := syntaxes[r.Syntax]
-		if !ok {
+		if !ok || r.Variable == CMakeList && l.SpareCMake && l.Getenv(CMakeList) == "" {
 			continue
 		}
 		if r.Variable == TorchList && l.Torch != nil {

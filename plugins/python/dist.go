@@ -265,7 +265,7 @@ func Modules(folders ...string) []string {
 			case !e.IsDir() && (strings.HasSuffix(path, ".so") || strings.Contains(e.Name(), ".so.")) && files.Exists(path):
 				found = append(found, path)
 			}
-			return nil
+			return nil //nolint:nilerr // Python cannot import from a folder that cannot be read
 		})
 	}
 	return found

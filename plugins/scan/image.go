@@ -129,8 +129,9 @@ func (s *Scanner) readLayer(root place, open opener, name string, above overlay)
 			return err
 		}
 		defer func() { _ = stream.Close() }()
-		data, err := root.budget.spool(nil, stream, -1)
+		var data spool
 		defer data.Close()
+		err = data.fill(root.budget, stream, -1)
 		if r, damage = data.Reader(), err; isLimit(err) {
 			return err
 		}

@@ -67,22 +67,18 @@ type spool struct {
 	budget *budget // charged as bytes arrive, unless their number was known
 }
 
-// spool copies head and the rest of a stream. It returns what arrived even with an error.
-func (b *budget) spool(head []byte, rest io.Reader, size int64) (*spool, error) {
-	s := &spool{budget: b}
-	if size >= 0 {
+// fill copies a stream, whose size is -1 if not known. What arrived before an error is kept.
+func (s *spool) fill(b *budget, stream io.Reader, size int64) error {
+	if s.budget = b; size >= 0 {
 		if s.budget = nil; size <= inMemory {
 			s.memory.Grow(int(size))
 		}
 		if err := b.take(0, size); err != nil {
-			return s, err
+			return err
 		}
 	}
-	if _, err := s.Write(head); err != nil {
-		return s, err
-	}
-	_, err := io.CopyBuffer(s, struct{ io.Reader }{rest}, make([]byte, 64<<10))
-	return s, err
+	_, err := io.CopyBuffer(s, struct{ io.Reader }{stream}, make([]byte, 64<<10))
+	return err
 }
 
 func (s *spool) Write(p []byte) (n int, err error) {

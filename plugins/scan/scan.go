@@ -6,6 +6,7 @@
 package scan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -162,9 +163,9 @@ func (s *Scanner) readStream(p place, stream io.Reader, size int64) {
 		s.Files.Add(1)
 		err = lostContent(p.name, head)
 	} else if err == nil {
-		var data *spool
-		data, err = p.budget.spool(head, stream, size)
+		var data spool
 		defer data.Close()
+		err = data.fill(p.budget, io.MultiReader(bytes.NewReader(head), stream), size)
 		if k := sniff(head); err == nil || !isLimit(err) && (k == tarFile || k == library) {
 			s.read(p, data.Reader())
 		}

@@ -28,9 +28,6 @@ type Printer struct {
 // To returns a printer that uses colour if f is a terminal that wants it.
 func To(f *os.File) Printer { return Printer{f, IsTerminal(f) && os.Getenv("NO_COLOR") == ""} }
 
-// Plain returns a printer without colour.
-func Plain(w io.Writer) Printer { return Printer{w: w} }
-
 // IsTerminal reports whether f is a terminal that can redraw a line.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 

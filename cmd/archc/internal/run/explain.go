@@ -47,7 +47,7 @@ func (b *Build) whyNothing(o *outputs) cause {
 			}
 		}
 	}
-	for _, folder := range b.folders() {
+	for _, folder := range append(b.folders(), o.configured...) {
 		if off := cmake.ReadCache(folder).SwitchesOff(); off != nil {
 			return cause{
 				fmt.Sprintf("%s=OFF in %s", off[0], report.Short(filepath.Join(folder, cmake.CacheFile))),
@@ -185,7 +185,7 @@ func (b *Build) staleFiles(failing []*survey.File, o *outputs) []string {
 	for _, s := range b.steps {
 		for _, local := range s.Local {
 			for _, dir := range glob(filepath.Join(local, "build"), "temp*") {
-				walk(dir, func(string) bool { return false }, func(path string) { objects = append(objects, path) })
+				walk(dir, func(path string) { objects = append(objects, path) })
 			}
 		}
 	}

@@ -59,21 +59,28 @@ func (b *Build) workedIn() []string {
 
 func distinct(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
-// folders lists the ninja and CMake folders that the command is known to build in.
-func (b *Build) folders() []string {
-	folders := slices.Clone(b.memory.Folders)
-	var nested []string // where sub-builds and Python's build back ends keep theirs
+// ownFolders lists the ninja and CMake folders that the command names.
+func (b *Build) ownFolders() []string {
+	var folders []string
 	for _, s := range b.steps {
-		if folder, ok := compiler.BuildFolder(s.Folder); ok && s.Folder != "" {
-			folders, nested = append(folders, folder), append(nested, folder)
+		if folder, ok := compiler.BuildFolder(s.Folder); ok && s.Folder != "" && (folder == s.Folder || !s.NoOutput) {
+			folders = append(folders, folder)
 		}
+	}
+	return folders
+}
+
+// folders lists all that the command is known to build in, with those of sub-builds and of Python's back ends.
+func (b *Build) folders() []string {
+	nested := b.ownFolders()
+	folders := slices.Concat(nested, b.memory.Folders)
+	for _, s := range b.steps {
 		for _, project := range s.Local {
-			folders = append(folders, filepath.Join(project, "build"))
 			nested = append(nested, filepath.Join(project, "build"), filepath.Join(project, "_skbuild"))
 		}
 	}
 	for _, root := range nested {
-		walk(root, func(string) bool { return false }, func(path string) {
+		walk(root, func(path string) {
 			if filepath.Base(path) == compiler.StampFile {
 				folders = append(folders, filepath.Dir(path))
 			}
@@ -101,7 +108,7 @@ func (b *Build) restamp(log report.Printer) error {
 
 // pinFolders lets later builds in a CMake folder, without archc run, keep this run's policy.
 func (b *Build) pinFolders(env setup.Environment) {
-	for _, folder := range b.folders() {
+	for _, folder := range append(b.ownFolders(), b.workedIn()...) {
 		shim := cmake.ReadCache(folder).Compiler()
 		if _, ok := home.Of(shim); ok {
 			_ = compiler.PinFolder(folder, shim, env.Pins) // else they keep the policy that they had

@@ -31,9 +31,6 @@ func (b *Build) gate(s *Summary) error {
 		}
 	}
 	o := b.find()
-	for _, d := range o.installed {
-		o.files[product] = append(o.files[product], d.Files()...)
-	}
 	var r *survey.Report
 	var entries []record.Entry
 	for _, paths := range o.files {
@@ -44,7 +41,7 @@ func (b *Build) gate(s *Summary) error {
 	}
 	builds := slices.ContainsFunc(b.steps, func(s project.Step) bool { return !s.NoOutput })
 	switch {
-	case s.Report == nil && (!builds || o.configure && len(b.events) == 0 && len(o.files[product]) == 0 && !b.knowsEveryStep()):
+	case s.Report == nil && (!builds || o.configured != nil && len(b.events)+len(o.files[product])+len(o.files[object]) == 0):
 		s.Configured = true
 	case s.Report == nil:
 		r, _ = b.judge(nil, nil)
@@ -61,8 +58,6 @@ func (b *Build) gate(s *Summary) error {
 	}
 	return nil
 }
-
-func (b *Build) knowsEveryStep() bool { return !b.uses(project.Other, project.Script) }
 
 // judge returns the verdicts on the paths and on those that --verify names, and their containers' entries.
 func (b *Build) judge(paths []string, installed []*python.Distribution) (*survey.Report, []record.Entry) {

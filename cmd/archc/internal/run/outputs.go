@@ -10,6 +10,7 @@ import (
 	"archc/archdb/files"
 	"archc/archdb/text"
 	"archc/compiler/rewrite"
+	"archc/plugins/cmake"
 	"archc/plugins/project"
 	"archc/plugins/python"
 )
@@ -19,9 +20,13 @@ const maxWalked = 300_000
 
 var cmakeOwnFolder = text.Pattern(`/CMakeFiles/\d+\.\d+[^/]*$`)
 
-// walk visits the files under root, but not those of hidden folders, environments, build systems' checks, or
-// folders that skip accepts.
-func walk(root string, skip func(dir string) bool, visit func(path string)) {
+// walk visits the files under root, but not those of hidden folders, environments, build systems' checks.
+func walk(root string, visit func(path string)) {
+	walkBut(root, func(string) bool { return false }, visit)
+}
+
+// walkBut also leaves out the folders that skip accepts.
+func walkBut(root string, skip func(dir string) bool, visit func(path string)) {
 	seen := 0
 	_ = filepath.WalkDir(root+"/", func(path string, e fs.DirEntry, err error) error {
 		switch seen++; {
@@ -34,7 +39,7 @@ func walk(root string, skip func(dir string) bool, visit func(path string)) {
 			rewrite.IsProbeFolder(e.Name()) || cmakeOwnFolder().MatchString(path) || python.IsEnvironment(path) || skip(path)):
 			return filepath.SkipDir
 		}
-		return nil
+		return nil //nolint:nilerr // a folder that cannot be read was not written by this build
 	})
 }
 
@@ -73,9 +78,9 @@ func stageOf(path string) stage {
 
 // outputs is what a build made, or would have.
 type outputs struct {
-	files     [stages][]string
-	installed []*python.Distribution
-	configure bool // a build folder was configured
+	files      [stages][]string
+	installed  []*python.Distribution
+	configured []string // folders, by a step that archc does not know
 }
 
 func (o *outputs) add(path string) {
@@ -89,10 +94,12 @@ func (o *outputs) add(path string) {
 func (b *Build) find() *outputs {
 	o := &outputs{}
 	onlyNew := func(root string) {
-		walk(root, func(string) bool { return false }, func(path string) {
+		walk(root, func(path string) {
 			if b.isNew(path) {
 				o.add(path)
-				o.configure = o.configure || slices.Contains([]string{"CMakeCache.txt", "build.ninja", "config.status", "cmake.check_cache"}, filepath.Base(path))
+				if slices.Contains([]string{cmake.CacheFile, "build.ninja", "config.status"}, filepath.Base(path)) {
+					o.configured = append(o.configured, filepath.Dir(path))
+				}
 			}
 		})
 	}
@@ -106,7 +113,7 @@ func (b *Build) find() *outputs {
 				b.findWheels(o, folder, s)
 			}
 		case s.Folder != "":
-			walk(s.Folder, func(dir string) bool { return isOtherBuild(s, dir) }, o.add)
+			walkBut(s.Folder, func(dir string) bool { return isOtherBuild(s, dir) }, o.add)
 			for _, e := range b.events { // a Makefile may write anywhere
 				for _, path := range e.Outputs {
 					o.add(path)
@@ -122,6 +129,15 @@ func (b *Build) find() *outputs {
 			}
 		}
 	}
+	for _, d := range o.installed {
+		for _, path := range d.Files() {
+			if files.IsDir(path) {
+				walk(path, o.add)
+			} else {
+				o.add(path)
+			}
+		}
+	}
 	for s := range o.files {
 		o.files[s] = distinct(o.files[s])
 	}
@@ -130,15 +146,15 @@ func (b *Build) find() *outputs {
 
 // isOtherBuild reports whether a folder below a step's is another tool's, which a source tree may hold.
 func isOtherBuild(s project.Step, dir string) bool {
-	inBuildFolder := files.Exists(filepath.Join(s.Folder, "CMakeCache.txt"))
-	return !inBuildFolder && files.Exists(filepath.Join(dir, "CMakeCache.txt")) && s.Tool != project.Make ||
+	inBuildFolder := files.Exists(filepath.Join(s.Folder, cmake.CacheFile))
+	return !inBuildFolder && files.Exists(filepath.Join(dir, cmake.CacheFile)) && s.Tool != project.Make ||
 		s.Tool == project.SetupPy && filepath.Base(dir) == "dist"
 }
 
 // findWheels takes the wheels that a step wrote. pip leaves one that it has already as it is.
 func (b *Build) findWheels(o *outputs, folder string, s project.Step) {
 	var named, fresh []string
-	walk(folder, func(dir string) bool { return filepath.Base(dir) == "build" }, func(path string) {
+	walkBut(folder, func(dir string) bool { return filepath.Base(dir) == "build" }, func(path string) {
 		name, _, _ := strings.Cut(filepath.Base(path), "-")
 		if b.isNew(path) && stageOf(path) == product {
 			fresh = append(fresh, path)

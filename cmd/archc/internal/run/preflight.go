@@ -45,7 +45,7 @@ func (b *Build) mentions(cpu string) bool {
 	}
 	for _, s := range b.steps {
 		cache := cmake.ReadCache(s.Folder)
-		places = append(places, cache["CMAKE_CXX_COMPILER"], cache["CMAKE_CUDA_HOST_COMPILER"], cache["CMAKE_AR"])
+		places = append(places, cache["CMAKE_CXX_COMPILER"], cache["CMAKE_CUDA_HOST_COMPILER"], cache["CMAKE_AR"], cache["CMAKE_TOOLCHAIN_FILE"])
 		places = append(append(places, s.Args...), s.Folder+"/Makefile")
 	}
 	return slices.ContainsFunc(places, func(place string) bool {

@@ -18,6 +18,7 @@ import (
 	"archc/cmd/archc/internal/setup"
 	"archc/compiler/process"
 	"archc/compiler/record"
+	"archc/plugins/cmake"
 	"archc/plugins/project"
 	"archc/plugins/python"
 )
@@ -76,8 +77,10 @@ func (b *Build) named() []string {
 	return names
 }
 
-func (b *Build) uses(tools ...project.Tool) bool {
-	return slices.ContainsFunc(b.steps, func(s project.Step) bool { return slices.Contains(tools, s.Tool) })
+// mayNameArchitectures reports whether a step's project sets its own CMake architectures, or cannot be read.
+func mayNameArchitectures(s project.Step) bool {
+	return len(s.Named) > 0 && !slices.ContainsFunc(s.Local, files.IsDir) ||
+		slices.ContainsFunc(append([]string{s.Dir, s.Source}, s.Local...), cmake.NamesArchitectures)
 }
 
 // again writes this command line for a fix, with more flags for archc and for the command.
@@ -87,7 +90,7 @@ func (b *Build) again(flags []string, more ...string) string {
 
 // Run builds, and judges the outputs. An error means that archc could not do its part.
 func (b *Build) Run(ctx context.Context, log report.Printer) (*Summary, error) {
-	env, err := b.setup.Environment(setup.Options{Torch: b.python().Torch(), FromSource: b.FromSource, Named: b.named()})
+	env, err := b.setup.Environment(setup.Options{Torch: b.python().Torch(), FromSource: b.FromSource, Named: b.named(), SpareCMake: slices.ContainsFunc(b.steps, mayNameArchitectures)})
 	if err != nil {
 		return nil, err
 	}

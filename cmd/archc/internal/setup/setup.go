@@ -55,6 +55,7 @@ type Options struct {
 	Dir        string // of the mirror; empty for the cache
 	Torch      python.Torch
 	FromSource bool
+	SpareCMake bool     // see project.Lists
 	Named      []string // the distributions to build from source
 }
 
@@ -69,17 +70,17 @@ type Environment struct {
 func (e Environment) Bin() string { return filepath.Dir(e.Mirror.NVCC()) }
 
 // Lists returns the projects' lists of architectures, and what archc put in them.
-func (b *Build) Lists(torch python.Torch) ([]project.Variable, rewrite.Exports) {
-	return project.Lists{Policy: b.Policy, Toolkit: b.Toolkit, Torch: torch.Architectures(), Getenv: os.Getenv}.Export()
+func (b *Build) Lists(o Options) ([]project.Variable, rewrite.Exports) {
+	return project.Lists{Policy: b.Policy, Toolkit: b.Toolkit, Torch: o.Torch.Architectures(), Getenv: os.Getenv, SpareCMake: o.SpareCMake}.Export()
 }
 
 // Environment makes the mirror and every variable.
 func (b *Build) Environment(o Options) (Environment, error) {
-	lists, exports := b.Lists(o.Torch)
+	lists, exports := b.Lists(o)
 	// CMake keeps CUDAARCHS for later builds, whose shim must still know where it came from.
 	pins := b.Policy.Pins()
 	pins[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
-	pins[rewrite.ExportsVariable] = slices.DeleteFunc(slices.Clone(exports), func(e rewrite.Export) bool { return e.Variable != "CUDAARCHS" }).String()
+	pins[rewrite.ExportsVariable] = slices.DeleteFunc(slices.Clone(exports), func(e rewrite.Export) bool { return e.Variable != project.CMakeList }).String()
 	mirror, err := home.Make(b.Shim, pins, o.Dir)
 	if err != nil {
 		return Environment{}, err

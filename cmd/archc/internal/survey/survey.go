@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/archdb/files"
 	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
@@ -156,49 +155,6 @@ func (s *surveyor) addFailure(path string, d *python.Distribution, reason verify
 	s.report.Files = append(s.report.Files, &File{Path: path, Package: d, Result: verify.Result{Findings: findings}})
 }
 
-// joinPackages gives each file its distribution, and holds both against the PyTorch that they will meet.
-func (s *surveyor) joinPackages() {
-	index := &s.scanner.Index
-	index.Distributions = append(slices.Clone(s.Installed), slices.DeleteFunc(index.Distributions, func(d *python.Distribution) bool {
-		return slices.ContainsFunc(s.Installed, func(i *python.Distribution) bool { return i.Metadata == d.Metadata })
-	})...)
-	torchOf := func(path string) python.Torch {
-		onDisk, _, _ := strings.Cut(path, "!")
-		if torch := index.TorchFor(path); torch.Version != "" {
-			return torch
-		}
-		return cmp.Or(python.TorchBeside(onDisk), python.TorchBeside(files.Real(onDisk)), s.Torch)
-	}
-	withCode := map[string]bool{}
-	for _, f := range s.report.Files {
-		if f.Package = index.Owner(f.Path); f.Package != nil {
-			withCode[f.Package.Site+python.NormalName(f.Package.Name)] = true
-		}
-		if f.LinksTorch {
-			f.AgainstTorch(torchOf(f.Path).CUDA, placeholder)
-		}
-	}
-	for _, d := range index.Distributions {
-		key := d.Site + python.NormalName(d.Name)
-		if !archdb.NeedsCUDA(d.Name) || withCode[key] || s.ignored(d) {
-			continue
-		}
-		if torch := torchOf(d.Metadata); torch.CUDA != 0 {
-			withCode[key] = true // once, though it may have two folders of metadata
-			s.addFailure(d.Site+cmp.Or(append(slices.Clone(d.Packages), d.Name)...), d, verify.NoDeviceCode,
-				fmt.Sprintf("%s %s was built without CUDA, beside a PyTorch with CUDA %s", d.Name, d.Version, torch.CUDA),
-				"install a CUDA build of it, or build one: "+placeholder)
-		}
-	}
-}
-
-func (s *surveyor) ignored(d *python.Distribution) bool {
-	names := slices.Concat(d.Packages, d.Binaries, []string{d.Name})
-	return slices.ContainsFunc(s.Policy.Ignore, func(glob string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return policy.MatchesEnd(glob, d.Site+name) })
-	})
-}
-
 func (s *surveyor) checkExpected() {
 	where := strings.Join(text.Map(s.Arguments, func(a Argument) string { return a.Name }), ", ")
 	for _, name := range s.Policy.Expect {
@@ -251,27 +207,4 @@ func (s *surveyor) conclude() {
 func (s *surveyor) accepts(f verify.Finding) bool {
 	return slices.Contains([]verify.Verdict{verify.Native, verify.Exempt, verify.NA}, f.Verdict) ||
 		f.Verdict == verify.JIT && s.Policy.AllowJIT || f.Planned && s.Planned
-}
-
-// Rebuild writes the command that builds a distribution, or with nil anything, for the targets.
-func Rebuild(targets []archdb.Target, d *python.Distribution) string {
-	run := "archc run --target " + text.Quote(archdb.Names(targets))
-	if d == nil || d.Name == "" {
-		return run + " -- <the command that built it>"
-	}
-	return run + " " + Reinstall("pip", d)
-}
-
-// Reinstall writes the arguments of `archc run` that build a distribution again, from where it came from,
-// without pip answering that it is already satisfied.
-func Reinstall(pip string, d *python.Distribution) string {
-	install := "-- " + pip + " install --force-reinstall --no-deps --no-build-isolation "
-	version, _, _ := strings.Cut(d.Version, "+")
-	switch {
-	case d.Editable != nil && d.Origin != "":
-		return install + "-e " + text.Quote(d.Origin)
-	case d.Origin != "" && !strings.HasSuffix(d.Origin, ".whl") && (files.Exists(d.Origin) || strings.Contains(d.Origin, "://")):
-		return install + text.Quote(d.Origin)
-	}
-	return "--from-source " + install + text.Quote(strings.TrimSuffix(d.Name+"=="+version, "=="))
 }

@@ -1,0 +1,68 @@
+package compiler
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"archc/archdb/files"
+	"archc/compiler/nvcc"
+	"archc/compiler/process"
+)
+
+// command prepares a call of the real nvcc, whose temporary files go under scratch if that is given.
+func (s *Shim) command(line *nvcc.Line, scratch string) (*exec.Cmd, error) {
+	c := line.Command("")
+	if len(c.Files) > 0 {
+		dir, err := files.Cache(OptionsFolder)
+		if err != nil {
+			return nil, err
+		}
+		c = line.Command(dir)
+	}
+	for path, content := range c.Files {
+		if err := files.Write(path, []byte(content), 0o600); err != nil {
+			return nil, err
+		}
+	}
+	cmd := exec.Command(s.Toolkit.NVCC, c.Args...)
+	cmd.Env = nvcc.Environ(s.Toolkit.NVCC)
+	for name, value := range c.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	if scratch != "" {
+		cmd.Env = append(cmd.Env, "TMPDIR="+scratch)
+	}
+	return cmd, nil
+}
+
+func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch string) (process.Status, error) {
+	cmd, err := s.command(line, scratch)
+	if err != nil {
+		return statusBroken, err
+	}
+	out.connect(cmd)
+	status, err := process.Run(ctx, cmd, grace)
+	if err != nil {
+		return statusBroken, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
+	}
+	return status, nil
+}
+
+// output is where a call of nvcc prints.
+type output struct{ stdout, stderr io.Writer }
+
+func (o output) connect(cmd *exec.Cmd) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, o.stdout, o.stderr
+}
+
+var terminal = output{os.Stdout, os.Stderr}
+
+// OptionsFolder, in the cache, holds the edited copies of options files.
+const OptionsFolder = "options"
+
+// grace is how long an interrupted nvcc has to clean up.
+const grace = 2 * time.Second
