@@ -45,6 +45,7 @@ type Spelling int
 // The spellings.
 const (
 	Alone     Spelling = iota // a -gencode of its own
+	Bracketed // the same, as a list of one: CMake's way
 	InList                    // one of several codes of a -gencode
 	Shorthand                 // -arch, with or without -code
 	Implied                   // the plain PTX that comes with -arch=sm_90a
@@ -174,6 +175,8 @@ func parseGencode(value string) ([]Request, bool) {
 	spelling := Alone
 	if len(values["code"]) > 1 {
 		spelling = InList
+	} else if strings.Contains(value, "[") {
+		spelling = Bracketed
 	}
 	return fromVirtual(values["arch"][0], values["code"], spelling)
 }

@@ -39,12 +39,12 @@ func newDraft(in Input) *draft {
 	}
 	slices.SortStableFunc(d.targets, func(a, b archdb.Target) int { return a.Arch.Compare(b.Arch) })
 
-	export, _ := in.Exports.behind(d.plan.requests.Images, d.keeps())
+	variable, added := in.Exports.behind(d.plan.requests.Images, d.keeps())
 	for _, r := range d.plan.requests.Images {
 		switch {
-		case slices.Contains(export.Added, finished(r)):
+		case slices.Contains(added, r):
 			d.exported = append(d.exported, r.Gencode)
-			d.reasons[r.Gencode] = "archc put it in " + export.Variable + ", and this file does not need it"
+			d.reasons[r.Gencode] = "archc put it in " + variable + ", and this file does not need it"
 		case in.Toolkit.Lacks(r.Virtual) || in.Toolkit.Lacks(r.Code.Arch):
 			d.lacking = append(d.lacking, r.Code.String())
 			d.reasons[r.Gencode] = in.Toolkit.String() + " cannot build it"

@@ -57,27 +57,32 @@ func finished(r nvcc.Request) archdb.Code {
 	return code
 }
 
-// behind returns the export that a line's architectures came from. A project that ignores the variable may
-// name some of the same ones, so the line must have every added SASS and no plain SASS from elsewhere. Where
-// a wrong guess would cost the line all that it asked for, exact also demands the PTX and the spelling.
-func (exports Exports) behind(requests []nvcc.Request, exact bool) (Export, bool) {
+// behind returns the variable that some of a line's architectures came from, and which of them archc put
+// there. A project that ignores the variable may name the same ones, so the line must have every added SASS,
+// and no other plain SASS in the same spelling. Where a wrong guess would cost the line all that it asked for,
+// exact also demands the PTX, and one flag for each image.
+func (exports Exports) behind(requests []nvcc.Request, exact bool) (variable string, added []nvcc.Request) {
+	// CMake puts the variable's flags beside the project's own; PyTorch uses one or the other.
+	likeCMake := slices.DeleteFunc(slices.Clone(requests), func(r nvcc.Request) bool { return r.Spelling != nvcc.Bracketed })
+	counts := func(code archdb.Code) bool { return exact || code.Kind == archdb.SASS }
 	for _, e := range exports {
-		onLine := func(code archdb.Code) bool {
-			return slices.ContainsFunc(requests, func(r nvcc.Request) bool {
-				return finished(r) == code && (r.Spelling == nvcc.Alone || !exact && r.Spelling == nvcc.InList)
+		for _, flags := range [][]nvcc.Request{requests, likeCMake} {
+			added = slices.DeleteFunc(slices.Clone(flags), func(r nvcc.Request) bool {
+				return !slices.Contains(e.Added, finished(r)) || r.Spelling > nvcc.InList || exact && r.Spelling == nvcc.InList
 			})
-		}
-		counts := func(code archdb.Code) bool { return exact || code.Kind == archdb.SASS }
-		missing := slices.ContainsFunc(e.Added, func(code archdb.Code) bool { return counts(code) && !onLine(code) })
-		foreign := slices.ContainsFunc(requests, func(r nvcc.Request) bool {
-			code := finished(r)
-			return counts(code) && code.IsPlain() && !slices.Contains(e.Own, code) && !slices.Contains(e.Added, code)
-		})
-		if len(e.Added) > 0 && !missing && !foreign && slices.ContainsFunc(e.Added, onLine) {
-			return e, true
+			missing := slices.ContainsFunc(e.Added, func(code archdb.Code) bool {
+				return counts(code) && !slices.ContainsFunc(added, func(r nvcc.Request) bool { return finished(r) == code })
+			})
+			foreign := slices.ContainsFunc(flags, func(r nvcc.Request) bool {
+				code := finished(r)
+				return counts(code) && code.IsPlain() && !slices.Contains(e.Own, code) && !slices.Contains(e.Added, code)
+			})
+			if len(added) > 0 && !missing && !foreign {
+				return e.Variable, added
+			}
 		}
 	}
-	return Export{}, false
+	return "", nil
 }
 
 // Implied returns the rules that a line states itself: a project that builds one module for each architecture

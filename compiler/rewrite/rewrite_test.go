@@ -82,6 +82,10 @@ func TestRules(t *testing.T) {
 		{name: "a rule spares what was asked", policy: "targets='53,t4'" + minRule, line: "-c k.cu -arch=sm_53", exports: exported, want: "sm_53 sm_75 compute_53 compute_75"},
 		{name: "a rule removes an export", policy: "targets='53,t4'" + minRule, line: "-c k.cu " + gencodes("sm_53 sm_75 compute_75"), exports: exported, want: "sm_75 compute_75"},
 		{name: "a longer list is no export", policy: "targets='53,t4'" + keepRule, line: "-c k.cu " + gencodes("sm_53 sm_75 sm_80 compute_75"), exports: exported, want: "sm_53 sm_75 sm_80 compute_75"},
+		{
+			name: "an export beside the project's own flag", policy: "targets='53,t4'" + keepRule, exports: exported, want: "sm_75 compute_75",
+			line: "-c k.cu -arch=sm_75 -gencode=arch=compute_53,code=[sm_53] -gencode=arch=compute_75,code=[sm_75] -gencode=arch=compute_75,code=[compute_75]",
+		},
 		{name: "nothing left", policy: "targets='53'" + minRule, line: "-c k.cu " + gencodes("sm_53 compute_53"), exports: "V::sm_53,compute_53", want: "sm_70 compute_70"},
 		{name: "a floor in a macro", policy: "targets='t4,h100'", line: "-c k.cu -DTCNN_MIN_GPU_ARCH=90 -arch=sm_90", want: "sm_90 compute_90"},
 		{name: "link", policy: "targets='t4,a10'", line: "-dlink k.o -arch=sm_90", objects: "compute_75", want: "sm_75 sm_86 sm_90 compute_90"},

@@ -22,10 +22,10 @@ type links map[string]string
 var (
 	tools = []string{
 		"__nvcc_device_query", "bin2c", "compute-sanitizer", "crt", "cu++filt", "cuda-*", "cudafe++", "cuobjdump",
-		"fatbinary", "ncu*", "nsys*", "nvdisasm", "nvlink", "nvprof", "nvprune", "ptxas", "tileiras",
+		"fatbinary", "ncu", "ncu-ui", "nsys", "nsys-ui", "nvdisasm", "nvlink", "nvprof", "nvprune", "ptxas", "tileiras",
 	}
 	headers = []string{
-		"cu*.h", "cu*.hpp", "cub", "cuda", "cccl", "crt", "nv*", "npp*", "nccl*", "thrust", "cooperative_groups*", "mma.h",
+		"cu[^r]*.h", "curand*.h", "cu*.hpp", "fatbinary_section.h", "cub", "cuda", "cccl", "crt", "nv*", "npp*", "nccl*", "thrust", "cooperative_groups*", "mma.h",
 		"builtin_types.h", "channel_descriptor.h", "common_functions.h", "device_*", "driver_*.h", "host_*.h", "library_types.h",
 		"math_constants.h", "math_functions.h", "sm_*", "surface_*", "texture_*", "vector_*",
 	}
