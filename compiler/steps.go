@@ -48,7 +48,11 @@ func (s *Shim) graph(ctx context.Context, line *nvcc.Line, scratch string) (*pip
 	if status, err := s.call(ctx, line.Without(nvcc.Threads).With("--dryrun"), output{&plan, &plan}, scratch); err != nil || !status.OK() {
 		return nil, errors.New("nvcc refuses the line")
 	}
-	return pipeline.Parse(plan.String())
+	g, err := pipeline.Parse(plan.String())
+	if err == nil && !line.Has(nvcc.Keep) && !g.Within(scratch) {
+		err = errors.New("it puts its temporary files elsewhere")
+	}
+	return g, err
 }
 
 func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line, out output, scratch string) (process.Status, error) {

@@ -35,6 +35,9 @@ type table = map[string]any
 // shimPrefix starts every line that the shim prints, so a rule pasted from a build log has it too.
 var shimPrefix = text.Pattern(`(?m)^[ \t]*archc:`)
 
+// beforeQuote is where a no-break space, copied from a web page, can only be meant as a space.
+var beforeQuote = text.Pattern(`(?m)^[^"'\n]+`)
+
 // Parse reads a policy file's bytes. Errors name the line.
 func Parse(path string, data []byte) (File, error) {
 	data = text.Decode(data)
@@ -42,6 +45,7 @@ func Parse(path string, data []byte) (File, error) {
 		return File{}, fmt.Errorf("%s:%d: this is not text\nfix: save the policy as UTF-8", path, 1+bytes.Count(data[:i], []byte("\n")))
 	}
 	source := shimPrefix().ReplaceAllString(string(data), "")
+	source = beforeQuote().ReplaceAllStringFunc(source, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 	p := parser{path, strings.Split(source, "\n")}
 	var top table
 	if _, err := toml.Decode(source, &top); err != nil {

@@ -162,7 +162,7 @@ func setTargets(p *Policy, words []string) (err error) {
 
 func setPTX(p *Policy, words []string) error {
 	mode := FallbackMode(strings.ToLower(strings.TrimSpace(strings.Join(words, ","))))
-	if mode == "" {
+	if len(words) == 0 {
 		mode = None
 	}
 	if slices.Contains([]FallbackMode{Highest, Lowest, None}, mode) {
@@ -170,7 +170,7 @@ func setPTX(p *Policy, words []string) error {
 		return nil
 	}
 	list, err := parseArchs(words)
-	if err != nil {
+	if err != nil || len(list) == 0 {
 		return fmt.Errorf("%q is no value of ptx\nfix: write \"highest\", \"lowest\", \"none\" or a list of architectures", strings.Join(words, ", "))
 	}
 	p.PTX = Fallback{List: list}

@@ -34,6 +34,7 @@ func TestErrorsNameLineAndFix(t *testing.T) {
 		"[targets]\nt4 = true":                 ":1: targets takes a name",
 		"driver = 450.80":                      "put it in quotes",
 		"memory = 8":                           "with its unit",
+		"ptx = \"\"":                           "no value of ptx",
 		"jobs = -1":                            "not a number of jobs",
 		"prune = \"maybe\"":                    "neither true nor false",
 		"ptx = \"topmost\"":                    "no value of ptx",
@@ -51,7 +52,7 @@ func TestAsPeopleWriteIt(t *testing.T) {
 	for _, source := range []string{
 		"\ufefftargets = [8.6, 90]\r\nallow_jit = true\r\n[[rule]]\r\nmatch = 'a'\r\nmin = 8.0\r\n",
 		"TARGETS = \"8.6 9.0+PTX\"\nAllow-JIT = \"yes\"\n[Rule]\nMatch = [\"a\"]\nMIN = \"a100\"",
-		"targets = [8.6, 9.0]\nallow_jit = 1\nrule = [{match = \"a\", min = 80}]",
+		"targets\u00a0= [8.6, 9.0]\nallow_jit = 1\nrule = [{match = \"a\", min = 80}]",
 		"targets = \"86,90\"\nallow_jit = true\n  archc: [[rule]]\n  archc: match = \"a\"\n  archc: min = \"sm_80\"",
 	} {
 		got, err := resolve(source)

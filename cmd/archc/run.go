@@ -22,7 +22,7 @@ func runCommand() *cobra.Command {
 	o := addOptions(cmd, targetFlags, buildFlags, verdictFlags)
 	var req run.Request
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringArrayVar(&req.Verify, "verify", nil, "also verify this `path` (repeats)")
+	cmd.Flags().StringArrayVar(&req.Verify, "verify", nil, "also verify this `path` or pattern (repeats)")
 	cmd.Flags().StringVar(&req.Record, "record", "", "save the source and rules of each container in this `file`, for verify --record")
 	cmd.Flags().StringVar(&req.Trace, "trace", "", "write a timeline of every step to this `file`, for Perfetto")
 	cmd.Flags().BoolVar(&req.FromSource, "from-source", false, "build what would be downloaded as a prebuilt wheel")

@@ -41,6 +41,16 @@ func prepare(o *options) (*setup.Build, error) {
 	return b, nil
 }
 
+// prepareMirror makes a mirror that pins only the policy.
+func prepareMirror(o *options, dir string) (*setup.Build, home.Mirror, error) {
+	b, err := prepare(o)
+	if err != nil {
+		return nil, "", err
+	}
+	mirror, err := home.Make(b.Shim, b.Policy.Pins(), dir)
+	return b, mirror, err
+}
+
 type pathAnswer struct {
 	Schema    int               `json:"schema"`
 	Home      home.Mirror       `json:"home"`
@@ -112,11 +122,7 @@ func homeCommand() *cobra.Command {
 	o := addOptions(cmd, targetFlags, buildFlags)
 	dir := cmd.Flags().String("dir", "", dirUsage)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		b, err := prepare(o)
-		if err != nil {
-			return err
-		}
-		mirror, err := home.Make(b.Shim, b.Policy.Pins(), *dir)
+		b, mirror, err := prepareMirror(o, *dir)
 		if err != nil {
 			return err
 		}
@@ -160,11 +166,7 @@ func cmakeCommand() *cobra.Command {
 	dir := cmd.Flags().String("dir", "", dirUsage)
 	chain := cmd.Flags().String("chain", "", "your own toolchain `file`, to load first (default $CMAKE_TOOLCHAIN_FILE)")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		b, err := prepare(o)
-		if err != nil {
-			return err
-		}
-		mirror, err := home.Make(b.Shim, b.Policy.Pins(), *dir)
+		_, mirror, err := prepareMirror(o, *dir)
 		if err != nil {
 			return err
 		}

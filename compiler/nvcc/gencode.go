@@ -45,7 +45,7 @@ type Spelling int
 // The spellings.
 const (
 	Alone     Spelling = iota // a -gencode of its own
-	Bracketed // the same, as a list of one: CMake's way
+	Bracketed                 // the same, as a list of one: CMake's way
 	InList                    // one of several codes of a -gencode
 	Shorthand                 // -arch, with or without -code
 	Implied                   // the plain PTX that comes with -arch=sm_90a

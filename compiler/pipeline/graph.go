@@ -193,3 +193,10 @@ func (g *Graph) connect(s *Step, writer map[string]*Step) error {
 	g.Steps = append(g.Steps, s)
 	return nil
 }
+
+// Within reports whether every intermediate file is under a folder, and so goes when that does.
+func (g *Graph) Within(dir string) bool {
+	return !slices.ContainsFunc(g.Steps[:len(g.Steps)-1], func(s *Step) bool {
+		return slices.ContainsFunc(s.writes, func(path string) bool { return !strings.HasPrefix(path, dir+"/") })
+	})
+}

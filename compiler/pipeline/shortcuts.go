@@ -79,7 +79,10 @@ func hollowOut(embedded []byte, include string) (shell, data []byte) {
 	return dataSize().ReplaceAll(shell, []byte("fatbinData[]")), data
 }
 
-var plainPath = text.Pattern(`^[\w./+-]+$`)
+var (
+	plainPath = text.Pattern(`^[\w./+-]+$`)
+	gccName   = text.Pattern(`(^|-)(gcc|g\+\+|c\+\+|cc)(-[\d.]+)?$`)
+)
 
 // overlapHost lets the host compile run beside the device code. It needs one cicc's stub, and takes the fatbin
 // only as data. So it compiles to assembly against a fatbin of that cicc's PTX alone, with the data hollowed
@@ -88,7 +91,7 @@ var plainPath = text.Pattern(`^[\w./+-]+$`)
 func (r *run) overlapHost() {
 	hosts, front, fat := r.byTool(Host), r.byTool(FrontEnd), r.byTool(Fatbinary)[0]
 	if len(hosts) != 1 || len(front) != 1 || !hosts[0].isPlain() || !plainPath().MatchString(r.Scratch) ||
-		r.Keep || strings.Contains(front[0].Command, "--clang") {
+		r.Keep || !gccName().MatchString(filepath.Base(hosts[0].words[0])) || strings.Contains(front[0].Command, "--clang") {
 		return
 	}
 	host := hosts[0]

@@ -1,7 +1,11 @@
 package project
 
 import (
+	"archive/tar"
+	"bytes"
 	"cmp"
+	"compress/gzip"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,18 +88,40 @@ func (s *Step) require(word string) {
 	}
 }
 
+const maxRecipe = 1 << 22
+
+var recipeFiles = []string{"pyproject.toml", "setup.py", "CMakeLists.txt"}
+
 // Recipe returns the text that says how a local project or script builds.
 func Recipe(path string) string {
 	var all strings.Builder
-	for _, name := range []string{"pyproject.toml", "setup.py", "CMakeLists.txt"} {
-		data, _ := files.ReadRegular(filepath.Join(path, name), 1<<22)
+	for _, name := range recipeFiles {
+		data, _ := files.ReadRegular(filepath.Join(path, name), maxRecipe)
 		all.Write(data)
 	}
 	if filepath.Ext(path) == ".py" {
-		data, _ := files.ReadRegular(path, 1<<22)
+		data, _ := files.ReadRegular(path, maxRecipe)
 		all.Write(data)
 	}
+	if strings.HasSuffix(path, ".tar.gz") {
+		readSdistRecipe(&all, path)
+	}
 	return all.String()
+}
+
+func readSdistRecipe(to io.Writer, path string) {
+	const maxRead = 1 << 28
+	packed, _ := files.ReadRegular(path, maxRead)
+	stream, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return
+	}
+	archive := tar.NewReader(io.LimitReader(stream, maxRead))
+	for h, err := archive.Next(); err == nil; h, err = archive.Next() {
+		if _, name, _ := strings.Cut(h.Name, "/"); slices.Contains(recipeFiles, name) {
+			_, _ = io.CopyN(to, archive, maxRecipe)
+		}
+	}
 }
 
 func (s *Step) readUV(args []string) {

@@ -62,7 +62,9 @@ func (x *Index) Add(name, content string) {
 	d := x.byFolder[m[1]+m[2]]
 	if d == nil {
 		d = &Distribution{Site: m[1], Metadata: m[1] + m[2]}
-		d.Name, d.Version, _ = strings.Cut(m[3], "-")
+		if d.Name, d.Version, _ = strings.Cut(m[3], "-"); d.Name != "" {
+			d.Packages = []string{strings.ToLower(d.Name)} // where nothing lists its files
+		}
 		if x.byFolder == nil {
 			x.byFolder = map[string]*Distribution{}
 		}

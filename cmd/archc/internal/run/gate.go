@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,15 @@ const outputName = "the build's output"
 
 // gate judges what the build made, and where that fails, says why.
 func (b *Build) gate(s *Summary) error {
+	var named []string
+	for _, pattern := range b.Verify { // the shell cannot expand a pattern for files that the build has yet to make
+		matches, _ := filepath.Glob(pattern)
+		if matches == nil || files.Exists(pattern) {
+			matches = []string{pattern}
+		}
+		named = append(named, matches...)
+	}
+	b.Verify = named
 	for _, path := range b.Verify {
 		if err := scan.Check(path); err != nil {
 			return fmt.Errorf("cannot verify what --verify names: %s\nfix: name a file or folder that the build makes", text.Printable(err.Error()))

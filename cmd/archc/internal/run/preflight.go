@@ -54,7 +54,7 @@ func (b *Build) mentions(cpu string) bool {
 	})
 }
 
-var usesTorch = text.Pattern(`cpp_extension|find_package\(\s*Torch`)
+var usesTorch = text.Pattern(`cpp_extension|(import|from) torch\b|find_package\(\s*Torch`)
 
 // checkTorch refuses a toolkit that is not that of the PyTorch which the result will be loaded into.
 func (b *Build) checkTorch() error {
