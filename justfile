@@ -25,7 +25,7 @@ test-torch *flags:
 
 # Run the shim's tests on every toolkit.
 test-toolkits *flags:
-    go test -timeout 90m -tags toolkits -run Toolkits "$@" ./cmd/archc
+    go test -timeout 90m -tags toolkits -run 'Toolkits|TestLines' "$@" ./cmd/archc
 
 # Measure archc beside its peers; an argument picks benchmarks by name.
 bench pattern=".":

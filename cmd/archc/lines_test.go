@@ -69,6 +69,10 @@ func testLines(t *testing.T, toolkit string) {
 			if left := s.run("ls -A .tmp"); left != "" {
 				t.Errorf("temporary files are left: %s", left)
 			}
+			// These two cannot link LTO with or without the shim: "elfLink internal error", "linker library load error".
+			if (toolkit == "DEV_CUDA_12_0" || toolkit == "DEV_DEBIAN") && strings.Contains(plain.stderr, "nvlink fatal   : elfLink") {
+				line.kind = "fails"
+			}
 			switch line.kind {
 			case "same":
 				if plain != shimmed || line.output != "-" && s.read("plain/"+line.output) != s.read("shimmed/"+line.output) {

@@ -39,14 +39,24 @@ func checkPipeline(t *testing.T, s *sandbox, line tableLine, piped result) {
 	if want := s.fresh(whole+line.shell, "whole"); want != piped {
 		t.Errorf("nvcc ends with %+v", want)
 	}
-	got, want := s.run("cd shimmed; "+products), s.run("cd whole; "+products)
-	if got == want {
+	made := func(folder string) []string { return strings.Split(s.run("cd "+folder+"; "+products), "\n") }
+	got, want := made("shimmed"), made("whole")
+	if slices.Equal(got, want) {
 		return
 	}
-	if s.fresh(whole+line.shell, "again"); s.run("cd again; "+products) == want {
-		t.Errorf("the pipeline made\n%s\nand nvcc\n%s", got, want)
+	// Debugging information holds temporary names, so there two runs of nvcc differ too.
+	s.fresh(whole+line.shell, "again")
+	again := made("again")
+	if len(got) != len(want) || len(again) != len(want) {
+		t.Fatalf("the pipeline made %q, and nvcc %q", got, want)
 	}
-	t.Log("two runs of nvcc differ too")
+	for i := range want {
+		if want[i] != again[i] {
+			t.Logf("two runs of nvcc differ: %s, %s", want[i], again[i])
+		} else if got[i] != want[i] {
+			t.Errorf("the pipeline made %q, and nvcc %q", got[i], want[i])
+		}
+	}
 }
 
 // atOnce starts compiles together under a budget of memory, with a CPU for each.
