@@ -74,7 +74,7 @@ func BenchmarkCompile(b *testing.B) {
 	for _, input := range []struct {
 		name, objects string
 		rounds        int
-	}{{"light", "nms.o", 3}, {"aten", "aten.o", 1}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o", 1}} {
+	}{{"light", "nms.o", 3}, {"aten", "aten.o", 1}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o", 3}} {
 		for _, archs := range [][]string{{"80"}, {"75", "80", "90"}, {"75", "80", "86", "87", "89", "90", "100", "120"}} {
 			b.Run(fmt.Sprint(input.name, "/", len(archs)), func(b *testing.B) {
 				s := newSandbox(b, "DEV_TORCH")

@@ -1,11 +1,14 @@
 package scan
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"archc/archdb/text"
@@ -77,7 +80,24 @@ func (s *spool) fill(b *budget, stream io.Reader, size int64) error {
 			return err
 		}
 	}
-	_, err := io.CopyBuffer(s, struct{ io.Reader }{stream}, make([]byte, 64<<10))
+	if _, err := io.CopyN(s, stream, inMemory); err != nil {
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	}
+	// What is left goes to a file. Unpacking and writing take about as long, so each gets a core.
+	const chunk = 1 << 20
+	r, w := io.Pipe()
+	var unpacking sync.WaitGroup
+	defer unpacking.Wait()
+	unpacking.Go(func() {
+		buffered := bufio.NewWriterSize(w, chunk)
+		_, err := io.Copy(struct{ io.Writer }{buffered}, stream)
+		_ = w.CloseWithError(cmp.Or(buffered.Flush(), err))
+	})
+	_, err := io.CopyBuffer(s, r, make([]byte, chunk))
+	_ = r.Close()
 	return err
 }
 
