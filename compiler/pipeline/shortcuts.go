@@ -101,7 +101,7 @@ func (r *run) overlapHost() {
 	assembly, include, whole := filepath.Join(r.Scratch, "host.s"), filepath.Join(r.Scratch, "fatbin.s"), filepath.Join(r.Scratch, "whole.fatbin.c")
 	compile, ok := replaceWord(host.Command, host.Output, assembly)
 	realFatbin, fatOK := replaceWord(fat.command, fat.Output, whole)
-	if i < 0 || !ok || !fatOK {
+	if i < 0 || !ok || !fatOK || !strings.Contains(compile, " -o "+assembly) {
 		return
 	}
 	stub := r.tasks[i]
@@ -115,7 +115,7 @@ func (r *run) overlapHost() {
 	finish := &task{Step: &Step{Tool: Assemble, Input: host.Input}, needs: []*task{host, fat}}
 	plain := host.command
 	fat.command = realFatbin
-	host.needs, host.command = []*task{front[0], stub}, compile+" -S"
+	host.needs, host.command = []*task{front[0], stub}, strings.Replace(compile, " -o "+assembly, " -S -o "+assembly, 1)
 	host.before = func(ctx context.Context) error {
 		if r.succeeds(ctx, text.Command(sample...)) {
 			embedded, _ := os.ReadFile(fat.Output)
