@@ -194,6 +194,7 @@ func BenchmarkVerify(b *testing.B) {
 func BenchmarkMemory(b *testing.B) {
 	const budget = 4e9
 	c := newSandbox(b, "DEV_TORCH").atOnce(16, "4GB", torchFlags+" $TESTDATA/bench/aten.cu")
+	b.Log(c)
 	if b.ReportMetric(float64(c.together)/1e6, "peak-MB"); c.together > budget {
 		b.Errorf("the compiles held %d bytes at once", c.together)
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,7 +49,6 @@ func shim(args []string, order nvcc.Order) error {
 	if err := needsLinux(nil, nil); err != nil {
 		return err
 	}
-	debug.SetGCPercent(400) // most shims end before they would need to collect
 	return exit{compiler.Main(args, order)}
 }
 

@@ -191,8 +191,8 @@ func (r *run) want(t *task) slots.Want {
 }
 
 // What a step takes before one like it has been seen: a base, and so much for each byte of its input. On ATen's
-// headers, 4 MB once preprocessed, cicc takes 1.3 GB.
-var appetites = map[Tool]int64{FrontEnd: 300, Cicc: 350, Host: 250, Ptxas: 300}
+// headers, 14 MB once preprocessed, cicc takes 1.2 GB; a source that is heavy on templates takes more for its size.
+var appetites = map[Tool]int64{FrontEnd: 150, Cicc: 150, Host: 100, Ptxas: 300}
 
 func (r *run) work(t *task) slots.Work {
 	const base = 64 << 20

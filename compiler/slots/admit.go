@@ -37,12 +37,19 @@ func (e entry) before(o entry) bool {
 	return cmp.Or(cmp.Compare(e.ticket, o.ticket), cmp.Compare(e.pid, o.pid), cmp.Compare(e.serial, o.serial)) < 0
 }
 
+// shimMemory is what a shim holds itself, waiting or not. With dozens of them, that outgrows any reserve.
+const shimMemory = 32 << 20
+
 // admit returns how many CPUs a claim gets now, and how many claims wait before it. Those count as already
 // served, so a large claim is never starved by small ones. One larger than the whole budget runs alone.
 func admit(capacity Share, others []entry, me entry, want Want) (cpus, position int) {
 	var used Share
 	contended := false
+	shims := map[int]bool{me.pid: true}
 	for _, e := range others {
+		if !shims[e.pid] {
+			shims[e.pid], used.Memory = true, used.Memory+shimMemory
+		}
 		if !e.holding {
 			if contended = true; !e.before(me) {
 				continue

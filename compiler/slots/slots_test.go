@@ -25,6 +25,7 @@ func TestAdmit(t *testing.T) {
 		"all that is free":             {[]entry{holder(1, 0)}, Want{8, 0}, 3},
 		"as memory allows":             {[]entry{holder(1, 40)}, Want{8, 30}, 2},
 		"one while others wait":        {[]entry{waiter(9, 0)}, Want{8, 0}, 1},
+		"other shims take room too":    {[]entry{holder(1, 0), {ticket: 9, pid: 7}}, Want{1, 10}, 0},
 		"full":                         {[]entry{holder(4, 0)}, Want{1, 0}, 0},
 		"not past a larger, older one": {[]entry{holder(1, 50), waiter(1, 60)}, Want{1, 10}, 0},
 		"too large, so alone":          {nil, Want{2, 500}, 1},
