@@ -15,6 +15,7 @@ import (
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
 	"archc/compiler/process"
+	"archc/compiler/record"
 	"archc/compiler/rewrite"
 	"archc/compiler/slots"
 )
@@ -100,6 +101,9 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, out output, scra
 	if status.Code != 0 && pipeline.Starved(said.Bytes()) {
 		s.warn("a step of nvcc was killed, most likely for lack of memory; running the line again, alone")
 		status, threads, err = s.runWhole(ctx, line, slots.Alone, work, out, scratch)
+	}
+	if status.OK() {
+		s.noteFast(line, record.Fast{Outcome: record.SteppedAside, Why: s.event.Whole})
 	}
 	return status, threads > 1, err
 }

@@ -10,9 +10,11 @@ import (
 	"slices"
 
 	"archc/archdb/files"
+	"archc/archdb/policy"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
 	"archc/compiler/process"
+	"archc/compiler/record"
 )
 
 // whyWhole says why a line has to go to nvcc whole; it is nil if the pipeline may try it.
@@ -58,12 +60,16 @@ func (s *Shim) graph(ctx context.Context, line *nvcc.Line, scratch string) (*pip
 func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line, out output, scratch string) (process.Status, error) {
 	result, err := pipeline.Run(ctx, pipeline.Job{
 		Graph: g, Env: append(nvcc.Environ(s.Toolkit.NVCC), "TMPDIR="+scratch), Scratch: scratch, Keep: line.Has(nvcc.Keep),
+		Fast: s.Policy.Fast,
 		Dependencies: pipeline.Dependencies{
 			Source: line.Sources()[0], Target: cmp.Or(line.Last(nvcc.DependencyName), g.Steps[len(g.Steps)-1].Output),
 			SkipSystem: line.SkipsSystemHeaders(), Phony: line.Has(nvcc.Phony),
 		},
 		Budget: s.budget(), Stdout: out.stdout, Stderr: out.stderr, Warn: s.warn,
 	})
+	if result.Status.OK() {
+		s.noteFast(line, result.Fast)
+	}
 	for _, step := range result.Steps {
 		for i := range step.Needs {
 			step.Needs[i] += len(s.event.Steps) // a line that was split has several graphs
@@ -73,4 +79,14 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 		return statusNo, err
 	}
 	return result.Status, nil
+}
+
+// noteFast tells `archc run` what `fast` did with a line's sources.
+func (s *Shim) noteFast(line *nvcc.Line, did record.Fast) {
+	if s.Policy.Fast == policy.FastOff || did.Outcome == "" {
+		return
+	}
+	for _, did.Source = range line.Sources() {
+		s.event.Fast = append(s.event.Fast, did)
+	}
 }

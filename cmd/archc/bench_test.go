@@ -75,13 +75,10 @@ func BenchmarkCompile(b *testing.B) {
 		name, objects string
 		rounds        int
 	}{{"light", "nms.o", 3}, {"aten", "aten.o", 1}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o", 3}} {
-		for _, archs := range [][]string{{"80"}, {"75", "80", "90"}, {"75", "80", "86", "87", "89", "90", "100", "120"}} {
+		for _, archs := range [][]string{{"80"}, {"75", "80", "90"}, eightArchs} {
 			b.Run(fmt.Sprint(input.name, "/", len(archs)), func(b *testing.B) {
 				s := newSandbox(b, "DEV_TORCH")
-				flags := fmt.Sprintf("%s -gencode arch=compute_%s,code=compute_%[2]s", torchFlags, archs[len(archs)-1])
-				for _, n := range archs {
-					flags += fmt.Sprintf(" -gencode arch=compute_%s,code=sm_%[1]s", n)
-				}
+				flags := torchFlags + gencodes(archs...)
 				s.write("Makefile", "VPATH = $(TESTDATA)/bench:$(TESTDATA)/visionops/csrc\n%.o: %.cu\n\t$(WITH) "+flags+" -c $< -o $@\n%.o: %.cpp\n\tg++ -std=c++17 -fPIC "+
 					"-I${DEV_TORCH}/include -I${DEV_TORCH}/include/python3.13 -I${DEV_TORCH}/targets/x86_64-linux/include -c $< -o $@\n")
 				build := func(with string) string {
@@ -197,5 +194,34 @@ func BenchmarkMemory(b *testing.B) {
 	b.Log(c)
 	if b.ReportMetric(float64(c.together)/1e6, "peak-MB"); c.together > budget {
 		b.Errorf("the compiles held %d bytes at once", c.together)
+	}
+}
+
+// BenchmarkFast compares CPU time. Where `fast` steps aside, its peer is the pipeline without it.
+func BenchmarkFast(b *testing.B) {
+	const flags = torchFlags + " -I${DEV_TORCH}/include/python3.13 -I${DEV_TORCH}/include/torch/csrc/api/include -c $TESTDATA/"
+	const archc = "export ARCHC_JOURNAL=$PWD/journal ARCHC_TARGETS=80 ARCHC_PTX=none; : >journal; "
+	for _, name := range []string{"aten", "extension"} {
+		b.Run(name, func(b *testing.B) {
+			s, line := newSandbox(b, "DEV_TORCH"), "nvcc "+flags+"bench/"+name+".cu"+gencodes(eightArchs...)
+			c := s.inTurn(1, fmt.Sprint(line, " -o plain.o --threads ", runtime.NumCPU()), archc+"ARCHC_FAST=1 archc "+line+" -o fast.o")
+			s.run("cmp <(readelf -x .nv_fatbin plain.o) <(readelf -x .nv_fatbin fast.o)")
+			event, profile := record.Journal(filepath.Join(s.dir, "journal"))[0], map[string]float64{}
+			for _, step := range event.Steps {
+				profile[strings.Fields(step.Name)[0]] += step.CPU
+			}
+			b.Logf("\nthreads %s\nfast    %s\n%+v", c[0], c[1], event.Fast)
+			for tool, seconds := range profile {
+				b.ReportMetric(seconds, tool+"-cpu-s")
+			}
+			b.ReportMetric(ratio(c[0].cpu, c[1].cpu), "x-less-cpu")
+		})
+	}
+	for name, source := range map[string]string{"aside-light": "visionops/csrc/nms.cu" + gencodes("75", "80", "90"), "aside-one": "visionops/csrc/nms.cu" + gencodes("80")} {
+		b.Run(name, func(b *testing.B) {
+			c := newSandbox(b, "DEV_TORCH").inTurn(15, archc+"archc nvcc "+flags+source, archc+"ARCHC_FAST=1 archc nvcc "+flags+source)
+			b.ReportMetric(ratio(c[1].cpu, c[0].cpu), "cpu/without")
+			b.ReportMetric(ratio(c[1].wall, c[0].wall), "wall/without")
+		})
 	}
 }

@@ -35,3 +35,8 @@ func TestTorchEnvironmentPasses(t *testing.T) {
 		t.Errorf("cuFile has %v", images)
 	}
 }
+
+func TestTorchFastCorpus(t *testing.T) {
+	t.Parallel()
+	newSandbox(t, "DEV_TORCH").sameAsNVCC("true", corpusLine+torchFlags+" -fatbin $TESTDATA/fast/gpu_kernel.cu"+gencodes(eightArchs...), "used: 4 trimmed, 3 shared")
+}

@@ -29,6 +29,9 @@ const (
 	Fatbinary  Tool = "fatbinary"
 	Host       Tool = "host"
 	Assemble   Tool = "assemble" // the end of Host, where the rest of it was run early
+
+	Trim  Tool = "trim"         // archc's own, under `fast`
+	Trial Tool = "cicc-trimmed" // cicc, on what Trim made
 )
 
 // Step is a line of nvcc's plan.
@@ -163,6 +166,8 @@ const (
 	generateID = "--gen_module_id_file"
 	idFile     = "--module_id_file_name"
 )
+
+const stubFile = "--stub_file_name"
 
 // connect finds a step's edges from the files that it names. The host compile includes its other inputs.
 func (g *Graph) connect(s *Step, writer map[string]*Step) error {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"archc/archdb/files"
+	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/process"
 	"archc/compiler/record"
@@ -25,6 +26,7 @@ type Job struct {
 	Env            []string // nvcc's own
 	Scratch        string   // the TMPDIR of the dry run
 	Keep           bool     // --keep, so the intermediate files are the user's
+	Fast           policy.Fast
 	Dependencies   Dependencies
 	Budget         *slots.Budget
 	Stdout, Stderr io.Writer
@@ -35,11 +37,13 @@ type Job struct {
 type Result struct {
 	Status process.Status
 	Steps  []record.Step
+	Fast   record.Fast // with no outcome if `fast` is off, or the compile failed
 }
 
 type run struct {
 	Job
 	tasks   []*task
+	fast    *fast
 	printed int
 	rules   []byte // of the dependency file
 	result  Result
@@ -58,6 +62,12 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		for _, n := range s.Needs {
 			t.needs = append(t.needs, of[n])
 		}
+		if s.Tool == Depend {
+			t.inProcess = func() (err error) {
+				r.rules, err = r.Dependencies.rules(text.Map(s.Needs, func(n *Step) string { return n.Output }))
+				return err
+			}
+		}
 		of[s], r.tasks = t, append(r.tasks, t)
 	}
 	last, staged := r.tasks[len(r.tasks)-1], ""
@@ -66,6 +76,9 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		if command, ok := replaceWord(last.command, last.Output, path); ok {
 			last.command, staged = command, path
 		}
+	}
+	if job.Fast != policy.FastOff {
+		r.startFast()
 	}
 	if job.Budget.Capacity.CPUs > 1 {
 		r.startCiccEarly()
@@ -125,6 +138,7 @@ type outcome struct {
 	task    *task
 	lease   *slots.Lease
 	status  process.Status
+	err     error
 	starved bool
 	timing  record.Step
 }
@@ -133,7 +147,10 @@ var outOfMemory = text.Pattern(`(?m)^Killed$|died due to signal 9|Killed signal 
 	`(?i:out of memory allocating|catastrophic error: out of memory|LLVM ERROR: out of memory|virtual memory exhausted)|throwing an instance of 'std::bad_alloc'`)
 
 // Starved reports whether a failed step's diagnostics say that it was killed or ran out of memory.
-func Starved(stderr []byte) bool { return outOfMemory().Match(stderr) }
+func Starved(stderr []byte) bool {
+	const lastWords = 64 << 10 // the errors of a template can run to hundreds of megabytes
+	return outOfMemory().Match(stderr[max(0, len(stderr)-lastWords):])
+}
 
 func (r *run) execute(ctx context.Context, t *task, lease *slots.Lease) outcome {
 	start := time.Now()
@@ -144,8 +161,9 @@ func (r *run) execute(ctx context.Context, t *task, lease *slots.Lease) outcome 
 	if t.before != nil {
 		err = t.before(ctx)
 	}
-	if t.Tool == Depend {
-		r.rules, err = r.Dependencies.rules(text.Map(t.Needs, func(s *Step) string { return s.Output }))
+	if t.inProcess != nil {
+		err = t.inProcess()
+		o.timing.CPU = time.Since(start).Seconds() // near enough: it neither waits nor forks
 	} else if err == nil {
 		cmd := r.shell(t.command)
 		cmd.Stdout, cmd.Stderr = &t.stdout, &t.stderr
@@ -158,7 +176,7 @@ func (r *run) execute(ctx context.Context, t *task, lease *slots.Lease) outcome 
 	o.starved = ctx.Err() == nil && (o.status.Signal == syscall.SIGKILL || !o.status.OK() && Starved(t.stderr.Bytes()))
 	switch {
 	case err != nil:
-		o.status = process.Status{Code: 1}
+		o.status, o.err = process.Status{Code: 1}, err
 		fmt.Fprintf(&t.stderr, "archc: %s: %v\n", t.Name(), err)
 	case o.status.Signal != 0 && ctx.Err() == nil: // as nvcc reports it
 		fmt.Fprintf(&t.stderr, "nvcc error   : '%s' died due to signal %d\n", t.Tool, int(o.status.Signal))

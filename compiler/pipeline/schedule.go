@@ -3,7 +3,6 @@ package pipeline
 import (
 	"bytes"
 	"context"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -37,11 +36,16 @@ type task struct {
 	before  func(context.Context) error // called in its own goroutine
 	confirm *check
 
+	inProcess func() error // what it does in place of a command
+	helper    bool         // it is not one of nvcc's steps: nobody hears it, and its failure stops nothing
+	held      bool         // `fast` may yet replace it
+
 	state          state
 	rank           float64
 	alone          bool // it was killed for memory once
 	cancel         context.CancelFunc
 	status         process.Status
+	err            error
 	stdout, stderr bytes.Buffer
 	timing         int // its place in the result's steps
 }
@@ -72,7 +76,7 @@ func firstFailure(tasks []*task) int {
 func next(tasks []*task) *task {
 	var best *task
 	for _, t := range tasks[:firstFailure(tasks)] {
-		ready := t.state == waiting && !slices.ContainsFunc(t.needs, func(n *task) bool { return n.state != done })
+		ready := t.state == waiting && !t.held && !slices.ContainsFunc(t.needs, func(n *task) bool { return n.state != done })
 		if ready && (best == nil || t.rank > best.rank) {
 			best = t
 		}
@@ -153,13 +157,13 @@ func (r *run) settle(o outcome) {
 		}
 	}
 	t.timing, r.result.Steps = len(r.result.Steps), append(r.result.Steps, o.timing)
-	switch t.status = o.status; {
+	switch t.status, t.err = o.status, o.err; {
 	case o.starved && !t.alone:
 		r.Warn(t.Name() + " was killed, most likely for lack of memory; running it again, alone")
 		t.state, t.alone = waiting, true
 	case t.confirm != nil:
 		t.state = unconfirmed
-	case t.status.OK():
+	case t.status.OK() || t.helper:
 		t.state = done
 	default:
 		t.state = failed
@@ -177,9 +181,14 @@ func (r *run) settle(o outcome) {
 			u.state = waiting
 		}
 	}
+	if r.fast != nil {
+		r.fast.advance()
+	}
 	for ; r.printed < len(r.tasks) && r.printed <= firstFailure(r.tasks) && r.tasks[r.printed].state >= done; r.printed++ {
-		_, _ = r.tasks[r.printed].stdout.WriteTo(r.Stdout)
-		_, _ = r.tasks[r.printed].stderr.WriteTo(r.Stderr)
+		if t := r.tasks[r.printed]; !t.helper {
+			_, _ = bytes.NewReader(t.stdout.Bytes()).WriteTo(r.Stdout)
+			_, _ = bytes.NewReader(t.stderr.Bytes()).WriteTo(r.Stderr)
+		}
 	}
 }
 
@@ -192,13 +201,13 @@ func (r *run) want(t *task) slots.Want {
 
 // What a step takes before one like it has been seen: a base, and so much for each byte of its input. On ATen's
 // headers, 14 MB once preprocessed, cicc takes 1.2 GB; a source that is heavy on templates takes more for its size.
-var appetites = map[Tool]int64{FrontEnd: 150, Cicc: 150, Host: 100, Ptxas: 300}
+var appetites = map[Tool]int64{FrontEnd: 150, Cicc: 150, Host: 100, Ptxas: 300, Trim: 12, Trial: 150}
 
 func (r *run) work(t *task) slots.Work {
 	const base = 64 << 20
 	var size int64
-	if info, err := os.Stat(t.Input); err == nil && t.Tool != Preprocess {
-		size = info.Size()
+	if t.Tool != Preprocess {
+		size = int64(sizeOf(t.Input))
 	}
 	return slots.Work{Tool: string(t.Tool), Source: r.Dependencies.Source, Size: size, Guess: base + size*appetites[t.Tool]}
 }

@@ -22,6 +22,11 @@ func replaceWord(command, old, path string) (string, bool) {
 	return command[:i] + text.Quote(path) + command[i+len(old)+2:], true
 }
 
+// writesStubOf reports whether a task is the cicc whose stubs the host side includes.
+func (t *task) writesStubOf(front *task) bool {
+	return t.Tool == Cicc && filepath.Base(t.value(stubFile)) == front.value(stubFile)
+}
+
 // startCiccEarly frees each cicc from cudafe++, from which it takes only the module id. One that starts before
 // the id is there makes its own, and is run again if the two differ.
 func (r *run) startCiccEarly() {
@@ -95,9 +100,7 @@ func (r *run) overlapHost() {
 		return
 	}
 	host := hosts[0]
-	i := slices.IndexFunc(r.tasks, func(t *task) bool {
-		return t.Tool == Cicc && filepath.Base(t.value("--stub_file_name")) == front[0].value("--stub_file_name") && strings.HasSuffix(t.Output, ".ptx")
-	})
+	i := slices.IndexFunc(r.tasks, func(t *task) bool { return t.writesStubOf(front[0]) && strings.HasSuffix(t.Output, ".ptx") })
 	assembly, include, whole := filepath.Join(r.Scratch, "host.s"), filepath.Join(r.Scratch, "fatbin.s"), filepath.Join(r.Scratch, "whole.fatbin.c")
 	compile, ok := replaceWord(host.Command, host.Output, assembly)
 	realFatbin, fatOK := replaceWord(fat.command, fat.Output, whole)

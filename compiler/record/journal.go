@@ -20,6 +20,7 @@ type Event struct {
 	Added   []archdb.Code `json:"added,omitempty"`
 	Steps   []Step        `json:"steps,omitempty"`
 	Whole   string        `json:"whole,omitempty"` // why the line went to nvcc whole
+	Fast    []Fast        `json:"fast,omitempty"`
 	Notes   []string      `json:"notes,omitempty"` // the shim's warnings, which a quiet pip hides
 	Error   string        `json:"error,omitempty"` // the shim's own, with its fix
 	Failed  bool          `json:"failed,omitempty"`

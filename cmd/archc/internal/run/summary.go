@@ -9,6 +9,7 @@ import (
 	"archc/cmd/archc/internal/report"
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler/process"
+	"archc/compiler/record"
 )
 
 // Summary is how a run went.
@@ -21,6 +22,7 @@ type Summary struct {
 	sources []string
 	slowest []string
 	added   []archdb.Code
+	fast    []record.Fast
 	notes   []string // the shims' warnings and errors, which the build tool may have buried
 	errors  []string
 	targets []archdb.Target
@@ -31,6 +33,7 @@ func (b *Build) summarise(status process.Status) *Summary {
 	s := &Summary{Status: status, command: status, sources: compiled(b.events), slowest: slowest(b.events), targets: b.setup.Policy.Targets}
 	for _, e := range b.events {
 		s.added, s.notes = archdb.SortedCodes(append(s.added, e.Added...)), append(s.notes, e.Notes...)
+		s.fast = append(s.fast, e.Fast...)
 		if e.Error != "" {
 			s.errors = append(s.errors, e.Error)
 		}
@@ -69,6 +72,9 @@ func (s *Summary) Print(out, log report.Printer) {
 	default:
 		out.Message(text.Count(len(s.sources), "CUDA source") + " compiled; added " + text.List(s.added))
 	}
+	for _, line := range fastLines(s.fast) {
+		out.Message(line)
+	}
 	if len(s.slowest) > 1 {
 		out.Message("slowest: " + strings.Join(s.slowest, ", "))
 	}
@@ -84,6 +90,7 @@ type Answer struct {
 	Added      []archdb.Code `json:"added"`
 	Warnings   []string      `json:"warnings,omitempty"`
 	Errors     []string      `json:"errors,omitempty"`
+	Fast       []record.Fast `json:"fast,omitempty"`
 }
 
 // JSON converts the summary.
@@ -92,5 +99,5 @@ func (s *Summary) JSON() Answer {
 	if r == nil {
 		r = &survey.Report{OK: s.Status.OK(), Targets: s.targets}
 	}
-	return Answer{report.VerdictsOf(r), s.command.Code, s.Configured, append([]string{}, s.sources...), append([]archdb.Code{}, s.added...), s.notes, s.errors}
+	return Answer{report.VerdictsOf(r), s.command.Code, s.Configured, append([]string{}, s.sources...), append([]archdb.Code{}, s.added...), s.notes, s.errors, s.fast}
 }

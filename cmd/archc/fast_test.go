@@ -1,0 +1,165 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"archc/cmd/archc/internal/run"
+	"archc/compiler/record"
+)
+
+var eightArchs = []string{"75", "80", "86", "87", "89", "90", "100", "120"}
+
+// gencodes asks for SASS for each architecture, and PTX for the last.
+func gencodes(archs ...string) string {
+	var flags string
+	for _, n := range archs {
+		flags += fmt.Sprintf(" -gencode arch=compute_%s,code=sm_%[1]s", n)
+	}
+	return flags + fmt.Sprintf(" -gencode arch=compute_%s,code=compute_%[1]s", archs[len(archs)-1])
+}
+
+const corpusLine = "nvcc -std=c++17 --extended-lambda -isystem $TESTDATA/fast/library "
+
+// underFast runs a line through archc, and returns what `fast` did and what the line said.
+func (s *sandbox) underFast(mode, line string) (did string, r result) {
+	s.t.Helper()
+	r = s.try("archc run --json --target 80 --ptx none --allow-jit --fast=" + mode + " -- " + line)
+	for _, f := range decode[run.Answer](s.t, r.stdout).Fast {
+		if did = fmt.Sprint(f.Outcome, ": ", f.Why); f.Why == "" {
+			did = fmt.Sprintf("%s: %d trimmed, %d shared", f.Outcome, f.Trimmed, f.Shared)
+		}
+	}
+	return did, r
+}
+
+// sameAsNVCC fails unless a line makes the same fatbin, symbols and diagnostics under `fast` as with nvcc alone.
+func (s *sandbox) sameAsNVCC(mode, line, want string) {
+	s.t.Helper()
+	made := func() string { return s.run("(cd out; " + products + "); rm -r out") }
+	s.run("mkdir out")
+	plain := s.try(line + " -odir out")
+	wanted := made()
+	s.run("mkdir out")
+	did, r := s.underFast(mode, line+" -odir out")
+	said := slices.DeleteFunc(strings.SplitAfter(r.stderr, "\n"), func(line string) bool { return strings.HasPrefix(line, "archc: ") })
+	if did != want {
+		s.t.Errorf("got %q, want %q", did, want)
+	}
+	if plain.status != r.status || strings.Join(said, "") != plain.stderr {
+		s.t.Errorf("nvcc ends with %d:\n%s\nand archc with %d:\n%s", plain.status, plain.stderr, r.status, r.stderr)
+	}
+	if got := made(); got != wanted || (plain.status == 0) == (got == "") {
+		s.t.Errorf("%s made\n%.300s\nand nvcc\n%.300s", line, got, wanted)
+	}
+}
+
+func TestFastCorpus(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		"language.cu -c":                  "used: 4 trimmed, 3 shared",
+		"language.cu -c -lineinfo":        "used: 4 trimmed, 3 shared",
+		"language.cu -dc -frandom-seed=1": "used: 4 trimmed, 3 shared",
+		"branches.cu -fatbin":             "used: 4 trimmed, 2 shared",
+		"thrust_cub.cu -c":                "used: 7 trimmed, 0 shared",
+	} {
+		t.Run(source, func(t *testing.T) {
+			t.Parallel()
+			newSandbox(t, "DEV_TOOLS").sameAsNVCC("true", corpusLine+"$TESTDATA/fast/"+source+gencodes(eightArchs...), want)
+		})
+	}
+}
+
+func TestFastLeavesTheOrdinaryCompile(t *testing.T) {
+	t.Parallel()
+	const kernel = "#include <library.h>\n__global__ void k(int* out) { *out = %s; }\n"
+	for name, c := range map[string]struct{ source, flags, want string }{
+		"one architecture": {fmt.Sprintf(kernel, "1"), gencodes("80"), "stepped-aside: one architecture"},
+		"light":            {"__global__ void k(int* out) { *out = 1; }", gencodes("80", "86"), "stepped-aside: a light source"},
+		"no two alike":     {fmt.Sprintf(kernel, "\n#ifdef __CUDA_ARCH__\n__CUDA_ARCH__ +\n#endif\n1"), gencodes("80", "86"), "stepped-aside: its branches on __CUDA_ARCH__ need too many witnesses"},
+		"an error in all":  {fmt.Sprintf(kernel, "undeclared"), gencodes("80", "86", "90"), ""},
+		"an error in one":  {fmt.Sprintf(kernel, "1") + "#if __CUDA_ARCH__ == 860\nint x = undeclared;\n#endif\n", gencodes("80", "86", "90"), ""},
+		// The library's host code calls the lambda, and so instantiates the kernel, with nothing to show for it.
+		"a kernel that is lost": {"#include <library.h>\nvoid run() { library::with_float([](auto x) { library::launch_fill(&x); }); }",
+			gencodes("80", "90"), "fell-back: the PTX for compute_90 differs when trimmed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandbox(t, "DEV_TOOLS")
+			s.write("k.cu", c.source)
+			s.sameAsNVCC("true", corpusLine+"-c k.cu"+c.flags, c.want)
+		})
+	}
+}
+
+// damaging makes a toolkit whose cicc edits some trimmed sources before it reads them.
+func damaging(t *testing.T, arch, edit string) *sandbox {
+	s := newSandbox(t, "DEV_TOOLS")
+	s.write("toolkit/cicc", fmt.Sprintf("#!/bin/bash\nfor f; do [[ $f == */trimmed.*.ii && $* == *compute_%s* ]] && sed -i '%s' $f; done\nexec $DEV_TOOLS/nvvm/bin/cicc \"$@\"\n", arch, edit))
+	s.run(`mkdir toolkit/bin; cp $DEV_TOOLS/bin/nvcc toolkit/bin; ln -s $DEV_TOOLS/targets toolkit
+		sed "s,^CICC_PATH.*,CICC_PATH = $PWD/toolkit," $DEV_TOOLS/bin/nvcc.profile >toolkit/bin/nvcc.profile`)
+	s.env = append(s.env, "ARCHC_NVCC="+s.dir+"/toolkit/bin/nvcc")
+	return s
+}
+
+func TestWitnessCatchesDamage(t *testing.T) {
+	t.Parallel()
+	line := corpusLine + "-c $TESTDATA/fast/language.cu" + gencodes("80", "90")
+	for name, c := range map[string]struct {
+		mode, arch, edit string
+		outcome          record.FastOutcome
+		why              string
+	}{
+		"a lost specialisation": {"true", "", "/struct Rank<double>/s/.*//", record.FellBack, "the PTX for compute_90 differs when trimmed"},
+		"a syntax error":        {"true", "80", "s/struct Marked/struct struct/", record.FellBack, "the trimmed source does not compile for compute_80"},
+		"a body emptied wrongly": {"true", "80", `s/{ return x \* x + y \* y; }/{__asm__("archc_emptied_this");for(;;);}/`, record.FellBack,
+			"the device code for compute_80 calls a host function"},
+		"beyond the witness": {"check", "80", "/struct Rank<double>/s/.*//", record.Differs, "the PTX for compute_80 differs when trimmed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			damaging(t, c.arch, c.edit).sameAsNVCC(c.mode, line, fmt.Sprint(c.outcome, ": ", c.why))
+		})
+	}
+}
+
+func TestFastCheckAndSummary(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.write("archc.toml", "targets = [80, 86, 89]\nfast = \"check\"\n")
+	// The compiler answers this question after the preprocessor, so one source gives each architecture other code.
+	s.write("asks.cu", `extern "C" __device__ int __nvvm_reflect(const char*); __global__ void k(int* out) { *out = __nvvm_reflect("__CUDA_ARCH"); }`)
+	for source, want := range map[string]string{"$TESTDATA/sources/k.cu": "1 architecture trimmed, 2 shared", "asks.cu": "3 architectures trimmed, 0 shared"} {
+		if got := s.run("archc run -- nvcc -arch=sm_80 -c " + source); !strings.Contains(got, "archc: fast gives nvcc's own code for 1 source: "+want+"\n") {
+			t.Errorf("%s:\n%s", source, got)
+		}
+	}
+}
+
+// codegen returns the PTX that a toolkit makes of a source for each architecture, less its target.
+func (s *sandbox) codegen(flags string, archs ...string) (sums []string) {
+	line := corpusLine + flags + " -fatbin --keep"
+	for _, n := range archs {
+		line += fmt.Sprintf(" -gencode arch=compute_%s,code=compute_%[1]s", n)
+	}
+	s.run("rm -f *.ptx; " + line)
+	for _, n := range archs {
+		sums = append(sums, s.run("grep -v '^.target' *.compute_"+n+".ptx | cksum"))
+	}
+	return sums
+}
+
+// Why the table of groups goes by release: these two are one group in 12.9.
+func TestSharingIsNotTheSameOnEveryToolkit(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_CUDA_13_2")
+	const source = "$TESTDATA/fast/codegen.cu"
+	if sums := s.codegen(source, "100", "120"); sums[0] == sums[1] {
+		t.Error("13.2 makes one PTX for 100 and 120")
+	}
+	if did, r := s.underFast("check", "nvcc -fatbin "+source+" -arch=compute_80 -gencode arch=compute_100,code=compute_100 -gencode arch=compute_120,code=compute_120"); did != "same: 3 trimmed, 0 shared" {
+		t.Errorf("%s\n%+v", did, r)
+	}
+}

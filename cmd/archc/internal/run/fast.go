@@ -1,0 +1,44 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb/text"
+	"archc/compiler/record"
+)
+
+// fastLines counts what `fast` did, with a line for each outcome.
+func fastLines(all []record.Fast) []string {
+	const mostNamed = 3
+	var lines []string
+	for _, kind := range []struct {
+		outcome record.FastOutcome
+		verb    string
+	}{
+		{record.Used, "used for"}, {record.Same, "gives nvcc's own code for"}, {record.SteppedAside, "stepped aside for"},
+		{record.FellBack, "fell back for"}, {record.Differs, "gives other code than nvcc for"},
+	} {
+		these := slices.DeleteFunc(slices.Clone(all), func(f record.Fast) bool { return f.Outcome != kind.outcome })
+		if len(these) == 0 {
+			continue
+		}
+		var trimmed, shared int
+		var reasons []string
+		for _, f := range these {
+			trimmed, shared = trimmed+f.Trimmed, shared+f.Shared
+			if f.Outcome == record.SteppedAside {
+				reasons = append(reasons, f.Why)
+			} else if f.Why != "" {
+				reasons = append(reasons, fmt.Sprintf("%s (%s)", f.Source, f.Why))
+			}
+		}
+		detail := text.Few(distinct(reasons), mostNamed)
+		if len(reasons) == 0 {
+			detail = fmt.Sprintf("%s trimmed, %d shared", text.Count(trimmed, "architecture"), shared)
+		}
+		lines = append(lines, strings.Join([]string{"fast", kind.verb, text.Count(len(these), "source") + ":", detail}, " "))
+	}
+	return lines
+}

@@ -1,0 +1,112 @@
+package frontend
+
+// operator reads from `operator` on. No name leads to an operator, so one at namespace scope always stays.
+func (r *reader) operator(name int) (int, bool) {
+	if r.at(name-1) != scope {
+		r.qualifier = 0
+	}
+	r.always = r.always || r.qualifier == 0
+	i := name + 1
+	if r.at(i) == openParen {
+		i = r.after(i)
+	}
+	for ; i < r.limit && r.at(i) != openParen; i = r.after(i) {
+		switch r.at(i) {
+		case semicolon: // using std::operator+;
+			return i + 1, true
+		case kwAuto:
+			r.deduced = true
+		case kwDecltype, openBrace:
+			return 0, false
+		}
+	}
+	return r.signature(i, name)
+}
+
+// parenthesis reads what is either a list of parameters, or a declarator as in `void (*handler)(int)`.
+func (r *reader) parenthesis(i, name int) (int, bool) {
+	end := r.after(i)
+	isConstructor := name >= 0 && (r.at(name) == r.class || r.at(name) == r.qualifier)
+	isDeclarator := name < 0 || r.at(i+1) == pointer || r.at(i+1) == logical || r.at(end) == openParen ||
+		r.at(end) == openSquare && r.at(end+1) != openSquare || r.typeNames < 2 && !isConstructor && r.at(end) != arrow
+	if !isDeclarator {
+		r.declare(name)
+		return r.signature(i, name)
+	}
+	r.declare(name)
+	r.declareAll(span{i, end})
+	r.qualifier = 0
+	for j := i; j < end; j++ {
+		r.always = r.always || r.at(j) == kwOperator
+	}
+	// Where this is a function after all, its body is left alone.
+	return r.rest(end, &function{})
+}
+
+// signature reads a function from its parameters on. A variable with arguments, `Foo x(1);`, passes for one.
+func (r *reader) signature(parameters, name int) (int, bool) {
+	f := &function{name: name, class: r.class, isTemplate: r.isTemplate}
+	next, ended := r.rest(r.after(parameters), f)
+	f.traits, f.evaluated = r.declaration.traits, r.evaluated || r.deduced
+	if ended {
+		r.function = f
+	}
+	return next, ended
+}
+
+// rest reads what follows a function's parameters. It ends the declaration, unless a comma starts another.
+func (r *reader) rest(i int, f *function) (next int, ended bool) {
+	for i > 0 && i < r.limit {
+		switch r.at(i) {
+		case semicolon:
+			return i + 1, true
+		case comma:
+			r.qualifier = 0
+			return i + 1, false
+		case assign:
+			i = r.initialiser(i)
+		case kwAttribute:
+			i = r.attribute(i + 1)
+		case kwRequires:
+			i = r.requirement(i)
+		case arrow:
+			r.deduced, i = false, i+1
+		case kwAuto:
+			r.deduced, i = true, i+1
+		case kwDecltype:
+			r.deduced, i = r.deduced || r.at(i+2) == kwAuto, i+1
+		case less:
+			i = r.angles(i, r.limit)
+		case colon:
+			i = r.memberInitialisers(i + 1)
+		case openBrace:
+			f.body = span{i, r.after(i)}
+			return f.body.to, true
+		case kwTry, kwTemplate, kwNamespace, greater:
+			if r.at(i-1) != scope {
+				return 0, false
+			}
+			i++
+		default:
+			i = r.after(i)
+		}
+	}
+	return 0, false
+}
+
+// memberInitialisers steps over a constructor's list to its body, or returns 0.
+func (r *reader) memberInitialisers(i int) int {
+	for i > 0 && i < r.limit && r.at(i) != semicolon {
+		switch before := r.at(i - 1); {
+		case r.at(i) == less:
+			i = r.angles(i, r.limit)
+		case r.at(i) == kwDecltype:
+			i = r.after(r.after(i + 1))
+		case r.at(i) == openBrace && before < firstName && before != greater:
+			return i
+		default:
+			i = r.after(i)
+		}
+	}
+	return 0
+}

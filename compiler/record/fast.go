@@ -1,0 +1,22 @@
+package record
+
+// Fast is what `fast` did with one source.
+type Fast struct {
+	Source  string      `json:"source"`
+	Outcome FastOutcome `json:"outcome"`
+	Why     string      `json:"why,omitempty"`
+	Trimmed int         `json:"trimmed"` // architectures whose PTX came of their own trimmed source
+	Shared  int         `json:"shared"`  // and of another's
+}
+
+// FastOutcome is how `fast` ended.
+type FastOutcome string
+
+// The outcomes. The last two come only of a check.
+const (
+	Used         FastOutcome = "used"
+	SteppedAside FastOutcome = "stepped-aside" // it had nothing to gain
+	FellBack     FastOutcome = "fell-back"     // a witness saw a difference or an error
+	Same         FastOutcome = "same"
+	Differs      FastOutcome = "differs" // in a way that no witness would see
+)
