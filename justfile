@@ -31,9 +31,14 @@ test-toolkits *flags:
 bench pattern=".":
     go test -timeout 180m -tags torch -run '^$' -bench "$1" -benchtime 1x ./cmd/archc
 
+# Make the release's binaries, archives, wheels and checksums.
+dist folder="dist":
+    @go run ./cmd/archc/internal/dist "$1"
+
 # Check formatting, types and style.
 lint:
     test -z "$(gofmt -l . | tee /dev/stderr)"
     go build ./...
+    for os in darwin windows; do GOOS=$os go build -trimpath -o /dev/null ./cmd/archc; done
     go vet -tags torch,toolkits ./...
     golangci-lint run

@@ -123,6 +123,9 @@ func TestEveryRowHasASource(t *testing.T) {
 	for _, r := range slices.Concat(d.Libraries, d.Shipped) {
 		rows = append(rows, r.Sourced)
 	}
+	for _, r := range d.Torch {
+		rows = append(rows, r.Sourced)
+	}
 	for _, r := range d.Distributions {
 		rows = append(rows, r.Sourced)
 	}

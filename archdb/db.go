@@ -78,6 +78,7 @@ type database struct {
 	Libraries     []Library
 	Shipped       []Library
 	Distributions []distributionRow
+	Torch         []TorchBuild
 	Zstd          struct {
 		CUDA CUDA
 		Sourced

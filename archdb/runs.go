@@ -102,14 +102,19 @@ func (t Target) Describe(n Need) string {
 	return Driver{CUDA: n.CUDA}.String()
 }
 
+// servedBy reports whether a toolkit makes SASS that the target runs.
+func (t Target) servedBy(k Toolkit) bool {
+	builds := func(c Capability) bool { return k.CUDA.Builds(Arch{c, t.Arch.Suffix}) == Yes }
+	return !k.DriverOnly && slices.ContainsFunc(t.Arch.Names(), builds) && t.Assumed().Meets(NeedOfToolkit(k.CUDA)) == Yes
+}
+
 // Toolkits describes the toolkits that make SASS which the target runs, as "CUDA 10.0 to 11.8". It is empty
 // if the database knows of none.
 func (t Target) Toolkits() string {
 	var usable []CUDA
 	all := db().Toolkits
 	for _, k := range all {
-		builds := func(c Capability) bool { return k.CUDA.Builds(Arch{c, t.Arch.Suffix}) == Yes }
-		if !k.DriverOnly && slices.ContainsFunc(t.Arch.Names(), builds) && t.Assumed().Meets(NeedOfToolkit(k.CUDA)) == Yes {
+		if t.servedBy(k) {
 			usable = append(usable, k.CUDA)
 		}
 	}

@@ -41,6 +41,19 @@ func WriteFrom(path string, r io.Reader, mode fs.FileMode) error {
 	return err
 }
 
+// Create writes a new file, whole or not at all. It fails with fs.ErrExist if anything is at path.
+func Create(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
+}
+
 // ErrTooLarge says that a file is over the limit given to ReadRegular.
 var ErrTooLarge = errors.New("too large")
 

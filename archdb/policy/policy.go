@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,8 +97,13 @@ func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error
 		}
 		p.origins[s.key] = v
 	}
-	p.Targets = archdb.WithDriver(p.Targets, p.driver)
+	p.Targets = p.WithDriver(p.Targets)
 	return p, nil
+}
+
+// WithDriver gives the policy's driver to the targets that name none.
+func (p *Policy) WithDriver(targets []archdb.Target) []archdb.Target {
+	return archdb.WithDriver(targets, p.driver)
 }
 
 // UseLocalGPUs makes this machine's GPUs the targets of a policy that names none.
@@ -119,15 +125,14 @@ type Setting struct {
 	Origin string
 }
 
+// Origin says where a key's value came from.
+func (p *Policy) Origin(key Key) string { return cmp.Or(p.origins[key].Origin, "default") }
+
 // Settings lists every key with its value and origin.
 func (p *Policy) Settings() []Setting {
 	all := make([]Setting, len(settings))
 	for i, s := range settings {
-		origin := "default"
-		if v, ok := p.origins[s.key]; ok {
-			origin = v.Origin
-		}
-		all[i] = Setting{s.key, s.get(p), s.list, origin}
+		all[i] = Setting{s.key, s.get(p), s.list, p.Origin(s.key)}
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,11 @@ var (
 		{"expect", policy.KeyExpect, false, "demand a kernel with this in its `name` (repeats)"},
 	}
 )
+
+// flagsFor picks some keys' flags.
+func flagsFor(keys ...policy.Key) []policyFlag {
+	return slices.DeleteFunc(slices.Concat(buildFlags, verdictFlags), func(f policyFlag) bool { return !slices.Contains(keys, f.key) })
+}
 
 // flagValue collects a policy flag's words into a layer.
 type flagValue struct {

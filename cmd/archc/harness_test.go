@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"archc/archdb/text"
 	"archc/cmd/archc/internal/report"
 )
 
@@ -90,6 +91,12 @@ func (s *sandbox) write(name, content string) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
 		s.t.Fatal(err)
 	}
+}
+
+// showGPU writes an nvidia-smi that answers a query with a line, and returns its folder.
+func (s *sandbox) showGPU(line string) string {
+	s.write(".gpu/nvidia-smi", "#!/bin/sh\ntest $# -gt 0 && echo "+text.Quote(line)+"\n")
+	return filepath.Join(s.dir, ".gpu")
 }
 
 func (s *sandbox) read(name string) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"archc/cmd/archc/internal/release"
 	"archc/cmd/archc/internal/report"
 	"archc/compiler"
 	"archc/compiler/nvcc"
@@ -54,7 +55,7 @@ func shim(args []string, order nvcc.Order) error {
 
 func needsLinux(*cobra.Command, []string) error {
 	if runtime.GOOS != "linux" {
-		return errors.New("this command needs Linux or WSL\nfix: run it there; verify, inspect and gpus work here")
+		return errors.New("this command needs Linux or WSL\nfix: run it there; verify, inspect, why, doctor, init, gpus and config work here")
 	}
 	return nil
 }
@@ -71,21 +72,26 @@ func stderr() report.Printer { return report.To(os.Stderr) }
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "archc",
-		Short: "Build CUDA code for the GPUs that it has to run on, and verify that it will",
+		Short: release.Summary,
 		Long: "archc is a drop-in nvcc that gives every source SASS for your target GPUs and a PTX fallback,\n" +
 			"and verifies the result from its bytes.\n\nExit status: 0 good, 1 the answer is no, 2 archc could not answer.",
-		Example:      "  archc run --target t4,h100 -- pip install --no-build-isolation .\n  archc verify --target t4 dist/*.whl",
-		SilenceUsage: true, SilenceErrors: true,
+		Example: "  archc doctor\n  archc run --target t4,h100 -- pip install --no-build-isolation .\n  archc verify --target t4 dist/*.whl",
+		Version: release.Version, SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		runCommand(), envCommand(), homeCommand(), cmakeCommand(), cmakeFolderCommand(), planCommand(),
-		verifyCommand(), inspectCommand(), gpusCommand(), configCommand(),
+		verifyCommand(), inspectCommand(), doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(), versionCommand(),
 		&cobra.Command{ // main runs it, before any flag is read
 			Use: "nvcc ARGS...", Short: "The shim, by another name", Example: "  ARCHC_TARGETS=t4,h100 archc nvcc -c nms.cu",
 			Run: func(*cobra.Command, []string) {},
 		},
 	)
+	root.SetVersionTemplate(thisVersion().String() + "\n")
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Short, completion.Example = "Print the completion script for a shell", "  source <(archc completion bash)\n  archc completion fish | source"
+	}
 	return root
 }
 

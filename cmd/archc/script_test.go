@@ -64,7 +64,16 @@ func runScripts(t *testing.T, folder, variable string) {
 			},
 			// run-fix: runs the command in the first fix that the last command printed.
 			"run-fix": func(ts *testscript.TestScript, _ bool, _ []string) {
-				shell(ts, printed(ts, `(?m)^(?:archc: )?fix: (?:.*?: )??((?:archc|rm|env) .*)$`))
+				shell(ts, printed(ts, `(?m)^(?:archc: )?fix: (?:.*?:(?: |\n  ))??((?:archc|rm|env) .*)$`))
+			},
+			// gpu LINE: from here on, nvidia-smi answers a query with this line.
+			"gpu": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv("PATH", (&sandbox{t: t, dir: ts.Getenv("WORK")}).showGPU(args[0])+":"+ts.Getenv("PATH"))
+			},
+			// docker-save FILE PATH=FILE...: writes an image of one layer.
+			"docker-save": func(ts *testscript.TestScript, _ bool, args []string) {
+				s := &sandbox{t: t, dir: ts.Getenv("WORK")}
+				s.dockerSave(args[0], s.image(strings.Join(args[1:], " ")))
 			},
 		},
 	})
@@ -85,4 +94,10 @@ func printed(ts *testscript.TestScript, pattern string) string {
 func TestBuildTools(t *testing.T) {
 	t.Parallel()
 	runScripts(t, "scripts/tools", "DEV_TOOLS")
+}
+
+// TestCases runs three of the design's five cases; the two that need PyTorch are among its scripts.
+func TestCases(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "scripts/cases", "DEV_TOOLS")
 }

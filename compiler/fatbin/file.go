@@ -149,6 +149,17 @@ func (f *File) readSections(r io.ReaderAt, size int64, layout []section, depth D
 // HoldsCode reports whether any container does.
 func (f *File) HoldsCode() bool { return slices.ContainsFunc(f.Containers, (*Container).HoldsCode) }
 
+// Codes lists the images of the containers that hold code.
+func (f *File) Codes() []archdb.Code {
+	var codes []archdb.Code
+	for _, c := range f.Containers {
+		if c.HoldsCode() {
+			codes = append(codes, c.Codes()...)
+		}
+	}
+	return archdb.SortedCodes(codes)
+}
+
 // readLoose presents a cubin or PTX file as a container of one image.
 func (f *File) readLoose(r io.ReaderAt, size int64, head []byte) error {
 	img := &Image{Size: size, RawSize: size, r: r, payload: span{0, size}}

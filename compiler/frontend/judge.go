@@ -3,6 +3,8 @@ package frontend
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	"archc/archdb"
 	"archc/archdb/text"
@@ -20,8 +22,21 @@ type Results map[archdb.Arch]Result
 // incidental matches a stub's own file name, and the names in it that count all that cicc has read.
 var incidental = text.Pattern(`(?m)^# 1 ".*\.stub\.c"$|\b__T\d+\b`)
 
+// sameStub takes the typedefs in any order, as that follows the first use of each type, even by host code.
 func sameStub(a, b []byte) bool {
-	return bytes.Equal(incidental().ReplaceAll(a, nil), incidental().ReplaceAll(b, nil))
+	normal := func(stub []byte) []string {
+		var typedefs, rest []string
+		for line := range strings.Lines(string(incidental().ReplaceAll(stub, nil))) {
+			if strings.HasPrefix(line, "typedef ") {
+				typedefs = append(typedefs, line)
+			} else {
+				rest = append(rest, line)
+			}
+		}
+		slices.Sort(typedefs)
+		return append(typedefs, rest...)
+	}
+	return slices.Equal(normal(a), normal(b))
 }
 
 // Judge makes each member's result of the trimmed compiles, with the diagnostics of the witness. It fails unless

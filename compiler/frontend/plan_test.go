@@ -66,13 +66,13 @@ func TestJudge(t *testing.T) {
 	judge := func(i int, damage func(*Result)) (Results, error) {
 		trimmed := Results{}
 		for j, m := range class[:2] {
-			r := result(m, "# 1 \"a.stub.c\"\nf(__T1);", "")
+			r := result(m, "# 1 \"a.stub.c\"\ntypedef A a;\ntypedef B b;\nf(__T1);", "")
 			if j == i {
 				damage(&r)
 			}
 			trimmed[m.Arch] = r
 		}
-		return class.Judge(trimmed, Results{class[2].Arch: result(class[2], "# 1 \"b.stub.c\"\nf(__T97);", "warning")})
+		return class.Judge(trimmed, Results{class[2].Arch: result(class[2], "# 1 \"b.stub.c\"\ntypedef B b;\ntypedef A a;\nf(__T97);", "warning")})
 	}
 	derived, err := judge(-1, nil)
 	for _, m := range class {

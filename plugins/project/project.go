@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"archc/archdb"
+	"archc/archdb/files"
 	"archc/archdb/text"
 	"archc/plugins/python"
 )
@@ -27,6 +29,7 @@ type row struct {
 	Accepts    []archdb.Arch
 	Lowest     archdb.Arch
 	FromSource map[string]string `toml:"from_source"`
+	Repository string
 }
 
 // rows decodes the embedded table. It is part of the program, so a fault in it is a bug that every test finds.
@@ -49,6 +52,40 @@ func Supports(name string, targets []archdb.Target) error {
 		}
 	}
 	return nil
+}
+
+// Source writes the requirement that gets pip a version's source. A local version such as 0.9.0a0+01dfa8e was
+// built from that commit.
+func Source(name, version string) string {
+	release, local, _ := strings.Cut(version, "+")
+	for _, r := range rows() {
+		switch {
+		case r.Repository == "" || !slices.Contains(r.Names, python.NormalName(name)):
+		case commit().MatchString(local):
+			return "git+" + r.Repository + "@" + local
+		case release != "":
+			return "git+" + r.Repository + "@v" + release
+		}
+	}
+	return strings.TrimSuffix(name+"=="+release, "==")
+}
+
+var commit = text.Pattern(`^[0-9a-f]{7,40}$`)
+
+var generated = text.Pattern(`(?i)\A(?:#.*\n|\s)*#.*generated`)
+
+// MadeIn returns the folder at or just above a file whose hand-written Makefile names it.
+func MadeIn(path string) (string, bool) {
+	if strings.Contains(path, "!") { // it lies in an archive
+		return "", false
+	}
+	for _, dir := range []string{filepath.Dir(path), filepath.Dir(filepath.Dir(path))} {
+		recipe, _ := files.ReadRegular(filepath.Join(dir, "Makefile"), 1<<20)
+		if strings.Contains(string(recipe), filepath.Base(path)) && !generated().Match(recipe) {
+			return dir, true
+		}
+	}
+	return "", false
 }
 
 // Variable is one of the environment.

@@ -264,13 +264,41 @@ func Modules(folders ...string) []string {
 			case err != nil || path == folder+"/":
 			case e.IsDir() && (e.Name() == "build" || strings.HasPrefix(e.Name(), ".") || IsEnvironment(path)):
 				return filepath.SkipDir
-			case !e.IsDir() && (strings.HasSuffix(path, ".so") || strings.Contains(e.Name(), ".so.")) && files.Exists(path):
+			case !e.IsDir() && isLibrary(e.Name()) && files.Exists(path):
 				found = append(found, path)
 			}
 			return nil //nolint:nilerr // Python cannot import from a folder that cannot be read
 		})
 	}
 	return found
+}
+
+func isLibrary(name string) bool {
+	return strings.HasSuffix(name, ".so") || strings.Contains(name, ".so.")
+}
+
+// Importable lists the shared libraries and zipped eggs in the environment's sites.
+func (e *Env) Importable(installed []*Distribution) []string {
+	paths := Modules(e.Sites...)
+	for _, site := range e.Sites {
+		eggs, _ := filepath.Glob(filepath.Join(escapeGlob(site), "*.egg"))
+		paths = append(paths, slices.DeleteFunc(eggs, files.IsDir)...)
+	}
+	for _, d := range installed { // in folders that Modules passes over
+		for _, name := range d.Binaries {
+			if file := filepath.Join(d.Site, name); isLibrary(path.Base(name)) && files.Exists(file) {
+				paths = append(paths, file)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
+// Built lists the modules that setuptools has left in a project's build folder. While they are newer than their
+// sources it builds nothing.
+func Built(project string) []string {
+	folders, _ := filepath.Glob(filepath.Join(escapeGlob(project), "build", "lib*"))
+	return Modules(folders...)
 }
 
 // IsEnvironment reports whether a folder is a virtual or conda environment.

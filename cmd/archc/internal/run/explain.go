@@ -90,7 +90,7 @@ func (b *Build) prebuilt(installed []*python.Distribution) cause {
 				why = installed[i].Name + " was installed already, so nothing was built"
 			}
 			if strings.HasSuffix(installed[i].Origin, ".whl") {
-				return cause{why, "install it from its source, not from this wheel: " + survey.Rebuild(b.setup.Policy.Targets, installed[i])}
+				return cause{why, "install it from its source, not from this wheel: " + survey.Rebuilder{Targets: b.setup.Policy.Targets}.Command(installed[i], "")}
 			}
 			more := slices.DeleteFunc([]string{"--force-reinstall", "--no-deps"}, func(flag string) bool { return slices.Contains(b.Command, flag) })
 			return cause{why, b.again([]string{"--from-source"}, more...)}
@@ -106,7 +106,7 @@ func (b *Build) staleBuild() cause {
 	var stale []string
 	for _, s := range b.steps {
 		for _, local := range s.Local {
-			for _, path := range python.Modules(glob(filepath.Join(local, "build"), "lib*")...) {
+			for _, path := range python.Built(local) {
 				if !b.isNew(path) {
 					stale = append(stale, path)
 				}
@@ -204,7 +204,7 @@ func (b *Build) staleFiles(failing []*survey.File, o *outputs) []string {
 	if hasObjects {
 		for _, s := range b.steps {
 			for _, local := range s.Local {
-				stale = append(stale, python.Modules(glob(filepath.Join(local, "build"), "lib*")...)...)
+				stale = append(stale, python.Built(local)...)
 			}
 		}
 	}

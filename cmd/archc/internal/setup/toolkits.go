@@ -28,9 +28,12 @@ func Matching(v archdb.CUDA) (best nvcc.Toolkit, ok bool) {
 	return best, ok
 }
 
-// InstallToolkit writes a command that installs a toolkit. conda-forge has nvcc from CUDA 12 on.
+// OnConda reports whether conda-forge has a toolkit's nvcc.
+func OnConda(v archdb.CUDA) bool { return v.Major() >= 12 }
+
+// InstallToolkit writes a command that installs a toolkit, or else says where it is.
 func InstallToolkit(v archdb.CUDA) string {
-	if v.Major() < 12 {
+	if !OnConda(v) {
 		return fmt.Sprintf("CUDA %s is at developer.nvidia.com/cuda-toolkit-archive", v)
 	}
 	return fmt.Sprintf("conda install -c conda-forge cuda-nvcc=%s cuda-libraries-dev=%s", v, v)

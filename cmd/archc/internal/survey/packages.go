@@ -9,7 +9,6 @@ import (
 	"archc/archdb"
 	"archc/archdb/files"
 	"archc/archdb/policy"
-	"archc/archdb/text"
 	"archc/compiler/verify"
 	"archc/plugins/python"
 )
@@ -38,14 +37,18 @@ func (s *surveyor) joinPackages() {
 	}
 	for _, d := range index.Distributions {
 		key := d.Site + python.NormalName(d.Name)
-		if !archdb.NeedsCUDA(d.Name) || withCode[key] || s.ignored(d) {
+		demanded := slices.Contains(s.NeedCUDA, d.Name)
+		if !archdb.NeedsCUDA(d.Name) && !demanded || withCode[key] || s.ignored(d) {
 			continue
 		}
-		if torch := torchOf(d.Metadata); torch.CUDA != 0 {
+		if torch := torchOf(d.Metadata); torch.CUDA != 0 || demanded {
+			message := fmt.Sprintf("%s %s was built without CUDA", d.Name, d.Version)
+			if torch.CUDA != 0 {
+				message += ", beside a PyTorch with CUDA " + torch.CUDA.String()
+			}
 			withCode[key] = true // once, though it may have two folders of metadata
 			s.addFailure(d.Site+cmp.Or(append(slices.Clone(d.Packages), d.Name)...), d, verify.NoDeviceCode,
-				fmt.Sprintf("%s %s was built without CUDA, beside a PyTorch with CUDA %s", d.Name, d.Version, torch.CUDA),
-				"install a CUDA build of it, or build one: "+placeholder)
+				message, "install a CUDA build of it, or build one: "+placeholder)
 		}
 	}
 }
@@ -55,27 +58,4 @@ func (s *surveyor) ignored(d *python.Distribution) bool {
 	return slices.ContainsFunc(s.Policy.Ignore, func(glob string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return policy.MatchesEnd(glob, d.Site+name) })
 	})
-}
-
-// Rebuild writes the command that builds a distribution, or with nil anything, for the targets.
-func Rebuild(targets []archdb.Target, d *python.Distribution) string {
-	run := "archc run --target " + text.Quote(archdb.Names(targets))
-	if d == nil || d.Name == "" {
-		return run + " -- <the command that built it>"
-	}
-	return run + " " + reinstall(d)
-}
-
-// reinstall writes the arguments of `archc run` that build a distribution again, from where it came from,
-// without pip answering that it is already satisfied.
-func reinstall(d *python.Distribution) string {
-	const install = "-- pip install --force-reinstall --no-deps --no-build-isolation "
-	version, _, _ := strings.Cut(d.Version, "+")
-	switch {
-	case d.Editable != nil && d.Origin != "":
-		return install + "-e " + text.Quote(d.Origin)
-	case d.Origin != "" && !strings.HasSuffix(d.Origin, ".whl") && (files.Exists(d.Origin) || strings.Contains(d.Origin, "://")):
-		return install + text.Quote(d.Origin)
-	}
-	return "--from-source " + install + text.Quote(strings.TrimSuffix(d.Name+"=="+version, "=="))
 }

@@ -38,7 +38,16 @@ func Paths(paths ...string) []Argument {
 
 // Environment is everything that a Python interpreter can load.
 func Environment(env *python.Env, installed []*python.Distribution) Argument {
-	paths := slices.Concat(env.Sites, env.Libraries(), python.Modules(env.JITFolders()...))
+	return withSites(env.Sites, env, installed)
+}
+
+// Importable is Environment with only the shared libraries and eggs of its sites, which is quicker.
+func Importable(env *python.Env, installed []*python.Distribution) Argument {
+	return withSites(env.Importable(installed), env, installed)
+}
+
+func withSites(sites []string, env *python.Env, installed []*python.Distribution) Argument {
+	paths := slices.Concat(sites, env.Libraries(), python.Modules(env.JITFolders()...))
 	for _, site := range env.Sites {
 		paths = append(paths, python.Modules(python.Outside(site)...)...)
 	}
@@ -59,6 +68,7 @@ type Request struct {
 	Rebuild   string                 // the command that builds the files again, if known
 	Torch     python.Torch           // for files that have none beside them
 	Installed []*python.Distribution // beyond those that the scan meets
+	NeedCUDA  []string               // distributions that have to hold device code, beyond those that the database names
 	Progress  func(*scan.Scanner) (stop func())
 	Observe   func(scan.Item) // sees each item while it is open, from several goroutines
 }
@@ -191,14 +201,19 @@ func (s *surveyor) conclude() {
 		if s.Policy.PTX.Mode == policy.None && s.Planned {
 			f.Warnings = slices.DeleteFunc(f.Warnings, func(w verify.Warning) bool { return w.Reason == verify.NoFallback })
 		}
-		rebuild := cmp.Or(s.Rebuild, Rebuild(r.Targets, f.Package))
+		rebuild := func(fix string) string {
+			if !strings.Contains(fix, placeholder) {
+				return fix
+			}
+			return strings.ReplaceAll(fix, placeholder, cmp.Or(s.Rebuild, Rebuilder{Targets: r.Targets}.Command(f.Package, f.Path)))
+		}
 		f.OK = !s.Policy.Strict || len(f.Warnings) == 0
 		for i, x := range f.Findings {
-			f.Findings[i].Fix = strings.ReplaceAll(x.Fix, placeholder, rebuild)
+			f.Findings[i].Fix = rebuild(x.Fix)
 			f.OK = f.OK && s.accepts(x)
 		}
 		for i, w := range f.Warnings {
-			f.Warnings[i].Fix = strings.ReplaceAll(w.Fix, placeholder, rebuild)
+			f.Warnings[i].Fix = rebuild(w.Fix)
 		}
 		r.OK = r.OK && f.OK
 	}

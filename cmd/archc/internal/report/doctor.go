@@ -1,0 +1,203 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+	"archc/archdb/text"
+	"archc/cmd/archc/internal/doctor"
+	"archc/cmd/archc/internal/release"
+	"archc/compiler/verify"
+)
+
+// Diagnosis is the answer of `archc doctor`.
+type Diagnosis struct {
+	Schema   int              `json:"schema"`
+	OK       bool             `json:"ok"`
+	Version  string           `json:"archc"`
+	Problems []doctor.Problem `json:"problems"`
+	GPUs     []LocalGPU       `json:"gpus"`
+	Targets  []string         `json:"targets"`
+	Toolkits []LocalToolkit   `json:"toolkits"`
+	Python   *LocalPython     `json:"python,omitempty"`
+	Packages []PackageVerdict `json:"packages"`
+
+	noGPU string
+}
+
+// LocalGPU is one of this machine's.
+type LocalGPU struct {
+	Name       string      `json:"name"`
+	Arch       archdb.Arch `json:"arch"`
+	Driver     string      `json:"driver,omitempty"`
+	DriverCUDA archdb.CUDA `json:"driver_cuda,omitempty"`
+}
+
+// LocalToolkit is an installed toolkit.
+type LocalToolkit struct {
+	NVCC            string      `json:"nvcc"`
+	Version         archdb.CUDA `json:"version"`
+	Taken           bool        `json:"taken"` // by a build that names none
+	Compiler        string      `json:"host_compiler,omitempty"`
+	CompilerVersion string      `json:"host_compiler_version,omitempty"`
+	CompilerOK      bool        `json:"host_compiler_ok"`
+}
+
+// LocalPython is an environment and its PyTorch.
+type LocalPython struct {
+	Interpreter string      `json:"interpreter"`
+	Version     string      `json:"version"`
+	Torch       string      `json:"torch,omitempty"`
+	TorchCUDA   archdb.CUDA `json:"torch_cuda,omitempty"`
+}
+
+// PackageVerdict is the verdicts on an installed package, one for each target.
+type PackageVerdict struct {
+	Name     string           `json:"name"`
+	Version  string           `json:"version,omitempty"`
+	Verdicts []verify.Verdict `json:"verdicts"`
+	Images   []archdb.Code    `json:"images,omitempty"`
+	Files    int              `json:"files"`
+}
+
+// DiagnosisOf converts a machine and its problems.
+func DiagnosisOf(m *doctor.Machine, problems []doctor.Problem) Diagnosis {
+	d := Diagnosis{Schema: Schema, OK: doctor.Healthy(problems), Version: release.Version, Problems: append([]doctor.Problem{}, problems...),
+		GPUs: []LocalGPU{}, Targets: text.Strings(m.Targets), Toolkits: []LocalToolkit{}, Packages: []PackageVerdict{}, noGPU: m.NoGPU}
+	for _, g := range m.GPUs {
+		d.GPUs = append(d.GPUs, LocalGPU{g.Name, g.Arch, g.Driver.Name, g.Driver.CUDA})
+	}
+	for i, k := range m.Toolkits {
+		d.Toolkits = append(d.Toolkits, LocalToolkit{k.NVCC, k.Version, i == 0 && m.NoNVCC == nil, k.Compiler.Program, k.Compiler.Version, k.CompilerErr == nil && !k.Refuses(k.Compiler)})
+	}
+	if m.Python != nil {
+		d.Python = &LocalPython{m.Python.Interpreter, m.Python.Version, m.Torch.Version, m.Torch.CUDA}
+	}
+	for _, p := range m.Packages {
+		v := PackageVerdict{Name: p.Name, Version: p.Version, Verdicts: []verify.Verdict{}, Images: p.Holds, Files: len(p.Files)}
+		for i := range m.Targets {
+			v.Verdicts = append(v.Verdicts, p.Verdict(i))
+		}
+		d.Packages = append(d.Packages, v)
+	}
+	return d
+}
+
+// Problems writes each problem, its files and its fix.
+func (p Printer) Problems(problems []doctor.Problem) {
+	const mostFiles = 3
+	for _, problem := range problems {
+		label := cell{"problem: ", red}
+		if problem.Warning {
+			label = cell{"warning: ", yellow}
+		}
+		p.line(label, cell{text: problem.Message})
+		for _, f := range problem.Faults[:min(len(problem.Faults), mostFiles)] {
+			p.Line("  " + Short(f.Path))
+			p.Line("    " + f.Message)
+		}
+		if more := len(problem.Faults) - mostFiles; more > 0 {
+			p.Line(fmt.Sprintf("  and %d more; --json lists them", more))
+		}
+		p.paste(problem.Fix, problem.Command)
+		p.Line("")
+	}
+}
+
+// paste writes a fix, with its command on a line of its own.
+func (p Printer) paste(fix, command string) {
+	if command == "" {
+		p.line(cell{"fix: ", bold}, cell{text: fix})
+		return
+	}
+	p.line(cell{"fix: ", bold}, cell{text: fix + ":"})
+	p.Line("  " + command)
+}
+
+// Diagnosis writes the problems, and then the facts.
+func (p Printer) Diagnosis(d Diagnosis) {
+	p.Problems(d.Problems)
+	p.table("", d.facts())
+	if len(d.Packages) > 0 {
+		p.Line("")
+		p.table("", d.packageRows())
+	}
+	p.Line("")
+	problems := len(slices.DeleteFunc(slices.Clone(d.Problems), func(p doctor.Problem) bool { return p.Warning }))
+	switch {
+	case !d.OK:
+		p.line(cell{"not ok", red}, cell{text: ": " + text.Count(problems, "problem")})
+	case len(d.Targets) == 0:
+		p.Line("no problem found, but nothing was judged for a GPU; name one with --target t4")
+	default:
+		p.line(cell{"ok", green}, cell{text: ": no problem found for " + strings.Join(d.Targets, ", ")})
+	}
+}
+
+func (d Diagnosis) facts() (rows [][]cell) {
+	add := func(label, fact string) { rows = append(rows, []cell{{label, bold}, {text: fact}}) }
+	for _, g := range d.GPUs {
+		driver := "no driver known"
+		if g.Driver != "" {
+			driver = fmt.Sprintf("driver %s (CUDA %s)", g.Driver, g.DriverCUDA)
+		}
+		add("GPU", fmt.Sprintf("%s (%s), %s", g.Name, g.Arch, driver))
+	}
+	if len(d.GPUs) == 0 {
+		add("GPU", d.noGPU)
+	}
+	for _, k := range d.Toolkits {
+		fact := fmt.Sprintf("CUDA %s at %s", k.Version, Short(k.NVCC))
+		if k.Compiler != "" {
+			fact += fmt.Sprintf(", with %s %s", k.Compiler, k.CompilerVersion)
+		}
+		if !k.CompilerOK {
+			fact += " (no host compiler that it takes)"
+		}
+		if k.Taken && len(d.Toolkits) > 1 {
+			fact += "; a build takes this one"
+		}
+		add("toolkit", fact)
+	}
+	if len(d.Toolkits) == 0 {
+		add("toolkit", "none")
+	}
+	if d.Python == nil {
+		add("Python", "none; --python names one")
+		return rows
+	}
+	add("Python", d.Python.Version+" at "+Short(d.Python.Interpreter))
+	torch := cmp.Or(d.Python.Torch, "none")
+	if d.Python.TorchCUDA != 0 {
+		torch += " for CUDA " + d.Python.TorchCUDA.String()
+	}
+	add("PyTorch", torch)
+	return rows
+}
+
+func (d Diagnosis) packageRows() [][]cell {
+	const mostImages = 6
+	rows := [][]cell{cells(bold, slices.Concat([]string{"PACKAGE"}, d.Targets, []string{"HOLDS"})...)}
+	for _, p := range d.Packages {
+		row := cells(plain, strings.TrimSpace(Short(p.Name)+" "+p.Version))
+		for _, v := range p.Verdicts {
+			row = append(row, cell{string(v), verdictStyles[v]})
+		}
+		rows = append(rows, append(row, cell{text: text.Few(text.Strings(p.Images), mostImages)}))
+	}
+	return rows
+}
+
+// Markdown writes a diagnosis for a bug report. All of it is in one fence, longer than any in the text.
+func (p Printer) Markdown(d Diagnosis) {
+	var body strings.Builder
+	Printer{w: &body}.Diagnosis(d)
+	fence := "```"
+	for strings.Contains(body.String(), fence) {
+		fence += "`"
+	}
+	_, _ = fmt.Fprintf(p.w, "### `archc doctor` (archc %s)\n\n%stext\n%s%[2]s\n", d.Version, fence, body.String())
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"debug/elf"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"archc/cmd/archc/internal/release"
+)
+
+func TestRelease(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	dist := exec.Command("go", "run", "./cmd/archc/internal/dist", filepath.Join(s.dir, "dist"))
+	dist.Dir = "../.."
+	if out, err := dist.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	if sums := s.run("cd dist; sha256sum -c SHA256SUMS"); strings.Count(sums, ": OK") != 6 {
+		t.Error(sums)
+	}
+	for cpu, want := range map[string]elf.Machine{"x86_64": elf.EM_X86_64, "aarch64": elf.EM_AARCH64} {
+		s.run("python -m wheel unpack dist/*" + cpu + ".whl -d " + cpu) // which checks its RECORD
+		program := must(elf.Open(filepath.Join(s.dir, cpu, "archc-"+release.Version, "archc-"+release.Version+".data/scripts/archc")))
+		if program.Machine != want || program.Section(".interp") != nil {
+			t.Errorf("the program for %s is for %v, or is not static", cpu, program.Machine)
+		}
+		must(0, program.Close())
+	}
+	const install = "-m pip install --no-index --find-links dist archc"
+	for name, line := range map[string]string{
+		"wheel":      "python -m venv wheel; wheel/bin/python " + install + "; PATH=$PWD/wheel/bin:$PATH",
+		"python-3.6": tool(t, "DEV_OLD_PYTHON") + "/bin/python " + install + " --prefix python-3.6; PATH=$PWD/python-3.6/bin:$PATH",
+		"archive":    "mkdir archive; tar -xzf dist/*amd64.tar.gz -C archive --strip-components 1; PATH=$PWD/archive:$PATH",
+	} {
+		out := s.run(line + "; command -v archc; archc version; archc run --target t4 -- nvcc -c $TESTDATA/sources/k.cu -o " + name + ".o")
+		for _, want := range []string{s.dir + "/" + name, "archc " + release.Version, "ok: 1 file with device code, for t4"} {
+			if !strings.Contains(out, want) {
+				t.Errorf("%s lacks %q:\n%s", name, want, out)
+			}
+		}
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	for _, cmd := range rootCommand().Commands() {
+		if help := s.run("archc help " + cmd.Name()); !cmd.Hidden && (!strings.Contains(help, "Examples:\n"+cmd.Example) || !strings.Contains(cmd.Example, "archc "+cmd.Name())) {
+			t.Errorf("%s:\n%s", cmd.Name(), help)
+		}
+	}
+}
+
+func TestCompletions(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.run("for shell in bash zsh fish powershell; do archc completion $shell >$shell.txt; done; bash -n bash.txt")
+	for typed, want := range map[string]string{"archc doc": "doctor", "archc doctor --target t4,jetson-na": "t4,jetson-nano"} {
+		if got := s.run(`fish -c 'source fish.txt; complete -C "` + typed + `"'`); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: %q", typed, got)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package nvcc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"archc/archdb/host"
+	"archc/archdb/text"
+)
+
+// Host is the C++ compiler that an nvcc calls.
+type Host struct {
+	Program   string
+	Version   string // 14.2.0
+	GCC       int    // its major, or zero if it is not GCC
+	Unchecked bool   // -allow-unsupported-compiler
+}
+
+var (
+	hostProgram = text.Pattern(`(?m)^#\$ (.*?) +-.* -E `)
+	hostVersion = text.Pattern(`--(gnu|clang)_version=(\d+)(\d\d)(\d\d)\b`)
+)
+
+// HostCompiler asks nvcc which compiler it would call, given a -ccbin or "".
+func (t Toolkit) HostCompiler(ccbin string) (Host, error) {
+	args := []string{"-c", `exec "$@" 2>&1`, "sh", t.NVCC, "--dryrun", "-Wno-deprecated-gpu-targets", "-x", "cu", "-c", os.DevNull}
+	if ccbin != "" {
+		args = append(args, "-ccbin", ccbin)
+	}
+	plan, err := host.AskWith(Environ(t.NVCC), "/bin/sh", args...)
+	if err != nil {
+		lines := strings.Split(strings.TrimSpace(plan), "\n")
+		if last := lines[len(lines)-1]; last != "" {
+			err = errors.New(strings.Join(strings.Fields(last), " "))
+		}
+		return Host{}, err
+	}
+	c := Host{Unchecked: strings.Contains(plan, "__NV_NO_HOST_COMPILER_CHECK")}
+	if m := hostProgram().FindStringSubmatch(plan); m != nil {
+		c.Program = strings.ReplaceAll(m[1], `"`, "")
+	}
+	if m := hostVersion().FindStringSubmatch(plan); m != nil {
+		major, _ := strconv.Atoi(m[2])
+		minor, _ := strconv.Atoi(m[3])
+		patch, _ := strconv.Atoi(m[4])
+		if c.Version = fmt.Sprintf("%d.%d.%d", major, minor, patch); !strings.Contains(plan, "--clang") {
+			c.GCC = major
+		}
+	}
+	return c, nil
+}
+
+// Refuses reports whether the toolkit's headers stop a compiler as too new.
+func (t Toolkit) Refuses(c Host) bool {
+	newest := t.Version.Info().GCC
+	return newest != 0 && c.GCC > newest && !c.Unchecked
+}
