@@ -1,6 +1,7 @@
 package archdb
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -170,4 +171,26 @@ func TestParsedTargetsReadBack(t *testing.T) {
 			t.Fatalf("%s reads back as %s, %v", Names(targets), Names(again), againErr)
 		}
 	})
+}
+
+func TestABareMajorIsNoTarget(t *testing.T) {
+	for _, name := range []string{"8", "10", "12"} {
+		if _, err := ParseTargets([]string{name}, nil); err == nil || !strings.Contains(err.Error(), name+".0") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	for names, want := range map[string]string{
+		"t4": "torch 12.8, toolkit 12.9", "t4@535": "torch 12.6, toolkit 12.2", "t4@470": "torch 11.8, toolkit 11.4", "gtx-1080": "torch 12.6, toolkit 12.9",
+		"rtx-5090@570": "torch 12.8, toolkit 12.8", "gtx-1080,rtx-5090": "torch 0.0, toolkit 12.9", "sm_110": "torch 0.0, toolkit 13.4", "k80,h100": "torch 0.0, toolkit 11.8",
+		"jetson-nano": "torch 0.0, toolkit 10.2", "k80,rtx-5090": "torch 0.0, toolkit 0.0",
+	} {
+		targets, err := ParseTargets([]string{names}, nil)
+		build, _ := TorchFor(targets, X8664, NewCUDA(12, 9))
+		if got := fmt.Sprintf("torch %s, toolkit %s", build.CUDA, ToolkitFor(targets)); err != nil || got != want {
+			t.Errorf("%s: %s, %v; want %s", names, got, err, want)
+		}
+	}
 }

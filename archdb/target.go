@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -87,6 +88,9 @@ func parseName(name string, local LocalGPUs) ([]Target, error) {
 	const longestName = 200
 	if len(name) > longestName {
 		return nil, fmt.Errorf("a target's name is over %d characters long\nfix: separate targets with commas", longestName)
+	}
+	if n, err := strconv.Atoi(name); err == nil && n > 0 && Capability(n) < db().Architectures[0].CC {
+		return nil, fmt.Errorf("%q is ambiguous: a compute capability has a minor part too\nfix: write it whole, such as %d.0 or sm_%[2]d0", name, n)
 	}
 	if arch, ok := ParseArch(name); ok {
 		if first, _ := arch.Toolkits(); first == 0 && arch.Known() {

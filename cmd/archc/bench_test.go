@@ -182,6 +182,9 @@ func BenchmarkVerify(b *testing.B) {
 		b.Logf("\n1,000 files  %s\n10,000 files %s", c[0], c[1])
 		b.ReportMetric(ratio(c[1].wall, c[0].wall), "time-for-10x")
 	})
+	b.Run("doctor", func(b *testing.B) {
+		b.ReportMetric(newSandbox(b, "DEV_TORCH").inTurn(5, "archc doctor --target t4")[0].wall.Seconds(), "s")
+	})
 	b.Run("environment", func(b *testing.B) {
 		b.ReportMetric(newSandbox(b, "DEV_TORCH").inTurn(3, verify+"--python python")[0].wall.Seconds(), "s")
 	})

@@ -29,7 +29,7 @@ func (s *sandbox) underFast(mode, line string) (did string, r result) {
 	r = s.try("archc run --json --target 80 --ptx none --allow-jit --fast=" + mode + " -- " + line)
 	for _, f := range decode[run.Answer](s.t, r.stdout).Fast {
 		if did = fmt.Sprint(f.Outcome, ": ", f.Why); f.Why == "" {
-			did = fmt.Sprintf("%s: %d trimmed, %d shared", f.Outcome, f.Trimmed, f.Shared)
+			did = fmt.Sprintf("%s: %d trimmed", f.Outcome, f.Trimmed)
 		}
 	}
 	return did, r
@@ -59,11 +59,11 @@ func (s *sandbox) sameAsNVCC(mode, line, want string) {
 func TestFastCorpus(t *testing.T) {
 	t.Parallel()
 	for source, want := range map[string]string{
-		"language.cu -c":                  "used: 4 trimmed, 3 shared",
-		"language.cu -c -lineinfo":        "used: 4 trimmed, 3 shared",
-		"language.cu -dc -frandom-seed=1": "used: 4 trimmed, 3 shared",
-		"branches.cu -fatbin":             "used: 4 trimmed, 2 shared",
-		"thrust_cub.cu -c":                "used: 7 trimmed, 0 shared",
+		"language.cu -c":                  "used: 7 trimmed",
+		"language.cu -c -lineinfo":        "used: 7 trimmed",
+		"language.cu -dc -frandom-seed=1": "used: 7 trimmed",
+		"branches.cu -fatbin":             "used: 6 trimmed",
+		"thrust_cub.cu -c":                "used: 7 trimmed",
 	} {
 		t.Run(source, func(t *testing.T) {
 			t.Parallel()
@@ -83,7 +83,7 @@ func TestFastLeavesTheOrdinaryCompile(t *testing.T) {
 		"an error in one":  {fmt.Sprintf(kernel, "1") + "#if __CUDA_ARCH__ == 860\nint x = undeclared;\n#endif\n", gencodes("80", "86", "90"), ""},
 		// The library's host code calls the lambda, and so instantiates the kernel, with nothing to show for it.
 		"a kernel that is lost": {"#include <library.h>\nvoid run() { library::with_float([](auto x) { library::launch_fill(&x); }); }",
-			gencodes("80", "90"), "fell-back: the PTX for compute_90 differs when trimmed"},
+			gencodes("80", "86", "90"), "fell-back: the PTX for compute_90 differs when trimmed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -106,7 +106,7 @@ func damaging(t *testing.T, arch, edit string) *sandbox {
 
 func TestWitnessCatchesDamage(t *testing.T) {
 	t.Parallel()
-	line := corpusLine + "-c $TESTDATA/fast/language.cu" + gencodes("80", "90")
+	line := corpusLine + "-c $TESTDATA/fast/language.cu" + gencodes("80", "86", "90")
 	for name, c := range map[string]struct {
 		mode, arch, edit string
 		outcome          record.FastOutcome
@@ -129,37 +129,19 @@ func TestFastCheckAndSummary(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TOOLS")
 	s.write("archc.toml", "targets = [80, 86, 89]\nfast = \"check\"\n")
-	// The compiler answers this question after the preprocessor, so one source gives each architecture other code.
-	s.write("asks.cu", `extern "C" __device__ int __nvvm_reflect(const char*); __global__ void k(int* out) { *out = __nvvm_reflect("__CUDA_ARCH"); }`)
-	for source, want := range map[string]string{"$TESTDATA/sources/k.cu": "1 architecture trimmed, 2 shared", "asks.cu": "3 architectures trimmed, 0 shared"} {
-		if got := s.run("archc run -- nvcc -arch=sm_80 -c " + source); !strings.Contains(got, "archc: fast gives nvcc's own code for 1 source: "+want+"\n") {
-			t.Errorf("%s:\n%s", source, got)
-		}
+	if got := s.run("archc run -- nvcc -arch=sm_80 -c $TESTDATA/sources/k.cu"); !strings.Contains(got, "archc: fast gives nvcc's own code for 1 source: 3 architectures trimmed\n") {
+		t.Error(got)
 	}
 }
 
-// codegen returns the PTX that a toolkit makes of a source for each architecture, less its target.
-func (s *sandbox) codegen(flags string, archs ...string) (sums []string) {
-	line := corpusLine + flags + " -fatbin --keep"
-	for _, n := range archs {
-		line += fmt.Sprintf(" -gencode arch=compute_%s,code=compute_%[1]s", n)
-	}
-	s.run("rm -f *.ptx; " + line)
-	for _, n := range archs {
-		sums = append(sums, s.run("grep -v '^.target' *.compute_"+n+".ptx | cksum"))
-	}
-	return sums
-}
-
-// Why the table of groups goes by release: these two are one group in 12.9.
-func TestSharingIsNotTheSameOnEveryToolkit(t *testing.T) {
+// Why no architecture takes another's PTX, though their sources are the same to the byte.
+func TestOneSourceGivesEachArchitectureOtherPTX(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t, "DEV_CUDA_13_2")
-	const source = "$TESTDATA/fast/codegen.cu"
-	if sums := s.codegen(source, "100", "120"); sums[0] == sums[1] {
-		t.Error("13.2 makes one PTX for 100 and 120")
+	s := newSandbox(t, "DEV_TOOLS")
+	line := corpusLine + "-fatbin $TESTDATA/fast/filter.cu" + gencodes("80", "86", "89")
+	s.run(line + " --keep; cmp *_80.cpp1.ii *_86.cpp1.ii")
+	if s.try("diff -I '^.target' *_80.ptx *_86.ptx").status != 1 {
+		t.Error("the PTX differs only in its target")
 	}
-	if did, r := s.underFast("check", "nvcc -fatbin "+source+" -arch=compute_80 -gencode arch=compute_100,code=compute_100 -gencode arch=compute_120,code=compute_120"); did != "same: 3 trimmed, 0 shared" {
-		t.Errorf("%s\n%+v", did, r)
-	}
+	s.sameAsNVCC("true", line, "used: 2 trimmed")
 }

@@ -5,10 +5,6 @@ package main
 import (
 	"os"
 	"testing"
-
-	"archc/archdb"
-	"archc/archdb/text"
-	"archc/compiler/frontend"
 )
 
 // TestToolkits runs the table of lines on the toolkits besides 12.9, which TestLines covers, and on Debian's where that is installed.
@@ -27,24 +23,11 @@ func TestToolkits(t *testing.T) {
 
 func TestToolkitsManyKills(t *testing.T) { testKills(t, 200) }
 
-// TestToolkitsShare measures the table of groups, and tries `fast` on each toolkit.
-func TestToolkitsShare(t *testing.T) {
+func TestToolkitsFast(t *testing.T) {
 	for _, toolkit := range toolkits {
 		t.Run(toolkit, func(t *testing.T) {
 			t.Parallel()
-			s := newSandbox(t, toolkit)
-			var release frontend.Release
-			if err := release.UnmarshalText([]byte(s.run(`nvcc --version | sed -n 's/.*, V//p'`))); err != nil || release.Groups() == nil {
-				t.Fatalf("%v is not in the table: %v", release, err)
-			}
-			for _, group := range release.Groups() {
-				for _, flags := range []string{"codegen.cu", "codegen.cu --use_fast_math -lineinfo", "codegen.cu -rdc=true", "language.cu"} {
-					if sums := s.codegen("$TESTDATA/fast/"+flags, text.Map(group, archdb.Arch.Number)...); len(distinct(sums)) != 1 {
-						t.Errorf("%s: the PTX differs within %v: %q", flags, group, sums)
-					}
-				}
-			}
-			s.sameAsNVCC("true", corpusLine+"-c $TESTDATA/fast/language.cu"+gencodes("75", "80", "86", "90"), "used: 2 trimmed, 1 shared")
+			newSandbox(t, toolkit).sameAsNVCC("true", corpusLine+"-c $TESTDATA/fast/language.cu"+gencodes("75", "80", "86", "90"), "used: 3 trimmed")
 		})
 	}
 }

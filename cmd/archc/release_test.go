@@ -10,14 +10,19 @@ import (
 	"archc/cmd/archc/internal/release"
 )
 
-func TestRelease(t *testing.T) {
-	t.Parallel()
-	s := newSandbox(t, "DEV_TOOLS")
+// dist makes a release in the sandbox.
+func (s *sandbox) dist() {
 	dist := exec.Command("go", "run", "./cmd/archc/internal/dist", filepath.Join(s.dir, "dist"))
 	dist.Dir = "../.."
 	if out, err := dist.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+		s.t.Fatalf("%v\n%s", err, out)
 	}
+}
+
+func TestRelease(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.dist()
 	if sums := s.run("cd dist; sha256sum -c SHA256SUMS"); strings.Count(sums, ": OK") != 6 {
 		t.Error(sums)
 	}

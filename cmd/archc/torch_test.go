@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -38,5 +40,26 @@ func TestTorchEnvironmentPasses(t *testing.T) {
 
 func TestTorchFastCorpus(t *testing.T) {
 	t.Parallel()
-	newSandbox(t, "DEV_TORCH").sameAsNVCC("true", corpusLine+torchFlags+" -fatbin $TESTDATA/fast/gpu_kernel.cu"+gencodes(eightArchs...), "used: 4 trimmed, 3 shared")
+	newSandbox(t, "DEV_TORCH").sameAsNVCC("true", corpusLine+torchFlags+" -fatbin $TESTDATA/fast/gpu_kernel.cu"+gencodes(eightArchs...), "used: 7 trimmed")
+}
+
+// TestTorchReadme types the README's commands in an environment with a wrongly built package, and compares what
+// they print, where "..." stands for any lines.
+func TestTorchReadme(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TORCH")
+	s.dist()
+	enter := "PATH=$PWD/venv/bin:" + s.showGPU("Tesla T4, 575.57.08, 7.5") + ":$PATH; export PIP_NO_INDEX=1; "
+	s.run(`python -m venv --system-site-packages --without-pip venv; printf "#!$PWD/venv/bin/python\nimport sys, pip\nsys.exit(pip.main())\n" >venv/bin/pip
+		chmod +x venv/bin/pip; mkdir src; cp -r $TESTDATA/visionops src; rm -rf src/visionops/build
+		` + enter + `CONDA_PREFIX=$DEV_TORCH pip install --no-build-isolation src/visionops; rm -r src/visionops/build/lib*`)
+	session := strings.ReplaceAll(blocks(string(must(os.ReadFile("../../README.md"))), "console")[0], " /src/", " "+s.dir+"/src/")
+	for _, step := range strings.Split("\n"+strings.TrimSpace(session), "\n$ ")[1:] {
+		command, shown, _ := strings.Cut(step+"\n", "\n")
+		got := s.try(enter + command)
+		if !regexp.MustCompile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`+"\n", `(?s:.*)`) + `\z`).MatchString(got.stdout) {
+			t.Fatalf("$ %s\n%s%s", command, got.stdout, got.stderr)
+		}
+	}
+	s.run(enter + "test $(command -v archc) = $PWD/venv/bin/archc; archc doctor; python -c 'import torch, visionops; torch.ops.visionops.nms'")
 }

@@ -39,32 +39,25 @@ func sameStub(a, b []byte) bool {
 	return slices.Equal(normal(a), normal(b))
 }
 
-// Judge makes each member's result of the trimmed compiles, with the diagnostics of the witness. It fails unless
-// they agree with every untrimmed compile that it is given, of which the witness's must be one.
-func (c Class) Judge(trimmed, untrimmed Results) (Results, error) {
-	witness, derived := c.Witness(), Results{}
-	for _, m := range c {
-		got, name := trimmed[m.From], m.Arch.As(archdb.PTX)
-		want, isKnown := untrimmed[m.Arch]
-		ptx, retargeted := Retarget(got.PTX, m.From, m.Arch)
-		how := "trimmed"
-		if m.From != m.Arch {
-			how = "trimmed and shared"
-		}
+// Judge fails unless the class's trimmed compiles agree with every untrimmed one that it is given, of which the
+// witnesses' must be some. If it passes, the trimmed PTX may stand with the witness's diagnostics.
+func (c Class) Judge(trimmed, untrimmed Results) error {
+	for _, s := range c {
+		got, name := trimmed[s.Arch], s.Arch.As(archdb.PTX)
+		want, isKnown := untrimmed[s.Arch]
 		switch {
 		case !got.OK:
-			return nil, fmt.Errorf("the trimmed source does not compile for %s", name)
-		case bytes.Contains(ptx, []byte(poison)):
-			return nil, fmt.Errorf("the device code for %s calls a host function", name)
-		case !retargeted || isKnown && !bytes.Equal(ptx, want.PTX) || m.Witness && !isKnown:
-			return nil, fmt.Errorf("the PTX for %s differs when %s", name, how)
+			return fmt.Errorf("the trimmed source does not compile for %s", name)
+		case bytes.Contains(got.PTX, []byte(poison)):
+			return fmt.Errorf("the device code for %s calls a host function", name)
+		case (isKnown || s.Witness) && !bytes.Equal(got.PTX, want.PTX):
+			return fmt.Errorf("the PTX for %s differs when trimmed", name)
 		case isKnown && !sameStub(got.Stub, want.Stub):
-			return nil, fmt.Errorf("the stubs for %s differ when %s", name, how)
-		case !bytes.Equal(got.Diagnostics, trimmed[witness.From].Diagnostics),
-			isKnown && !bytes.Equal(want.Diagnostics, untrimmed[witness.Arch].Diagnostics):
-			return nil, fmt.Errorf("the warnings for %s are not the witness's", name)
+			return fmt.Errorf("the stubs for %s differ when trimmed", name)
+		case !bytes.Equal(got.Diagnostics, trimmed[c.Witness()].Diagnostics),
+			isKnown && !bytes.Equal(want.Diagnostics, untrimmed[c.Witness()].Diagnostics):
+			return fmt.Errorf("the warnings for %s are not the witness's", name)
 		}
-		derived[m.Arch] = Result{OK: true, PTX: ptx, Diagnostics: untrimmed[witness.Arch].Diagnostics}
 	}
-	return derived, nil
+	return nil
 }

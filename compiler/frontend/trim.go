@@ -1,12 +1,11 @@
 // Package frontend lessens the work of nvcc's device front end, cicc, for a source that is compiled for several
-// architectures. It trims what the source cannot reach from the headers that it includes, and lets architectures
-// with one trimmed source share their PTX. All of it is pure; the pipeline runs the compiles and the witness.
+// architectures. It trims what the source cannot reach from the headers that it includes, and judges the result
+// against a witness. All of it is pure; the pipeline runs the compiles.
 package frontend
 
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"slices"
 	"strconv"
 )
@@ -19,10 +18,8 @@ const (
 
 // Shape is what there is to know of an architecture's source when it has been trimmed.
 type Shape struct {
-	Before, After int // bytes
-	Trimmed       Digest
+	Before, After int    // bytes
 	Branches      Digest // of the code whose `__CUDA_ARCH__` branches a witness has to cover
-	AsksArch      bool   // the trimmed source asks the compiler for its architecture
 }
 
 // Trim returns a preprocessed device source without the libraries' declarations that the rest of it cannot reach
@@ -35,10 +32,7 @@ func Trim(text []byte) ([]byte, Shape, error) {
 	}
 	dropped, emptied := decide(s)
 	trimmed := s.without(dropped, emptied)
-	return trimmed, Shape{
-		Before: len(text), After: len(trimmed), Trimmed: sha256.Sum256(trimmed), Branches: s.branches(),
-		AsksArch: bytes.Contains(trimmed, []byte("nvvm_reflect")) || bytes.Contains(trimmed, []byte("nvvm.reflect")),
-	}, nil
+	return trimmed, Shape{Before: len(text), After: len(trimmed), Branches: s.branches()}, nil
 }
 
 // place is where a line of a preprocessed source came from.
@@ -48,8 +42,7 @@ type place struct {
 	system bool
 }
 
-// writer copies tokens to their places. It writes its own line markers, so that what it leaves out leaves no
-// trace, and sources that differ only there come out the same.
+// writer copies tokens to their places. It writes its own line markers, so that what it leaves out takes no room.
 type writer struct {
 	*source
 	out               []byte

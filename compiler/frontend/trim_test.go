@@ -73,24 +73,21 @@ func TestTrimRefuses(t *testing.T) {
 	}
 }
 
-func TestShape(t *testing.T) {
+func TestBranches(t *testing.T) {
 	shape := func(folder, library, user string) Shape {
 		_, s := mustTrim(t, bytes.ReplaceAll(preprocessed(library, user), []byte("/usr/include/"), []byte(folder)))
 		return s
 	}
 	const torch = "/env/torch/include/"
 	base := shape(torch, "int a;\nint unused = 80;\nint b;", "int x = a + b;")
-	if s := shape(torch, "int a;\n# 9 \"/env/torch/include/library.h\" 3\n\nlong unused = 86;\n# 3 \"/env/torch/include/library.h\" 3\nint b;", "int x = a + b;"); s.Trimmed != base.Trimmed || s.Branches != base.Branches {
-		t.Error("a branch in what is dropped leaves a trace")
+	if s := shape(torch, "int a;\nlong unused = 86;\nint b;", "int x = a + b;"); s.Branches != base.Branches {
+		t.Error("a branch in PyTorch needs a witness")
 	}
 	if s := shape(torch, "int a;\nint unused = 80;\nint b;", "int x = a - b;"); s.Branches == base.Branches {
 		t.Error("the user's branch needs no witness")
 	}
 	if shape("/opt/other/", "int a = 80;", "").Branches == shape("/opt/other/", "int a = 86;", "").Branches {
 		t.Error("a branch in another library needs no witness")
-	}
-	if base.AsksArch || !shape(torch, "", `int x = __nvvm_reflect("__CUDA_ARCH");`).AsksArch {
-		t.Error("a question to the compiler is not noticed")
 	}
 }
 

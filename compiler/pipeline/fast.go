@@ -1,15 +1,12 @@
 package pipeline
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 
 	"archc/archdb"
@@ -52,7 +49,7 @@ func (r *run) startFast() {
 		return
 	}
 	for _, c := range f.compiles {
-		if c.held = !c.Fixed && !f.checks(); c.Fixed {
+		if c.held = !c.Witness && !f.checks(); c.Witness {
 			c.rank += weights[Cicc] // the others wait for it
 		}
 	}
@@ -81,7 +78,8 @@ func (f *fast) findCompiles() error {
 		}
 		c := &deviceCompile{task: t, preprocess: t.needs[preprocess], trimmed: filepath.Join(f.Scratch, fmt.Sprint("trimmed.", i))}
 		c.Arch = code.Arch
-		c.Fixed = slices.Contains(t.words, generateID) || slices.ContainsFunc(f.byTool(FrontEnd), t.writesStubOf)
+		// What the host side takes from a compile, its module id or its stubs, comes of untrimmed source.
+		c.Witness = slices.Contains(t.words, generateID) || slices.ContainsFunc(f.byTool(FrontEnd), t.writesStubOf)
 		f.compiles = append(f.compiles, c)
 	}
 	return nil
@@ -105,7 +103,7 @@ func (f *fast) advance() {
 // release lets go of all compiles but those that the classes are to replace.
 func (f *fast) release(classes ...frontend.Class) {
 	for _, c := range f.compiles {
-		c.held = c.held && slices.ContainsFunc(slices.Concat(classes...), func(m frontend.Member) bool { return m.Arch == c.Arch && !m.Witness })
+		c.held = c.held && slices.ContainsFunc(slices.Concat(classes...), func(m frontend.Source) bool { return m.Arch == c.Arch && !m.Witness })
 	}
 }
 
@@ -163,7 +161,7 @@ func (f *fast) choose() {
 	for _, c := range f.compiles {
 		sources = append(sources, c.Source)
 	}
-	f.classes = frontend.Classify(sources, f.compiles[0].preprocess.release())
+	f.classes = frontend.Classify(sources)
 	why := "too little can be trimmed"
 	if len(f.classes) > 1 {
 		why = "its branches on __CUDA_ARCH__ need too many witnesses"
@@ -180,15 +178,6 @@ func (f *fast) choose() {
 	f.await(f.try, witnesses...)
 }
 
-// release reads the toolkit's version from a preprocessing step; it is zero if that does not say.
-func (s *Step) release() frontend.Release {
-	number := func(part string) int {
-		n, _ := strconv.Atoi(s.value("-D__CUDACC_VER_" + part + "__"))
-		return n
-	}
-	return frontend.Release{Major: number("MAJOR"), Minor: number("MINOR"), Build: number("BUILD")}
-}
-
 // keepPaying drops the classes that would gain nothing, and reports whether any is left.
 func (f *fast) keepPaying(why string, ptxSize func(frontend.Class) int) bool {
 	f.classes = slices.DeleteFunc(f.classes, func(c frontend.Class) bool { return !f.checks() && !c.Pays(ptxSize(c)) })
@@ -199,17 +188,16 @@ func (f *fast) keepPaying(why string, ptxSize func(frontend.Class) int) bool {
 }
 
 func (f *fast) try() {
-	if !f.keepPaying("its kernels outweigh its headers", func(c frontend.Class) int { return sizeOf(f.of(c.Witness().Arch).Output) }) {
+	if !f.keepPaying("its kernels outweigh its headers", func(c frontend.Class) int { return sizeOf(f.of(c.Witness()).Output) }) {
 		return
 	}
 	// A witness that is done has the real module id, and so the trials have it too.
 	var trials []*task
 	for _, m := range slices.Concat(f.classes...) {
-		if c := f.of(m.Arch); m.From == m.Arch {
-			c.trial = f.help(c.newTrial(), c)
-			c.trial.needs = append(slices.Clone(f.awaited), c.needs...)
-			trials = append(trials, c.trial)
-		}
+		c := f.of(m.Arch)
+		c.trial = f.help(c.newTrial(), c)
+		c.trial.needs = append(slices.Clone(f.awaited), c.needs...)
+		trials = append(trials, c.trial)
 	}
 	f.await(f.judge, trials...)
 }
@@ -235,65 +223,53 @@ func resultOf(t *task, stub string) frontend.Result {
 	return frontend.Result{OK: t.status.OK() && errPTX == nil && errStubs == nil, PTX: ptx, Stub: stubs, Diagnostics: t.stderr.Bytes()}
 }
 
-// derive judges every class against the untrimmed compiles of some of its members.
-func (f *fast) derive(compared func(frontend.Member) bool) (frontend.Results, error) {
-	all := frontend.Results{}
+// compare judges every class against the untrimmed compiles of its witnesses, or of all its members.
+func (f *fast) compare(all bool) error {
 	for _, class := range f.classes {
 		trimmed, untrimmed := frontend.Results{}, frontend.Results{}
 		for _, m := range class {
 			c := f.of(m.Arch)
-			if c.trial != nil {
-				trimmed[m.Arch] = resultOf(c.trial, c.trimmed+".stub.c")
-			}
-			if compared(m) {
+			if trimmed[m.Arch] = resultOf(c.trial, c.trimmed+".stub.c"); all || m.Witness {
 				untrimmed[m.Arch] = resultOf(c.task, c.value(stubFile))
 			}
 		}
-		derived, err := class.Judge(trimmed, untrimmed)
-		if err != nil {
-			return nil, err
+		if err := class.Judge(trimmed, untrimmed); err != nil {
+			return err
 		}
-		maps.Copy(all, derived)
 	}
-	return all, nil
+	return nil
 }
 
 func (f *fast) judge() {
-	derived, err := f.derive(func(m frontend.Member) bool { return m.Witness })
+	err := f.compare(false)
 	if f.checks() {
 		f.report(err)
 		return
 	}
 	for _, c := range f.compiles {
 		if c.held && err == nil {
-			err = os.WriteFile(c.Output, derived[c.Arch].PTX, 0o600)
+			err = os.Rename(c.trial.Output, c.Output)
 		}
 	}
 	if err != nil {
 		f.end(record.FellBack, err.Error())
 		return
 	}
-	for _, m := range slices.Concat(f.classes...) {
-		if c := f.of(m.Arch); c.held {
-			c.state, c.timing, c.stderr = done, len(f.result.Steps)-1, *bytes.NewBuffer(derived[m.Arch].Diagnostics)
-			f.count(m)
+	for _, class := range f.classes {
+		for _, m := range class {
+			if c := f.of(m.Arch); c.held {
+				c.state, c.timing = done, c.trial.timing
+				c.stderr.Write(f.of(class.Witness()).stderr.Bytes())
+				f.result.Fast.Trimmed++
+			}
 		}
 	}
 	f.end(record.Used, "")
 }
 
-func (f *fast) count(m frontend.Member) {
-	if m.From == m.Arch {
-		f.result.Fast.Trimmed++
-	} else {
-		f.result.Fast.Shared++
-	}
-}
-
 // report ends a check, given what the witnesses found.
 func (f *fast) report(caught error) {
-	_, err := f.derive(func(frontend.Member) bool { return true })
-	switch {
+	switch err := f.compare(true); {
 	case caught != nil:
 		f.end(record.FellBack, caught.Error())
 		f.Warn(fmt.Sprintf("%s: %v; under fast = true the witness sees that, and the source is compiled the ordinary way", f.Dependencies.Source, caught))
@@ -302,9 +278,7 @@ func (f *fast) report(caught error) {
 		f.Warn(fmt.Sprintf("%s: %v, and the witness would not see it; this build has nvcc's own result\n"+
 			"fix: leave fast = false for this project, and report the source as a bug", f.Dependencies.Source, err))
 	default:
-		for _, m := range slices.Concat(f.classes...) {
-			f.count(m)
-		}
+		f.result.Fast.Trimmed = len(f.compiles)
 		f.end(record.Same, "")
 	}
 }

@@ -5,8 +5,7 @@ type Fast struct {
 	Source  string      `json:"source"`
 	Outcome FastOutcome `json:"outcome"`
 	Why     string      `json:"why,omitempty"`
-	Trimmed int         `json:"trimmed"` // architectures whose PTX came of their own trimmed source
-	Shared  int         `json:"shared"`  // and of another's
+	Trimmed int         `json:"trimmed"` // architectures whose PTX came of trimmed source
 }
 
 // FastOutcome is how `fast` ended.

@@ -24,10 +24,10 @@ func fastLines(all []record.Fast) []string {
 		if len(these) == 0 {
 			continue
 		}
-		var trimmed, shared int
+		trimmed := 0
 		var reasons []string
 		for _, f := range these {
-			trimmed, shared = trimmed+f.Trimmed, shared+f.Shared
+			trimmed += f.Trimmed
 			if f.Outcome == record.SteppedAside {
 				reasons = append(reasons, f.Why)
 			} else if f.Why != "" {
@@ -36,7 +36,7 @@ func fastLines(all []record.Fast) []string {
 		}
 		detail := text.Few(distinct(reasons), mostNamed)
 		if len(reasons) == 0 {
-			detail = fmt.Sprintf("%s trimmed, %d shared", text.Count(trimmed, "architecture"), shared)
+			detail = text.Count(trimmed, "architecture") + " trimmed"
 		}
 		lines = append(lines, strings.Join([]string{"fast", kind.verb, text.Count(len(these), "source") + ":", detail}, " "))
 	}

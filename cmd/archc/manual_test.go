@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// blocks returns the code blocks of a page that are in some languages.
+func blocks(page, languages string) (code []string) {
+	for _, m := range regexp.MustCompile("(?s)```(?:"+languages+")\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		code = append(code, m[1])
+	}
+	return code
+}
+
+// TestManual runs the other pages' code blocks, and checks every command, flag and link that any page mentions.
+func TestManual(t *testing.T) {
+	t.Parallel()
+	mention, link := regexp.MustCompile("`archc ([a-z]+)([^`]*)`"), regexp.MustCompile(`\]\(([\w./]+\.md)`)
+	for _, path := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md") {
+		page, s := string(must(os.ReadFile(path))), newSandbox(t, "DEV_TOOLS")
+		if name := filepath.Base(path); name != "recipes.md" && name != "README.md" {
+			s.run(strings.Join(blocks(page, "sh"), ""))
+		}
+		for _, policy := range blocks(page, "toml") {
+			s.write("example.toml", policy)
+			s.run("archc config --policy example.toml")
+		}
+		for _, m := range mention.FindAllStringSubmatch(page, -1) {
+			cmd, _, err := rootCommand().Find([]string{m[1]})
+			own, _, _ := strings.Cut(m[2], " -- ")
+			for _, flag := range regexp.MustCompile(`--([a-z-]+)`).FindAllStringSubmatch(own, -1) {
+				if cmd.Flags().Lookup(flag[1]) == nil {
+					err = fmt.Errorf("no flag %s", flag[0])
+				}
+			}
+			if err != nil {
+				t.Errorf("%s: %s: %v", path, m[0], err)
+			}
+		}
+		for _, m := range link.FindAllStringSubmatch(page, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), m[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}
+
+// TestRecipes runs the code blocks of the manual's recipes as they are written.
+func TestRecipes(t *testing.T) {
+	t.Parallel()
+	const (
+		pythonProject = `cp $TESTDATA/sources/pyproject/setup.py $TESTDATA/sources/k.cu .
+			python -m venv --system-site-packages .venv; PATH=$PWD/.venv/bin:$PATH; export PIP_NO_INDEX=1`
+		cmakeProject = `cp $TESTDATA/sources/k.cu $TESTDATA/sources/jetson.cmake .
+			printf 'cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\nadd_library(k %s k.cu)' $KIND >CMakeLists.txt`
+	)
+	projects := map[string]string{
+		"pip": pythonProject, "A Dockerfile": pythonProject, "Release wheels in CI": pythonProject,
+		"CMake": "KIND=SHARED; " + cmakeProject, "A Jetson cross build": "KIND=STATIC; " + cmakeProject,
+	}
+	asShell := strings.NewReplacer("COPY ", ": ", "RUN ", "", "ENV ", "export ", "/opt/", "$PWD/opt/")
+	for _, section := range strings.Split(string(must(os.ReadFile("../../docs/recipes.md"))), "\n## ")[1:] {
+		title, _, _ := strings.Cut(section, "\n")
+		code, project := blocks(section, "sh|dockerfile"), projects[title]
+		if delete(projects, title); code == nil {
+			continue
+		}
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			if out := newSandbox(t, "DEV_TOOLS").run(project + "\n" + asShell.Replace(code[0])); !strings.Contains(out, "ok: 1 file with device code") {
+				t.Error(out)
+			}
+		})
+	}
+	if len(projects) > 0 {
+		t.Errorf("recipes are missing: %v", projects)
+	}
+}
