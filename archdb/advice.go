@@ -66,6 +66,7 @@ func ToolkitFor(targets []Target) CUDA {
 	if len(usable) == 0 {
 		return 0
 	}
+	usable = prefer(usable, func(v CUDA) bool { return every(targets, func(t Target) bool { return v.Builds(t.Arch) == Yes }) })
 	usable = prefer(usable, func(v CUDA) bool { return fullyServed(targets, v) })
 	usable = prefer(usable, func(v CUDA) bool { return v.Major() == 12 })
 	return slices.Max(prefer(usable, func(v CUDA) bool { return v.Info().Unsure == "" }))

@@ -35,7 +35,7 @@ var samples = map[string][]string{
 	"host-compiler-too-new":      {"#error -- unsupported GNU version! gcc versions later than 12 are not supported!"},
 	"host-compiler-refused":      {"The current installed version of g++ (13.2.0) is greater than the maximum required version by CUDA 12.1."},
 	"out-of-memory":              {"c++: fatal error: Killed signal terminated program cc1plus", "FAILED: /tmp/build/flash_fwd.o\nKilled\nninja: build stopped: subcommand failed."},
-	"toolkit-mismatch":           {"The detected CUDA version (11.8) mismatches the version that was used to compile\nPyTorch (12.1). Please make sure"},
+	"toolkit-mismatch":           {"The detected CUDA version (11.8) mismatches the version that was used to compile\nPyTorch (12.1). Please make sure", "compilePyTorch (%s). Please make sure to use the same CUDA versions.', '13.2', '12.9')"},
 	"torchvision-mismatch":       {"Detected that PyTorch and torchvision were compiled with different CUDA major versions."},
 }
 
