@@ -94,6 +94,19 @@ func TestFastLeavesTheOrdinaryCompile(t *testing.T) {
 	}
 }
 
+func TestFastStepsAsideForSomeFlags(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	for flags, want := range map[string]string{
+		"-G": "device debugging", "-g": "a light source", "--keep": "the intermediate files are kept",
+		"-rdc=true -gencode arch=compute_80,code=lto_80": "link-time optimisation", "--time times.csv": "it asks nvcc to report on its own steps",
+	} {
+		if did, r := s.underFast("true", "nvcc -c $TESTDATA/sources/k.cu "+flags+gencodes("80", "90")); did != "stepped-aside: "+want || r.status != 0 {
+			t.Errorf("%s: %s\n%s", flags, did, r.stderr)
+		}
+	}
+}
+
 // damaging makes a toolkit whose cicc edits some trimmed sources before it reads them.
 func damaging(t *testing.T, arch, edit string) *sandbox {
 	s := newSandbox(t, "DEV_TOOLS")

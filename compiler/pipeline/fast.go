@@ -140,7 +140,12 @@ func (f *fast) weigh() {
 	f.await(f.choose, trims...)
 }
 
-func (c *deviceCompile) trim() error {
+func (c *deviceCompile) trim() (err error) {
+	defer func() { // a fault in the parser must not break a build that works without it
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("a bug in archc: %v", fault)
+		}
+	}()
 	source, err := os.ReadFile(c.Input)
 	if err == nil {
 		source, c.Shape, err = frontend.Trim(source)
