@@ -46,7 +46,7 @@ func (c Class) Witness() archdb.Arch { return c[slices.IndexFunc(c, isWitness)].
 // Pays reports whether the class's trimmed compiles should cost clearly less than those that they replace, given
 // the size of the witness's PTX. Trimming saves the parsing, and none of the code generation.
 func (c Class) Pays(ptxSize int) bool {
-	const codeCost = 12 // a byte of PTX is taken to cost cicc as much as this many of source
+	const codeCost = 8 // a byte of PTX has cost cicc as much as 2 to 8 bytes of source
 	var spent, saved int
 	for _, s := range c {
 		if spent += s.After + codeCost*ptxSize; !s.Witness {

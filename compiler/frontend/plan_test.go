@@ -37,7 +37,7 @@ func TestPays(t *testing.T) {
 		list string
 		ptx  int
 		want bool
-	}{{"80x", 0, false}, {"80x 90x", 100e3, true}, {"80x 90x", 500e3, false}, {"80x 86x 89x 90x", 500e3, true}, {"80x 86x 89x 90x", 5e6, false}} {
+	}{{"80x", 0, false}, {"80x 90x", 100e3, true}, {"80x 90x", 600e3, false}, {"80x 86x 89x 90x", 500e3, true}, {"80x 86x 89x 90x", 5e6, false}} {
 		if classify(c.list)[0].Pays(c.ptx) != c.want {
 			t.Errorf("%+v", c)
 		}
