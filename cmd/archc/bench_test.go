@@ -222,7 +222,11 @@ func BenchmarkFast(b *testing.B) {
 	}
 	for name, source := range map[string]string{"aside-light": "visionops/csrc/nms.cu" + gencodes("75", "80", "90"), "aside-one": "visionops/csrc/nms.cu" + gencodes("80")} {
 		b.Run(name, func(b *testing.B) {
-			c := newSandbox(b, "DEV_TORCH").inTurn(15, archc+"archc nvcc "+flags+source, archc+"ARCHC_FAST=1 archc nvcc "+flags+source)
+			s := newSandbox(b, "DEV_TORCH")
+			c := s.inTurn(15, archc+"archc nvcc "+flags+source, archc+"ARCHC_FAST=1 archc nvcc "+flags+source)
+			if did := record.Journal(filepath.Join(s.dir, "journal"))[0].Fast[0]; did.Outcome != record.SteppedAside {
+				b.Fatalf("%+v", did)
+			}
 			b.ReportMetric(ratio(c[1].cpu, c[0].cpu), "cpu/without")
 			b.ReportMetric(ratio(c[1].wall, c[0].wall), "wall/without")
 		})

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"archc/archdb"
 	"archc/archdb/policy"
@@ -33,12 +34,22 @@ type fast struct {
 	classes  []frontend.Class
 	awaited  []*task
 	then     func()
+	heavy    atomic.Bool // read by the steps
 }
 
 func (f *fast) checks() bool { return f.Fast == policy.FastCheck }
 
 func (f *fast) of(arch archdb.Arch) *deviceCompile {
 	return f.compiles[slices.IndexFunc(f.compiles, func(c *deviceCompile) bool { return c.Arch == arch })]
+}
+
+// tuning has glibc, from 2.35 on, ask for huge pages, which many kernels give only on request. A heavy source's
+// compilers take less time with them, and a light one's more. The user's own setting comes later, and so wins.
+func (f *fast) tuning(t *task) []string {
+	if f == nil || !f.heavy.Load() && sizeOf(t.Input) < frontend.Light {
+		return nil
+	}
+	return []string{"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"}
 }
 
 // startFast is called before any shortcut has changed the tasks' needs.
@@ -132,6 +143,7 @@ func (f *fast) weigh() {
 		f.end(record.SteppedAside, "a light source")
 		return
 	}
+	f.heavy.Store(true)
 	var trims []*task
 	for _, c := range f.compiles {
 		step := &Step{Tool: Trim, Input: c.Input, words: c.words}

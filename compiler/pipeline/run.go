@@ -166,6 +166,7 @@ func (r *run) execute(ctx context.Context, t *task, lease *slots.Lease) outcome 
 		o.timing.CPU = time.Since(start).Seconds() // near enough: it neither waits nor forks
 	} else if err == nil {
 		cmd := r.shell(t.command)
+		cmd.Env = append(r.fast.tuning(t), cmd.Env...)
 		cmd.Stdout, cmd.Stderr = &t.stdout, &t.stderr
 		var usage process.Usage
 		o.status, usage, err = process.Measure(ctx, cmd, time.Second, lease.Grow)
