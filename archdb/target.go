@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"archc/archdb/text"
 )
 
 // Target is a GPU and its driver.
@@ -34,11 +36,7 @@ func (p Product) Target() Target {
 
 // Names writes targets as --target takes them.
 func Names(targets []Target) string {
-	names := make([]string, len(targets))
-	for i, t := range targets {
-		names[i] = t.String()
-	}
-	return strings.Join(names, ",")
+	return strings.Join(text.Strings(targets), ",")
 }
 
 // LocalGPUs gives the meaning of "native".

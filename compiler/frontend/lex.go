@@ -172,9 +172,10 @@ func (s *source) token(i int) (w word, end int, err error) {
 		return w, end, nil
 	case c == '"' || c == '\'':
 		for end = i + 1; end < len(text) && text[end] != '\n'; end++ {
-			if text[end] == '\\' {
+			switch text[end] {
+			case '\\':
 				end++
-			} else if text[end] == c {
+			case c:
 				return literal, end + 1, nil
 			}
 		}
