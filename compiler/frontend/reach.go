@@ -14,6 +14,7 @@ type reach struct {
 	*source
 	declarations []*declaration
 
+	isClass   []bool          // for a name
 	onDevice  map[spaced]bool // functions that are declared for the device somewhere
 	launchers [][]word        // for a name, the namespaces in which it may instantiate a kernel
 	launches  map[*function]bool
@@ -36,38 +37,10 @@ func decide(s *source) (dropped, emptied []span) {
 	declarations, namespaces := parse(s)
 	r := &reach{source: s, declarations: declarations, onDevice: map[spaced]bool{}, launches: map[*function]bool{}, kept: map[*declaration]bool{},
 		launchers: make([][]word, s.words), reached: make([]bool, s.words), waiting: make([][]waiter, s.words)}
-	isClass, isOther := make([]bool, s.words), make([]bool, s.words)
-	for _, name := range namespaces {
-		isOther[name] = true
-	}
-	for _, d := range declarations {
-		for _, f := range d.functions() {
-			if f.traits&(onDevice|isKernel) != 0 {
-				r.onDevice[spaced{d.space, r.nameOf(f)}] = true
-			}
-		}
-		for _, name := range d.names {
-			isClass[name] = isClass[name] || d.isClass
-			isOther[name] = isOther[name] || !d.isClass && d.function == nil
-		}
-	}
+	r.classify(namespaces)
 	r.findLaunches()
 	for _, d := range declarations {
-		// X::f belongs to the class X, unless X may be another name for one, or a namespace.
-		class := d.qualifier
-		if !isClass[class] || isOther[class] {
-			class = 0
-		}
-		switch {
-		case r.isRoot(d), d.qualifier != 0 && class == 0 && !r.mayEmpty(d, d.function), d.qualifier != 0 && class == 0 && len(d.names) == 0:
-			r.keep(d)
-		case class != 0 && (len(d.names) == 0 || !r.mayEmpty(d, d.function)): // operators and virtual functions run unnamed
-			r.await(waiter{declaration: d}, class)
-		default:
-			for _, name := range d.names {
-				r.await(waiter{d, class}, name)
-			}
-		}
+		r.enter(d)
 	}
 	for _, name := range s.named(unnamed) {
 		r.use(name)
@@ -83,6 +56,50 @@ func decide(s *source) (dropped, emptied []span) {
 		}
 	}
 	return dropped, r.emptied
+}
+
+// classify finds the names of device functions, and those that can only mean a class.
+func (r *reach) classify(namespaces []word) {
+	r.isClass = make([]bool, r.words)
+	others := slices.Clone(namespaces)
+	for _, d := range r.declarations {
+		for _, f := range d.functions() {
+			if f.traits&(onDevice|isKernel) != 0 {
+				r.onDevice[spaced{d.space, r.nameOf(f)}] = true
+			}
+		}
+		for _, name := range d.names {
+			if d.isClass {
+				r.isClass[name] = true
+			} else if d.function == nil {
+				others = append(others, name)
+			}
+		}
+	}
+	for _, name := range others {
+		r.isClass[name] = false
+	}
+}
+
+// enter keeps a declaration, or has it wait for the names that would need it.
+func (r *reach) enter(d *declaration) {
+	// X::f belongs to the class X, unless X may be another name for one, or a namespace.
+	var class word
+	if r.isClass[d.qualifier] {
+		class = d.qualifier
+	}
+	// A member may run unnamed, as operators and virtual functions do; that matters unless only the host runs it.
+	runsUnnamed := d.qualifier != 0 && (len(d.names) == 0 || !r.mayEmpty(d, d.function))
+	switch {
+	case r.isRoot(d), runsUnnamed && class == 0:
+		r.keep(d)
+	case runsUnnamed:
+		r.await(waiter{declaration: d}, class)
+	default:
+		for _, name := range d.names {
+			r.await(waiter{d, class}, name)
+		}
+	}
 }
 
 func (d *declaration) functions() []*function {
@@ -105,8 +122,8 @@ func (r *reach) isRoot(d *declaration) bool {
 	switch {
 	case d.always, d.traits&forCompiler != 0, !r.mayTrim(d.span):
 		return true
-	case d.isTemplate:
-		return slices.ContainsFunc(d.functions(), func(f *function) bool { return r.launches[f] && !f.isTemplate })
+	case d.isTemplate: // it makes no code until it is used
+		return false
 	case d.traits&isKernel != 0, d.traits&onDevice != 0 && (!defines && !r.isPrototype(d) || defines && !d.isLocal):
 		return true // kernels, device variables and the functions that other files may call are emitted unused
 	case defines && !d.isLocal && r.onDevice[spaced{d.space, r.nameOf(d.function)}]:
