@@ -37,7 +37,7 @@ dist folder="dist":
 
 # Check formatting, types and style.
 lint:
-    test -z "$(gofmt -l . | tee /dev/stderr)"
+    gofmt -l . | (! grep .)
     go build ./...
     for os in darwin windows; do GOOS=$os go build -trimpath -o /dev/null ./cmd/archc; done
     go vet -tags torch,toolkits ./...
