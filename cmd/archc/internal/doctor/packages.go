@@ -66,12 +66,13 @@ func (m *Machine) findPackages(req Request, installed []*python.Distribution) {
 		Rebuild: rebuildMark, Progress: req.Progress,
 		Observe: func(it scan.Item) {
 			var codes []archdb.Code
-			if !it.Library().Shipped {
+			isShipped := it.Library().Shipped
+			if !isShipped {
 				codes = it.File.Codes()
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			holds[it.Path], shipped[it.Path] = codes, it.Library().Shipped
+			holds[it.Path], shipped[it.Path] = codes, isShipped
 		},
 	})
 	for _, f := range r.Files {

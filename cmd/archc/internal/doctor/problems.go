@@ -68,8 +68,10 @@ func (m *Machine) Problems(strict, allowJIT bool) []Problem {
 	}
 	chosen := m.fitting(torchCUDA)
 	for _, p := range m.Packages {
-		problem, ok := m.faultsOf(p, allowJIT)
-		if ok && p.Kind != PyTorch && (!replaced || !slices.Contains(m.companions, p.Name)) {
+		if p.Kind == PyTorch || replaced && slices.Contains(m.companions, p.Name) {
+			continue
+		}
+		if problem, ok := m.faultsOf(p, allowJIT); ok {
 			m.mend(&problem, p, chosen)
 			packages = append(packages, problem)
 		}
@@ -98,12 +100,14 @@ func (m *Machine) host() archdb.CPU {
 }
 
 func (m *Machine) torchBuild() (archdb.TorchBuild, bool) {
+	if m.host() != m.CPU { // pip here would install it for the wrong CPU
+		return archdb.TorchBuild{}, false
+	}
 	toolkit := m.Torch.CUDA
 	if len(m.Toolkits) > 0 {
 		toolkit = m.Toolkits[0].Version
 	}
-	build, ok := archdb.TorchFor(m.Targets, m.host(), toolkit)
-	return build, ok && m.host() == m.CPU
+	return archdb.TorchFor(m.Targets, m.CPU, toolkit)
 }
 
 func (m *Machine) torchProblem(allowJIT bool) (Problem, bool) {

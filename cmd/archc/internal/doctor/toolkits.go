@@ -41,7 +41,7 @@ func (m *Machine) fitting(torch archdb.CUDA) (best *Toolkit) {
 				score = 0
 			}
 		}
-		if k.CompilerErr == nil && !k.Refuses(k.Compiler) {
+		if k.CanCompile() {
 			score++
 		}
 		if score > bestScore && m.unfit(*k, torch) == "" {
@@ -97,6 +97,9 @@ func (m *Machine) missingToolkit(torch archdb.CUDA) Problem {
 	}
 	return p
 }
+
+// CanCompile reports whether the toolkit has a host compiler that it takes.
+func (k Toolkit) CanCompile() bool { return compilerFault(k) == "" }
 
 func compilerFault(k Toolkit) string {
 	switch {

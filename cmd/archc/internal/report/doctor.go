@@ -71,7 +71,7 @@ func DiagnosisOf(m *doctor.Machine, problems []doctor.Problem) Diagnosis {
 		d.GPUs = append(d.GPUs, LocalGPU{g.Name, g.Arch, g.Driver.Name, g.Driver.CUDA})
 	}
 	for i, k := range m.Toolkits {
-		d.Toolkits = append(d.Toolkits, LocalToolkit{k.NVCC, k.Version, i == 0 && m.NoNVCC == nil, k.Compiler.Program, k.Compiler.Version, k.CompilerErr == nil && !k.Refuses(k.Compiler)})
+		d.Toolkits = append(d.Toolkits, LocalToolkit{k.NVCC, k.Version, i == 0 && m.NoNVCC == nil, k.Compiler.Program, k.Compiler.Version, k.CanCompile()})
 	}
 	if m.Python != nil {
 		d.Python = &LocalPython{m.Python.Interpreter, m.Python.Version, m.Torch.Version, m.Torch.CUDA}

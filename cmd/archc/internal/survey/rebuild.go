@@ -57,7 +57,10 @@ func (r Rebuilder) reinstall(run []string, d *python.Distribution) string {
 		run, install = append(run, "--from-source"), append(install, project.Source(d.Name, d.Version))
 	}
 	command := text.Command(slices.Concat(run, install)...)
-	if stale := python.Built(d.Origin); filepath.IsAbs(d.Origin) && stale != nil {
+	if !filepath.IsAbs(d.Origin) {
+		return command
+	}
+	if stale := python.Built(d.Origin); stale != nil {
 		return text.Command(append([]string{"rm", "-f", "--"}, stale...)...) + " && " + command
 	}
 	return command
