@@ -20,14 +20,14 @@ func TestScripts(t *testing.T) {
 }
 
 // runScripts runs the stories in a folder of testdata, each in a copy of testdata/sources, with one
-// environment first on PATH.
-func runScripts(t *testing.T, folder, variable string) {
+// environment first on PATH, and with any further NAME=value set.
+func runScripts(t *testing.T, folder, variable string, more ...string) {
 	t.Helper()
 	prefix := tool(t, variable)
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(testdata, folder), RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
-			e.Vars = append(e.Vars, environment(t, e.WorkDir, prefix)...)
+			e.Vars = slices.Concat(e.Vars, environment(t, e.WorkDir, prefix), more)
 			return os.CopyFS(e.WorkDir, os.DirFS(filepath.Join(testdata, "sources")))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
