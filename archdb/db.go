@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"archc/archdb/list"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -77,7 +79,8 @@ type database struct {
 	Ambiguous     []ambiguity
 	Libraries     []Library
 	Shipped       []Library
-	Distributions []distributionRow
+	Distributions []namesRow
+	Floors        []namesRow
 	Torch         []TorchBuild
 	Zstd          struct {
 		CUDA CUDA
@@ -99,19 +102,12 @@ var db = sync.OnceValue(func() *database {
 	return &d
 })
 
-func find[T any](rows []T, match func(T) bool) (row T, ok bool) {
-	if i := slices.IndexFunc(rows, match); i >= 0 {
-		return rows[i], true
-	}
-	return row, false
-}
-
 // Architectures lists the known architectures from old to new.
 func Architectures() []Architecture { return db().Architectures }
 
 // Info returns the capability's row; it is empty for one that the database has never heard of.
 func (c Capability) Info() Architecture {
-	row, _ := find(db().Architectures, func(a Architecture) bool { return a.CC == c })
+	row, _ := list.Find(db().Architectures, func(a Architecture) bool { return a.CC == c })
 	return row
 }
 
@@ -162,7 +158,7 @@ func (v CUDA) Builds(a Arch) Fit {
 
 // Info returns the toolkit's row; it is empty for one that the database has never heard of.
 func (v CUDA) Info() Toolkit {
-	row, _ := find(db().Toolkits, func(t Toolkit) bool { return t.CUDA == v })
+	row, _ := list.Find(db().Toolkits, func(t Toolkit) bool { return t.CUDA == v })
 	return row
 }
 
@@ -171,7 +167,7 @@ func (v CUDA) Known() bool { return v.Info().CUDA != 0 }
 
 // JetPackOfL4T returns the name of the JetPack with this release of Linux for Tegra, such as "36.4.3".
 func JetPackOfL4T(release string) (string, bool) {
-	row, ok := find(db().JetPacks, func(j JetPack) bool {
+	row, ok := list.Find(db().JetPacks, func(j JetPack) bool {
 		return slices.ContainsFunc(j.L4T, func(l4t string) bool { return strings.HasPrefix(release+".", l4t+".") })
 	})
 	if !ok {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"archc/archdb/fix"
 )
 
 // Driver is what is known of a machine's driver. The zero value is "none named".
@@ -31,7 +33,8 @@ func ParseDriver(name string) (Driver, error) {
 	}
 	var release Release
 	if release.UnmarshalText([]byte(strings.TrimPrefix(s, "r"))) != nil || release[0] < 100 || release[0] > 9999 {
-		return Driver{}, fmt.Errorf("unknown driver %q\nfix: write its version (535, 535.104.05), its CUDA version (cuda-12.2) or a JetPack (jetpack-6.1)", name)
+		return Driver{}, fix.Advise("write its version (535, 535.104.05), its CUDA version (cuda-12.2) or a JetPack (jetpack-6.1)").
+			Errorf("unknown driver %q", name)
 	}
 	toolkits := db().Toolkits
 	d := Driver{Name: release.String(), release: release, beyond: release[0] > toolkits[len(toolkits)-1].Driver}
@@ -41,7 +44,8 @@ func ParseDriver(name string) (Driver, error) {
 		}
 	}
 	if d.CUDA == 0 {
-		return Driver{}, fmt.Errorf("driver %s is older than any that archc knows\nfix: name driver %d or newer, or its CUDA version, such as cuda-8.0", d.Name, toolkits[0].Driver)
+		return Driver{}, fix.Advise("name driver %d or newer, or its CUDA version, such as cuda-8.0", toolkits[0].Driver).
+			Errorf("driver %s is older than any that archc knows", d.Name)
 	}
 	return d, nil
 }
@@ -57,7 +61,8 @@ func parseJetPack(version string) (Driver, error) {
 			known = append(known, v)
 		}
 	}
-	return Driver{}, fmt.Errorf("unknown JetPack %q\nfix: name one of %s, or its CUDA version, such as cuda-12.6", version, strings.Join(known, ", "))
+	return Driver{}, fix.Advise("name one of %s, or its CUDA version, such as cuda-12.6", strings.Join(known, ", ")).
+		Errorf("unknown JetPack %q", version)
 }
 
 // Need is the oldest driver that loads some code. The zero value is met by any driver.

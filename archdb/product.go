@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/text"
 )
 
@@ -78,8 +80,8 @@ func FindProduct(name string) (Product, error) {
 	case meanings != nil:
 		return Product{}, ambiguous(name, meanings)
 	case longest == 0:
-		return Product{}, fmt.Errorf("unknown target %q\nfix: did you mean %s? `archc gpus` lists the names, and a number such as sm_86 names any GPU",
-			name, nearestName(forms[len(forms)-1]))
+		return Product{}, fix.Advise("did you mean %s? `archc gpus` lists the names, and a number such as sm_86 names any GPU", nearestName(forms[len(forms)-1])).
+			Errorf("unknown target %q", name)
 	}
 	return best, nil
 }
@@ -97,10 +99,10 @@ func spellings(name string) []string {
 
 func ambiguous(name string, meanings []string) error {
 	described := text.Map(meanings, func(meaning string) string {
-		p, _ := find(Products(), func(p Product) bool { return p.Name == meaning })
+		p, _ := list.Find(Products(), func(p Product) bool { return p.Name == meaning })
 		return fmt.Sprintf("%s (%s)", p.Name, p.CC.Plain())
 	})
-	return fmt.Errorf("target %q is ambiguous\nfix: name one of %s", name, strings.Join(described, ", "))
+	return fix.Advise("name one of %s", strings.Join(described, ", ")).Errorf("target %q is ambiguous", name)
 }
 
 func nearestName(squashed string) string {

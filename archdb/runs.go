@@ -3,6 +3,8 @@ package archdb
 import (
 	"fmt"
 	"slices"
+
+	"archc/archdb/list"
 )
 
 // Fit is an answer that the facts may not settle. A better answer compares greater.
@@ -93,7 +95,7 @@ func (t Target) Mismatch() (cause, fix string) {
 // Describe names a needed driver in the target's terms: a Jetson's driver comes with its JetPack.
 func (t Target) Describe(n Need) string {
 	if t.Arch.Info().Tegra {
-		if j, ok := find(db().JetPacks, func(j JetPack) bool { return j.CUDA >= n.CUDA && slices.Contains(j.Chips, t.Arch.Chip()) }); ok {
+		if j, ok := list.Find(db().JetPacks, func(j JetPack) bool { return j.CUDA >= n.CUDA && slices.Contains(j.Chips, t.Arch.Chip()) }); ok {
 			return fmt.Sprintf("JetPack %s (CUDA %s)", j.Versions[0], j.CUDA)
 		}
 	} else if n.CUDA.Known() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"archc/archdb/list"
 	"archc/archdb/text"
 )
 
@@ -17,7 +18,7 @@ type Library struct {
 	Sourced
 }
 
-type distributionRow struct {
+type namesRow struct {
 	Names []string
 	Sourced
 }
@@ -33,10 +34,10 @@ func FindLibrary(names ...string) Library {
 			})
 		})
 	}
-	row, chooses := find(db().Libraries, matches)
+	row, chooses := list.Find(db().Libraries, matches)
 	shipped := chooses
 	if !chooses {
-		row, shipped = find(db().Shipped, matches)
+		row, shipped = list.Find(db().Shipped, matches)
 	}
 	row.Shipped, row.Chooses = shipped, chooses
 	return row
@@ -48,5 +49,10 @@ var libraryEnding = text.Pattern(`^(_static(_nocallback)?)?(-[0-9a-f]{8})*(\.so[
 // of PyTorch.
 func NeedsCUDA(distribution string) bool {
 	same := func(name string) bool { return squash(name) == squash(distribution) }
-	return slices.ContainsFunc(db().Distributions, func(row distributionRow) bool { return slices.ContainsFunc(row.Names, same) })
+	return slices.ContainsFunc(db().Distributions, func(row namesRow) bool { return slices.ContainsFunc(row.Names, same) })
+}
+
+// IsFloorMacro reports whether a project defines this macro as the oldest architecture that a source compiles for.
+func IsFloorMacro(name string) bool {
+	return slices.ContainsFunc(db().Floors, func(row namesRow) bool { return slices.Contains(row.Names, name) })
 }

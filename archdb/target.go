@@ -1,12 +1,11 @@
 package archdb
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"archc/archdb/fix"
 	"archc/archdb/text"
 )
 
@@ -85,20 +84,22 @@ func splitLists(lists []string) []string {
 func parseName(name string, local LocalGPUs) ([]Target, error) {
 	const longestName = 200
 	if len(name) > longestName {
-		return nil, fmt.Errorf("a target's name is over %d characters long\nfix: separate targets with commas", longestName)
+		return nil, fix.Advise("separate targets with commas").
+			Errorf("a target's name is over %d characters long", longestName)
 	}
 	if n, err := strconv.Atoi(name); err == nil && n > 0 && Capability(n) < db().Architectures[0].CC {
-		return nil, fmt.Errorf("%q is ambiguous: a compute capability has a minor part too\nfix: write it whole, such as %d.0 or sm_%[2]d0", name, n)
+		return nil, fix.Advise("write it whole, such as %d.0 or sm_%[1]d0", n).
+			Errorf("%q is ambiguous: a compute capability has a minor part too", name)
 	}
 	if arch, ok := ParseArch(name); ok {
 		if first, _ := arch.Toolkits(); first == 0 && arch.Known() {
-			return nil, fmt.Errorf("there is no %s: that architecture has no %q form\nfix: name %s", arch, arch.Suffix, arch.Plain())
+			return nil, fix.Advise("name %s", arch.Plain()).Errorf("there is no %s: that architecture has no %q form", arch, arch.Suffix)
 		}
 		return []Target{arch.Target()}, nil
 	}
 	if squash(name) == "native" {
 		if local == nil {
-			return nil, errors.New(`"native" has no meaning here` + "\nfix: name the GPUs or architectures")
+			return nil, fix.Advise("name the GPUs or architectures").Errorf(`"native" has no meaning here`)
 		}
 		return local()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 )
 
 // newScratch makes a folder for a compile's temporary files, and clears away those of shims that were killed
@@ -29,7 +30,8 @@ func newScratch() (dir string, remove func(), err error) {
 		}
 	}
 	if err != nil {
-		return "", nil, fmt.Errorf("%w\nfix: set TMPDIR to a folder that you can write to", err)
+		return "", nil, fix.Advise("set TMPDIR to a folder that you can write to").
+			Errorf("%w", err)
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	_ = lock.Lock() // where files cannot be locked, the process id still protects it

@@ -1,16 +1,16 @@
-// Package files holds the ways in which archc writes to disk: whole or not at all, and in its own cache.
+// Package files holds the ways in which archc uses the disk: it never waits on a pipe, writes a file whole or not at
+// all, and has a cache of its own.
 package files
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Write replaces path with data in one step, making its folder if needed. A file that already holds data
@@ -32,7 +32,8 @@ func WriteFrom(path string, r io.Reader, mode fs.FileMode) error {
 		return err
 	}
 	_, err = io.Copy(tmp, r)
-	if err = errors.Join(err, tmp.Chmod(mode), tmp.Close()); err == nil {
+	err = errors.Join(err, tmp.Chmod(mode), tmp.Close())
+	if err == nil {
 		err = os.Rename(tmp.Name(), path)
 	}
 	if err != nil {
@@ -57,6 +58,8 @@ func Create(path string, data []byte) error {
 // ErrTooLarge says that a file is over the limit given to ReadRegular.
 var ErrTooLarge = errors.New("too large")
 
+var errNotRegular = errors.New("not a regular file")
+
 // ReadRegular reads a file of at most limit bytes. It refuses pipes and devices, which could block forever.
 func ReadRegular(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
@@ -64,11 +67,26 @@ func ReadRegular(path string, limit int64) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
 	case info.Size() > limit:
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)}
 	}
 	return os.ReadFile(path)
+}
+
+// OpenRegular opens a file to be read in any order. It refuses pipes and devices without waiting for them.
+func OpenRegular(path string) (r *io.SectionReader, closeFile func(), err error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	closeFile = func() { _ = f.Close() }
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		closeFile()
+		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
+	}
+	return io.NewSectionReader(f, 0, info.Size()), closeFile, nil
 }
 
 // Exists reports whether path leads to a file or folder.
@@ -101,36 +119,4 @@ func Upward(dir string) []string {
 		dirs = append(dirs, parent)
 	}
 	return dirs
-}
-
-// Key names a file in the cache after what it depends on.
-func Key(parts ...string) string {
-	h := sha256.New()
-	for _, p := range parts {
-		_, _ = fmt.Fprintf(h, "%d:%s", len(p), p)
-	}
-	return hex.EncodeToString(h.Sum(nil)[:8])
-}
-
-// Cache returns a folder in archc's cache, made if needed. Builds in containers often have no home that
-// they can write to; those get a private folder under the temporary one.
-func Cache(sub string) (string, error) {
-	if base, err := os.UserCacheDir(); err == nil {
-		dir := filepath.Join(base, "archc", sub)
-		if os.MkdirAll(dir, 0o755) == nil && writable(dir) {
-			return dir, nil
-		}
-	}
-	private := filepath.Join(os.TempDir(), fmt.Sprintf("archc-%d", os.Getuid()))
-	err := os.MkdirAll(private, 0o700)
-	if info, statErr := os.Lstat(private); err == nil && (statErr != nil || !info.IsDir() || !Trusted(info)) {
-		err = fmt.Errorf("%s belongs to someone else", private)
-	}
-	if err == nil {
-		err = os.MkdirAll(filepath.Join(private, sub), 0o755)
-	}
-	if err != nil {
-		return "", fmt.Errorf("no folder for archc's cache: %w\nfix: set XDG_CACHE_HOME to a folder that you can write to", err)
-	}
-	return filepath.Join(private, sub), nil
 }

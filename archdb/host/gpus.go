@@ -16,6 +16,7 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/text"
 )
 
@@ -35,7 +36,7 @@ type machine struct {
 var GPUs archdb.LocalGPUs = sync.OnceValues(func() ([]archdb.Target, error) {
 	targets, err := machine{os.DirFS("/"), querySMI}.gpus()
 	if err != nil {
-		return nil, fmt.Errorf("%w\nfix: %s", err, NameTargets)
+		return nil, fix.Advise(NameTargets).Errorf("%w", err)
 	}
 	return targets, nil
 })

@@ -14,6 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"archc/archdb"
+	"archc/archdb/fix"
 	"archc/archdb/text"
 )
 
@@ -42,7 +43,8 @@ var beforeQuote = text.Pattern(`(?m)^[^"'\n]+`)
 func Parse(path string, data []byte) (File, error) {
 	data = text.Decode(data)
 	if i := bytes.IndexFunc(data, func(r rune) bool { return r == utf8.RuneError || r == 0 }); i >= 0 {
-		return File{}, fmt.Errorf("%s:%d: this is not text\nfix: save the policy as UTF-8", path, 1+bytes.Count(data[:i], []byte("\n")))
+		return File{}, fix.Advise("save the policy as UTF-8").
+			Errorf("%s:%d: this is not text", path, 1+bytes.Count(data[:i], []byte("\n")))
 	}
 	source := shimPrefix().ReplaceAllString(string(data), "")
 	source = beforeQuote().ReplaceAllStringFunc(source, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
@@ -53,7 +55,8 @@ func Parse(path string, data []byte) (File, error) {
 		if errors.As(err, &syntax) {
 			err = fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, syntax.Message)
 		}
-		return File{}, fmt.Errorf("%w\nfix: write it as TOML, with straight quotes around names: targets = [\"t4\", \"h100\"]", err)
+		return File{}, fix.Advise("write it as TOML, with straight quotes around names: targets = [\"t4\", \"h100\"]").
+			Errorf("%w", err)
 	}
 	file := File{Path: path, Layer: Layer{}}
 	valid := append(text.Map(settings, func(s setting) string { return string(s.key) }), ruleKey)
@@ -99,9 +102,10 @@ func (p parser) each(t table, valid []string, from int, visit func(key string, v
 		origin := fmt.Sprintf("%s:%d", p.path, p.lineOf(name, from)+1)
 		switch {
 		case seen[key]:
-			return fmt.Errorf("%s: %s is set twice\nfix: keep one of them", origin, key)
+			return fix.Advise("keep one of them").
+				Errorf("%s: %s is set twice", origin, key)
 		case !slices.Contains(valid, key):
-			return fmt.Errorf("%s: unknown key %q\nfix: %s", origin, name, suggestKey(key, valid))
+			return suggestKey(key, valid).Errorf("%s: unknown key %q", origin, name)
 		}
 		seen[key] = true
 		if err := visit(key, t[name], origin); err != nil {
@@ -111,11 +115,11 @@ func (p parser) each(t table, valid []string, from int, visit func(key string, v
 	return nil
 }
 
-func suggestKey(key string, valid []string) string {
+func suggestKey(key string, valid []string) fix.Fix {
 	if slices.ContainsFunc(settings, func(s setting) bool { return string(s.key) == key }) {
-		return "move it above the first [[rule]]: every key below one belongs to that rule"
+		return fix.Advise("move it above the first [[rule]]: every key below one belongs to that rule")
 	}
-	return fmt.Sprintf("did you mean %q? The keys here are %s", text.Nearest(key, valid), strings.Join(valid, ", "))
+	return fix.Advise("did you mean %q? The keys here are %s", text.Nearest(key, valid), strings.Join(valid, ", "))
 }
 
 // lineOf finds the index of the line that sets a key or opens its table; the TOML library does not keep it.
@@ -148,7 +152,8 @@ func (p parser) rules(value any, origin string) (Rules, error) {
 			tables = append(tables, t)
 		}
 	default:
-		return nil, fmt.Errorf("%s: rule is not a value\nfix: start each rule with a line [[rule]]", origin)
+		return nil, fix.Advise("start each rule with a line [[rule]]").
+			Errorf("%s: rule is not a value", origin)
 	}
 	var headers []int
 	for i, line := range p.lines {
@@ -174,9 +179,11 @@ func (p parser) rules(value any, origin string) (Rules, error) {
 		case err != nil:
 			return nil, err
 		case r.Match == "":
-			return nil, fmt.Errorf("%s: this rule matches nothing\nfix: add a line such as match = \"csrc/hopper/**\"", origin)
+			return nil, fix.Advise("add a line such as match = \"csrc/hopper/**\"").
+				Errorf("%s: this rule matches nothing", origin)
 		case len(t) == 1:
-			return nil, fmt.Errorf("%s: this rule does nothing\nfix: add keep = true, min = \"sm_80\", targets = [...] or allow_hollow = true", origin)
+			return nil, fix.Advise("add keep = true, min = \"sm_80\", targets = [...] or allow_hollow = true").
+				Errorf("%s: this rule does nothing", origin)
 		}
 	}
 	return rules, nil
@@ -188,7 +195,8 @@ func (r *Rule) set(key string, value any) error {
 		return err
 	}
 	if key != "targets" && len(words) != 1 {
-		return fmt.Errorf("%s takes one value, not a list\nfix: write one rule for each", key)
+		return fix.Advise("write one rule for each").
+			Errorf("%s takes one value, not a list", key)
 	}
 	switch key {
 	case "match":
@@ -203,7 +211,8 @@ func (r *Rule) set(key string, value any) error {
 		switch {
 		case err != nil:
 		case len(archs) == 0:
-			err = fmt.Errorf("%s is empty\nfix: name an architecture, or write keep = true to add none", key)
+			err = fix.Advise("name an architecture, or write keep = true to add none").
+				Errorf("%s is empty", key)
 		case key == "min":
 			r.Min = slices.MinFunc(archs, archdb.Arch.Compare)
 		default:
@@ -222,7 +231,8 @@ func toWords(key string, value any) ([]string, error) {
 		return []string{fmt.Sprint(v)}, nil
 	case float64:
 		if key == string(KeyDriver) { // 450.80 would become 450.8
-			return nil, errors.New("a driver's version is not a number\nfix: put it in quotes, as \"535.104\" or \"cuda-12.2\"")
+			return nil, fix.Advise("put it in quotes, as \"535.104\" or \"cuda-12.2\"").
+				Errorf("a driver's version is not a number")
 		}
 		s := strconv.FormatFloat(v, 'f', -1, 64)
 		if !strings.Contains(s, ".") {
@@ -240,5 +250,5 @@ func toWords(key string, value any) ([]string, error) {
 		}
 		return all, nil
 	}
-	return nil, fmt.Errorf("%s takes a name, a number or a list of them\nfix: write it as %s = \"...\"", key, key)
+	return nil, fix.Advise(`write it as %s = "..."`, key).Errorf("%s takes a name, a number or a list of them", key)
 }

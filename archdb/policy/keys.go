@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"archc/archdb"
+	"archc/archdb/fix"
 	"archc/archdb/text"
 )
 
@@ -67,7 +67,8 @@ func scalar[T any](key Key, field func(*Policy) *T, parse func(string) (T, error
 		key: key,
 		set: func(p *Policy, words []string) (err error) {
 			if len(words) != 1 {
-				return fmt.Errorf("%s takes one value, not a list\nfix: remove the brackets and keep one", key)
+				return fix.Advise("remove the brackets and keep one").
+					Errorf("%s takes one value, not a list", key)
 			}
 			*field(p), err = parse(words[0])
 			return err
@@ -105,7 +106,8 @@ func ParseBool(s string) (bool, error) {
 	case "0", "false", "no", "off":
 		return false, nil
 	}
-	return false, fmt.Errorf("%q is neither true nor false\nfix: write true or false", s)
+	return false, fix.Advise("write true or false").
+		Errorf("%q is neither true nor false", s)
 }
 
 func parseFast(s string) (Fast, error) {
@@ -114,7 +116,8 @@ func parseFast(s string) (Fast, error) {
 	}
 	on, err := ParseBool(s)
 	if err != nil {
-		return FastOff, fmt.Errorf("%q is no value of fast\nfix: write true, false or \"check\"", s)
+		return FastOff, fix.Advise("write true, false or \"check\"").
+			Errorf("%q is no value of fast", s)
 	}
 	return Fast(strconv.FormatBool(on)), nil
 }
@@ -126,7 +129,7 @@ func parseJobs(s string) (int, error) {
 	}
 	n, err := strconv.Atoi(strings.TrimSpace(s))
 	if err != nil || n < 0 || n > most {
-		return 0, fmt.Errorf("%q is not a number of jobs\nfix: write a whole number from 1 to %d, or \"auto\"", s, most)
+		return 0, fix.Advise(`write a whole number from 1 to %d, or "auto"`, most).Errorf("%q is not a number of jobs", s)
 	}
 	return n, nil
 }
@@ -150,7 +153,8 @@ func parseMemory(s string) (int64, error) {
 		}
 	}
 	if size < least || size > most {
-		return 0, fmt.Errorf("%q is not an amount of memory to compile in\nfix: write it with its unit, such as \"8GB\" or \"512MiB\"", s)
+		return 0, fix.Advise("write it with its unit, such as \"8GB\" or \"512MiB\"").
+			Errorf("%q is not an amount of memory to compile in", s)
 	}
 	return int64(size), nil
 }
@@ -171,7 +175,8 @@ func setPTX(p *Policy, words []string) error {
 	}
 	list, err := parseArchs(words)
 	if err != nil || len(list) == 0 {
-		return fmt.Errorf("%q is no value of ptx\nfix: write \"highest\", \"lowest\", \"none\" or a list of architectures", strings.Join(words, ", "))
+		return fix.Advise("write \"highest\", \"lowest\", \"none\" or a list of architectures").
+			Errorf("%q is no value of ptx", strings.Join(words, ", "))
 	}
 	p.PTX = Fallback{List: list}
 	return nil
@@ -194,7 +199,8 @@ func setIgnore(p *Policy, words []string) error {
 func checkGlobs(globs ...string) error {
 	for _, glob := range globs {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q is not a pattern\nfix: write one such as \"csrc/hopper/**\", with \\ before a [ or { that stands for itself", glob)
+			return fix.Advise("write one such as \"csrc/hopper/**\", with \\ before a [ or { that stands for itself").
+				Errorf("%q is not a pattern", glob)
 		}
 	}
 	return nil

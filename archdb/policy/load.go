@@ -2,11 +2,11 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/host"
 )
 
@@ -54,7 +54,8 @@ func read(path string) (File, error) {
 	}
 	data, err := files.ReadRegular(path, maxFileSize)
 	if err != nil {
-		return File{}, fmt.Errorf("cannot read the policy: %w\nfix: put a policy file there, or name another with --policy or %s", err, FileVariable)
+		return File{}, fix.Advise("put a policy file there, or name another with --policy or %s", FileVariable).
+			Errorf("cannot read the policy: %w", err)
 	}
 	return Parse(path, data)
 }

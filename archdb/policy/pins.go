@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 )
 
 const (
@@ -51,7 +52,8 @@ func ReadPins(path string) (Pins, error) {
 		err = fmt.Errorf("it has format %d, and this archc reads format %d", stored.Format, pinsFormat)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w\nfix: run `archc home` or `archc cmake` again, with the newest archc", path, err)
+		return nil, fix.Advise("run `archc home` or `archc cmake` again, with the newest archc").
+			Errorf("cannot read %s: %w", path, err)
 	}
 	return stored.Variables, nil
 }

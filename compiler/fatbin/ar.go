@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"archc/archdb/files"
 )
 
 const (
@@ -86,6 +88,14 @@ func memberName(r io.ReaderAt, name string, names []byte, body *span) string {
 		name = string(long)
 	}
 	return strings.TrimSuffix(name, "/")
+}
+
+// Open returns a member's bytes: those in the library, or for the thin library at archive, those of its file.
+func (m Member) Open(archive string) (r *io.SectionReader, closeFile func(), err error) {
+	if m.Data != nil {
+		return m.Data, func() {}, nil
+	}
+	return files.OpenRegular(m.Path(archive))
 }
 
 // Path is where a member of the thin library at archive lies.

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/list"
 )
 
 // The layout, all little-endian. A container is a header and a run of entries; an entry is a header, whose
@@ -86,7 +87,7 @@ func (c *Container) Codes() []archdb.Code {
 
 // Readable lists the images that can be opened, smallest first.
 func (c *Container) Readable() []*Image {
-	images := slices.DeleteFunc(slices.Clone(c.Images), func(img *Image) bool { return !img.readable() })
+	images := list.Filter(c.Images, (*Image).readable)
 	slices.SortStableFunc(images, func(a, b *Image) int { return cmp.Compare(a.RawSize, b.RawSize) })
 	return images
 }

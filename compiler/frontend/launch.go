@@ -1,6 +1,10 @@
 package frontend
 
-import "slices"
+import (
+	"slices"
+
+	"archc/archdb/list"
+)
 
 // findLaunches marks the functions that may instantiate a kernel, themselves or through templates. Their bodies
 // stay although the host runs them. This is a guess by name; a kernel that it misses is missing for the witness's
@@ -13,7 +17,7 @@ func (r *reach) findLaunches() {
 		r.launchers[name] = append(r.launchers[name], space)
 		return true
 	}
-	libraries := slices.DeleteFunc(slices.Clone(r.declarations), func(d *declaration) bool { return !r.mayTrim(d.span) })
+	libraries := list.Filter(r.declarations, func(d *declaration) bool { return r.mayTrim(d.span) })
 	for _, d := range libraries {
 		if d.traits&isKernel != 0 {
 			for _, name := range d.names {

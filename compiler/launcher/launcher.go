@@ -3,7 +3,6 @@ package launcher
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/host"
 	"archc/archdb/policy"
 	"archc/archdb/text"
@@ -28,7 +28,8 @@ func Find(name string) (Launcher, error) {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fmt.Errorf("the launcher cannot be run: %w\nfix: install %s, or take launcher out of the policy", err, filepath.Base(name))
+		return "", fix.Advise("install %s, or take launcher out of the policy", filepath.Base(name)).
+			Errorf("the launcher cannot be run: %w", err)
 	}
 	return Launcher(path), nil
 }

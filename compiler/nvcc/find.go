@@ -3,7 +3,6 @@ package nvcc
 import (
 	"debug/buildinfo"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/policy"
 )
 
@@ -55,14 +55,14 @@ func Find(named string, order Order) (string, error) {
 		if found := realAmong(places); len(found) > 0 {
 			return found[0], nil
 		}
-		return "", fmt.Errorf("no real nvcc is at %s: it is missing, cannot be run, or is archc's own shim\nfix: %s", named, nameToolkit)
+		return "", fix.Advise(nameToolkit).Errorf("no real nvcc is at %s: it is missing, cannot be run, or is archc's own shim", named)
 	}
 	for _, place := range candidates(order) {
 		if path, ok := real(place); ok {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%w\nfix: install one (conda install -c conda-forge cuda-nvcc), or %s", ErrNoToolkit, nameToolkit)
+	return "", fix.Advise("install one (conda install -c conda-forge cuda-nvcc), or %s", nameToolkit).Errorf("%w", ErrNoToolkit)
 }
 
 // Installed lists every real nvcc in the usual places, the one that a build would take first.

@@ -28,8 +28,12 @@ func (l *Line) Values(name Name) []string {
 
 // Last returns the value of an option that counts: the last.
 func (l *Line) Last(name Name) string {
-	values := append([]string{""}, l.Values(name)...)
-	return values[len(values)-1]
+	for _, o := range slices.Backward(l.all) {
+		if o.Name == name {
+			return o.Value
+		}
+	}
+	return ""
 }
 
 // List returns the items of an option that takes lists.

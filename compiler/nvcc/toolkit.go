@@ -2,7 +2,6 @@ package nvcc
 
 import (
 	"errors"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/host"
 	"archc/archdb/text"
 )
@@ -56,7 +56,7 @@ func Ask(path string) (Toolkit, error) {
 		err = errors.New("its --version names no release")
 	}
 	if err != nil {
-		return Toolkit{}, fmt.Errorf("%s does not answer as nvcc: %w\nfix: %s", path, err, nameToolkit)
+		return Toolkit{}, fix.Advise(nameToolkit).Errorf("%s does not answer as nvcc: %w", path, err)
 	}
 	t := Assumed(v)
 	t.NVCC, t.Build = path, m[2]
@@ -70,7 +70,7 @@ func Ask(path string) (Toolkit, error) {
 		t.Capabilities = slices.Compact(slices.Sorted(slices.Values(listed)))
 	}
 	if len(t.Capabilities) == 0 {
-		return Toolkit{}, fmt.Errorf("%s is CUDA %s, which builds for no GPU that archc knows\nfix: %s", path, v, nameToolkit)
+		return Toolkit{}, fix.Advise(nameToolkit).Errorf("%s is CUDA %s, which builds for no GPU that archc knows", path, v)
 	}
 	return t, nil
 }

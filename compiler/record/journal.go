@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/text"
 )
 
 // JournalVariable names the file in which shims tell `archc run` what they did.
@@ -21,9 +23,14 @@ type Event struct {
 	Steps   []Step        `json:"steps,omitempty"`
 	Whole   string        `json:"whole,omitempty"` // why the line went to nvcc whole
 	Fast    []Fast        `json:"fast,omitempty"`
-	Notes   []string      `json:"notes,omitempty"` // the shim's warnings, which a quiet pip hides
-	Error   string        `json:"error,omitempty"` // the shim's own, with its fix
 	Failed  bool          `json:"failed,omitempty"`
+
+	Warnings []fix.Message `json:"warnings,omitempty"` // a quiet pip hides them, so `archc run` repeats them
+	Refusal  *fix.Message  `json:"refusal,omitempty"`  // the shim's own error
+
+	// The same two as text. A build folder may still have a shim that writes or an archc that reads only these.
+	Notes []string `json:"notes,omitempty"`
+	Error string   `json:"error,omitempty"`
 }
 
 // Step is one program that the shim ran.
@@ -38,6 +45,12 @@ type Step struct {
 
 // Tell appends an event to the journal, if there is one. The one write keeps events of parallel shims whole.
 func Tell(e Event) {
+	if e.Warnings != nil {
+		e.Notes = text.Strings(e.Warnings)
+	}
+	if e.Refusal != nil {
+		e.Error = e.Refusal.String()
+	}
 	f, err := os.OpenFile(os.Getenv(JournalVariable), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return
@@ -52,9 +65,18 @@ func Journal(path string) []Event {
 	var events []Event
 	for line := range bytes.Lines(data) {
 		var e Event
-		if json.Unmarshal(line, &e) == nil {
-			events = append(events, e)
+		if json.Unmarshal(line, &e) != nil {
+			continue
 		}
+		if e.Warnings == nil {
+			for _, note := range e.Notes {
+				e.Warnings = append(e.Warnings, fix.Message{Text: note})
+			}
+		}
+		if e.Refusal == nil && e.Error != "" {
+			e.Refusal = &fix.Message{Text: e.Error}
+		}
+		events = append(events, e)
 	}
 	return events
 }

@@ -4,11 +4,11 @@ package record
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/policy"
 	"archc/compiler/fatbin"
 )
@@ -26,31 +26,29 @@ type Entry struct {
 type Lookup func(fatbin.Hash) (Entry, bool)
 
 const (
-	schema  = 1
-	maxSize = 256 << 20
+	schema      = 1
+	maxSize     = 256 << 20
+	cacheFolder = "record"
 )
 
-func cachePath(hash fatbin.Hash) (string, error) {
-	dir, err := files.Cache("record")
-	return filepath.Join(dir, string(hash)+".json"), err
-}
+func cachePath(dir string, hash fatbin.Hash) string { return filepath.Join(dir, string(hash)+".json") }
 
 // Put stores an entry in the user's cache. Each is a file of its own, so any number of shims may write at once.
 func Put(e Entry) error {
-	path, err := cachePath(e.Hash)
+	dir, err := files.Cache(cacheFolder)
 	if err != nil {
 		return err
 	}
-	return Save(path, []Entry{e})
+	return Save(cachePath(dir, e.Hash), []Entry{e})
 }
 
 // Cached is the Lookup over the user's cache.
 func Cached(hash fatbin.Hash) (Entry, bool) {
-	path, err := cachePath(hash)
-	if err != nil {
+	dir, exists := files.PeekCache(cacheFolder)
+	if !exists {
 		return Entry{}, false
 	}
-	lookup, err := Load(path)
+	lookup, err := Load(cachePath(dir, hash))
 	if err != nil {
 		return Entry{}, false
 	}
@@ -82,7 +80,8 @@ func Load(path string) (Lookup, error) {
 		err = errors.New("it is not a record that this archc knows")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the record %s: %w\nfix: make one with `archc run --record FILE -- ...`", path, err)
+		return nil, fix.Advise("make one with `archc run --record FILE -- ...`").
+			Errorf("cannot read the record %s: %w", path, err)
 	}
 	byHash := map[fatbin.Hash]Entry{}
 	for _, e := range s.Containers {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/nvcc"
@@ -61,7 +63,7 @@ func (d *draft) keeps() bool {
 }
 
 func (d *draft) warn(format string, args ...any) {
-	d.plan.Warnings = append(d.plan.Warnings, fmt.Sprintf(format, args...))
+	d.plan.setMessages(append(d.plan.Messages, fix.Message{Text: fmt.Sprintf(format, args...)}))
 }
 
 func (d *draft) add(g nvcc.Gencode, reason string) {
@@ -111,12 +113,15 @@ func (d *draft) leaveSpecialised() *Plan {
 	for _, r := range p.requests.Images {
 		p.Choices = append(p.Choices, Choice{r.Gencode, Kept, "the line asks for it"})
 	}
-	leftOut := slices.DeleteFunc(slices.Clone(d.targets), func(t archdb.Target) bool {
-		return d.has(func(image archdb.Code) bool { return image.Kind != archdb.PTX && isFor(image, t) })
+	leftOut := list.Filter(d.targets, func(t archdb.Target) bool {
+		return !d.has(func(image archdb.Code) bool { return image.Kind != archdb.PTX && isFor(image, t) })
 	})
 	if len(leftOut) > 0 {
-		d.warn("%s is built only for %s, so these targets are left out: %s\nfix: if they never call it, say so with a [[rule]] that matches it and has keep = true",
-			text.Printable(strings.Join(d.Line.Sources(), ", ")), text.List(nvcc.Images(p.Gencodes(Kept))), text.List(leftOut))
+		p.setMessages([]fix.Message{{
+			Text: fmt.Sprintf("%s is built only for %s, so these targets are left out: %s",
+				text.Printable(strings.Join(d.Line.Sources(), ", ")), text.List(nvcc.Images(p.Gencodes(Kept))), text.List(leftOut)),
+			Fix: fix.Advise("if they never call it, say so with a [[rule]] that matches it and has keep = true"),
+		}})
 	}
 	return p
 }
@@ -147,7 +152,8 @@ func (d *draft) finish() *Plan {
 	}
 	// A first -gencode turns the default off, and cannot stand beside -dlto on a compile.
 	implicit := !d.Line.Has(nvcc.Architecture, nvcc.GenerateCode) || d.Line.Has(nvcc.LinkTimeOpt) && len(d.Line.Sources()) > 0
-	if p.Line = d.Line.With(text.Strings(fresh)...); respell || implicit && len(fresh) > 0 {
+	p.Line = d.Line.With(text.Strings(fresh)...)
+	if respell || implicit && len(fresh) > 0 {
 		p.Line = p.For(p.Gencodes(Kept, Added))
 	}
 	// nvcc warns of architectures that later toolkits drop; the user did not ask for these.
@@ -163,7 +169,7 @@ func (d *draft) finish() *Plan {
 		impossible = append(impossible, "-arch=native, as no GPU is visible")
 	}
 	if impossible != nil {
-		p.Warnings = append([]string{"dropped " + strings.Join(impossible, ", and ")}, p.Warnings...)
+		p.setMessages(append([]fix.Message{{Text: "dropped " + strings.Join(impossible, ", and ")}}, p.Messages...))
 	}
 	return &p
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/nvcc"
@@ -30,8 +31,8 @@ func (exports Exports) String() string {
 
 // ParseExports skips what it cannot read.
 func ParseExports(s string) Exports {
-	codes := func(list string) (all []archdb.Code) {
-		for name := range strings.SplitSeq(list, ",") {
+	codes := func(names string) (all []archdb.Code) {
+		for name := range strings.SplitSeq(names, ",") {
 			if code, ok := archdb.ParseCode(name); ok {
 				all = append(all, code)
 			}
@@ -63,12 +64,13 @@ func finished(r nvcc.Request) archdb.Code {
 // exact also demands the PTX, and one flag for each image.
 func (exports Exports) behind(requests []nvcc.Request, exact bool) (variable string, added []nvcc.Request) {
 	// CMake puts the variable's flags beside the project's own; PyTorch uses one or the other.
-	likeCMake := slices.DeleteFunc(slices.Clone(requests), func(r nvcc.Request) bool { return r.Spelling != nvcc.Bracketed })
+	likeCMake := list.Filter(requests, func(r nvcc.Request) bool { return r.Spelling == nvcc.Bracketed })
 	counts := func(code archdb.Code) bool { return exact || code.Kind == archdb.SASS }
 	for _, e := range exports {
 		for _, flags := range [][]nvcc.Request{requests, likeCMake} {
-			added = slices.DeleteFunc(slices.Clone(flags), func(r nvcc.Request) bool {
-				return !slices.Contains(e.Added, finished(r)) || r.Spelling > nvcc.InList || exact && r.Spelling == nvcc.InList
+			added = list.Filter(flags, func(r nvcc.Request) bool {
+				spelledLikeVariable := r.Spelling == nvcc.Alone || r.Spelling == nvcc.Bracketed || r.Spelling == nvcc.InList && !exact
+				return spelledLikeVariable && slices.Contains(e.Added, finished(r))
 			})
 			missing := slices.ContainsFunc(e.Added, func(code archdb.Code) bool {
 				return counts(code) && !slices.ContainsFunc(added, func(r nvcc.Request) bool { return finished(r) == code })
@@ -91,7 +93,7 @@ func Implied(l *nvcc.Line) policy.Rules {
 	var rules policy.Rules
 	for _, macro := range l.List(nvcc.Define) {
 		name, value, _ := strings.Cut(macro, "=")
-		if floor, ok := archdb.ParseArch(value); ok && name == "TCNN_MIN_GPU_ARCH" {
+		if floor, ok := archdb.ParseArch(value); ok && archdb.IsFloorMacro(name) {
 			rules = append(rules, policy.Rule{Match: "-D" + macro, Min: floor, Implied: true})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/nvcc"
@@ -54,7 +56,7 @@ func (d *draft) link() (*Plan, error) {
 // linkFor chooses the architecture to link for a target, which is zero where there is none to add. It is
 // not complete if objects that rules exempt cannot serve it.
 func (d *draft) linkFor(t archdb.Target) (arch archdb.Arch, complete bool, err error) {
-	required := slices.DeleteFunc(slices.Clone(d.Objects), func(o Object) bool { return !d.Policy.Rules.For(o.Source).Allow(t.Arch) })
+	required := list.Filter(d.Objects, func(o Object) bool { return d.Policy.Rules.For(o.Source).Allow(t.Arch) })
 	code, err := Reach(t, d.Toolkit)
 	switch {
 	case err != nil && len(required) == 0:
@@ -114,7 +116,7 @@ func (d *draft) checkObjects() error {
 
 func (d *draft) cannotLink(t archdb.Target, o Object) error {
 	rule := policy.Rule{Match: policy.PatternFor(o.Source, func(string) bool { return true }), Keep: true}
-	return fmt.Errorf("%s has no code that can be linked for %s: it holds %s. nvcc would only warn, and lose its kernels\n"+
-		"fix: delete it and build it again through archc; or, if %s never calls it, add to the policy:\n%s",
-		text.Printable(o.Name), describe(t), text.List(o.Codes), t.Name, rule)
+	advice := fmt.Sprintf("delete it and build it again through archc; or, if %s never calls it, add to the policy", t.Name)
+	return fix.Fix{Advice: advice, Rule: rule}.Errorf("%s has no code that can be linked for %s: it holds %s. nvcc would only warn, and lose its kernels",
+		text.Printable(o.Name), describe(t), text.List(o.Codes))
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/nvcc"
@@ -51,13 +53,18 @@ type Plan struct {
 	Line      *nvcc.Line
 	Unchanged string // why the line passes as it is; empty if it was planned
 	Choices   []Choice
-	Warnings  []string
+	Messages  []fix.Message       // its warnings
+	Warnings  []string            // the same, as text
 	Rules     policy.Rules        // those that match the line's sources
 	Exempt    []archdb.Target     // the targets that they leave out
 	JIT       []archdb.Capability // targets that this toolkit can only serve with PTX
 	Retry     *Plan               // what to run instead if this fails
 
 	requests nvcc.Requests
+}
+
+func (p *Plan) setMessages(messages []fix.Message) {
+	p.Messages, p.Warnings = messages, text.Strings(messages)
 }
 
 // Gencodes returns the images with any of the actions.
@@ -129,7 +136,7 @@ func Splits(line *nvcc.Line, p *policy.Policy) bool {
 	}
 	allowed := func(source string) []archdb.Target {
 		rules := p.Rules.For(line.Abs(source))
-		return slices.DeleteFunc(slices.Clone(p.Targets), func(t archdb.Target) bool { return !rules.Allow(t.Arch) })
+		return list.Filter(p.Targets, func(t archdb.Target) bool { return rules.Allow(t.Arch) })
 	}
 	differs := func(source string) bool { return archdb.Names(allowed(source)) != archdb.Names(allowed(sources[0])) }
 	return slices.ContainsFunc(sources, differs) && (!line.Compiles() || !line.Has(nvcc.Output))

@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/fix"
 	"archc/compiler/nvcc"
 )
 
 // Reach returns the best image that a toolkit can make for a target: the target's own SASS; else older SASS
 // that runs there; else PTX. It fails if nothing that the toolkit makes would run.
 func Reach(t archdb.Target, k nvcc.Toolkit) (archdb.Code, error) {
-	if cause, fix := t.Mismatch(); cause != "" {
-		return archdb.Code{}, fmt.Errorf("nothing can run on %s: %s\nfix: %s", t, cause, fix)
+	if cause, advice := t.Mismatch(); cause != "" {
+		return archdb.Code{}, fix.Fix{Advice: advice}.Errorf("nothing can run on %s: %s", t, cause)
 	}
 	driver := t.Assumed()
 	if need := archdb.NeedOfToolkit(k.Version); driver.Meets(need) == archdb.No {
@@ -43,9 +44,9 @@ func Reach(t archdb.Target, k nvcc.Toolkit) (archdb.Code, error) {
 
 func unreachable(t archdb.Target, cause string) error {
 	if toolkits := t.Toolkits(); toolkits != "" {
-		return fmt.Errorf("%s\nfix: build with %s (name its nvcc with ARCHC_NVCC), or take %s out of the targets", cause, toolkits, t)
+		return fix.Advise("build with %s (name its nvcc with ARCHC_NVCC), or take %s out of the targets", toolkits, t).Errorf("%s", cause)
 	}
-	return fmt.Errorf("%s\nfix: no toolkit from CUDA 9.0 on would do; take %s out of the targets", cause, t)
+	return fix.Advise("no toolkit from CUDA 9.0 on would do; take %s out of the targets", t).Errorf("%s", cause)
 }
 
 func describe(t archdb.Target) string {

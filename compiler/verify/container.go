@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
 )
@@ -45,7 +46,8 @@ func (j judge) byImages(c *fatbin.Container) outcome {
 	holds := "it holds " + text.Few(text.Map(c.Images, (*fatbin.Image).Name), 16)
 	o := outcome{verdict: Fail, reason: NoImage, message: fmt.Sprintf("no image runs on %s; %s", t.Arch.Plain(), holds)}
 	if img := best(c, archdb.PTX, t); img != nil {
-		if o = j.load(c, img); o.runs() && !linkable {
+		o = j.load(c, img)
+		if o.runs() && !linkable {
 			return o
 		}
 	}
@@ -86,7 +88,10 @@ func (j judge) load(c *fatbin.Container, img *fatbin.Image) outcome {
 	}
 	for _, d := range demands {
 		if fit := driver.Meets(d.need); fit != archdb.Yes {
-			o.verdict, o.reason = map[archdb.Fit]Verdict{archdb.No: Fail, archdb.Unsure: Unknown}[fit], d.reason
+			o.verdict, o.reason = Fail, d.reason
+			if fit == archdb.Unsure {
+				o.verdict = Unknown
+			}
 			o.message = fmt.Sprintf("%s needs %s, and %s has %s", d.what, j.target.Describe(d.need), j.target.Name, driver)
 			if j.target.Driver.Name == "" {
 				o.message += " at best"
@@ -130,8 +135,8 @@ func Unneeded(c *fatbin.Container, targets []archdb.Target) []*fatbin.Image {
 	for _, t := range targets {
 		needed = append(needed, cmp.Or(best(c, archdb.SASS, t), best(c, archdb.PTX, t)))
 	}
-	return slices.DeleteFunc(slices.Clone(c.Images), func(img *fatbin.Image) bool {
+	return list.Filter(c.Images, func(img *fatbin.Image) bool {
 		linkable := func(t archdb.Target) bool { return img.Kind == archdb.LTO && img.LinksInto(t.Arch) }
-		return slices.Contains(needed, img) || img.Kind == "" || slices.ContainsFunc(targets, linkable)
+		return !slices.Contains(needed, img) && img.Kind != "" && !slices.ContainsFunc(targets, linkable)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
 )
@@ -24,7 +25,7 @@ func units(f *fatbin.File) []unit {
 			links = append(links, c)
 		}
 	}
-	withCode := slices.DeleteFunc(slices.Clone(links), func(c *fatbin.Container) bool { return !c.HoldsCode() })
+	withCode := list.Filter(links, (*fatbin.Container).HoldsCode)
 	if len(withCode) > 0 {
 		links = withCode
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
 	"archc/compiler/record"
@@ -59,7 +61,7 @@ func All(targets []archdb.Target, f Finding) []Finding {
 
 // CannotRead is the finding on what could not be read.
 func CannotRead(err error) Finding {
-	return Finding{Verdict: Unknown, Reason: Unreadable, Message: err.Error(), Fix: "download or build it again; --ignore GLOB skips a file that does not matter"}
+	return Finding{Verdict: Unknown, Reason: Unreadable, Message: err.Error()}.WithRemedy(getItAgain)
 }
 
 type judge struct {
@@ -85,20 +87,21 @@ func (j judge) entry(c *fatbin.Container) record.Entry {
 func (j judge) finding() Finding {
 	t := j.target
 	var f Finding
-	switch cause, fix := t.Mismatch(); {
+	switch cause, advice := t.Mismatch(); {
 	case t.Host != "" && j.file.Host != "" && t.Host != j.file.Host:
 		f = Finding{Verdict: NA, Reason: OtherHost, Message: fmt.Sprintf("it is for %s, and %s has an %s CPU", j.file.Host, t.Name, t.Host)}
-		f.Fix = fmt.Sprintf("build on or for %s; to judge the device code alone, name %s", t.Host, t.Arch)
+		f = f.WithRemedy(fix.Advise("build on or for %s; to judge the device code alone, name %s", t.Host, t.Arch))
 	case j.file.Damage != nil:
 		f = CannotRead(j.file.Damage)
 	case cause != "":
-		f = Finding{Verdict: Fail, Reason: WrongDriver, Message: cause, Fix: fix}
+		f = Finding{Verdict: Fail, Reason: WrongDriver, Message: cause}.WithRemedy(fix.Fix{Advice: advice})
 	case j.Library.Chooses:
 		f = j.anyContainer()
 	default:
 		f = j.everyContainer()
 	}
-	if f.Target = t; f.Verdict != NA && f.Need.CUDA != 0 {
+	f.Target = t
+	if f.Verdict != NA && f.Need.CUDA != 0 {
 		f.Need = f.Need.And(archdb.NeedOfGPU(t.Arch.Capability))
 	}
 	return f
@@ -117,7 +120,8 @@ func (j judge) anyContainer() Finding {
 			continue
 		}
 		if o := j.unit(unit{Container: c}); rank(o) > rank(chosen) {
-			if chosen = o; o.verdict == Native {
+			chosen = o
+			if o.verdict == Native {
 				break
 			}
 		}
@@ -147,7 +151,8 @@ func (j judge) everyContainer() Finding {
 	planned := true
 	for _, u := range j.units {
 		c := j.withRecord(j.asShipped(judged{unit: u, outcome: j.unit(u)}))
-		if by[c.verdict] = append(by[c.verdict], c); c.reason != ByRule {
+		by[c.verdict] = append(by[c.verdict], c)
+		if c.reason != ByRule {
 			need = need.And(c.need)
 			planned = planned && (c.verdict == Native || c.reason == AwaitsLink ||
 				c.verdict == JIT && slices.Contains(j.entry(u.Container).JIT, j.target.Arch.Capability))
@@ -157,7 +162,8 @@ func (j judge) everyContainer() Finding {
 	for _, verdict := range []Verdict{Fail, Partial, Unknown, JIT, Exempt} {
 		if group := by[verdict]; group != nil {
 			// What surely fails says more than what the library may never call.
-			f = j.explain(group[max(0, slices.IndexFunc(group, func(c judged) bool { return c.reason != Specialised }))].outcome)
+			sure := list.Filter(group, func(c judged) bool { return c.reason != Specialised })
+			f = j.explain(list.FirstOr(sure, group[0]).outcome)
 			if verdict == Fail && len(group)+len(by[Exempt]) < len(j.units) {
 				f.Verdict = Partial
 			}

@@ -14,7 +14,7 @@ func isTorch(library string) bool {
 }
 
 // AgainstTorch fails a file that links PyTorch and was built with a toolkit that does not match PyTorch's.
-func (r *Result) AgainstTorch(torch archdb.CUDA, rebuild string) {
+func (r *Result) AgainstTorch(torch archdb.CUDA, rebuildLine string) {
 	i := slices.IndexFunc(r.Toolkits, func(v archdb.CUDA) bool { return !v.Matches(torch) })
 	if !r.LinksTorch || torch == 0 || i < 0 {
 		return
@@ -24,8 +24,7 @@ func (r *Result) AgainstTorch(torch archdb.CUDA, rebuild string) {
 			r.Findings[n] = Finding{
 				Target: f.Target, Verdict: Fail, Reason: ToolkitClash,
 				Message: fmt.Sprintf("it was built with CUDA %s, and the PyTorch that it links with CUDA %s", r.Toolkits[i], torch),
-				Fix:     fmt.Sprintf("build it again with CUDA %s: %s", torch, rebuild),
-			}
+			}.WithRemedy(rebuild("build it again with CUDA "+torch.String(), rebuildLine))
 		}
 	}
 }

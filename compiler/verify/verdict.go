@@ -4,6 +4,7 @@ package verify
 
 import (
 	"archc/archdb"
+	"archc/archdb/fix"
 	"archc/compiler/record"
 )
 
@@ -55,7 +56,8 @@ type Finding struct {
 	Verdict Verdict
 	Reason  Reason
 	Message string
-	Fix     string
+	Remedy  fix.Fix
+	Fix     string      // Remedy as text
 	Kernels []string    // demangled: those behind a Partial or an Exempt
 	Sources []string    // likewise, where known
 	Need    archdb.Need // the oldest driver that loads what runs
@@ -64,11 +66,24 @@ type Finding struct {
 	Planned bool
 }
 
+// WithRemedy returns the finding with another fix.
+func (f Finding) WithRemedy(remedy fix.Fix) Finding {
+	f.Remedy, f.Fix = remedy, remedy.String()
+	return f
+}
+
 // Warning is a fault that stops nothing from loading.
 type Warning struct {
-	Reason  Reason `json:"reason"`
-	Message string `json:"message"`
-	Fix     string `json:"fix"`
+	Reason  Reason  `json:"reason"`
+	Message string  `json:"message"`
+	Fix     string  `json:"fix"` // Remedy as text
+	Remedy  fix.Fix `json:"-"`
+}
+
+// WithRemedy returns the warning with another fix.
+func (w Warning) WithRemedy(remedy fix.Fix) Warning {
+	w.Remedy, w.Fix = remedy, remedy.String()
+	return w
 }
 
 // Options are what a verdict depends on besides the file and the target.
@@ -77,5 +92,5 @@ type Options struct {
 	Deep    bool           // open every image
 	Record  record.Lookup  // may be nil
 	Expect  []string       // parts of kernels' names to look for
-	Rebuild string         // how to build the file again, to end a fix with
+	Rebuild string         // the shell line that builds the file again, if known
 }

@@ -6,9 +6,14 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/fix"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
 )
+
+func warning(reason Reason, message string, remedy fix.Fix) Warning {
+	return Warning{Reason: reason, Message: message}.WithRemedy(remedy)
+}
 
 func (j judge) warnings(findings []Finding) []Warning {
 	var all []Warning
@@ -21,10 +26,10 @@ func (j judge) warnings(findings []Finding) []Warning {
 		if without < len(j.units) {
 			message = fmt.Sprintf("%d of its %d containers: %s", without, len(j.units), message)
 		}
-		all = append(all, Warning{NoFallback, message, "build it again for these targets: " + j.Rebuild})
+		all = append(all, warning(NoFallback, message, rebuild("build it again for these targets", j.Rebuild)))
 	}
 	if i := slices.IndexFunc(findings, func(f Finding) bool { return f.Reason == AsShipped }); i >= 0 {
-		all = append(all, Warning{AsShipped, "it is shipped with a gap on " + findings[i].Target.Name, "no build can close it; --ignore GLOB skips the file"})
+		all = append(all, warning(AsShipped, "it is shipped with a gap on "+findings[i].Target.Name, fix.Advise("no build can close it; --ignore GLOB skips the file")))
 	}
 	if j.Deep {
 		all = append(all, j.deepWarnings()...)
@@ -39,7 +44,7 @@ func (j judge) deepWarnings() []Warning {
 	for _, c := range j.file.Containers {
 		for _, img := range c.Readable() {
 			if _, err := img.Contents(); err != nil {
-				all = append(all, Warning{Unreadable, err.Error(), CannotRead(err).Fix})
+				all = append(all, warning(Unreadable, err.Error(), getItAgain))
 			}
 		}
 		for _, h := range c.Hollow() {
@@ -50,10 +55,8 @@ func (j judge) deepWarnings() []Warning {
 		c.Forget()
 	}
 	for _, on := range slices.Sorted(maps.Keys(hollow)) {
-		all = append(all, Warning{
-			Hollow, fmt.Sprintf("hollow on %s, where they would load and do nothing: %s", on, text.Few(hollow[on], 3)),
-			"check that those GPUs never call these kernels",
-		})
+		message := fmt.Sprintf("hollow on %s, where they would load and do nothing: %s", on, text.Few(hollow[on], 3))
+		all = append(all, warning(Hollow, message, fix.Advise("check that those GPUs never call these kernels")))
 	}
 	return all
 }

@@ -3,7 +3,6 @@ package cmake
 
 import (
 	_ "embed"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/text"
 	"archc/plugins/home"
 )
@@ -25,7 +25,8 @@ func Toolchain(m home.Mirror, chain string) (string, error) {
 	name := "toolchain.cmake"
 	if chain != "" {
 		if _, err := files.ReadRegular(chain, 1<<24); err != nil {
-			return "", fmt.Errorf("cannot read the toolchain file to load: %w\nfix: give --chain the path of your own toolchain file", err)
+			return "", fix.Advise("give --chain the path of your own toolchain file").
+				Errorf("cannot read the toolchain file to load: %w", err)
 		}
 		chain, _ = filepath.Abs(chain)
 		name = "toolchain-" + files.Key(chain) + ".cmake"

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"maps"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/policy"
 	"archc/compiler"
 )
@@ -73,7 +73,8 @@ func Make(s *compiler.Shim, pins policy.Pins, dir string) (Mirror, error) {
 		err = c.install(Mirror(dir))
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot make a CUDA_HOME at %s: %w\nfix: name a new folder that you can write to with `archc home --dir`, or set XDG_CACHE_HOME", dir, err)
+		return "", fix.Advise("name a new folder that you can write to with `archc home --dir`, or set XDG_CACHE_HOME").
+			Errorf("cannot make a CUDA_HOME at %s: %w", dir, err)
 	}
 	return Mirror(dir), nil
 }
@@ -150,7 +151,8 @@ func (c contents) sync(m Mirror) error {
 		for _, e := range entries {
 			name := filepath.Join(folder, e.Name())
 			if target, err := os.Readlink(m.path(name)); err == nil {
-				if current[name] = target == c.links[name]; !current[name] {
+				current[name] = target == c.links[name]
+				if !current[name] {
 					_ = os.Remove(m.path(name))
 				}
 			}
@@ -170,7 +172,8 @@ func (c contents) sync(m Mirror) error {
 			}
 		}
 	}
-	return cmp.Or(append(errs, c.placeShim(m))...)
+	errs = append(errs, c.placeShim(m))
+	return cmp.Or(errs...) // the first: a full disk fails every link in the same way
 }
 
 // placeShim copies this program into the mirror. A compiler cache in front of the shim knows it only by its
@@ -198,7 +201,8 @@ func (c contents) placeShim(m Mirror) error {
 		if err = cmp.Or(err, os.Chmod(tmp, 0o755), os.Chtimes(tmp, date, date)); err == nil {
 			err = os.Rename(tmp, path)
 		}
-		if _ = os.Remove(tmp); err != nil {
+		_ = os.Remove(tmp)
+		if err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/text"
 )
 
@@ -32,7 +34,8 @@ func Find(interpreter string) (*Env, error) {
 	}
 	path, err := exec.LookPath(interpreter)
 	if err != nil {
-		return nil, fmt.Errorf("no Python interpreter: %w\nfix: give --python the path that `python -c 'import sys; print(sys.executable)'` prints", err)
+		return nil, fix.Advise("give --python the path that `python -c 'import sys; print(sys.executable)'` prints").
+			Errorf("no Python interpreter: %w", err)
 	}
 	path, _ = filepath.Abs(throughPyenv(path))
 	e := &Env{Interpreter: path}
@@ -44,7 +47,8 @@ func Find(interpreter string) (*Env, error) {
 		base = filepath.Dir(venv["home"])
 	}
 	libs, _ := filepath.Glob(filepath.Join(escapeGlob(prefix), "lib", "python3.*"))
-	e.Version = versionIn().FindString(strings.Join([]string{venv["version"], venv["version_info"], filepath.Base(files.Real(path)), filepath.Base(cmp.Or(append(libs, "")...))}, " "))
+	clues := []string{venv["version"], venv["version_info"], filepath.Base(files.Real(path)), filepath.Base(list.FirstOr(libs, ""))}
+	e.Version = versionIn().FindString(strings.Join(clues, " "))
 
 	places := filepath.SplitList(os.Getenv("PYTHONPATH"))
 	shared := len(venv) == 0 || strings.EqualFold(venv["include-system-site-packages"], "true")
@@ -55,7 +59,8 @@ func Find(interpreter string) (*Env, error) {
 		if home, err := os.UserHomeDir(); err == nil && os.Getenv("PYTHONNOUSERSITE") == "" {
 			places = append(places, e.sitesUnder(cmp.Or(os.Getenv("PYTHONUSERBASE"), filepath.Join(home, ".local")))...)
 		}
-		if places = append(places, e.sitesUnder(base)...); files.Exists(filepath.Join(base, "conda-meta")) {
+		places = append(places, e.sitesUnder(base)...)
+		if files.Exists(filepath.Join(base, "conda-meta")) {
 			e.Conda = base
 		}
 	}
@@ -66,7 +71,8 @@ func Find(interpreter string) (*Env, error) {
 		}
 	}
 	if len(e.Sites) == 0 {
-		return nil, fmt.Errorf("no site-packages found for %s\nfix: give --python the interpreter itself, not a wrapper, or give the folder as a PATH", path)
+		return nil, fix.Advise("give --python the interpreter itself, not a wrapper, or give the folder as a PATH").
+			Errorf("no site-packages found for %s", path)
 	}
 	return e, nil
 }

@@ -2,13 +2,11 @@ package scan
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 
 	"archc/archdb/files"
 )
@@ -64,7 +62,7 @@ func (w *walker) follow(path string, named bool) {
 	info, err := os.Stat(path)
 	if err != nil { // a link that dangles or loops holds nothing
 		if errors.Is(err, fs.ErrPermission) {
-			w.fail(path, err)
+			w.fail(onDisk(path), err)
 		}
 		return
 	}
@@ -75,7 +73,7 @@ func (w *walker) enter(path, resolved string, mode fs.FileMode, named bool) {
 	if w.seen == nil {
 		w.seen = map[string]bool{}
 	}
-	if w.seen[resolved] || w.ignores(filepath.ToSlash(path)) {
+	if w.seen[resolved] || w.ignores(onDisk(path)) {
 		return
 	}
 	w.seen[resolved] = true
@@ -83,8 +81,8 @@ func (w *walker) enter(path, resolved string, mode fs.FileMode, named bool) {
 	case slices.Contains([]string{"/proc", "/sys", "/dev"}, resolved):
 	case mode.IsRegular():
 		w.spawn(&w.done, func() {
-			if !w.readFile(place{name: filepath.ToSlash(path)}, path) && named {
-				w.fail(path, ErrFormat)
+			if !w.readFile(place{at: onDisk(path)}, path) && named {
+				w.fail(onDisk(path), ErrFormat)
 			}
 		})
 	case mode.IsDir():
@@ -97,7 +95,7 @@ func (w *walker) enter(path, resolved string, mode fs.FileMode, named bool) {
 func (w *walker) walk(dir, resolved string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		w.fail(dir, err)
+		w.fail(onDisk(dir), err)
 	}
 	for _, e := range entries {
 		if path := filepath.Join(dir, e.Name()); e.Type()&fs.ModeSymlink != 0 {
@@ -109,27 +107,15 @@ func (w *walker) walk(dir, resolved string) {
 }
 
 func (s *Scanner) readFile(p place, path string) (known bool) {
-	r, closeFile, err := openFile(path)
+	r, closeFile, err := files.OpenRegular(path)
 	if err != nil {
-		s.fail(p.name, err)
+		s.fail(p.at, err)
 		return true
 	}
 	defer closeFile()
-	if p.disk = path; p.budget == nil {
+	p.disk = path
+	if p.budget == nil {
 		p.budget = newBudget(r.Size())
 	}
 	return s.read(p, r)
-}
-
-func openFile(path string) (*io.SectionReader, func(), error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not block
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		_ = f.Close()
-		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
-	}
-	return io.NewSectionReader(f, 0, info.Size()), func() { _ = f.Close() }, nil
 }

@@ -14,6 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"archc/archdb/files"
+	"archc/archdb/list"
 	"archc/compiler/fatbin"
 )
 
@@ -83,8 +84,8 @@ func (s *Scanner) readImageFolder(dir string) bool {
 	if !files.Exists(filepath.Join(dir, "oci-layout")) && !files.Exists(filepath.Join(dir, "manifest.json")) {
 		return false
 	}
-	return s.readImages(place{name: filepath.ToSlash(dir)}, func(name string) (*io.SectionReader, func(), error) {
-		return openFile(filepath.Join(dir, cleanName(name)))
+	return s.readImages(place{at: onDisk(dir)}, func(name string) (*io.SectionReader, func(), error) {
+		return files.OpenRegular(filepath.Join(dir, cleanName(name)))
 	})
 }
 
@@ -92,17 +93,17 @@ func (s *Scanner) readImageFolder(dir string) bool {
 func (s *Scanner) readImages(p place, open opener) bool {
 	images, isImage := listImages(open)
 	if isImage && len(images) == 0 {
-		s.fail(p.name, errors.New("the image's index names no manifest that it holds"))
+		s.fail(p.at, errors.New("the image's index names no manifest that it holds"))
 	}
 	for i, img := range images {
 		root := p
 		if len(images) > 1 {
-			root.name += "!" + cmp.Or(append(img.RepoTags, fmt.Sprint("image ", i+1))...)
+			root.at = p.at.Inside(cmp.Or(list.FirstOr(img.RepoTags, ""), fmt.Sprint("image ", i+1)))
 		}
 		above := overlay{map[string]bool{}, map[string]bool{}}
 		for n, name := range slices.Backward(img.Layers) {
 			if err := s.readLayer(root, open, name, above); err != nil {
-				s.fail(root.name, fmt.Errorf("layer %d cannot be read whole: %w", n+1, err))
+				s.fail(root.at, fmt.Errorf("layer %d cannot be read whole: %w", n+1, err))
 			}
 		}
 	}
@@ -132,9 +133,10 @@ func (s *Scanner) readLayer(root place, open opener, name string, above overlay)
 		var data spool
 		defer data.Close()
 		err = data.fill(root.budget, stream, -1)
-		if r, damage = data.Reader(), err; isLimit(err) {
+		if isLimit(err) {
 			return err
 		}
+		r, damage = data.Reader(), err
 	}
 	if r.Size() == 0 {
 		return damage
@@ -153,16 +155,20 @@ type overlay struct {
 	contents map[string]bool // of these, everything inside is gone
 }
 
+func (o overlay) hides(name string) bool {
+	for dir := name; dir != "."; {
+		dir = path.Dir(dir)
+		if o.contents[dir] {
+			return true
+		}
+	}
+	return o.paths[name]
+}
+
 // apply returns a layer's entries that show, and adds the layer to the overlay.
 func (o overlay) apply(entries []*tarEntry) []*tarEntry {
 	const whiteout, opaque = ".wh.", ".wh..wh..opq"
-	visible := slices.DeleteFunc(slices.Clone(entries), func(e *tarEntry) bool {
-		hidden := o.paths[e.name] || strings.HasPrefix(path.Base(e.name), whiteout)
-		for dir := e.name; !hidden && dir != "."; hidden = o.contents[dir] {
-			dir = path.Dir(dir)
-		}
-		return hidden
-	})
+	visible := list.Filter(entries, func(e *tarEntry) bool { return !o.hides(e.name) && !strings.HasPrefix(path.Base(e.name), whiteout) })
 	for _, e := range entries {
 		name := e.name
 		if base := path.Base(name); base == opaque {

@@ -14,9 +14,9 @@ import (
 // single item, as no member has to run everywhere.
 func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 	var whole *fatbin.File
-	if archdb.FindLibrary(baseName(p.name)).Chooses {
+	if archdb.FindLibrary(baseName(p.at)).Chooses {
 		whole = &fatbin.File{Format: fatbin.ELF}
-		defer func() { s.Visit(Item{Path: p.name, File: whole}) }()
+		defer func() { s.Visit(newItem(p.at, whole, nil)) }()
 	}
 	for m, err := range fatbin.Members(r, r.Size()) {
 		if err = cmp.Or(err, p.budget.take(1, 0)); err != nil {
@@ -24,11 +24,11 @@ func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 		}
 		member := p.inside(m.Name)
 		switch {
-		case s.ignores(member.name):
+		case s.ignores(member.at):
 		case m.Data == nil && p.disk == "":
 			// Its members are files beside it in the same archive, where they are read in their own right.
 		case m.Data == nil:
-			s.readThinMember(member, m.Path(p.disk))
+			s.readThinMember(member, m, p.disk)
 		case whole == nil:
 			s.read(member, m.Data)
 		default:
@@ -44,10 +44,10 @@ func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 }
 
 // readThinMember reads only objects, so that a thin library that names itself comes to an end.
-func (s *Scanner) readThinMember(p place, path string) {
-	r, closeFile, err := openFile(path)
+func (s *Scanner) readThinMember(p place, m fatbin.Member, library string) {
+	r, closeFile, err := m.Open(library)
 	if err != nil {
-		s.fail(p.name, err)
+		s.fail(p.at, err)
 		return
 	}
 	defer closeFile()
@@ -55,5 +55,5 @@ func (s *Scanner) readThinMember(p place, path string) {
 	if errors.Is(err, fatbin.ErrFormat) {
 		err = errors.New("this member of a thin library is not an object")
 	}
-	s.Visit(Item{Path: p.name, File: f, Err: err})
+	s.Visit(newItem(p.at, f, err))
 }

@@ -72,13 +72,12 @@ type spool struct {
 
 // fill copies a stream, whose size is -1 if not known. What arrived before an error is kept.
 func (s *spool) fill(b *budget, stream io.Reader, size int64) error {
-	if s.budget = b; size >= 0 {
-		if s.budget = nil; size <= inMemory {
-			s.memory.Grow(int(size))
-		}
-		if err := b.take(0, size); err != nil {
-			return err
-		}
+	if size < 0 {
+		s.budget = b
+	} else if err := b.take(0, size); err != nil {
+		return err
+	} else if size <= inMemory {
+		s.memory.Grow(int(size))
 	}
 	if _, err := io.CopyN(s, stream, inMemory); err != nil {
 		if errors.Is(err, io.EOF) {
@@ -121,7 +120,8 @@ func (s *spool) Write(p []byte) (n int, err error) {
 	default:
 		n, err = s.memory.Write(p)
 	}
-	if s.size += int64(n); err != nil {
+	s.size += int64(n)
+	if err != nil {
 		err = limitError{fmt.Errorf("there is no room to unpack it (%w); set TMPDIR to a larger disk", err)}
 	}
 	return n, err

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"archc/archdb"
+	"archc/archdb/files"
 	"archc/archdb/policy"
 	"archc/compiler/fatbin"
 	"archc/plugins/python"
@@ -27,15 +28,37 @@ import (
 
 // Item is a binary, or something that could not be read.
 type Item struct {
-	Path string       // with "!" after each archive
+	Path string       // its Location as text
 	File *fatbin.File // readable only during the visit
 	Err  error
+
+	at *files.Location
+}
+
+func newItem(at files.Location, f *fatbin.File, err error) Item {
+	return Item{Path: at.String(), File: f, Err: err, at: &at}
+}
+
+// Location says where the item lies.
+func (it Item) Location() files.Location {
+	if it.at == nil {
+		return files.Location{Path: it.Path}
+	}
+	return *it.at
 }
 
 // Library returns what the database knows of the item.
-func (it Item) Library() archdb.Library { return archdb.FindLibrary(it.File.Soname, baseName(it.Path)) }
+func (it Item) Library() archdb.Library {
+	return archdb.FindLibrary(it.File.Soname, baseName(it.Location()))
+}
 
-func baseName(name string) string { return name[strings.LastIndexAny(name, `/\!`)+1:] }
+// baseName also takes the backslashes that zips from Windows have.
+func baseName(at files.Location) string {
+	name := at.Name()
+	return name[strings.LastIndexAny(name, `/\`)+1:]
+}
+
+func onDisk(path string) files.Location { return files.Location{Path: filepath.ToSlash(path)} }
 
 // Scanner walks inputs. Each file on disk is visited once, however many ways lead to it.
 type Scanner struct {
@@ -67,13 +90,14 @@ func (s *Scanner) spawn(done *sync.WaitGroup, work func()) {
 	}
 }
 
-func (s *Scanner) ignores(name string) bool {
+// ignores takes an archive for a folder, and also a pattern that names a member as reports do.
+func (s *Scanner) ignores(at files.Location) bool {
 	if len(s.Ignore) == 0 {
 		return false
 	}
-	flat := strings.ReplaceAll(name, "!", "/")
+	asFolders := strings.Join(append([]string{at.Path}, at.Members...), "/")
 	ignored := slices.ContainsFunc(s.Ignore, func(glob string) bool {
-		return policy.MatchesEnd(strings.ReplaceAll(glob, "!/", "/"), flat) || policy.MatchesEnd(glob, name)
+		return policy.MatchesEnd(strings.ReplaceAll(glob, "!/", "/"), asFolders) || policy.MatchesEnd(glob, at.String())
 	})
 	if ignored {
 		s.Ignored.Add(1)
@@ -81,22 +105,22 @@ func (s *Scanner) ignores(name string) bool {
 	return ignored
 }
 
-func (s *Scanner) fail(name string, err error) {
+func (s *Scanner) fail(at files.Location, err error) {
 	if !errors.Is(err, errReported) {
-		s.Visit(Item{Path: name, Err: err})
+		s.Visit(newItem(at, nil, err))
 	}
 }
 
 // place is where some bytes lie.
 type place struct {
-	name   string
+	at     files.Location
 	disk   string // the file, if the bytes are not inside another
 	depth  int
 	budget *budget
 }
 
 func (p place) inside(member string) place {
-	return place{name: p.name + "!" + strings.TrimLeft(path.Clean("/"+member), "/"), depth: p.depth + 1, budget: p.budget}
+	return place{at: p.at.Inside(cleanName(member)), depth: p.depth + 1, budget: p.budget}
 }
 
 // read visits bytes that can be read in any order. It reports whether it knew their format.
@@ -104,7 +128,7 @@ func (s *Scanner) read(p place, r *io.SectionReader) (known bool) {
 	defer func() {
 		if v := recover(); v != nil {
 			known = true
-			s.fail(p.name, fmt.Errorf("it is damaged (%v)", v))
+			s.fail(p.at, fmt.Errorf("it is damaged (%v)", v))
 		}
 	}()
 	s.Files.Add(1)
@@ -113,15 +137,15 @@ func (s *Scanner) read(p place, r *io.SectionReader) (known bool) {
 	k := sniff(head)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-	case python.IsMetadata(p.name):
+	case python.IsMetadataAt(p.at):
 		err = s.readMetadata(p, r)
 	case k == other:
-		err = lostContent(p.name, head)
+		err = lostContent(p.at, head)
 		known = isText(head)
 	case k == binary:
 		var f *fatbin.File
 		if f, err = fatbin.Read(r, r.Size(), s.Depth); err == nil {
-			s.Visit(Item{Path: p.name, File: f})
+			s.Visit(newItem(p.at, f, nil))
 		}
 	case p.depth >= maxDepth:
 		err = fmt.Errorf("archives are nested more than %d deep, which is the limit", maxDepth)
@@ -129,7 +153,7 @@ func (s *Scanner) read(p place, r *io.SectionReader) (known bool) {
 		err = s.readArchive(p, k, r)
 	}
 	if err != nil {
-		s.fail(p.name, err)
+		s.fail(p.at, err)
 	}
 	return known || k != other || err != nil
 }
@@ -159,9 +183,9 @@ func (s *Scanner) readArchive(p place, k kind, r *io.SectionReader) error {
 // arrives before a fault is still judged. Size is -1 where it is not known.
 func (s *Scanner) readStream(p place, stream io.Reader, size int64) {
 	head, err := io.ReadAll(io.LimitReader(stream, fatbin.HeadSize))
-	if err == nil && sniff(head) == other && !python.IsMetadata(p.name) {
+	if err == nil && sniff(head) == other && !python.IsMetadataAt(p.at) {
 		s.Files.Add(1)
-		err = lostContent(p.name, head)
+		err = lostContent(p.at, head)
 	} else if err == nil {
 		var data spool
 		defer data.Close()
@@ -174,7 +198,7 @@ func (s *Scanner) readStream(p place, stream io.Reader, size int64) {
 		err = fmt.Errorf("it is damaged or cut short: %w", err)
 	}
 	if err != nil {
-		s.fail(p.name, err)
+		s.fail(p.at, err)
 	}
 }
 
@@ -182,6 +206,6 @@ func (s *Scanner) readMetadata(p place, r *io.SectionReader) error {
 	content, err := io.ReadAll(io.LimitReader(r, python.MaxMetadata))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Index.Add(p.name, string(content))
+	s.Index.AddAt(p.at, string(content))
 	return err
 }

@@ -46,7 +46,7 @@ func visit(data []byte, b *budget) (items []Item) {
 		defer mu.Unlock()
 		items = append(items, it)
 	}}
-	s.read(place{name: "f", budget: b}, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	s.read(place{at: onDisk("f"), budget: b}, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	return items
 }
 

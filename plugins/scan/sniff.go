@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"archc/archdb/files"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
 )
@@ -72,9 +73,9 @@ var libraryName = text.Pattern(`\.(so(\.\d+)*|pyd|dll|whl|cubin|fatbin)$`)
 
 // lostContent is an error for a file of no known format whose name says that it should have one. Text is
 // left alone, as linker scripts and flattened links are called .so too, unless it is Git LFS's stand-in.
-func lostContent(name string, head []byte) error {
-	switch {
-	case !strings.ContainsRune(baseName(name), '.') || strings.HasPrefix(baseName(name), "._") || !libraryName().MatchString(name):
+func lostContent(at files.Location, head []byte) error {
+	switch name := baseName(at); {
+	case !strings.ContainsRune(name, '.') || strings.HasPrefix(name, "._") || !libraryName().MatchString(name):
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
 		return errors.New("it is a Git LFS pointer, not the file itself")
 	case len(head) == 0:

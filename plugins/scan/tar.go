@@ -83,9 +83,9 @@ func (s *Scanner) readEntries(p place, entries []*tarEntry) {
 	read := map[*io.SectionReader]bool{} // hard links share their data
 	for _, e := range entries {
 		switch member := p.inside(e.name); {
-		case e.data == nil && !e.sparse || read[e.data] || s.ignores(member.name):
+		case e.data == nil && !e.sparse || read[e.data] || s.ignores(member.at):
 		case e.sparse:
-			s.fail(member.name, errors.New("it is stored sparse; unpack the tar and verify the folder"))
+			s.fail(member.at, errors.New("it is stored sparse; unpack the tar and verify the folder"))
 		default:
 			read[e.data] = true
 			s.spawn(&done, func() { s.read(member, io.NewSectionReader(e.data, 0, e.data.Size())) })

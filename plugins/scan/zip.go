@@ -35,10 +35,10 @@ func (s *Scanner) readZip(p place, r *io.SectionReader) error {
 	defer done.Wait()
 	for _, f := range archive.File {
 		member := p.inside(f.Name)
-		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && !p.budget.spent.Load() && !s.ignores(member.name) {
+		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && !p.budget.spent.Load() && !s.ignores(member.at) {
 			s.spawn(&done, func() {
 				if err := s.readZipped(member, f); err != nil {
-					s.fail(member.name, err)
+					s.fail(member.at, err)
 				}
 			})
 		}

@@ -1,0 +1,79 @@
+package fix
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Message is a problem in words, with its fix if it has one.
+type Message struct {
+	Text string
+	Fix  Fix
+}
+
+// String is the text of every error and warning: the problem, and then its fix on a new line.
+func (m Message) String() string {
+	if m.Fix.IsZero() {
+		return m.Text
+	}
+	return m.Text + "\nfix: " + m.Fix.String()
+}
+
+// Errorf is fmt.Errorf for an error that carries this fix.
+func (f Fix) Errorf(format string, args ...any) error {
+	return &fixable{cause: fmt.Errorf(format, args...), fix: f}
+}
+
+type fixable struct {
+	cause error
+	fix   Fix
+}
+
+func (e *fixable) Error() string { return Message{e.cause.Error(), e.fix}.String() }
+func (e *fixable) Unwrap() error { return e.cause }
+
+// Of returns what an error says, apart from the fix that it carries. Wrapping with a prefix keeps the fix.
+func Of(err error) Message {
+	if carrier, ok := errors.AsType[*fixable](err); ok {
+		if context, ok := strings.CutSuffix(err.Error(), carrier.Error()); ok {
+			return Message{context + carrier.cause.Error(), carrier.fix}
+		}
+	}
+	return Message{Text: err.Error()}
+}
+
+// stored is a message as a shim hands it to `archc run`.
+type stored struct {
+	Text    string `json:"text"`
+	Advice  string `json:"advice,omitempty"`
+	Command string `json:"command,omitempty"`
+	Rule    string `json:"rule,omitempty"`
+}
+
+type storedRule string
+
+func (r storedRule) String() string { return string(r) }
+
+// MarshalJSON writes the message's parts.
+func (m Message) MarshalJSON() ([]byte, error) {
+	s := stored{Text: m.Text, Advice: m.Fix.Advice, Command: m.Fix.Command.String()}
+	if m.Fix.Rule != nil {
+		s.Rule = m.Fix.Rule.String()
+	}
+	return json.Marshal(s)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	var s stored
+	if err := json.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	*m = Message{s.Text, Fix{Advice: s.Advice, Command: Shell(s.Command)}}
+	if s.Rule != "" {
+		m.Fix.Rule = storedRule(s.Rule)
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+// Package list has the few operations on slices that the standard library lacks. None changes its argument.
+package list
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Filter returns the items that keep accepts, or nil.
+func Filter[S ~[]T, T any](items S, keep func(T) bool) S {
+	var kept S
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Find returns the first item that matches.
+func Find[T any](items []T, match func(T) bool) (item T, found bool) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i], true
+	}
+	return item, false
+}
+
+// Every reports whether something holds of all the items.
+func Every[T any](items []T, holds func(T) bool) bool {
+	for _, item := range items {
+		if !holds(item) {
+			return false
+		}
+	}
+	return true
+}
+
+// FirstOr returns the first item, or otherwise if there is none.
+func FirstOr[T any](items []T, otherwise T) T {
+	if len(items) == 0 {
+		return otherwise
+	}
+	return items[0]
+}
+
+// Distinct returns the items in order, each once.
+func Distinct[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}

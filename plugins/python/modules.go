@@ -1,0 +1,77 @@
+package python
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/archdb/files"
+)
+
+// Modules lists the shared libraries under folders that are not sites, leaving out build folders, whose
+// copies are never imported.
+func Modules(folders ...string) []string {
+	var found []string
+	for _, folder := range folders {
+		_ = filepath.WalkDir(folder+"/", func(path string, e os.DirEntry, err error) error {
+			switch {
+			case err != nil || path == folder+"/":
+			case e.IsDir() && (e.Name() == "build" || strings.HasPrefix(e.Name(), ".") || IsEnvironment(path)):
+				return filepath.SkipDir
+			case !e.IsDir() && isLibrary(e.Name()) && files.Exists(path):
+				found = append(found, path)
+			}
+			return nil //nolint:nilerr // Python cannot import from a folder that cannot be read
+		})
+	}
+	return found
+}
+
+func isLibrary(name string) bool {
+	return strings.HasSuffix(name, ".so") || strings.Contains(name, ".so.")
+}
+
+// Importable lists the shared libraries and zipped eggs in the environment's sites.
+func (e *Env) Importable(installed []*Distribution) []string {
+	paths := Modules(e.Sites...)
+	for _, site := range e.Sites {
+		eggs, _ := filepath.Glob(filepath.Join(escapeGlob(site), "*.egg"))
+		paths = append(paths, slices.DeleteFunc(eggs, files.IsDir)...)
+	}
+	for _, d := range installed { // in folders that Modules passes over
+		for _, name := range d.Binaries {
+			if file := filepath.Join(d.Site, name); isLibrary(path.Base(name)) && files.Exists(file) {
+				paths = append(paths, file)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
+// Built lists the modules that setuptools has left in a project's build folder. While they are newer than their
+// sources it builds nothing.
+func Built(project string) []string {
+	folders, _ := filepath.Glob(filepath.Join(escapeGlob(project), "build", "lib*"))
+	return Modules(folders...)
+}
+
+// IsEnvironment reports whether a folder is a virtual or conda environment.
+func IsEnvironment(dir string) bool {
+	return files.Exists(filepath.Join(dir, "pyvenv.cfg")) || files.Exists(filepath.Join(dir, "conda-meta"))
+}
+
+// Outside lists what a site's .pth files add to the search path from outside it, eggs aside.
+func Outside(site string) []string {
+	var folders []string
+	names, _ := filepath.Glob(filepath.Join(escapeGlob(site), "*.pth"))
+	for _, name := range names {
+		for line := range strings.Lines(readSmall(name)) {
+			if dir := strings.TrimSpace(line); filepath.IsAbs(dir) && files.IsDir(dir) && !strings.HasPrefix(dir, site) {
+				folders = append(folders, dir)
+			}
+		}
+	}
+	return folders
+}
