@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,8 +10,11 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
+	"archc/compiler/internal/probe"
 	"archc/compiler/nvcc"
 	"archc/compiler/process"
 	"archc/compiler/rewrite"
@@ -54,7 +56,7 @@ func (q inquiry) conclude(ctx context.Context) (process.Status, error) {
 	if len(suspects) == 0 {
 		return q.unblamed(ctx, nil)
 	}
-	// The line as it was, or where it named nothing of its own, for the newest architectures there are.
+	// First see whether the line builds without what was added: for its own architectures, or if it has none, for new ones.
 	references := [][]nvcc.Gencode{kept}
 	if capabilities := q.shim.Toolkit.Capabilities; len(kept) == 0 {
 		references = [][]nvcc.Gencode{sass(suspects[len(suspects)-1]), sass(capabilities[len(capabilities)-1].Plain())}
@@ -68,17 +70,17 @@ func (q inquiry) conclude(ctx context.Context) (process.Status, error) {
 		return plain, nil
 	}
 	for _, source := range q.plan.Line.Sources() {
-		failing := slices.DeleteFunc(slices.Clone(suspects), func(a archdb.Arch) bool { return q.compiles(ctx, source, a) })
+		failing := list.Filter(suspects, func(a archdb.Arch) bool { return !q.compiles(ctx, source, a) })
 		if len(failing) > 0 {
 			return statusNo, q.accuse(source, failing, q.rule(ctx, source, suspects, failing, references[works]))
 		}
 	}
-	return q.unblamed(ctx, fmt.Errorf("this line builds without %s, which archc added\nfix: build for fewer targets; %s=1 turns archc off",
-		text.List(nvcc.Images(added)), DisableVariable))
+	return q.unblamed(ctx, fix.Advise("build for fewer targets; %s=1 turns archc off", DisableVariable).
+		Errorf("this line builds without %s, which archc added", text.List(nvcc.Images(added))))
 }
 
-// unblamed ends an inquiry that found no one architecture at fault. If the whole line builds elsewhere, the
-// fault was in writing its output.
+// unblamed ends an inquiry that found no one architecture at fault. If the whole line builds in the scratch
+// folder, only its output could not be written, and nvcc has said so.
 func (q inquiry) unblamed(ctx context.Context, ifItFails error) (process.Status, error) {
 	if whole := q.try(ctx, q.plan.Line); !whole.OK() {
 		return whole, ifItFails
@@ -112,38 +114,38 @@ func (q inquiry) compiles(ctx context.Context, source string, a archdb.Arch) boo
 // the oldest that compiles, so that the rule stays right when targets are added.
 func (q inquiry) rule(ctx context.Context, source string, suspects, failing []archdb.Arch, reference []nvcc.Gencode) policy.Rule {
 	rule := policy.Rule{Match: policy.PatternFor(q.plan.Line.Abs(source), isProject)}
-	working := slices.DeleteFunc(slices.Clone(suspects), func(a archdb.Arch) bool { return slices.Contains(failing, a) })
+	compiles := func(a archdb.Arch) bool { return !slices.Contains(failing, a) }
+	working := list.Filter(suspects, compiles)
 	for _, g := range reference {
 		working = append(working, g.Virtual.Plain())
 	}
 	working = slices.Compact(slices.SortedFunc(slices.Values(working), archdb.Arch.Compare))
 	newestFailing := failing[len(failing)-1].Capability
 	if working[0].Capability <= newestFailing {
-		rule.Targets = slices.DeleteFunc(working, func(a archdb.Arch) bool { return slices.Contains(failing, a) })
-		if rule.Keep = len(rule.Targets) == 0; rule.Keep {
-			rule.Targets = nil
-		}
+		rule.Targets = list.Filter(working, compiles)
+		rule.Keep = len(rule.Targets) == 0
 		return rule
 	}
-	between := slices.DeleteFunc(slices.Clone(q.shim.Toolkit.Capabilities), func(cc archdb.Capability) bool {
-		return cc <= newestFailing || cc >= working[0].Capability || cc.Info().Renamed != 0
+	between := list.Filter(q.shim.Toolkit.Capabilities, func(cc archdb.Capability) bool {
+		return newestFailing < cc && cc < working[0].Capability && cc.Info().Renamed == 0
 	})
 	between = append(between, working[0].Capability)
-	rule.Min = between[sort.Search(len(between)-1, func(i int) bool { return q.compiles(ctx, source, between[i].Plain()) })].Plain()
+	oldest := sort.Search(len(between)-1, func(i int) bool { return q.compiles(ctx, source, between[i].Plain()) })
+	rule.Min = between[oldest].Plain()
 	return rule
 }
 
 func (q inquiry) accuse(source string, failing []archdb.Arch, rule policy.Rule) error {
-	targets := slices.DeleteFunc(slices.Clone(q.shim.Policy.Targets), func(t archdb.Target) bool {
+	targets := list.Filter(q.shim.Policy.Targets, func(t archdb.Target) bool {
 		code, _ := rewrite.Reach(t, q.shim.Toolkit)
-		return !slices.Contains(failing, code.Arch)
+		return slices.Contains(failing, code.Arch)
 	})
 	why := "as the PTX fallback"
 	if len(targets) > 0 {
 		why = "for the target " + text.List(targets)
 	}
-	return fmt.Errorf("%s does not compile for %s, which archc added %s\nfix: make it compile there; or, to leave this file out there, add to %s:\n%s",
-		text.Printable(source), text.List(failing), why, q.shim.policyFile(), rule)
+	remedy := fix.Fix{Advice: "make it compile there; or, to leave this file out there, add to " + q.shim.policyFile(), Rule: rule}
+	return remedy.Errorf("%s does not compile for %s, which archc added %s", text.Printable(source), text.List(failing), why)
 }
 
 func (s *Shim) policyFile() string {
@@ -156,6 +158,5 @@ func (s *Shim) policyFile() string {
 // isProject reports whether a folder is the top of a project, whose name changes from one build to the next.
 func isProject(dir string) bool {
 	cwd, _ := os.Getwd()
-	return dir == cwd || slices.ContainsFunc([]string{"setup.py", "pyproject.toml", "CMakeLists.txt", "meson.build", "Makefile", policy.FileName},
-		func(name string) bool { return files.Exists(filepath.Join(dir, name)) })
+	return dir == cwd || probe.IsProject(dir) || files.Exists(filepath.Join(dir, policy.FileName))
 }

@@ -17,7 +17,7 @@ import (
 func (s *Shim) command(line *nvcc.Line, scratch string) (*exec.Cmd, error) {
 	c := line.Command("")
 	if len(c.Files) > 0 {
-		dir, err := files.Cache(OptionsFolder)
+		dir, err := s.optionsFolder()
 		if err != nil {
 			return nil, err
 		}
@@ -37,6 +37,13 @@ func (s *Shim) command(line *nvcc.Line, scratch string) (*exec.Cmd, error) {
 		cmd.Env = append(cmd.Env, "TMPDIR="+scratch)
 	}
 	return cmd, nil
+}
+
+func (s *Shim) optionsFolder() (string, error) {
+	if s.optionsDir != "" {
+		return s.optionsDir, nil
+	}
+	return files.Cache(OptionsFolder)
 }
 
 func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch string) (process.Status, error) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
@@ -23,13 +25,8 @@ func (s *Shim) check(plan *rewrite.Plan) error {
 	}
 	linked := map[fatbin.Hash]bool{} // containers that were only copied from the inputs
 	if !line.Compiles() && len(line.Sources()) > 0 {
-		for _, input := range linkInputs(line) {
-			eachFile(line.Abs(input), func(_ string, f *fatbin.File) {
-				for _, c := range f.Containers {
-					hash, _ := c.Hash()
-					linked[hash] = true
-				}
-			})
+		for _, in := range s.inputsOf(line) {
+			linked[in.hash] = true
 		}
 	}
 	for i, path := range line.Outputs() {
@@ -40,7 +37,7 @@ func (s *Shim) check(plan *rewrite.Plan) error {
 		var found []archdb.Code
 		var entries []record.Entry
 		readable := false
-		eachFile(path, func(_ string, f *fatbin.File) {
+		eachFile(path, func(_ []string, f *fatbin.File) {
 			readable = readable || !errors.Is(f.Damage, fatbin.ErrHostLTO)
 			for _, c := range f.Containers {
 				found = append(found, c.Codes()...)
@@ -54,8 +51,8 @@ func (s *Shim) check(plan *rewrite.Plan) error {
 		})
 		missing := slices.DeleteFunc(plan.Promised(), func(c archdb.Code) bool { return slices.Contains(found, c) })
 		if readable && len(missing) > 0 {
-			return fmt.Errorf("nvcc succeeded, but %s lacks %s, so it is deleted\nfix: see that %s is the real nvcc, and that nothing it calls changes the architectures",
-				text.Printable(path), text.List(missing), text.Printable(s.Toolkit.NVCC))
+			return fix.Advise("see that %s is the real nvcc, and that nothing it calls changes the architectures", text.Printable(s.Toolkit.NVCC)).
+				Errorf("nvcc succeeded, but %s lacks %s, so it is deleted", text.Printable(path), text.List(missing))
 		}
 		s.remember(entries, text.Map(sources, line.Abs), rewrite.Implied(line))
 	}
@@ -73,7 +70,7 @@ func (s *Shim) remember(entries []record.Entry, sources []string, implied policy
 			s.warnOfHollow(e)
 		}
 		if err := record.Put(e); err != nil && (e.Rules != nil || e.Hollow != nil) {
-			s.warn(fmt.Sprintf("`archc run` will not know of the rules or hollow kernels of %s: %v", text.Printable(e.Source), err))
+			s.warn(fix.Message{Text: fmt.Sprintf("`archc run` will not know of the rules or hollow kernels of %s: %v", text.Printable(e.Source), err)})
 		}
 	}
 }
@@ -86,7 +83,8 @@ func hollowOnAdded(c *fatbin.Container, plan *rewrite.Plan) []fatbin.Hollow {
 	}
 	var hollow []fatbin.Hollow
 	for _, h := range c.Hollow() {
-		if h.On = slices.DeleteFunc(h.On, func(code archdb.Code) bool { return !slices.Contains(added, code) }); len(h.On) > 0 {
+		h.On = list.Filter(h.On, func(code archdb.Code) bool { return slices.Contains(added, code) })
+		if len(h.On) > 0 {
 			hollow = append(hollow, h)
 		}
 	}
@@ -100,7 +98,9 @@ func (s *Shim) warnOfHollow(e record.Entry) {
 	}
 	kernels := text.Map(e.Hollow, func(h fatbin.Hollow) string { return fatbin.Demangle(h.Kernel) })
 	rule := policy.Rule{Match: policy.PatternFor(e.Source, isProject), AllowHollow: true}
-	s.warn(fmt.Sprintf("%s has hollow kernels on %s, which archc added; they would load and do nothing: %s\n"+
-		"fix: give them a body there; or, if those GPUs never call them, add to %s:\n%s",
-		text.Printable(e.Source), text.List(archdb.SortedCodes(on)), text.Printable(text.Few(kernels, 3)), s.policyFile(), rule))
+	s.warn(fix.Message{
+		Text: fmt.Sprintf("%s has hollow kernels on %s, which archc added; they would load and do nothing: %s",
+			text.Printable(e.Source), text.List(archdb.SortedCodes(on)), text.Printable(text.Few(kernels, 3))),
+		Fix: fix.Fix{Advice: "give them a body there; or, if those GPUs never call them, add to " + s.policyFile(), Rule: rule},
+	})
 }

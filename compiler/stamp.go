@@ -2,9 +2,6 @@ package compiler
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,22 +9,17 @@ import (
 	"time"
 
 	"archc/archdb/files"
-	"archc/archdb/policy"
+	"archc/archdb/list"
+	"archc/compiler/internal/probe"
 	"archc/compiler/nvcc"
 )
 
 // ninja and CMake rebuild when a file in an object's dependency file is newer than the object, and know
 // nothing of policies. So each build folder has a stamp that holds the fingerprint of the policy and toolkit,
 // and the shim adds it to every dependency file, with the policy file itself for builds outside `archc run`.
-const (
-	// StampFile is at the top of a build folder.
-	StampFile = ".archc-stamp"
 
-	// folderPinsFile holds the pins that a CMake folder was last given. CMake keeps the first compiler that
-	// it saw, so a later --target has to reach the shim of an earlier mirror.
-	folderPinsFile = ".archc-pins.toml"
-	pinnedShim     = "ARCHC_SHIM" // in that file: the one shim that it is for
-)
+// StampFile is at the top of a build folder.
+const StampFile = ".archc-stamp"
 
 // Fingerprint changes exactly when the same line should compile to other device code.
 func (s *Shim) Fingerprint() string {
@@ -36,12 +28,7 @@ func (s *Shim) Fingerprint() string {
 
 // BuildFolder returns the top of the ninja or CMake build that a folder is in.
 func BuildFolder(dir string) (string, bool) {
-	for _, d := range files.Upward(dir) {
-		if files.Exists(filepath.Join(d, "build.ninja")) || files.Exists(filepath.Join(d, "CMakeCache.txt")) {
-			return d, true
-		}
-	}
-	return "", false
+	return list.Find(files.Upward(dir), probe.IsBuildFolder)
 }
 
 // Restamp makes the next build in a folder compile again what another policy or toolkit compiled.
@@ -50,26 +37,6 @@ func (s *Shim) Restamp(folder string) error {
 		return files.Write(stamp, []byte(s.Fingerprint()), 0o644)
 	}
 	return nil
-}
-
-// PinFolder gives a build folder's shim other pins than its mirror's.
-func PinFolder(folder, shim string, pins policy.Pins) error {
-	pins = maps.Clone(pins)
-	pins[pinnedShim] = files.Real(shim)
-	return files.Write(filepath.Join(folder, folderPinsFile), pins.Encode(), 0o644)
-}
-
-// pinsOf returns the pins of the shim at self when it runs in dir.
-func pinsOf(self, dir string) (policy.Pins, error) {
-	if folder, ok := BuildFolder(dir); ok {
-		path := filepath.Join(folder, folderPinsFile)
-		if info, err := os.Stat(path); err == nil && files.Trusted(info) {
-			if pins, err := policy.ReadPins(path); err != nil || pins[pinnedShim] == self {
-				return pins, err
-			}
-		}
-	}
-	return policy.PinsBeside(self)
 }
 
 // stamp adds the stamp and the policy file to a line's dependency files. It is an aid, so it never fails a build.
@@ -95,8 +62,8 @@ func (s *Shim) stamp(line *nvcc.Line) {
 	}
 }
 
-// writeStamp dates the stamp so that it does not set off the very compile that writes it, unless others in
-// the folder still have to follow.
+// writeStamp gives a folder's first stamp an old date, so that it causes no rebuild. A stamp that changes gets a new
+// one, so that the objects from before the change are built again.
 func (s *Shim) writeStamp(stamp string) error {
 	date := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
 	if old, err := os.Stat(stamp); err == nil {
@@ -118,7 +85,8 @@ func (s *Shim) writeStamp(stamp string) error {
 func addDependencies(rules []byte, extra string) []byte {
 	end := 0
 	for line := range bytes.Lines(rules) {
-		if end += len(line); !bytes.HasSuffix(line, []byte("\\\n")) {
+		end += len(line)
+		if !bytes.HasSuffix(line, []byte("\\\n")) {
 			break
 		}
 	}
@@ -127,12 +95,4 @@ func addDependencies(rules []byte, extra string) []byte {
 		return rules
 	}
 	return slices.Concat(first, []byte(" \\\n   "+extra+"\n"), rules[end:])
-}
-
-// UnpinFolder undoes PinFolder.
-func UnpinFolder(folder string) error {
-	if err := os.Remove(filepath.Join(folder, folderPinsFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

@@ -1,56 +1,97 @@
 package compiler
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os/exec"
 	"strconv"
 	"time"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
+	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
+	"archc/compiler/pipeline"
 	"archc/compiler/process"
 	"archc/compiler/record"
 	"archc/compiler/rewrite"
 	"archc/compiler/slots"
 )
 
-// runWhole calls nvcc with as many threads as the budget has free.
-func (s *Shim) runWhole(ctx context.Context, line *nvcc.Line, want slots.Want, work slots.Work, out output, scratch string) (process.Status, int, error) {
+// wholeCall is a line that goes to nvcc in one piece, or to the launcher.
+type wholeCall struct {
+	line    *nvcc.Line
+	cached  bool
+	work    slots.Work
+	out     output
+	scratch string
+}
+
+// runWhole runs a plan within the budget, and once more, alone, if it ran out of memory. It reports whether nvcc
+// had several threads.
+func (s *Shim) runWhole(ctx context.Context, plan *rewrite.Plan, r Route, out output, scratch string) (status process.Status, threaded bool, err error) {
+	const guess = 1 << 30
+	s.event.Whole = r.Why
+	c := wholeCall{line: plan.Line, cached: r.Way == route.Cache, out: out, scratch: scratch}
+	c.work = slots.Work{Tool: "nvcc", Source: list.FirstOr(plan.Line.Sources(), "link"), Guess: guess}
+	var said bytes.Buffer
+	if !c.cached { // sccache's server would hold the pipe open
+		c.out.stderr = io.MultiWriter(out.stderr, &said)
+	}
+	status, threads, err := s.attempt(ctx, c, slots.Want{CPUs: s.usefulThreads(plan), Memory: c.work.Expect()})
+	if status.Code != 0 && pipeline.Starved(said.Bytes()) {
+		s.warn(fix.Message{Text: "a step of nvcc was killed, most likely for lack of memory; running the line again, alone"})
+		status, threads, err = s.attempt(ctx, c, slots.Alone)
+	}
+	if status.OK() {
+		s.noteFast(plan.Line, record.Fast{Outcome: record.SteppedAside, Why: r.Why})
+	}
+	return status, threads > 1, err
+}
+
+// attempt calls nvcc with as many threads as the budget has free.
+func (s *Shim) attempt(ctx context.Context, c wholeCall, want slots.Want) (status process.Status, threads int, err error) {
 	lease, err := s.budget().Acquire(ctx, want)
 	if err != nil {
 		status, _ := process.Interrupted(ctx)
 		return status, 0, nil
 	}
 	defer lease.Release()
-	cmd, err := s.threaded(line, lease.CPUs, scratch)
+	prepare := s.threadedCommand
+	if c.cached {
+		prepare = s.cachedCommand
+	}
+	cmd, err := prepare(c.line, lease.CPUs, c.scratch)
 	if err != nil {
 		return statusBroken, 0, err
 	}
-	out.connect(cmd)
+	c.out.connect(cmd)
 	start := time.Now()
 	status, usage, err := process.Measure(ctx, cmd, grace, lease.Grow)
 	if err != nil {
 		return statusBroken, 0, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
 	}
-	if status.OK() && !s.launcher.Takes(line) { // a hit says nothing of a miss
-		work.Remember(usage.Memory)
+	if status.OK() && !c.cached { // a cache hit does not show how much memory the compile takes
+		c.work.Remember(usage.Memory)
 	}
 	s.event.Steps = append(s.event.Steps, record.Step{Name: "nvcc", Start: start, Seconds: time.Since(start).Seconds(), CPU: usage.CPU.Seconds(), Memory: usage.Memory})
 	return status, lease.CPUs, nil
 }
 
-// threaded prepares a call with a number of threads, through the launcher if that takes it.
-func (s *Shim) threaded(line *nvcc.Line, threads int, scratch string) (*exec.Cmd, error) {
-	if !s.launcher.Takes(line) {
-		if n, ok := ownThreads(line); ok && (n == 0 || n > threads) {
-			line = line.Without(nvcc.Threads)
-		}
-		if threads > 1 && !line.Has(nvcc.Threads) {
-			line = line.With("--threads", strconv.Itoa(threads))
-		}
-		return s.command(line, scratch)
+func (s *Shim) threadedCommand(line *nvcc.Line, threads int, scratch string) (*exec.Cmd, error) {
+	if n, ok := ownThreads(line); ok && (n == 0 || n > threads) {
+		line = line.Without(nvcc.Threads)
 	}
+	if threads > 1 && !line.Has(nvcc.Threads) {
+		line = line.With("--threads", strconv.Itoa(threads))
+	}
+	return s.command(line, scratch)
+}
+
+func (s *Shim) cachedCommand(line *nvcc.Line, threads int, scratch string) (*exec.Cmd, error) {
 	line, env, err := s.launcher.Prepare(line, threads, scratch)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,8 @@ func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
 				continue
 			}
 			if path, flags := lineMarker(string(line)); slices.Contains(flags, "1") && !seen[path] && path[0] != '<' {
-				if seen[path] = true; !d.SkipSystem || !slices.Contains(flags, "3") {
+				seen[path] = true
+				if !d.SkipSystem || !slices.Contains(flags, "3") {
 					paths = append(paths, path)
 				}
 			}

@@ -140,9 +140,12 @@ func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int
 func Sweep(grace time.Duration) {
 	const giveUp = 5 * time.Second // on a process stuck in the kernel
 	start := time.Now()
-	for s := syscall.SIGTERM; signalTree(os.Getpid(), s) > 0 && time.Since(start) < grace+giveUp; time.Sleep(5 * time.Millisecond) {
-		if s = 0; time.Since(start) > grace {
-			s = syscall.SIGKILL
+	signal := syscall.SIGTERM
+	for signalTree(os.Getpid(), signal) > 0 && time.Since(start) < grace+giveUp {
+		signal = 0 // only see who is left
+		if time.Since(start) > grace {
+			signal = syscall.SIGKILL
 		}
+		time.Sleep(5 * time.Millisecond)
 	}
 }

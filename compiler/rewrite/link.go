@@ -9,6 +9,7 @@ import (
 	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
+	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
 )
 
@@ -16,7 +17,7 @@ import (
 func (d *draft) link() (*Plan, error) {
 	if len(d.Objects) == 0 {
 		if d.lacking == nil {
-			return unchanged(d.Line, "it links no relocatable device code"), nil
+			return unchanged(d.Line, route.Because(route.HostLink).Why), nil
 		}
 		d.images = append(d.images, d.exported...)
 		return d.finish(), nil

@@ -10,6 +10,7 @@ import (
 	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
+	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
 )
 
@@ -108,7 +109,7 @@ func Make(in Input) (*Plan, error) {
 		return unchanged(in.Line, why), nil
 	}
 	if len(in.Policy.Targets) == 0 {
-		return unchanged(in.Line, "the policy names no targets"), nil
+		return unchanged(in.Line, route.Because(route.NoTargets).Why), nil
 	}
 	d := newDraft(in)
 	if d.specialised() {

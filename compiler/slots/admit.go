@@ -51,7 +51,8 @@ func admit(capacity Share, others []entry, me entry, want Want) (cpus, position 
 			shims[e.pid], used.Memory = true, used.Memory+shimMemory
 		}
 		if !e.holding {
-			if contended = true; !e.before(me) {
+			contended = true
+			if !e.before(me) {
 				continue
 			}
 			position++

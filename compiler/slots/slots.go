@@ -98,7 +98,8 @@ func (b *Budget) Acquire(ctx context.Context, want Want) (*Lease, error) {
 			if position, err = b.try(lease, Want{allowed, want.Memory}, time.Since(start) > time.Second); err != nil {
 				lease.CPUs = 1
 			}
-			if b.make.give(allowed - lease.CPUs); lease.CPUs > 0 {
+			b.make.give(allowed - lease.CPUs)
+			if lease.CPUs > 0 {
 				return lease, nil
 			}
 		}

@@ -1,0 +1,55 @@
+// Package probe knows a build system's probes and folders by their names.
+package probe
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/archdb/files"
+	"archc/archdb/text"
+	"archc/compiler/nvcc"
+)
+
+// Is reports whether a line is a build system's probe.
+func Is(l *nvcc.Line) bool {
+	paths := append(l.Values(nvcc.Input), l.Last(nvcc.Output))
+	return isCuPys(l) || slices.ContainsFunc(paths, func(path string) bool {
+		folders := strings.Split(filepath.ToSlash(l.Abs(path)), "/")
+		return path == os.DevNull || isFile(path) || slices.ContainsFunc(folders, IsFolder)
+	})
+}
+
+var pythonTempDir = text.Pattern(`^tmp[a-z0-9_]{8}$`)
+
+// isCuPys matches CuPy's trial of flags: a test.cu in a temporary folder.
+func isCuPys(l *nvcc.Line) bool {
+	inputs := l.Values(nvcc.Input)
+	return len(inputs) == 1 && filepath.Base(inputs[0]) == "test.cu" && filepath.Base(l.Last(nvcc.Output)) == "test.out" &&
+		pythonTempDir().MatchString(filepath.Base(filepath.Dir(l.Abs(inputs[0]))))
+}
+
+func isFile(path string) bool {
+	stem, _, _ := strings.Cut(filepath.Base(path), ".")
+	return slices.ContainsFunc(table, func(s signs) bool { return slices.Contains(s.probeFiles, stem) })
+}
+
+// IsFolder reports whether a folder's name is that of a build system's place for probes.
+func IsFolder(name string) bool {
+	return slices.ContainsFunc(table, func(s signs) bool { return slices.Contains(s.probeFolders, name) })
+}
+
+// IsProject reports whether a folder is the top of a project.
+func IsProject(dir string) bool {
+	return slices.ContainsFunc(table, func(s signs) bool { return holdsAny(dir, s.projectFiles) })
+}
+
+// IsBuildFolder reports whether a folder is the top of a build whose tool reads dependency files.
+func IsBuildFolder(dir string) bool {
+	return slices.ContainsFunc(table, func(s signs) bool { return holdsAny(dir, s.buildFiles) })
+}
+
+func holdsAny(dir string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return files.Exists(filepath.Join(dir, name)) })
+}

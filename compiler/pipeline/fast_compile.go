@@ -1,0 +1,96 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/list"
+	"archc/compiler/frontend"
+)
+
+// deviceCompile is the cicc step of one virtual architecture, and what `fast` adds to it.
+type deviceCompile struct {
+	frontend.Source
+	cicc, preprocess *Step
+	trim, trial      *Step
+	held             bool // its trial may yet replace it
+}
+
+// deviceCompiles finds a graph's device compiles. An error says why `fast` has to step aside.
+func deviceCompiles(g *Graph, scratch string) ([]*deviceCompile, error) {
+	var compiles []*deviceCompile
+	for i, cicc := range g.all(Cicc) {
+		code, hasArch := archdb.ParseCode(cicc.value("-arch"))
+		preprocess, hasSource := list.Find(cicc.Needs, func(s *Step) bool { return s.Tool == Preprocess })
+		repeated := slices.ContainsFunc(compiles, func(c *deviceCompile) bool { return c.Arch == code.Arch })
+		prefix := filepath.Join(scratch, fmt.Sprint("trimmed.", i))
+		trial, canTry := trialOf(cicc, prefix)
+		switch {
+		case cicc.has("-g"):
+			return nil, errors.New("device debugging")
+		case filepath.Ext(cicc.Output) != ".ptx" || cicc.has("-olto"):
+			return nil, errors.New("link-time optimisation")
+		case !hasArch || !hasSource || repeated || !canTry:
+			return nil, errors.New("an unusual plan")
+		}
+		c := &deviceCompile{cicc: cicc, preprocess: preprocess, trial: trial}
+		c.Arch = code.Arch
+		// The host side takes a module id or stubs from some compiles. Those must see the untrimmed source.
+		c.Witness = cicc.has(generateID) || slices.ContainsFunc(g.all(FrontEnd), cicc.writesStubOf)
+		c.trim = &Step{
+			Tool: Trim, label: cicc.label, Input: cicc.Input, Reads: []string{cicc.Input}, Writes: []string{trial.Input},
+			Needs: []*Step{preprocess}, do: c.trimSource, optional: true,
+		}
+		compiles = append(compiles, c)
+	}
+	return compiles, nil
+}
+
+// trialOf returns cicc's step with the trimmed source for its input, and every output under a name of its own.
+func trialOf(cicc *Step, prefix string) (*Step, bool) {
+	trial := cicc
+	for _, file := range []struct{ old, ending string }{
+		{cicc.Input, ".ii"}, {cicc.Output, ".ptx"}, {cicc.value(stubFile), ".stub.c"},
+		{cicc.value("--gen_c_file_name"), ".c"}, {cicc.value("--gen_device_file_name"), ".gpu"},
+	} {
+		var ok bool
+		if trial, ok = trial.withFile(file.old, prefix+file.ending); !ok {
+			return nil, false
+		}
+	}
+	if id := cicc.value(idFile); cicc.has(generateID) { // the trial reads the id that the untrimmed compile made
+		trial.Args = list.Filter(trial.Args, func(arg string) bool { return arg != generateID })
+		trial.Writes = list.Filter(trial.Writes, func(path string) bool { return path != id })
+		trial.Reads = append(trial.Reads, id)
+	}
+	trial.Tool, trial.guess, trial.optional = Trial, nil, true
+	return trial, true
+}
+
+func (c *deviceCompile) trimSource() (err error) {
+	defer func() { // a fault in the parser must not break a build that works without it
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("a bug in archc: %v", fault)
+		}
+	}()
+	source, err := os.ReadFile(c.cicc.Input)
+	if err != nil {
+		return err
+	}
+	if source, c.Shape, err = frontend.Trim(source); err != nil {
+		return err
+	}
+	return os.WriteFile(c.trial.Input, source, 0o600)
+}
+
+// resultOf reads what a finished run of cicc left.
+func resultOf(cicc *Step, p progress) frontend.Result {
+	o, _ := p.finished(cicc)
+	ptx, errPTX := os.ReadFile(cicc.Output)
+	stubs, errStubs := os.ReadFile(cicc.value(stubFile))
+	return frontend.Result{OK: o.status.OK() && errPTX == nil && errStubs == nil, PTX: ptx, Stub: stubs, Diagnostics: o.stderr}
+}

@@ -1,0 +1,37 @@
+package pipeline
+
+import (
+	"archc/archdb/text"
+	"archc/compiler/slots"
+)
+
+var outOfMemory = text.Pattern(`(?m)^Killed$|died due to signal 9|Killed signal terminated|internal compiler error: Killed|` +
+	`(?i:out of memory allocating|catastrophic error: out of memory|LLVM ERROR: out of memory|virtual memory exhausted)|throwing an instance of 'std::bad_alloc'`)
+
+// Starved reports whether a failed step's diagnostics say that it was killed or ran out of memory.
+func Starved(stderr []byte) bool {
+	const lastWords = 64 << 10 // the errors of a template can run to hundreds of megabytes
+	return outOfMemory().Match(stderr[max(0, len(stderr)-lastWords):])
+}
+
+// want is the share of the budget to ask for.
+func (s *scheduler) want(t *task) slots.Want {
+	if t.alone {
+		return slots.Alone
+	}
+	step, _ := t.variant()
+	return slots.Want{CPUs: 1, Memory: s.work(step).Expect()}
+}
+
+// bytesPerInputByte is the memory that a tool is expected to take until a step like it has been seen. On ATen's
+// headers, 14 MB once preprocessed, cicc takes 1.2 GB; a source that is heavy on templates takes more for its size.
+var bytesPerInputByte = map[Tool]int64{FrontEnd: 150, Cicc: 150, Host: 100, Ptxas: 300, Trim: 12, Trial: 150}
+
+func (s *scheduler) work(step *Step) slots.Work {
+	const base = 64 << 20
+	var size int64
+	if step.Tool != Preprocess {
+		size = int64(sizeOf(step.Input))
+	}
+	return slots.Work{Tool: string(step.Tool), Source: s.Dependencies.Source, Size: size, Guess: base + size*bytesPerInputByte[step.Tool]}
+}

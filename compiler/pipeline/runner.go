@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"time"
+
+	"archc/compiler/frontend"
+	"archc/compiler/process"
+)
+
+// A Runner executes steps. It is called from several goroutines at once, and stops a step when its context ends.
+// An error means that the step could not be started.
+type Runner interface {
+	Run(context.Context, Call) (process.Status, process.Usage, error)
+}
+
+// Call is a step with what it takes to run it.
+type Call struct {
+	Step           *Step
+	Env            []string // of two entries for one variable, the later counts
+	Stdout, Stderr io.Writer
+	Holds          func(bytes int64) // is told the step's memory while it runs
+}
+
+// thisMachine runs steps as children of the shim.
+type thisMachine struct{}
+
+func (thisMachine) Run(ctx context.Context, c Call) (process.Status, process.Usage, error) {
+	// The shell only finds the program, as it does for nvcc: along the plan's PATH, which is not this process's.
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, c.Step.Args...)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = c.Env, c.Stdout, c.Stderr
+	return process.Measure(ctx, cmd, time.Second, c.Holds)
+}
+
+// hugePages has glibc, from 2.35 on, ask for huge pages, which many kernels give only on request. A heavy source's
+// compilers take less time with them, and a light one's more, so it starts with the first heavy input.
+type hugePages struct {
+	Runner
+	heavy atomic.Bool
+}
+
+func (h *hugePages) Run(ctx context.Context, c Call) (process.Status, process.Usage, error) {
+	if sizeOf(c.Step.Input) >= frontend.Light {
+		h.heavy.Store(true)
+	}
+	if h.heavy.Load() {
+		c.Env = append([]string{"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"}, c.Env...) // first, so that the user's own wins
+	}
+	return h.Runner.Run(ctx, c)
+}
+
+func sizeOf(path string) int {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return int(info.Size())
+}

@@ -1,0 +1,84 @@
+package pipeline
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/text"
+)
+
+// stageDependencies gives the step that nvcc does itself its work. It writes under scratch, for delivery at the end.
+func stageDependencies(g *Graph, d Dependencies, scratch string) *Graph {
+	changed := map[*Step][]*Step{}
+	for _, old := range g.all(Depend) {
+		s := old.edited()
+		s.deliverTo, s.Output = old.Output, filepath.Join(scratch, "rules.d")
+		s.Writes = []string{s.Output}
+		s.do = func() error {
+			rules, err := d.rules(s.Reads)
+			if err != nil {
+				return err
+			}
+			return os.WriteFile(s.Output, rules, 0o666)
+		}
+		changed[old] = []*Step{s}
+	}
+	return g.replace(changed)
+}
+
+// stageOutput has the last step write under scratch, for delivery at the end, unless the output depends on its name.
+func stageOutput(g *Graph, scratch string) *Graph {
+	last := g.last()
+	if last.Tool != Fatbinary && !hasPlainFlags(last) {
+		return g
+	}
+	staged, ok := last.withFile(last.Output, filepath.Join(scratch, "output"+filepath.Ext(last.Output)))
+	if !ok {
+		return g
+	}
+	staged.deliverTo = last.Output
+	return g.replace(map[*Step][]*Step{last: {staged}})
+}
+
+// plainFlag matches the host compiler's options under which an object does not depend on its own name, and
+// compiling and then assembling gives what one call does.
+var plainFlag = text.Pattern(`^([^-@].*|-[cxwo]|-[DUIO].*|-i(system|nclude|quote).*|-std=.*|-W[^,]*|-m.*|-g[0-3]?|-pthread|-pipe|-pedantic.*|-B.*|--sysroot.*|` +
+	`-f(no-)?(PIC|pic|PIE|pie|visibility.*|openmp|exceptions|rtti|strict-.*|wrapv|stack-protector.*|omit-frame-pointer|plt|` +
+	`(function|data)-sections|diagnostics-color.*|message-length=.*|tree-vectorize|fast-math|permissive|(debug|file|macro)-prefix-map=.*))$`)
+
+func hasPlainFlags(host *Step) bool { return list.Every(host.Args[1:], plainFlag().MatchString) }
+
+// deliver moves staged outputs to where the user asked for them.
+func deliver(steps []*Step) error {
+	for _, s := range steps {
+		if s.deliverTo == "" {
+			continue
+		}
+		if err := move(s.Output, s.deliverTo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// move renames a file, or across file systems copies it in one step.
+func move(from, to string) error {
+	err := os.Rename(from, to)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return files.WriteFrom(to, f, info.Mode())
+}

@@ -1,0 +1,16 @@
+package rewrite
+
+import (
+	"archc/compiler/internal/probe"
+	"archc/compiler/internal/route"
+	"archc/compiler/nvcc"
+)
+
+// Untouched says why a line passes as it is whatever the policy, and is empty for any other line.
+func Untouched(l *nvcc.Line) string {
+	r, _ := route.Untouched(l)
+	return r.Why
+}
+
+// IsProbeFolder reports whether a folder's name is that of a build system's place for checks.
+func IsProbeFolder(name string) bool { return probe.IsFolder(name) }

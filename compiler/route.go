@@ -1,0 +1,61 @@
+package compiler
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/compiler/internal/route"
+	"archc/compiler/nvcc"
+	"archc/compiler/pipeline"
+	"archc/compiler/rewrite"
+)
+
+// Route is the way that a line takes through the shim, with the reason.
+type Route = route.Route
+
+// route decides how to run a plan. For the pipeline, it also returns nvcc's steps.
+func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (Route, *pipeline.Graph) {
+	line := plan.Line
+	r := route.Choose(route.Facts{
+		Line: line, HasTargets: true, Pipeline: s.Policy.Pipeline, HostLink: plan.Unchanged != "" && len(line.Sources()) == 0,
+		Cacheable: s.launcher.Takes(line), SpecialFile: hasSpecialFile(line), Wrapper: s.Toolkit.IsWrapped(),
+	})
+	if r.Way != route.Pipeline {
+		return r, nil
+	}
+	var printed bytes.Buffer
+	status, err := s.call(ctx, line.Without(nvcc.Threads).With("--dryrun"), output{&printed, &printed}, scratch)
+	if err != nil || !status.OK() {
+		return route.Because(route.Refused), nil
+	}
+	g, err := pipeline.Parse(printed.String())
+	if err == nil && !line.Has(nvcc.Keep) && !g.Within(scratch) {
+		err = errors.New("it puts its temporary files elsewhere")
+	}
+	if err != nil {
+		r = route.Because(route.UnknownPlan)
+		r.Why = err.Error()
+		return r, nil
+	}
+	return r, g
+}
+
+// hasSpecialFile reports whether the pipeline would treat a file otherwise than nvcc: it reads each source several
+// times at once, and renaming an output into place would replace a link or a device.
+func hasSpecialFile(line *nvcc.Line) bool {
+	isSource := func(path string) bool {
+		info, err := os.Stat(line.Abs(path))
+		return err == nil && info.Mode().IsRegular()
+	}
+	isOutput := func(path string) bool {
+		info, err := os.Lstat(path)
+		return (err != nil || info.Mode().IsRegular()) && files.IsDir(filepath.Dir(path))
+	}
+	return !list.Every(line.Sources(), isSource) || !list.Every(slices.Concat(line.Outputs(), line.DependencyFiles()), isOutput)
+}

@@ -1,0 +1,95 @@
+package compiler
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/compiler/internal/route"
+	"archc/compiler/launcher"
+	"archc/compiler/nvcc"
+	"archc/compiler/rewrite"
+)
+
+// DisableVariable makes the shim plain nvcc.
+const DisableVariable = "ARCHC_DISABLE"
+
+// caller says which shim a line is given to.
+type caller struct {
+	shim    string // its program; a mirror's has pins
+	order   nvcc.Order
+	sources policy.Sources // the flags of `archc plan`
+}
+
+// invocation is a line and everything that the shim goes by, read once.
+type invocation struct {
+	line      *nvcc.Line
+	lineErr   error // the line is then only a part
+	policy    *policy.Policy
+	policyErr error // only a line that bypasses the policy gets past it; policy is then the default one
+	exports   rewrite.Exports
+	nvcc      string
+	facts     route.Facts
+}
+
+// resolve is the one way in, for the shim and for `archc plan`.
+func resolve(args []string, c caller) (invocation, error) {
+	var in invocation
+	in.line, in.lineErr = Parse(args)
+	disabled, _ := policy.ParseBool(os.Getenv(DisableVariable))
+	in.facts = route.Facts{
+		Line: in.line, Unreadable: in.lineErr != nil, Disabled: disabled, Nested: nvcc.Nested(), AskedByCcache: launcher.AskedByCcache(in.line),
+	}
+
+	pins, err := pinsOf(c.shim, in.line.Dir)
+	if err == nil {
+		c.sources.Pins = pins
+		in.policy, err = policy.Load(c.sources)
+	}
+	if err != nil {
+		if _, bypasses := route.Bypass(in.facts); !bypasses {
+			return in, err
+		}
+		variable := policy.KeyNVCC.Variable()
+		in.policy, in.policyErr = &policy.Policy{NVCC: cmp.Or(os.Getenv(variable), pins[variable])}, err
+	}
+	in.facts.HasTargets, in.facts.Pipeline = len(in.policy.Targets) > 0, in.policy.Pipeline
+	in.exports = rewrite.ParseExports(os.Getenv(rewrite.ExportsVariable) + " " + pins[rewrite.ExportsVariable])
+	in.nvcc, err = nvcc.Find(in.policy.NVCC, c.order)
+	return in, err
+}
+
+// Parse reads a line in this process's folder and environment.
+func Parse(args []string) (*nvcc.Line, error) {
+	const maxOptionsFile = 64 << 20
+	dir, _ := os.Getwd()
+	return nvcc.Parse(args, nvcc.World{Dir: dir, Getenv: os.Getenv, ReadFile: func(path string) ([]byte, error) {
+		return files.ReadRegular(path, maxOptionsFile)
+	}})
+}
+
+// shimInEffect returns the shim of the mirror that a build would call, or "" if the environment leads to none.
+// Called by its own name, archc stands in for that shim.
+func shimInEffect() string {
+	var candidates []string
+	for _, variable := range []string{"CUDA_HOME", "CUDA_PATH"} {
+		if home := os.Getenv(variable); home != "" {
+			candidates = append(candidates, filepath.Join(home, "bin", "nvcc"))
+		}
+	}
+	onPath, _ := exec.LookPath("nvcc")
+	candidates = append(candidates, list.FirstOr(strings.Fields(os.Getenv("CUDACXX")), ""), onPath)
+	shim, _ := list.Find(text.Map(candidates, files.Real), isMirrorsShim)
+	return shim
+}
+
+func isMirrorsShim(path string) bool {
+	pins, err := policy.PinsBeside(path)
+	return pins != nil || err != nil
+}
