@@ -51,7 +51,8 @@ func Members(r io.ReaderAt, size int64) iter.Seq2[Member, error] {
 				err = &FormatError{at, "a member of the archive is damaged or cut short"}
 				break
 			}
-			if at = body.end(); table {
+			at = body.end()
+			if table {
 				if name == "//" {
 					names, err = readAt(r, body.offset, min(body.size, maxNames))
 				}

@@ -73,7 +73,8 @@ func parsePTX(data []byte) (*Contents, error) {
 		case '{', ';':
 			var hollow, closed bool
 			if token[0] == '{' {
-				if hollow, closed = s.body(); !closed {
+				hollow, closed = s.body()
+				if !closed {
 					return nil, errors.New("it is cut short")
 				}
 			}

@@ -20,7 +20,8 @@ func walk(r io.ReaderAt, s span) (containers []*Container, damage error) {
 			rest, _ := search(r, span{at + 1, s.end() - at - 1})
 			return append(containers, rest...), err
 		}
-		if images += 1 + len(c.Images); images > maxImages {
+		images += 1 + len(c.Images)
+		if images > maxImages {
 			return containers, &FormatError{at, fmt.Sprintf("more than %d images", maxImages)}
 		}
 		containers, at = append(containers, c), at+c.Size
@@ -34,7 +35,8 @@ func skipZeros(r io.ReaderAt, at, end int64) (int64, error) {
 			return at, err
 		}
 		rest := bytes.TrimLeft(chunk, "\x00")
-		if at += int64(len(chunk) - len(rest)); len(rest) > 0 {
+		at += int64(len(chunk) - len(rest))
+		if len(rest) > 0 {
 			break
 		}
 	}

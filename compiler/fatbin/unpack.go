@@ -95,7 +95,8 @@ func (img *Image) prefix(n int) []byte {
 	}
 	data := make([]byte, 2*n)
 	got, _ := img.stored().ReadAt(data, 0)
-	if data = data[:got]; img.Compression == LZ4 {
+	data = data[:got]
+	if img.Compression == LZ4 {
 		data = lz4Prefix(data, n)
 	}
 	return data[:min(n, len(data))]
@@ -122,7 +123,8 @@ func lz4Prefix(src []byte, n int) []byte {
 			break
 		}
 		back := int(le.Uint16(src))
-		if src = src[2:]; back == 0 || back > len(out) {
+		src = src[2:]
+		if back == 0 || back > len(out) {
 			break
 		}
 		for range min(4+length(token&15), n) {

@@ -32,7 +32,8 @@ func (r *reach) findLaunches() {
 				if r.launches[f] || !r.mayLaunch(span{f.name + 1, f.body.to}, d.space) {
 					continue
 				}
-				if r.launches[f] = true; f.isTemplate {
+				r.launches[f] = true
+				if f.isTemplate {
 					grew = add(d.space, r.at(f.name)) || grew
 					if r.at(f.name) == kwOperator {
 						grew = add(d.space, max(f.class, d.qualifier)) || grew

@@ -80,7 +80,8 @@ func lex(text []byte) (*source, error) {
 		case c == '/' && s.has(i, "//"):
 			i = s.lineEnd(i)
 		case c == '/' && s.has(i, "/*"):
-			if i = s.past(i+2, "*/"); i < 0 {
+			i = s.past(i+2, "*/")
+			if i < 0 {
 				return nil, errUnended
 			}
 		default:

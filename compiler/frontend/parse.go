@@ -140,7 +140,8 @@ func (p *parser) declaration(in span, class word, depth int) *declaration {
 		if next <= i || next > in.to {
 			return p.unsure(in)
 		}
-		if i = next; ended {
+		i = next
+		if ended {
 			d.to = i
 			return d
 		}

@@ -49,7 +49,8 @@ func (c Class) Pays(ptxSize int) bool {
 	const codeCost = 8 // a byte of PTX has cost cicc as much as 2 to 8 bytes of source
 	var spent, saved int
 	for _, s := range c {
-		if spent += s.After + codeCost*ptxSize; !s.Witness {
+		spent += s.After + codeCost*ptxSize
+		if !s.Witness {
 			saved += s.Before + codeCost*ptxSize
 		}
 	}

@@ -78,7 +78,8 @@ func (l *Line) Requests(t Toolkit, native []archdb.Capability) Requests {
 	for _, o := range l.all {
 		if o.Name == GenerateCode {
 			requests, ok := parseGencode(o.Value)
-			if r.Images = append(r.Images, requests...); !ok {
+			r.Images = append(r.Images, requests...)
+			if !ok {
 				r.Opaque = append(r.Opaque, o)
 			}
 		} else if !ok && (o.Name == Architecture || o.Name == GPUCode) {
@@ -148,7 +149,8 @@ func asLTO(requests []Request) []Request {
 		if r.Code.Kind == archdb.PTX {
 			out = append(out, r)
 		}
-		if r.Code.Kind = archdb.LTO; !slices.Contains(out, r) {
+		r.Code.Kind = archdb.LTO
+		if !slices.Contains(out, r) {
 			out = append(out, r)
 		}
 	}
@@ -161,7 +163,8 @@ func parseGencode(value string) ([]Request, bool) {
 	key := ""
 	for item := range strings.SplitSeq(strings.NewReplacer(`"`, "", "[", "", "]", "").Replace(value), ",") {
 		if k, v, ok := strings.Cut(item, "="); ok {
-			if key, item = k, v; values[key] != nil {
+			key, item = k, v
+			if values[key] != nil {
 				return nil, false
 			}
 		} else if !strings.ContainsAny(value, `"[`) {

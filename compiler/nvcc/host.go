@@ -46,7 +46,8 @@ func (t Toolkit) HostCompiler(ccbin string) (Host, error) {
 		major, _ := strconv.Atoi(m[2])
 		minor, _ := strconv.Atoi(m[3])
 		patch, _ := strconv.Atoi(m[4])
-		if c.Version = fmt.Sprintf("%d.%d.%d", major, minor, patch); !strings.Contains(plan, "--clang") {
+		c.Version = fmt.Sprintf("%d.%d.%d", major, minor, patch)
+		if !strings.Contains(plan, "--clang") {
 			c.GCC = major
 		}
 	}

@@ -167,7 +167,8 @@ func Prerequisites(rules string) []string {
 	var paths []string
 	for line := range strings.Lines(rules) {
 		path, more := strings.CutSuffix(strings.TrimSpace(line), " \\")
-		if paths = append(paths, strings.ReplaceAll(path, `\ `, " ")); !more {
+		paths = append(paths, strings.ReplaceAll(path, `\ `, " "))
+		if !more {
 			break
 		}
 	}

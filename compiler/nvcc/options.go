@@ -204,7 +204,8 @@ func lookup(word string) (name Name, value string, needsValue bool) {
 		}
 		value, hasValue = word[2:], true
 	}
-	if name = s.means; name == "" {
+	name = s.means
+	if name == "" {
 		name = Name(s.long)
 	}
 	return name, value, s.arity != bare && !hasValue

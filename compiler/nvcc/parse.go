@@ -156,7 +156,8 @@ func literalWords(args []string) []word {
 func splitWords(s string) []word {
 	var words []word
 	for {
-		if s = strings.TrimLeft(s, " \t\r\n"); s == "" {
+		s = strings.TrimLeft(s, " \t\r\n")
+		if s == "" {
 			return words
 		}
 		var b strings.Builder

@@ -96,7 +96,8 @@ func (p *Plan) For(gencodes []nvcc.Gencode) *nvcc.Line {
 	line := p.Asked.Replace(func(o nvcc.Option) ([]string, bool) { return nil, p.requests.IsArchitecture(o) })
 	if line.Has(nvcc.LinkTimeOpt) && len(line.Sources()) > 0 {
 		// nvcc refuses -dlto beside -gencode. Its two effects are lto_NN images and relocatable code.
-		if line = line.Without(nvcc.LinkTimeOpt); !line.Has(nvcc.DeviceC) {
+		line = line.Without(nvcc.LinkTimeOpt)
+		if !line.Has(nvcc.DeviceC) {
 			line = line.Without(nvcc.Relocatable).With("-rdc=true")
 		}
 	}
