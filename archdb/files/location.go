@@ -12,7 +12,12 @@ type Location struct {
 }
 
 // String puts a "!" before each member. That is for showing: a folder's name may hold a "!" too.
-func (l Location) String() string { return strings.Join(l.parts(), "!") }
+func (l Location) String() string {
+	if len(l.Members) == 0 {
+		return l.Path
+	}
+	return l.Path + "!" + strings.Join(l.Members, "!")
+}
 
 // Inside returns the location of a member of the archive at l.
 func (l Location) Inside(member string) Location {
@@ -47,5 +52,3 @@ func (l Location) Under(folder Location) (path string, ok bool) {
 	}
 	return strings.CutPrefix(l.Members[depth-1], folder.Name())
 }
-
-func (l Location) parts() []string { return append([]string{l.Path}, l.Members...) }

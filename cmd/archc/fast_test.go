@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"archc/cmd/archc/internal/run"
+	"archc/cmd/archc/internal/report"
 	"archc/compiler/record"
 )
 
@@ -27,7 +27,7 @@ const corpusLine = "nvcc -std=c++17 --extended-lambda -isystem $TESTDATA/fast/li
 func (s *sandbox) underFast(mode, line string) (did string, r result) {
 	s.t.Helper()
 	r = s.try("archc run --json --target 80 --ptx none --allow-jit --fast=" + mode + " -- " + line)
-	for _, f := range decode[run.Answer](s.t, r.stdout).Fast {
+	for _, f := range decode[report.Run](s.t, r.stdout).Fast {
 		if did = fmt.Sprint(f.Outcome, ": ", f.Why); f.Why == "" {
 			did = fmt.Sprintf("%s: %d trimmed", f.Outcome, f.Trimmed)
 		}

@@ -1,15 +1,15 @@
 package main
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
-	"archc/cmd/archc/internal/report"
+	"archc/cmd/archc/internal/gpus"
 )
 
 // policyFlag is the flag for a key of the policy.
@@ -26,10 +26,10 @@ var (
 		{"driver", policy.KeyDriver, false, "the `driver` of targets that name none: 535, cuda-12.2, jetpack-6.1"},
 	}
 	buildFlags = []policyFlag{
-		{"ptx", policy.KeyPTX, false, "the PTX `fallback`: highest, lowest, none, or architectures"},
+		{"ptx", policy.KeyPTX, false, "`which` target also gets PTX, for GPUs newer than it: highest, lowest, none, or architectures"},
 		{"prune", policy.KeyPrune, true, "drop the build's own architectures that no target needs"},
 		{"nvcc", policy.KeyNVCC, false, "the real nvcc's `path`"},
-		{"launcher", policy.KeyLauncher, false, "a compiler `cache` to run behind the rewrite: ccache or sccache"},
+		{"launcher", policy.KeyLauncher, false, "a compiler `cache` to run once the targets are added: ccache or sccache"},
 		{"jobs", policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
 		{"memory", policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
 		{"pipeline", policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
@@ -45,7 +45,7 @@ var (
 
 // flagsFor picks some keys' flags.
 func flagsFor(keys ...policy.Key) []policyFlag {
-	return slices.DeleteFunc(slices.Concat(buildFlags, verdictFlags), func(f policyFlag) bool { return !slices.Contains(keys, f.key) })
+	return list.Filter(slices.Concat(buildFlags, verdictFlags), func(f policyFlag) bool { return slices.Contains(keys, f.key) })
 }
 
 // flagValue collects a policy flag's words into a layer.
@@ -83,7 +83,8 @@ func addOptions(cmd *cobra.Command, groups ...[]policyFlag) *options {
 	cmd.Flags().SortFlags = false
 	for _, group := range groups {
 		for _, f := range group {
-			if added := cmd.Flags().VarPF(flagValue{f, o.Flags}, f.name, "", f.usage); f.isSwitch {
+			added := cmd.Flags().VarPF(flagValue{f, o.Flags}, f.name, "", f.usage)
+			if f.isSwitch {
 				added.NoOptDefVal = "true"
 			}
 		}
@@ -98,7 +99,7 @@ func addOptions(cmd *cobra.Command, groups ...[]policyFlag) *options {
 
 func completeTargets(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	before := typed[:strings.LastIndex(typed, ",")+1]
-	names := append(text.Strings(report.AllGPUs()), "native")
+	names := append(text.Strings(gpus.All()), "native")
 	return text.Map(names, func(name string) string { return before + name }), cobra.ShellCompDirectiveNoFileComp
 }
 
@@ -106,13 +107,4 @@ func completeTargets(_ *cobra.Command, _ []string, typed string) ([]string, cobr
 func (o *options) namesTargets() bool {
 	_, ok := o.Flags[policy.KeyTargets]
 	return ok
-}
-
-// answer writes a value as JSON, or else has it printed as text.
-func answer[T any](o *options, value T, printText func(report.Printer)) error {
-	if o.json {
-		return report.JSON(os.Stdout, value)
-	}
-	printText(stdout())
-	return nil
 }

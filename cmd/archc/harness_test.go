@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -191,5 +190,3 @@ func witness(t testing.TB, path string) []string {
 }
 
 var imagePrefixes = map[string]string{"elf": "sm_", "ptx": "compute_", "nvvm": "lto_"}
-
-func distinct(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

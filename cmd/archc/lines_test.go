@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"archc/archdb"
+	"archc/archdb/list"
 )
 
 // tableLine is a row of testdata/lines.txt.
@@ -95,9 +96,9 @@ func checkBuild(t *testing.T, s *sandbox, line tableLine, plain, shimmed result)
 	}
 	var before []string
 	if line.kind != "rescued" {
-		before = distinct(witness(t, filepath.Join(s.dir, "plain", line.output)))
+		before = list.Distinct(witness(t, filepath.Join(s.dir, "plain", line.output)))
 	}
-	after := distinct(witness(t, filepath.Join(s.dir, "shimmed", line.output)))
+	after := list.Distinct(witness(t, filepath.Join(s.dir, "shimmed", line.output)))
 	want := before
 	switch line.kind {
 	case "keeps":

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"archc/archdb/list"
 	"archc/cmd/archc/internal/report"
 	"archc/cmd/archc/internal/run"
 	"archc/compiler/process"
@@ -14,47 +15,46 @@ import (
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD...",
-		Short: "Run a build with the shim in place, then verify what it made",
+		Short: "Run a build so that it compiles for the targets, then verify what it made",
 		Example: "  archc run --target t4,h100 -- pip install --no-build-isolation .\n" +
 			"  archc run -- sh -c 'cmake -B build && cmake --build build'",
 		Args: needs("the build's command, after --"), PreRunE: needsLinux,
 	}
 	o := addOptions(cmd, targetFlags, buildFlags, verdictFlags)
-	var req run.Request
+	req := run.Request{Stdout: os.Stdout, Warn: stderr().Warning, Progress: stderr().BuildProgress}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringArrayVar(&req.Verify, "verify", nil, "also verify this `path` or pattern (repeats)")
 	cmd.Flags().StringVar(&req.Record, "record", "", "save the source and rules of each container in this `file`, for verify --record")
 	cmd.Flags().StringVar(&req.Trace, "trace", "", "write a timeline of every step to this `file`, for Perfetto")
 	cmd.Flags().BoolVar(&req.FromSource, "from-source", false, "build what would be downloaded as a prebuilt wheel")
 	cmd.RunE = func(_ *cobra.Command, command []string) error {
-		b, err := prepare(o)
+		b, err := o.prepare()
 		if err != nil {
 			return err
 		}
-		req.Command, req.Named, req.Stdout = command, o.namesTargets(), os.Stdout
-		if req.Flags = flagsAsTyped(command); o.json {
+		req.Command, req.Flags, req.Named = command, flagsAsTyped(command), o.namesTargets()
+		req.Dir, _ = os.Getwd()
+		if o.json {
 			req.Stdout = os.Stderr
 		}
 		build := run.New(b, req)
-		if err := build.Preflight(stderr()); err != nil {
+		if err := build.Preflight(); err != nil {
 			return refuse(err)
 		}
-		summary, err := build.Run(process.Watch(), stderr())
+		r, err := build.Run(process.Watch())
+		if err == nil && r.Status.Signal == 0 {
+			err = answer(o, report.RunOf(r), func(out report.Printer) { out.Run(r, stderr()) })
+		}
 		if err != nil {
 			return err
 		}
-		if summary.Status.Signal == 0 {
-			if err := answer(o, summary.JSON(), func(out report.Printer) { summary.Print(out, stderr()) }); err != nil {
-				return err
-			}
-		}
-		return exit{summary.Status}
+		return exit{r.Status}
 	}
 	return cmd
 }
 
 // flagsAsTyped returns archc's own flags, for a fix that repeats the command.
 func flagsAsTyped(command []string) []string {
-	flags := os.Args[1 : len(os.Args)-len(command)]
-	return slices.DeleteFunc(slices.Clone(flags[slices.Index(flags, "run")+1:]), func(f string) bool { return f == "--" })
+	own := os.Args[1 : len(os.Args)-len(command)]
+	return list.Filter(own[slices.Index(own, "run")+1:], func(flag string) bool { return flag != "--" })
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"archc/archdb/list"
+
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -52,7 +54,7 @@ func runScripts(t *testing.T, folder, variable string, more ...string) {
 			},
 			// images FILE NAME...: cuobjdump must find exactly these.
 			"images": func(ts *testscript.TestScript, _ bool, args []string) {
-				if got, want := distinct(witness(t, ts.MkAbs(args[0]))), distinct(args[1:]); !slices.Equal(got, want) {
+				if got, want := list.Distinct(witness(t, ts.MkAbs(args[0]))), list.Distinct(args[1:]); !slices.Equal(got, want) {
 					ts.Fatalf("cuobjdump finds %v, want %v", got, want)
 				}
 			},

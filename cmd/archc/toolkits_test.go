@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/cmd/archc/internal/report"
 	"archc/compiler/nvcc"
 )
@@ -44,7 +45,7 @@ func agreeWithCuobjdump(s *sandbox, paths string) (files int) {
 			continue
 		}
 		if want := witness(s.t, f.Path); !slices.Equal(slices.Sorted(slices.Values(found)), slices.Sorted(slices.Values(want))) {
-			s.t.Errorf("%s: archc finds %d images %v, cuobjdump %d %v", f.Path, len(found), distinct(found), len(want), distinct(want))
+			s.t.Errorf("%s: archc finds %d images %v, cuobjdump %d %v", f.Path, len(found), list.Distinct(found), len(want), list.Distinct(want))
 		}
 		files++
 	}
@@ -106,7 +107,7 @@ func TestFactsAgreeWithNvcc(t *testing.T) {
 			for _, r := range parse(strings.Fields("-dc k.cu "+flags)...).Requests(real, nil).Images {
 				got = append(got, r.Image().String())
 			}
-			if !slices.Equal(distinct(got), distinct(want)) {
+			if !slices.Equal(list.Distinct(got), list.Distinct(want)) {
 				t.Errorf("%q: archc reads %v, nvcc builds %v", flags, got, want)
 			}
 		}

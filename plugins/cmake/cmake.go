@@ -1,105 +1,100 @@
-// Package cmake writes the toolchain file that puts the shim into a CMake build, and reads build folders.
+// Package cmake is the plugin for CMake. It also writes the toolchain file that puts the shim into a CMake build.
 package cmake
 
 import (
-	_ "embed"
+	"cmp"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/plugins/home"
+	"archc/archdb/list"
+	"archc/plugins/build"
+	"archc/plugins/internal/system"
 )
 
-//go:embed toolchain.cmake
-var template string
+// System is the plugin.
+var System system.System = plugin{}
 
-// Toolchain writes a mirror's toolchain file and returns its path. If chain is not empty, the file loads
-// that one first.
-func Toolchain(m home.Mirror, chain string) (string, error) {
-	name := "toolchain.cmake"
-	if chain != "" {
-		if _, err := files.ReadRegular(chain, 1<<24); err != nil {
-			return "", fix.Advise("give --chain the path of your own toolchain file").
-				Errorf("cannot read the toolchain file to load: %w", err)
-		}
-		chain, _ = filepath.Abs(chain)
-		name = "toolchain-" + files.Key(chain) + ".cmake"
+type plugin struct{ system.Defaults }
+
+const (
+	architecturesVariable = "CUDAARCHS"
+	toolchainVariable     = "CMAKE_TOOLCHAIN_FILE"
+)
+
+func (plugin) Recognise(c system.Command) (build.Step, bool) {
+	if c.Program != "cmake" {
+		return build.Step{}, false
 	}
-	content := strings.NewReplacer("@HOME@", quote(string(m)), "@CHAIN@", quote(chain)).Replace(template)
-	return m.Own(name), files.Write(m.Own(name), []byte(content), 0o644)
+	folder := c.Option("--build", "--install")
+	switch {
+	case c.Has("--workflow", "-P", "-E") || c.Has("--build") && (folder == "" || strings.HasPrefix(folder, "-")):
+		return build.Step{}, true // a script or a preset says what happens, and where
+	case folder != "":
+		return system.ForGoals(c.Program, c.Abs(folder), targets(c)), true
+	}
+	return configure(c), true
 }
 
-// quote writes s as one argument in which CMake expands nothing.
-func quote(s string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`, "\r", `\r`).Replace(s) + `"`
+// targets returns the words after --target, which takes several.
+func targets(c system.Command) []string {
+	i := slices.IndexFunc(c.Args, func(arg string) bool { return arg == "--target" || arg == "-t" })
+	if i < 0 {
+		return strings.Fields(c.Option("--target"))
+	}
+	names := c.Args[i+1:]
+	if end := slices.IndexFunc(names, func(arg string) bool { return strings.HasPrefix(arg, "-") }); end >= 0 {
+		return names[:end]
+	}
+	return names
 }
 
-// CacheFile marks a CMake build folder.
-const CacheFile = "CMakeCache.txt"
-
-// Cache is a build folder's variables.
-type Cache map[string]string
-
-// ReadCache returns nil for a folder that CMake has not configured.
-func ReadCache(folder string) Cache {
-	data, err := files.ReadRegular(filepath.Join(folder, CacheFile), 1<<26)
-	if err != nil {
-		return nil
+// configure reads a line whose last operand is a project, or a folder that is configured already.
+func configure(c system.Command) build.Step {
+	var last string
+	if operands := c.Operands("-S", "-B", "-G", "-D", "--toolchain", "--preset"); operands != nil {
+		last = operands[len(operands)-1]
 	}
-	cache := Cache{}
-	for line := range strings.Lines(string(data)) {
-		typed, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
-		if name, _, _ := strings.Cut(typed, ":"); ok && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") {
-			cache[name] = value
-		}
+	s := build.Step{Tool: c.Program, Makes: build.Nothing, Folder: c.Abs(c.Option("-B")), Source: c.Abs(cmp.Or(c.Option("-S"), last))}
+	if last != "" && files.Exists(filepath.Join(s.Source, CacheFile)) {
+		s.Folder = s.Source
 	}
-	return cache
+	return s
 }
 
-// Compiler is the nvcc that the folder is fixed to, if any.
-func (c Cache) Compiler() string {
-	for _, name := range []string{"CMAKE_CUDA_COMPILER", "CUDA_NVCC_EXECUTABLE"} {
-		if filepath.IsAbs(c[name]) {
-			return c[name]
-		}
+func (plugin) Variables(steps []build.Step) build.Variables {
+	v := build.Variables{
+		Home:      []string{"CUDA_BIN_PATH", "CUDAToolkit_ROOT"},
+		Compiler:  []string{"CUDACXX", "CUDA_NVCC_EXECUTABLE"},
+		Jobs:      []string{"CMAKE_BUILD_PARALLEL_LEVEL"},
+		Kept:      []string{architecturesVariable},
+		HostTools: []string{"CUDAHOSTCXX", "CMAKE_ARGS", toolchainVariable},
 	}
-	return ""
+	if slices.ContainsFunc(steps, mayNameArchitectures) {
+		v.Spared = []string{architecturesVariable}
+	}
+	return v
 }
 
-var cudaSwitch = text.Pattern(`(?i)^(\w+_(WITH|USE|ENABLE|BUILD)_CUDA|(WITH|USE|ENABLE|BUILD)_CUDA|CUDA_ENABLED?|\w+_CUDA|CUDA)$`)
-
-// SwitchesOff names the project's options that look like its switch for CUDA and are off.
-func (c Cache) SwitchesOff() []string {
-	var off []string
-	for _, name := range slices.Sorted(maps.Keys(c)) {
-		if cudaSwitch().MatchString(name) && !strings.HasPrefix(name, "CMAKE_") && slices.Contains([]string{"OFF", "0", "NO", "FALSE", "N"}, strings.ToUpper(c[name])) {
-			off = append(off, name)
-		}
+func (plugin) Folder(dir string) (build.Folder, bool) {
+	cache := ReadCache(dir)
+	if cache == nil {
+		return build.Folder{}, false
 	}
-	return off
-}
-
-var setsArchitectures = text.Pattern(`(?i)\bset\s*\(\s*CMAKE_CUDA_ARCHITECTURES\b`)
-
-// NamesArchitectures reports whether the project in a folder sets its own CUDA architectures. Under CMake's
-// older policies, CUDAARCHS silently replaces such a list.
-func NamesArchitectures(source string) bool {
-	for _, pattern := range []string{"CMakeLists.txt", "*/CMakeLists.txt", "*/*/CMakeLists.txt", "cmake/*.cmake", "cmake/*/*.cmake"} {
-		names, _ := fs.Glob(os.DirFS(source), pattern)
-		for _, name := range names {
-			if data, _ := files.ReadRegular(filepath.Join(source, name), 1<<22); setsArchitectures().Match(data) {
-				return true
-			}
-		}
-		if !files.Exists(filepath.Join(source, "CMakeLists.txt")) && !files.Exists(filepath.Join(source, "setup.py")) {
-			break // not a project, and perhaps a very large folder
-		}
+	f := build.Folder{
+		Path: dir, Tool: "CMake", Marker: filepath.Join(dir, CacheFile), Standalone: true, Compiler: cache.Compiler(),
+		HostTools: []string{cache["CMAKE_CXX_COMPILER"], cache["CMAKE_CUDA_HOST_COMPILER"], cache["CMAKE_AR"], cache[toolchainVariable]},
+		Afresh:    []string{"cmake", "-S", cache["CMAKE_HOME_DIRECTORY"], "-B", dir + "-archc"},
 	}
-	return false
+	for _, name := range cache.SwitchesOff() {
+		f.SwitchesOff = append(f.SwitchesOff, build.Switch{Name: name, TurnOn: []string{"cmake", "-D" + name + "=ON", dir}})
+	}
+	versions, _ := fs.Glob(os.DirFS(dir), "CMakeFiles/[0-9]*.[0-9]*")
+	for _, name := range list.Filter(versions, func(name string) bool { return !strings.HasSuffix(name, ".dir") }) {
+		f.Probes = append(f.Probes, filepath.Join(dir, name))
+	}
+	return f, true
 }

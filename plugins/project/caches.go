@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/plugins"
+	"archc/plugins/build"
 )
 
 // Caches returns the variables that keep other tools' caches from serving what another policy built.
@@ -25,16 +27,27 @@ func Caches(fingerprint string, getenv func(string) string) ([]Variable, error) 
 	if err := files.Write(stamp, []byte(fingerprint), 0o644); err != nil {
 		return nil, err
 	}
-	pip := filepath.Join(dir, "pip")
-	if userCache, err := os.UserCacheDir(); err == nil && os.MkdirAll(pip, 0o755) == nil {
-		if downloads := filepath.Join(cmp.Or(getenv("PIP_CACHE_DIR"), filepath.Join(userCache, "pip")), "http-v2"); files.IsDir(downloads) {
-			_ = os.Symlink(files.Real(downloads), filepath.Join(pip, "http-v2")) // it may be there already
-		}
+	var variables []Variable
+	for _, c := range plugins.Variables(nil).Caches {
+		own := filepath.Join(dir, c.Name)
+		shareDownloads(c, own, getenv)
+		variables = append(variables, Variable{c.Variable, own})
 	}
-	variables := []Variable{{"PIP_CACHE_DIR", pip}, {"UV_CACHE_DIR", filepath.Join(dir, "uv")}}
 	for _, name := range []string{"CCACHE_EXTRAFILES", "SCCACHE_EXTRAFILES"} {
-		list := slices.DeleteFunc(filepath.SplitList(getenv(name)), func(path string) bool { return strings.HasPrefix(path, base) })
-		variables = append(variables, Variable{name, strings.Join(append(list, stamp), string(filepath.ListSeparator))})
+		users := list.Filter(filepath.SplitList(getenv(name)), func(path string) bool { return !strings.HasPrefix(path, base) })
+		variables = append(variables, Variable{name, strings.Join(append(users, stamp), string(filepath.ListSeparator))})
 	}
 	return variables, nil
+}
+
+// shareDownloads links the downloads of a tool's usual cache into the policy's own.
+func shareDownloads(c build.Cache, own string, getenv func(string) string) {
+	userCache, err := os.UserCacheDir()
+	if c.Downloads == "" || err != nil || os.MkdirAll(own, 0o755) != nil {
+		return
+	}
+	usual := cmp.Or(getenv(c.Variable), filepath.Join(userCache, c.Name))
+	if downloads := filepath.Join(usual, c.Downloads); files.IsDir(downloads) {
+		_ = os.Symlink(files.Real(downloads), filepath.Join(own, c.Downloads)) // it may be there already
+	}
 }

@@ -39,7 +39,7 @@ func TestSteps(t *testing.T) {
 		"python setup.py bdist_wheel; python setup.py sdist":               "setup.py new=[/w/dist]; setup.py no-output",
 		"python -m build -w -o out":                                        "build new=[/w/out]",
 		"sudo make install":                                                "elsewhere",
-		"(cd b && make)":                                                   "other",
+		"(cd b && make)":                                                   "make in=/w/b",
 	} {
 		if got := strings.Join(text.Map(Steps([]string{"bash", "-ec", script}, "/w"), describe), "; "); got != want {
 			t.Errorf("%s: got %q, want %q", script, got, want)

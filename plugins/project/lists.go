@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
@@ -12,17 +13,19 @@ import (
 // TorchList is the variable from which PyTorch takes its architectures.
 const TorchList = "TORCH_CUDA_ARCH_LIST"
 
-// CMakeList is the one from which CMake does.
-const CMakeList = "CUDAARCHS"
-
 // Lists is what the lists of architectures in projects' variables depend on.
 type Lists struct {
 	Policy  *policy.Policy
 	Toolkit nvcc.Toolkit
 	Torch   []archdb.Arch // what the installed PyTorch accepts, if known
 	Getenv  func(string) string
-	// SpareCMake says that the project has, or may have, a list that CMakeList would replace.
-	SpareCMake bool
+	// Spared are variables that would replace a list that the project has, or may have. They stay unset.
+	Spared     []string
+	SpareCMake bool // the same as CMakeList in Spared
+}
+
+func (l Lists) spares(variable string) bool {
+	return l.Getenv(variable) == "" && (slices.Contains(l.Spared, variable) || l.SpareCMake && variable == CMakeList)
 }
 
 // Export writes the policy into each project's own variable, since projects choose sources and macros by
@@ -31,7 +34,7 @@ type Lists struct {
 func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 	for _, r := range rows() {
 		s, ok := syntaxes[r.Syntax]
-		if !ok || r.Variable == CMakeList && l.SpareCMake && l.Getenv(CMakeList) == "" {
+		if !ok || l.spares(r.Variable) {
 			continue
 		}
 		if r.Variable == TorchList && l.Torch != nil {
@@ -42,13 +45,12 @@ func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 			continue // "native" or "all": there is no list to extend
 		}
 		own := s.readAll(s.join(items, nil))
-		wanted := slices.DeleteFunc(l.wanted(r), func(c archdb.Code) bool {
-			return slices.ContainsFunc(own, func(o archdb.Code) bool {
-				return o.Kind == c.Kind && (o == c || c.IsPlain() && o.Capability == c.Capability || c.Kind == archdb.PTX && o.IsPlain() && o.Capability > c.Capability)
-			})
+		missing := list.Filter(l.wanted(r), func(c archdb.Code) bool {
+			return !slices.ContainsFunc(own, func(o archdb.Code) bool { return covers(o, c) })
 		})
-		value := s.join(items, wanted)
-		if added := slices.DeleteFunc(s.readAll(value), func(c archdb.Code) bool { return slices.Contains(own, c) }); len(added) > 0 {
+		value := s.join(items, missing)
+		added := list.Filter(s.readAll(value), func(c archdb.Code) bool { return !slices.Contains(own, c) })
+		if len(added) > 0 {
 			exports = append(exports, rewrite.Export{Variable: r.Variable, Own: own, Added: added})
 		}
 		if value != "" {
@@ -56,6 +58,13 @@ func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 		}
 	}
 	return variables, exports
+}
+
+// covers reports whether an image that the user lists makes a wanted one needless.
+func covers(own, wanted archdb.Code) bool {
+	sameGPU := wanted.IsPlain() && own.Capability == wanted.Capability
+	newerFallback := wanted.Kind == archdb.PTX && own.IsPlain() && own.Capability > wanted.Capability
+	return own.Kind == wanted.Kind && (own == wanted || sameGPU || newerFallback)
 }
 
 // usersItems returns a variable's items without those that an earlier `archc env` put there.
@@ -75,7 +84,7 @@ func (l Lists) usersItems(variable string, s syntax) []string {
 // wanted returns the policy in the values that a project accepts: for each target its own architecture, else
 // the newest that runs there.
 func (l Lists) wanted(r row) []archdb.Code {
-	accepted := slices.DeleteFunc(slices.Clone(r.Accepts), func(a archdb.Arch) bool { return !l.Toolkit.Builds(a) })
+	accepted := list.Filter(r.Accepts, l.Toolkit.Builds)
 	if r.Accepts == nil {
 		for _, cc := range l.Toolkit.Capabilities {
 			accepted = append(accepted, cc.Plain())
@@ -102,7 +111,7 @@ func (l Lists) wanted(r row) []archdb.Code {
 		codes = standIns
 	}
 	codes = archdb.SortedCodes(codes)
-	plain := slices.DeleteFunc(slices.Clone(codes), func(c archdb.Code) bool { return !c.IsPlain() })
+	plain := list.Filter(codes, archdb.Code.IsPlain)
 	for i, c := range plain {
 		ptx := l.Policy.PTX
 		if ptx.Mode == policy.Lowest && i == 0 || ptx.Mode == policy.Highest && i == len(plain)-1 || slices.Contains(ptx.List, c.Arch) {

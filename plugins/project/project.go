@@ -1,12 +1,11 @@
-// Package project knows how build tools and projects are told about CUDA: their variables, their caches, and
-// where a command line puts what it builds.
+// Package project knows what particular projects need from a build's environment, and writes the values of the
+// variables that depend on the policy: lists of architectures, and caches.
 package project
 
 import (
 	_ "embed"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +13,11 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"archc/archdb"
-	"archc/archdb/files"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/text"
+	"archc/plugins"
+	"archc/plugins/internal/wheels"
 	"archc/plugins/python"
 )
 
@@ -45,10 +47,10 @@ var rows = sync.OnceValue(func() []row {
 // not to say.
 func Supports(name string, targets []archdb.Target) error {
 	for _, r := range rows() {
-		tooOld := slices.DeleteFunc(slices.Clone(targets), func(t archdb.Target) bool { return t.Arch.Capability >= r.Lowest.Capability })
+		tooOld := list.Filter(targets, func(t archdb.Target) bool { return t.Arch.Capability < r.Lowest.Capability })
 		if slices.Contains(r.Names, python.NormalName(name)) && len(tooOld) > 0 {
-			return fmt.Errorf("%s needs %s or newer, so it cannot run on %s\nfix: take %s out of the targets for this build",
-				r.Names[0], r.Lowest, text.List(tooOld), text.List(tooOld))
+			return fix.Advise("take %s out of the targets for this build", text.List(tooOld)).
+				Errorf("%s needs %s or newer, so it cannot run on %s", r.Names[0], r.Lowest, text.List(tooOld))
 		}
 	}
 	return nil
@@ -72,21 +74,8 @@ func Source(name, version string) string {
 
 var commit = text.Pattern(`^[0-9a-f]{7,40}$`)
 
-var generated = text.Pattern(`(?i)\A(?:#.*\n|\s)*#.*generated`)
-
-// MadeIn returns the folder at or just above a file whose hand-written Makefile names it.
-func MadeIn(path string) (string, bool) {
-	if strings.Contains(path, "!") { // it lies in an archive
-		return "", false
-	}
-	for _, dir := range []string{filepath.Dir(path), filepath.Dir(filepath.Dir(path))} {
-		recipe, _ := files.ReadRegular(filepath.Join(dir, "Makefile"), 1<<20)
-		if strings.Contains(string(recipe), filepath.Base(path)) && !generated().Match(recipe) {
-			return dir, true
-		}
-	}
-	return "", false
-}
+// Recipe returns the text that says how a local project or script builds.
+func Recipe(path string) string { return wheels.Recipe(path) }
 
 // Variable is one of the environment.
 type Variable struct{ Name, Value string }
@@ -101,12 +90,15 @@ func FromSource(requirements []string) []Variable {
 		}
 	}
 	if len(requirements) > 0 {
-		all = append(all, Variable{"PIP_NO_BINARY", strings.Join(requirements, ",")}, Variable{"UV_NO_BINARY_PACKAGE", strings.Join(requirements, " ")})
+		for _, names := range plugins.Variables(nil).NoBinary {
+			all = append(all, Variable{names.Variable, strings.Join(requirements, names.Separator)})
+		}
 	}
 	return all
 }
 
 // Downloads reports whether any of the distributions fetches a prebuilt wheel while it seems to build.
 func Downloads(names []string) bool {
-	return slices.ContainsFunc(rows(), func(r row) bool { return r.FromSource != nil && hasAny(names, r.Names...) })
+	isNamed := func(name string) bool { return slices.Contains(names, name) }
+	return slices.ContainsFunc(rows(), func(r row) bool { return r.FromSource != nil && slices.ContainsFunc(r.Names, isNamed) })
 }

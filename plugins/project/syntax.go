@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/archdb/text"
 )
 
@@ -77,28 +78,28 @@ var torchNames = map[string]string{
 func readTorch(item string) []archdb.Code {
 	var codes []archdb.Code
 	for number := range strings.FieldsSeq(cmp.Or(torchNames[item], item)) {
-		if codes = append(codes, readNumber(number, archdb.SASS)...); strings.HasSuffix(number, "+PTX") {
+		codes = append(codes, readNumber(number, archdb.SASS)...)
+		if strings.HasSuffix(number, "+PTX") {
 			codes = append(codes, readNumber(number, archdb.PTX)...)
 		}
 	}
 	return codes
 }
 
-func (s syntax) split(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(s.separators, r) })
+func (s syntax) split(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(s.separators, r) })
 }
 
 // join writes a list, without the items that say nothing beside the others: 9.0 beside 9.0+PTX.
 func (s syntax) join(items []string, codes []archdb.Code) string {
 	items = append(items, text.Map(codes, s.write)...)
-	return strings.Join(slices.DeleteFunc(slices.Clone(items), func(item string) bool {
-		return item == "" || slices.Contains(items, item+"+PTX")
-	}), s.separators[:1])
+	needed := list.Filter(items, func(item string) bool { return item != "" && !slices.Contains(items, item+"+PTX") })
+	return strings.Join(needed, s.separators[:1])
 }
 
-func (s syntax) readAll(list string) []archdb.Code {
+func (s syntax) readAll(value string) []archdb.Code {
 	var codes []archdb.Code
-	for _, item := range s.split(list) {
+	for _, item := range s.split(value) {
 		codes = append(codes, s.read(item)...)
 	}
 	return archdb.SortedCodes(codes)

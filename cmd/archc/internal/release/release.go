@@ -1,8 +1,27 @@
 // Package release names this release, for the program and for its packages.
 package release
 
+import "runtime/debug"
+
 // What `archc version` prints, and what pip shows.
 const (
 	Version = "0.1.0"
 	Summary = "Build CUDA code for the GPUs that it has to run on, and verify that it will"
 )
+
+// Commit names the commit that the program was built from, if Go recorded it.
+func Commit() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return ""
+	}
+	commit := ""
+	for _, s := range info.Settings {
+		if s.Key == "vcs.revision" {
+			commit = s.Value[:min(len(s.Value), 12)]
+		} else if s.Key == "vcs.modified" && s.Value == "true" {
+			commit += "-modified"
+		}
+	}
+	return commit
+}

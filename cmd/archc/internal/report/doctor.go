@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/doctor"
 	"archc/cmd/archc/internal/release"
@@ -18,7 +20,7 @@ type Diagnosis struct {
 	Schema   int              `json:"schema"`
 	OK       bool             `json:"ok"`
 	Version  string           `json:"archc"`
-	Problems []doctor.Problem `json:"problems"`
+	Problems []Problem        `json:"problems"`
 	GPUs     []LocalGPU       `json:"gpus"`
 	Targets  []string         `json:"targets"`
 	Toolkits []LocalToolkit   `json:"toolkits"`
@@ -65,8 +67,11 @@ type PackageVerdict struct {
 
 // DiagnosisOf converts a machine and its problems.
 func DiagnosisOf(m *doctor.Machine, problems []doctor.Problem) Diagnosis {
-	d := Diagnosis{Schema: Schema, OK: doctor.Healthy(problems), Version: release.Version, Problems: append([]doctor.Problem{}, problems...),
-		GPUs: []LocalGPU{}, Targets: text.Strings(m.Targets), Toolkits: []LocalToolkit{}, Packages: []PackageVerdict{}, noGPU: m.NoGPU}
+	d := Diagnosis{Schema: Schema, OK: doctor.Healthy(problems), Version: release.Version, Problems: problemsOf(problems),
+		GPUs: []LocalGPU{}, Targets: text.Strings(m.Targets), Toolkits: []LocalToolkit{}, Packages: []PackageVerdict{}}
+	if m.NoGPU != nil {
+		d.noGPU = fix.Of(m.NoGPU).Text
+	}
 	for _, g := range m.GPUs {
 		d.GPUs = append(d.GPUs, LocalGPU{g.Name, g.Arch, g.Driver.Name, g.Driver.CUDA})
 	}
@@ -86,47 +91,16 @@ func DiagnosisOf(m *doctor.Machine, problems []doctor.Problem) Diagnosis {
 	return d
 }
 
-// Problems writes each problem, its files and its fix.
-func (p Printer) Problems(problems []doctor.Problem) {
-	const mostFiles = 3
-	for _, problem := range problems {
-		label := cell{"problem: ", red}
-		if problem.Warning {
-			label = cell{"warning: ", yellow}
-		}
-		p.line(label, cell{text: problem.Message})
-		for _, f := range problem.Faults[:min(len(problem.Faults), mostFiles)] {
-			p.Line("  " + Short(f.Path))
-			p.Line("    " + f.Message)
-		}
-		if more := len(problem.Faults) - mostFiles; more > 0 {
-			p.Line(fmt.Sprintf("  and %d more; --json lists them", more))
-		}
-		p.paste(problem.Fix, problem.Command)
-		p.Line("")
-	}
-}
-
-// paste writes a fix, with its command on a line of its own.
-func (p Printer) paste(fix, command string) {
-	if command == "" {
-		p.line(cell{"fix: ", bold}, cell{text: fix})
-		return
-	}
-	p.line(cell{"fix: ", bold}, cell{text: fix + ":"})
-	p.Line("  " + command)
-}
-
 // Diagnosis writes the problems, and then the facts.
 func (p Printer) Diagnosis(d Diagnosis) {
-	p.Problems(d.Problems)
+	p.problems(d.Problems)
 	p.table("", d.facts())
 	if len(d.Packages) > 0 {
 		p.Line("")
 		p.table("", d.packageRows())
 	}
 	p.Line("")
-	problems := len(slices.DeleteFunc(slices.Clone(d.Problems), func(p doctor.Problem) bool { return p.Warning }))
+	problems := len(list.Filter(d.Problems, func(p Problem) bool { return !p.Warning }))
 	switch {
 	case !d.OK:
 		p.line(cell{"not ok", red}, cell{text: ": " + text.Count(problems, "problem")})
@@ -150,7 +124,7 @@ func (d Diagnosis) facts() (rows [][]cell) {
 		add("GPU", d.noGPU)
 	}
 	for _, k := range d.Toolkits {
-		fact := fmt.Sprintf("CUDA %s at %s", k.Version, Short(k.NVCC))
+		fact := fmt.Sprintf("CUDA %s at %s", k.Version, short(k.NVCC))
 		if k.Compiler != "" {
 			fact += fmt.Sprintf(", with %s %s", k.Compiler, k.CompilerVersion)
 		}
@@ -169,7 +143,7 @@ func (d Diagnosis) facts() (rows [][]cell) {
 		add("Python", "none; --python names one")
 		return rows
 	}
-	add("Python", d.Python.Version+" at "+Short(d.Python.Interpreter))
+	add("Python", d.Python.Version+" at "+short(d.Python.Interpreter))
 	torch := cmp.Or(d.Python.Torch, "none")
 	if d.Python.TorchCUDA != 0 {
 		torch += " for CUDA " + d.Python.TorchCUDA.String()
@@ -182,7 +156,7 @@ func (d Diagnosis) packageRows() [][]cell {
 	const mostImages = 6
 	rows := [][]cell{cells(bold, slices.Concat([]string{"PACKAGE"}, d.Targets, []string{"HOLDS"})...)}
 	for _, p := range d.Packages {
-		row := cells(plain, strings.TrimSpace(Short(p.Name)+" "+p.Version))
+		row := cells(plain, strings.TrimSpace(short(p.Name)+" "+p.Version))
 		for _, v := range p.Verdicts {
 			row = append(row, cell{string(v), verdictStyles[v]})
 		}

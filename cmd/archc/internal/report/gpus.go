@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"archc/archdb"
@@ -56,19 +55,4 @@ func (p Printer) GPUs(list GPUs) {
 		rows = append(rows, cells(plain, g.Name, g.Arch.String(), g.Generation, g.Toolkits, strings.Join(notes, "; ")))
 	}
 	p.table("", rows)
-}
-
-// AllGPUs lists every product, and each architecture that has none.
-func AllGPUs() []archdb.Target {
-	var targets []archdb.Target
-	for _, p := range archdb.Products() {
-		targets = append(targets, p.Target())
-	}
-	for _, a := range archdb.Architectures() {
-		if !slices.ContainsFunc(targets, func(t archdb.Target) bool { return t.Arch.Capability == a.CC }) {
-			targets = append(targets, a.CC.Plain().Target())
-		}
-	}
-	slices.SortStableFunc(targets, func(a, b archdb.Target) int { return a.Arch.Compare(b.Arch) })
-	return targets
 }

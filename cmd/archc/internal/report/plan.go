@@ -1,12 +1,14 @@
 package report
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/files"
 	"archc/archdb/text"
-	"archc/compiler/nvcc"
+	"archc/compiler"
 	"archc/compiler/rewrite"
 )
 
@@ -22,6 +24,9 @@ type Plan struct {
 
 // Call is one call of the real nvcc.
 type Call struct {
+	Route     string            `json:"route"`
+	Reason    string            `json:"reason"` // for the route
+	Why       string            `json:"why"`    // the same in words
 	Changed   bool              `json:"changed"`
 	Unchanged string            `json:"unchanged,omitempty"`
 	Args      []string          `json:"args"`
@@ -40,13 +45,15 @@ type ImageChoice struct {
 	Reason string         `json:"reason"`
 }
 
-// PlanOf converts plans, whose edited options files would go under dir.
-func PlanOf(plans []*rewrite.Plan, toolkit nvcc.Toolkit, targets []archdb.Target, dir string) Plan {
+// PlanOf converts what the shim would do.
+func PlanOf(x compiler.Explanation) Plan {
+	dir, _ := files.PeekCache(compiler.OptionsFolder) // where it would put edited options files
 	var calls []Call
-	for _, plan := range plans {
-		c := plan.Line.Command(dir)
+	for i, plan := range x.Plans {
+		c, route := plan.Line.Command(dir), x.Routes[i]
 		call := Call{
-			Changed:   len(plans) > 1 || len(c.Env) > 0 || !slices.Equal(c.Args, plan.Asked.Command(dir).Args),
+			Route: string(route.Way), Reason: string(route.Reason), Why: route.Why,
+			Changed:   len(x.Plans) > 1 || len(c.Env) > 0 || !slices.Equal(c.Args, plan.Asked.Command(dir).Args),
 			Unchanged: plan.Unchanged, Args: append([]string{}, c.Args...), Env: c.Env, Files: c.Files,
 			Images: []ImageChoice{}, Exempt: text.Strings(plan.Exempt), Warnings: plan.Warnings,
 		}
@@ -56,12 +63,13 @@ func PlanOf(plans []*rewrite.Plan, toolkit nvcc.Toolkit, targets []archdb.Target
 		slices.SortStableFunc(call.Images, func(a, b ImageChoice) int { return a.Name.Compare(b.Name) })
 		calls = append(calls, call)
 	}
-	return Plan{Schema, toolkit.NVCC, toolkit.Version, text.Strings(targets), calls[len(calls)-1], calls[:len(calls)-1]}
+	last := len(calls) - 1
+	return Plan{Schema, x.Toolkit.NVCC, x.Toolkit.Version, text.Strings(x.Targets), calls[last], calls[:last]}
 }
 
 var actionStyles = map[rewrite.Action]style{rewrite.Added: green, rewrite.Dropped: red}
 
-// Plan writes what happens to each image and why, then the command.
+// Plan writes what happens to each image and why, then the route and the command.
 func (p Printer) Plan(plan Plan) {
 	for i, call := range append(slices.Clone(plan.Before), plan.Call) {
 		if i > 0 {
@@ -83,6 +91,11 @@ func (p Printer) Plan(plan Plan) {
 				p.Line(line)
 			}
 		}
+		route := fmt.Sprintf("route: %s (%s)", call.Route, call.Reason)
+		if call.Why != call.Unchanged {
+			route += ": " + call.Why
+		}
+		p.Line(route)
 		variables := ""
 		for _, name := range slices.Sorted(maps.Keys(call.Env)) {
 			variables += name + "=" + text.Quote(call.Env[name]) + " "

@@ -1,32 +1,31 @@
-// Package report writes archc's answers as text and as JSON.
+// Package report words what the commands print, as text and as JSON.
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"sync"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/term"
 
+	"archc/archdb/fix"
 	"archc/archdb/text"
 )
 
-// Schema is the version of every JSON answer. Keys are added to it, and never renamed or removed.
-const Schema = 1
-
 // Printer writes text, in which whatever came from outside stays text.
 type Printer struct {
-	w      io.Writer
-	colour bool
+	w        io.Writer
+	terminal bool
+	colour   bool
 }
 
 // To returns a printer that uses colour if f is a terminal that wants it.
-func To(f *os.File) Printer { return Printer{f, IsTerminal(f) && os.Getenv("NO_COLOR") == ""} }
+func To(f *os.File) Printer {
+	terminal := IsTerminal(f)
+	return Printer{f, terminal, terminal && os.Getenv("NO_COLOR") == ""}
+}
 
 // IsTerminal reports whether f is a terminal that can redraw a line.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
@@ -77,15 +76,32 @@ func (p Printer) Message(message string) {
 	}
 }
 
-// Fix writes a fix, whose further lines are there to be pasted.
-func (p Printer) Fix(fix string) {
-	first, rest, more := strings.Cut(fix, "\n")
-	p.line(cell{"fix: ", bold}, cell{text: first})
-	for line := range strings.SplitSeq(rest, "\n") {
-		if more {
-			p.Line(line)
+// Warning writes one of archc's own, with its fix.
+func (p Printer) Warning(m fix.Message) { p.Message("warning: " + m.String()) }
+
+var fixLabel = cell{"fix: ", bold}
+
+// fix writes a fix, if there is one. A rule's lines stand bare, to be pasted.
+func (p Printer) fix(f fix.Fix) {
+	line := fix.Fix{Advice: f.Advice, Command: f.Command}.String()
+	switch {
+	case f.Rule != nil:
+		p.line(fixLabel, cell{text: line + ":"})
+		for _, ruleLine := range text.Lines(f.Rule.String()) {
+			p.Line(ruleLine)
 		}
+	case !f.IsZero():
+		p.line(fixLabel, cell{text: line})
 	}
+}
+
+// short writes a path from the current folder if it is under it.
+func short(path string) string {
+	cwd, err := os.Getwd()
+	if rest, ok := strings.CutPrefix(path, cwd+"/"); ok && err == nil {
+		return rest
+	}
+	return path
 }
 
 // table writes rows in columns.
@@ -103,63 +119,5 @@ func (p Printer) table(indent string, rows [][]cell) {
 			padded = append(padded, c, cell{text: strings.Repeat(" ", widths[i]-width(c)+2)})
 		}
 		p.line(padded...)
-	}
-}
-
-// JSON writes a value, with everything that a terminal could act on escaped.
-func JSON[T any](w io.Writer, value T) error {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	var safe strings.Builder
-	for _, r := range b.String() {
-		if r >= 0x7f && text.Printable(string(r)) != string(r) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	_, err := io.WriteString(w, safe.String())
-	return err
-}
-
-// Every calls tick at each interval until stop is called; stop waits for a tick in progress.
-func Every(interval time.Duration, tick func()) (stop func()) {
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(interval):
-				tick()
-			}
-		}
-	})
-	return func() {
-		close(done)
-		running.Wait()
-	}
-}
-
-// Progress keeps a status line on a terminal's stderr while work lasts, and leaves no trace of it.
-func Progress(status func() string) (stop func()) {
-	if !IsTerminal(os.Stderr) {
-		return func() {}
-	}
-	const clearLine = "\r\x1b[K"
-	last, start := "", time.Now()
-	halt := Every(400*time.Millisecond, func() {
-		last = clearLine
-		fmt.Fprintf(os.Stderr, "%sarchc: %s, %s", clearLine, text.Printable(status()), time.Since(start).Round(time.Second))
-	})
-	return func() {
-		halt()
-		fmt.Fprint(os.Stderr, last)
 	}
 }

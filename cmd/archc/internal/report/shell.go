@@ -1,10 +1,10 @@
 package report
 
 import (
-	"fmt"
 	"os"
 	"strings"
 
+	"archc/archdb/fix"
 	"archc/archdb/text"
 	"archc/plugins/project"
 )
@@ -50,7 +50,8 @@ func ShellNamed(name string) (Shell, error) {
 	case "github", "github-actions", "gha":
 		return github, nil
 	}
-	return Shell{}, fmt.Errorf("unknown shell %q\nfix: give --shell one of sh, fish, dockerfile, github", name)
+	return Shell{}, fix.Advise("give --shell one of sh, fish, dockerfile, github").
+		Errorf("unknown shell %q", name)
 }
 
 // Script writes the lines that set the variables and put bin on PATH. It refuses control characters, which
@@ -59,7 +60,8 @@ func (s Shell) Script(variables []project.Variable, bin string) (string, error) 
 	var b strings.Builder
 	for _, line := range append(text.Map(variables, func(v project.Variable) string { return s.set(v.Name, v.Value) }), s.path(bin)) {
 		if text.Printable(line) != line {
-			return "", fmt.Errorf("a value holds a control character: %s\nfix: rename that path, or use `archc run`, which needs no shell", text.Printable(line))
+			return "", fix.Advise("rename that path, or use `archc run`, which needs no shell").
+				Errorf("a value holds a control character: %s", text.Printable(line))
 		}
 		b.WriteString(line + "\n")
 	}

@@ -3,11 +3,12 @@ package report
 import (
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler/verify"
@@ -51,14 +52,9 @@ func (p Printer) Verdicts(r *survey.Report, all bool) {
 	}
 	rows := [][]cell{cells(bold, append([]string{"FILE"}, text.Strings(r.Targets)...)...)}
 	for _, f := range shown {
-		rows = append(rows, verdictRow(Short(f.Path), f))
+		rows = append(rows, verdictRow(short(f.Location.String()), f))
 	}
-	for rest := slices.Clone(fine); len(rest) > 0; {
-		first, before := rest[0], len(rest)
-		rest = slices.DeleteFunc(rest, func(f *survey.File) bool { return slices.Equal(verdictRow("", f), verdictRow("", first)) })
-		rows = append(rows, verdictRow(text.Count(before-len(rest), "healthy file"), first))
-	}
-	p.table("", rows)
+	p.table("", append(rows, foldedRows(fine)...))
 	if omitted > 0 {
 		p.Line(fmt.Sprintf("and %d more; --all lists them", omitted))
 	}
@@ -67,19 +63,22 @@ func (p Printer) Verdicts(r *survey.Report, all bool) {
 	}
 	p.Line("")
 	p.warnings(fine)
-	for _, fix := range fixes(r) {
-		p.Fix(fix)
+	for _, remedy := range fixes(r) {
+		p.fix(remedy)
 	}
 	p.conclusion(r, len(failing))
 }
 
-// Short writes a path from the current folder if it is under it.
-func Short(path string) string {
-	cwd, err := os.Getwd()
-	if rest, ok := strings.CutPrefix(path, cwd+"/"); ok && err == nil {
-		return rest
+// foldedRows counts healthy files, with a row for each set of verdicts.
+func foldedRows(healthy []*survey.File) [][]cell {
+	var rows [][]cell
+	for len(healthy) > 0 {
+		first := healthy[0]
+		others := list.Filter(healthy, func(f *survey.File) bool { return !slices.Equal(verdictRow("", f), verdictRow("", first)) })
+		rows = append(rows, verdictRow(text.Count(len(healthy)-len(others), "healthy file"), first))
+		healthy = others
 	}
-	return path
+	return rows
 }
 
 func verdictRow(name string, f *survey.File) []cell {
@@ -102,10 +101,10 @@ func (p Printer) grounds(f *survey.File, r *survey.Report, all bool) {
 		if x.Message == "" || slices.IndexFunc(f.Findings, same) < i || x.Verdict == verify.NA && !unserved(r, x.Target) {
 			continue
 		}
-		sharing := slices.DeleteFunc(slices.Clone(f.Findings), func(y verify.Finding) bool { return !same(y) })
+		sharing := list.Filter(f.Findings, same)
 		lines = append(lines, strings.Join(text.Map(sharing, func(y verify.Finding) string { return y.Target.String() }), ", ")+": "+x.Message)
 		if x.Sources != nil {
-			lines = append(lines, "  "+string(x.Verdict)+": "+text.Few(text.Map(x.Sources, Short), most))
+			lines = append(lines, "  "+string(x.Verdict)+": "+text.Few(text.Map(x.Sources, short), most))
 		}
 		for _, kernel := range x.Kernels[:min(most, len(x.Kernels))] {
 			lines = append(lines, "  kernel "+clip(kernel, all))
@@ -120,7 +119,7 @@ func (p Printer) grounds(f *survey.File, r *survey.Report, all bool) {
 	if lines == nil {
 		return
 	}
-	title := Short(f.Path)
+	title := short(f.Location.String())
 	if f.Package != nil {
 		title += fmt.Sprintf(" (%s)", strings.TrimSpace(f.Package.Name+" "+f.Package.Version))
 	}
@@ -161,24 +160,38 @@ func (p Printer) warnings(folded []*survey.File) {
 	}
 }
 
-func fixes(r *survey.Report) []string {
-	var all []string
+// fixes lists what to do about the report's failures, each fix once.
+func fixes(r *survey.Report) []fix.Fix {
+	var all []fix.Fix
+	seen := map[string]bool{}
 	for _, f := range r.Files {
-		before := len(all)
-		for _, x := range f.Findings {
-			if x.Fix != "" && (x.Verdict == verify.NA && !r.OK && unserved(r, x.Target) || x.Verdict != verify.NA && !f.OK) {
-				all = append(all, x.Fix)
+		for _, remedy := range fixesOf(f, r) {
+			if !seen[remedy.String()] {
+				seen[remedy.String()] = true
+				all = append(all, remedy)
 			}
 		}
-		if !f.OK && len(all) == before { // it fails only by --strict
-			all = append(all, text.Map(f.Warnings, func(w verify.Warning) string { return w.Fix })...)
+	}
+	return all
+}
+
+func fixesOf(f *survey.File, r *survey.Report) []fix.Fix {
+	var all []fix.Fix
+	for _, x := range f.Findings {
+		counts := !f.OK
+		if x.Verdict == verify.NA {
+			counts = !r.OK && unserved(r, x.Target)
+		}
+		if counts && !x.Remedy.IsZero() {
+			all = append(all, x.Remedy)
 		}
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(all, func(fix string) bool {
-		defer func() { seen[fix] = true }()
-		return seen[fix]
-	})
+	if !f.OK && all == nil { // it fails only by --strict
+		for _, w := range f.Warnings {
+			all = append(all, w.Remedy)
+		}
+	}
+	return all
 }
 
 // oldest is the oldest driver that loads everything that can run on the i-th target.
@@ -207,7 +220,7 @@ func (p Printer) conclusion(r *survey.Report, failing int) {
 			return strings.TrimPrefix(driver, "driver ") + " for " + strings.Join(byDriver[driver], ", ")
 		}), "; "))
 	}
-	served := slices.DeleteFunc(slices.Clone(r.Targets), func(t archdb.Target) bool { return unserved(r, t) })
+	served := list.Filter(r.Targets, func(t archdb.Target) bool { return !unserved(r, t) })
 	switch {
 	case r.OK:
 		p.line(cell{"ok", green}, cell{text: fmt.Sprintf(": %s with device code, for %s", text.Count(len(r.Files), "file"), text.List(served))})

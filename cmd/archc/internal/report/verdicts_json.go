@@ -60,7 +60,7 @@ func VerdictsOf(r *survey.Report) Verdicts {
 		v.Targets = append(v.Targets, targetNeed(t, oldest(r, i)))
 	}
 	for _, f := range r.Files {
-		file := FileVerdict{Path: f.Path, OK: f.OK, Host: f.Host, Toolkits: f.Toolkits, Warnings: f.Warnings}
+		file := FileVerdict{Path: f.Location.String(), OK: f.OK, Host: f.Host, Toolkits: f.Toolkits, Warnings: f.Warnings}
 		if f.Package != nil {
 			file.Package = f.Package.Name
 		}

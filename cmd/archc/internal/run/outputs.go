@@ -1,55 +1,28 @@
 package run
 
 import (
-	"io/fs"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/list"
 	"archc/archdb/text"
-	"archc/compiler/rewrite"
-	"archc/plugins/cmake"
-	"archc/plugins/project"
+	"archc/cmd/archc/internal/gate"
+	"archc/plugins"
+	"archc/plugins/build"
 	"archc/plugins/python"
 )
-
-// maxWalked bounds the search of a folder, which may turn out to be someone's whole home.
-const maxWalked = 300_000
-
-var cmakeOwnFolder = text.Pattern(`/CMakeFiles/\d+\.\d+[^/]*$`)
-
-// walk visits the files under root, but not those of hidden folders, environments, build systems' checks.
-func walk(root string, visit func(path string)) {
-	walkBut(root, func(string) bool { return false }, visit)
-}
-
-// walkBut also leaves out the folders that skip accepts.
-func walkBut(root string, skip func(dir string) bool, visit func(path string)) {
-	seen := 0
-	_ = filepath.WalkDir(root+"/", func(path string, e fs.DirEntry, err error) error {
-		switch seen++; {
-		case seen > maxWalked:
-			return filepath.SkipAll
-		case err != nil || seen == 1:
-		case e.Type().IsRegular():
-			visit(filepath.Clean(path))
-		case e.IsDir() && (strings.HasPrefix(e.Name(), ".") && e.Name() != ".libs" || slices.Contains([]string{"/proc", "/sys", "/dev"}, path) ||
-			rewrite.IsProbeFolder(e.Name()) || cmakeOwnFolder().MatchString(path) || python.IsEnvironment(path) || skip(path)):
-			return filepath.SkipDir
-		}
-		return nil //nolint:nilerr // a folder that cannot be read was not written by this build
-	})
-}
 
 func (b *Build) isNew(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.ModTime().Before(b.start)
 }
 
-// stage is how far along a file is. The gate judges the furthest stage that has device code, since objects
-// that were linked say nothing more, and may lack what the link adds.
+// stage is how far along a file is. The gate judges the furthest stage that has device code: a library shows all
+// that its objects would, and also what the link added.
 type stage int
 
 const (
@@ -83,117 +56,113 @@ type outputs struct {
 	configured []string // folders, by a step that archc does not know
 }
 
-func (o *outputs) add(path string) {
-	if s := stageOf(path); s != source && files.Exists(path) {
-		o.files[s] = append(o.files[s], path)
+func (o *outputs) add(paths ...string) {
+	for _, path := range paths {
+		if s := stageOf(path); s != source && files.Exists(path) {
+			o.files[s] = append(o.files[s], path)
+		}
 	}
 }
 
-// find looks where each step puts its results. Of a tool that it does not know, it takes whatever is new
-// where the command and the shim ran, and what the command made last time.
-func (b *Build) find() *outputs {
+// findOutputs looks where each step puts its results.
+func (b *Build) findOutputs() *outputs {
 	o := &outputs{}
-	onlyNew := func(root string) {
-		walk(root, func(path string) {
-			if b.isNew(path) {
-				o.add(path)
-				if slices.Contains([]string{cmake.CacheFile, "build.ninja", "config.status"}, filepath.Base(path)) {
-					o.configured = append(o.configured, filepath.Dir(path))
-				}
-			}
-		})
-	}
 	for _, s := range b.steps {
-		switch {
-		case s.NoOutput:
-		case s.Installs:
+		switch s.Makes {
+		case build.Nothing:
+		case build.Installs:
 			o.installed = append(o.installed, b.installedBy(s)...)
-		case s.New != nil:
-			for _, folder := range s.New {
-				b.findWheels(o, folder, s)
-			}
-		case s.Folder != "":
-			walkBut(s.Folder, func(dir string) bool { return isOtherBuild(s, dir) }, o.add)
-			for _, e := range b.events { // a Makefile may write anywhere
-				for _, path := range e.Outputs {
-					o.add(path)
-				}
-			}
-		default:
-			for _, root := range b.rootsOf(s) {
-				onlyNew(root)
-			}
-			o.installed = append(o.installed, b.installedBy(s)...)
-			for _, path := range b.memory.Outputs {
-				o.add(path)
-			}
+		case build.NewFiles:
+			b.findWheels(o, s)
+		case build.InFolder:
+			findInFolder(o, s)
+		case build.Anything:
+			b.findNew(o, s)
+		}
+	}
+	// A Makefile may write anywhere. And if no step seemed to build, the shim knows better.
+	if slices.ContainsFunc(b.steps, func(s build.Step) bool { return s.Makes == build.InFolder }) ||
+		list.Every(b.steps, func(s build.Step) bool { return s.Makes == build.Nothing }) {
+		for _, e := range b.events {
+			o.add(e.Outputs...)
 		}
 	}
 	for _, d := range o.installed {
 		for _, path := range d.Files() {
 			if files.IsDir(path) {
-				walk(path, o.add)
+				o.add(filesUnder(path)...)
 			} else {
 				o.add(path)
 			}
 		}
 	}
 	for s := range o.files {
-		o.files[s] = distinct(o.files[s])
+		o.files[s] = list.Distinct(o.files[s])
 	}
 	return o
 }
 
-// isOtherBuild reports whether a folder below a step's is another tool's, which a source tree may hold.
-func isOtherBuild(s project.Step, dir string) bool {
-	inBuildFolder := files.Exists(filepath.Join(s.Folder, cmake.CacheFile))
-	return !inBuildFolder && files.Exists(filepath.Join(dir, cmake.CacheFile)) && s.Tool != project.Make ||
-		s.Tool == project.SetupPy && filepath.Base(dir) == "dist"
+// findInFolder takes all of a step's folder, but for other tools' build folders, which a source tree may hold.
+func findInFolder(o *outputs, s build.Step) {
+	isStandalone := func(f build.Folder) bool { return f.Standalone }
+	ownsNested := s.Recursive || slices.ContainsFunc(plugins.Folders(s.Folder), isStandalone)
+	o.add(walk(s.Folder, func(dir string, kept []build.Folder) bool {
+		return slices.Contains(s.Skips, filepath.Base(dir)) || !ownsNested && slices.ContainsFunc(kept, isStandalone)
+	}).files...)
 }
 
-// findWheels takes the wheels that a step wrote. pip leaves one that it has already as it is.
-func (b *Build) findWheels(o *outputs, folder string, s project.Step) {
-	var named, fresh []string
-	walkBut(folder, func(dir string) bool { return filepath.Base(dir) == "build" }, func(path string) {
-		name, _, _ := strings.Cut(filepath.Base(path), "-")
-		if b.isNew(path) && stageOf(path) == product {
-			fresh = append(fresh, path)
-		} else if filepath.Dir(path) == folder && filepath.Ext(path) == ".whl" && slices.Contains(s.Named, python.NormalName(name)) {
-			named = append(named, path)
+// findWheels takes the wheels that a step wrote. If it wrote none, it found the named ones there already.
+func (b *Build) findWheels(o *outputs, s build.Step) {
+	for _, folder := range s.New {
+		paths := walk(folder, func(dir string, _ []build.Folder) bool { return filepath.Base(dir) == "build" }).files
+		wheels := list.Filter(paths, func(path string) bool { return b.isNew(path) && stageOf(path) == product })
+		if wheels == nil {
+			wheels = list.Filter(paths, func(path string) bool {
+				name, _, _ := strings.Cut(filepath.Base(path), "-")
+				return filepath.Dir(path) == folder && filepath.Ext(path) == ".whl" && slices.Contains(s.Named, python.NormalName(name))
+			})
 		}
-	})
-	if fresh == nil {
-		fresh = named
+		o.add(wheels...)
 	}
-	o.files[product] = append(o.files[product], fresh...)
 }
 
-func (b *Build) rootsOf(s project.Step) []string {
-	roots := append(b.workedIn(), s.Dir)
-	if env := b.python(); env != nil {
-		roots = append(roots, env.JITFolders()...)
+// findNew serves an unknown tool. It takes whatever is new where the step and the shim ran, and what the command
+// made last time.
+func (b *Build) findNew(o *outputs, s build.Step) {
+	for _, root := range b.rootsOf(s) {
+		t := walk(root, nil)
+		o.add(list.Filter(t.files, b.isNew)...)
+		for _, f := range t.folders {
+			if b.isNew(f.Marker) {
+				o.configured = append(o.configured, f.Path)
+			}
+		}
+	}
+	o.installed = append(o.installed, b.installedBy(s)...)
+	o.add(b.memory.Outputs...)
+}
+
+func (b *Build) rootsOf(s build.Step) []string {
+	roots := append(b.workedIn(), s.Dir, cmp.Or(s.Folder, s.Dir))
+	if b.python != nil {
+		roots = append(roots, b.python.JITFolders()...)
 	}
 	for _, e := range b.events {
-		roots = append(append(roots, e.Dir), text.Map(e.Outputs, filepath.Dir)...)
+		roots = append(roots, e.Dir)
+		roots = append(roots, text.Map(e.Outputs, filepath.Dir)...)
 	}
-	return distinct(roots)
+	return list.Distinct(roots)
 }
 
 // installedBy returns the distributions that a step installed, or named and found already there.
-func (b *Build) installedBy(s project.Step) []*python.Distribution {
-	sites := []string{s.Site}
-	if s.Site == "" {
-		env := b.python()
-		if env == nil {
-			return nil
-		}
-		sites = env.Sites
+func (b *Build) installedBy(s build.Step) []*python.Distribution {
+	var sites []string
+	if s.Site != "" {
+		sites = []string{s.Site}
+	} else if b.python != nil {
+		sites = b.python.Sites
 	}
-	return slices.DeleteFunc(python.Installed(sites...), func(d *python.Distribution) bool {
-		return d.Installed.Before(b.start) && !asksFor(s, d)
+	return list.Filter(python.Installed(sites...), func(d *python.Distribution) bool {
+		return !d.Installed.Before(b.start) || gate.AsksFor(s, d)
 	})
-}
-
-func asksFor(s project.Step, d *python.Distribution) bool {
-	return slices.Contains(s.Named, python.NormalName(d.Name)) || s.Installs && slices.Contains(s.Local, d.Origin)
 }

@@ -3,13 +3,13 @@ package run
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"archc/archdb/files"
-	"archc/archdb/text"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/compiler/record"
 )
 
@@ -44,7 +44,7 @@ type Trace struct {
 func timeline(events []record.Event, start time.Time) Trace {
 	trace := Trace{[]TraceEvent{}}
 	for i, e := range events {
-		source := cmp.Or(slices.Concat(e.Sources, e.Outputs)...)
+		source := list.FirstOr(e.Sources, list.FirstOr(e.Outputs, ""))
 		for j, s := range e.Steps {
 			trace.Events = append(trace.Events, TraceEvent{
 				Name: filepath.Base(source) + ": " + s.Name, Phase: "X", Process: 1,
@@ -70,24 +70,11 @@ func (b *Build) writeTrace() error {
 		return nil
 	}
 	data, err := json.Marshal(timeline(b.events, b.start))
-	if err = cmp.Or(err, files.Write(b.Trace, data, 0o644)); err != nil {
-		return fmt.Errorf("cannot write the trace: %w\nfix: give --trace a path that you can write to", err)
+	if err == nil {
+		err = files.Write(b.Trace, data, 0o644)
+	}
+	if err != nil {
+		return fix.Advise("give --trace a path that you can write to").Errorf("cannot write the trace: %w", err)
 	}
 	return nil
-}
-
-// slowest names the sources whose steps took longest. Time spent waiting for a CPU does not count.
-func slowest(events []record.Event) []string {
-	const most = 3
-	seconds := func(e record.Event) (total float64) {
-		for _, s := range e.Steps {
-			total += s.Seconds
-		}
-		return total
-	}
-	events = slices.DeleteFunc(slices.Clone(events), func(e record.Event) bool { return len(e.Sources) == 0 || len(e.Steps) == 0 })
-	slices.SortStableFunc(events, func(a, b record.Event) int { return cmp.Compare(seconds(b), seconds(a)) })
-	return text.Map(events[:min(most, len(events))], func(e record.Event) string {
-		return fmt.Sprintf("%s %.1f s", filepath.Base(e.Sources[0]), seconds(e))
-	})
 }

@@ -4,53 +4,55 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/list"
 	"archc/archdb/policy"
-	"archc/compiler/verify"
 	"archc/plugins/python"
 )
 
 // joinPackages gives each file its distribution, and holds both against the PyTorch that they will meet.
 func (s *surveyor) joinPackages() {
 	index := &s.scanner.Index
-	index.Distributions = append(slices.Clone(s.Installed), slices.DeleteFunc(index.Distributions, func(d *python.Distribution) bool {
-		return slices.ContainsFunc(s.Installed, func(i *python.Distribution) bool { return i.Metadata == d.Metadata })
-	})...)
-	torchOf := func(path string) python.Torch {
-		onDisk, _, _ := strings.Cut(path, "!")
-		if torch := index.TorchFor(path); torch.Version != "" {
-			return torch
-		}
-		return cmp.Or(python.TorchBeside(onDisk), python.TorchBeside(files.Real(onDisk)), s.Torch)
-	}
-	withCode := map[string]bool{}
+	scanned := list.Filter(index.Distributions, func(d *python.Distribution) bool {
+		return !slices.ContainsFunc(s.Installed, func(known *python.Distribution) bool { return known.Metadata == d.Metadata })
+	})
+	index.Distributions = slices.Concat(s.Installed, scanned)
+	accounted := map[string]bool{} // a distribution may have two folders of metadata
+	key := func(d *python.Distribution) string { return d.Site + python.NormalName(d.Name) }
 	for _, f := range s.report.Files {
-		if f.Package = index.Owner(f.Path); f.Package != nil {
-			withCode[f.Package.Site+python.NormalName(f.Package.Name)] = true
+		f.Package = index.OwnerAt(f.Location)
+		if f.Package != nil {
+			accounted[key(f.Package)] = true
 		}
 		if f.LinksTorch {
-			f.AgainstTorch(torchOf(f.Path).CUDA, placeholder)
+			f.AgainstTorch(s.torchFor(f.Location).CUDA, "")
 		}
 	}
 	for _, d := range index.Distributions {
-		key := d.Site + python.NormalName(d.Name)
 		demanded := slices.Contains(s.NeedCUDA, d.Name)
-		if !archdb.NeedsCUDA(d.Name) && !demanded || withCode[key] || s.ignored(d) {
+		if !archdb.NeedsCUDA(d.Name) && !demanded || accounted[key(d)] || s.ignored(d) {
 			continue
 		}
-		if torch := torchOf(d.Metadata); torch.CUDA != 0 || demanded {
-			message := fmt.Sprintf("%s %s was built without CUDA", d.Name, d.Version)
-			if torch.CUDA != 0 {
-				message += ", beside a PyTorch with CUDA " + torch.CUDA.String()
-			}
-			withCode[key] = true // once, though it may have two folders of metadata
-			s.addFailure(d.Site+cmp.Or(append(slices.Clone(d.Packages), d.Name)...), d, verify.NoDeviceCode,
-				message, "install a CUDA build of it, or build one: "+placeholder)
+		at := d.Locate(cmp.Or(list.FirstOr(d.Packages, ""), d.Name))
+		message := fmt.Sprintf("%s %s was built without CUDA", d.Name, d.Version)
+		if torch := s.torchFor(at); torch.CUDA != 0 {
+			message += ", beside a PyTorch with CUDA " + torch.CUDA.String()
+		} else if !demanded {
+			continue
 		}
+		accounted[key(d)] = true
+		s.addWithoutCode(at, d, message, "install a CUDA build of it, or build one")
 	}
+}
+
+// torchFor returns the PyTorch that a file will meet.
+func (s *surveyor) torchFor(at files.Location) python.Torch {
+	if torch := s.scanner.Index.TorchAt(at); torch.Version != "" {
+		return torch
+	}
+	return cmp.Or(python.TorchBeside(at.Path), python.TorchBeside(files.Real(at.Path)), s.Torch)
 }
 
 func (s *surveyor) ignored(d *python.Distribution) bool {

@@ -44,6 +44,12 @@ var signatures = sync.OnceValue(func() []signature {
 	if meta, err := toml.Decode(table, &file); err != nil || len(meta.Undecoded()) > 0 {
 		panic(fmt.Sprintf("signatures.toml: %v %v", err, meta.Undecoded()))
 	}
+	for i, s := range file.Error {
+		if s.Cause == "" { // more patterns for the row above
+			file.Error[i] = file.Error[i-1]
+			file.Error[i].Text, file.Error[i].Beside = s.Text, s.Beside
+		}
+	}
 	return file.Error
 })
 
@@ -57,7 +63,7 @@ type match struct {
 func (l Log) find(patterns []pattern) []string {
 	for _, p := range patterns {
 		if groups := p.expr.FindStringSubmatch(l.squashed); groups != nil {
-			return append(groups[1:], "", "")
+			return append(groups[1:], "", "") // so that {1} and {2} are always there
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/plugins/python"
 )
@@ -52,7 +53,7 @@ func (l Log) names(installed []*python.Distribution) []*python.Distribution {
 			}
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(installed), func(d *python.Distribution) bool { return place[d] == 0 })
+	named := list.Filter(installed, func(d *python.Distribution) bool { return place[d] > 0 })
 	slices.SortStableFunc(named, func(a, b *python.Distribution) int { return cmp.Compare(place[a], place[b]) })
 	return named
 }

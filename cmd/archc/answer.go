@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"archc/cmd/archc/internal/report"
+	"archc/compiler/process"
+)
+
+// exit ends a command that has said what there was to say.
+type exit struct{ process.Status }
+
+func (e exit) Error() string { return fmt.Sprint("exit status ", e.Code) }
+
+// errNo is the answer no. Any other error means that archc could not answer, and ends with status 2.
+var errNo = exit{process.Status{Code: 1}}
+
+// refuse says why the answer is no.
+func refuse(err error) error {
+	stderr().Message(err.Error())
+	return errNo
+}
+
+// answer writes a value as JSON, or else has it printed as text.
+func answer[T any](o *options, value T, printText func(report.Printer)) error {
+	if o.json {
+		return report.JSON(os.Stdout, value)
+	}
+	printText(stdout())
+	return nil
+}
+
+// answerWhether is answer for a command that says yes or no.
+func answerWhether[T any](yes bool, o *options, value T, printText func(report.Printer)) error {
+	if err := answer(o, value, printText); err != nil || yes {
+		return err
+	}
+	return errNo
+}
+
+func stdout() report.Printer { return report.To(os.Stdout) }
+func stderr() report.Printer { return report.To(os.Stderr) }

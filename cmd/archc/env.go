@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"archc/cmd/archc/internal/report"
+	"archc/cmd/archc/internal/setup"
+	"archc/plugins/build"
+	"archc/plugins/project"
+)
+
+func envCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "env [flags]", Short: "Print the variables that `archc run` sets, for a shell to take",
+		Example: `  eval "$(archc env --target t4,h100)"` + "\n" + `  archc env --shell github >> "$GITHUB_ENV"`,
+		Args:    noArguments, PreRunE: needsLinux,
+	}
+	o := addOptions(cmd, targetFlags, buildFlags)
+	shellName := cmd.Flags().String("shell", "sh", "the `syntax`: sh, fish, dockerfile or github")
+	dir := addMirrorDir(cmd)
+	fromSource := cmd.Flags().Bool("from-source", false, "stop projects from downloading prebuilt wheels")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		shell, err := report.ShellNamed(*shellName)
+		if err != nil {
+			return err
+		}
+		b, err := o.prepare()
+		if err != nil {
+			return err
+		}
+		anyBuildHere := []build.Step{{Dir: "."}}
+		env, err := b.Environment(setup.Options{Dir: *dir, Torch: setup.DefaultPython().Torch(), FromSource: *fromSource, Steps: anyBuildHere})
+		if err != nil {
+			return err
+		}
+		if o.json {
+			path := project.Variable{Name: "PATH", Value: env.Path()}
+			return report.JSON(os.Stdout, report.WayOf(env.Mirror, append(env.Variables, path)))
+		}
+		script, err := shell.Script(env.Variables, env.Bin())
+		fmt.Print(script)
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"archc/archdb/policy"
+	"archc/cmd/archc/internal/doctor"
+	"archc/cmd/archc/internal/report"
+	"archc/cmd/archc/internal/setup"
+	"archc/cmd/archc/internal/survey"
+	"archc/plugins/python"
+)
+
+// prepare resolves the flags of a command that leads into a build.
+func (o *options) prepare() (*setup.Build, error) {
+	p, err := policy.Load(o.Sources)
+	if err != nil {
+		return nil, err
+	}
+	b, err := setup.New(p)
+	if err != nil {
+		return nil, err
+	}
+	if b.Local {
+		stderr().LocalTargets(p.Targets)
+	}
+	if err := b.Check(); err != nil {
+		return nil, refuse(err)
+	}
+	return b, nil
+}
+
+func addMirrorDir(cmd *cobra.Command) *string {
+	return cmd.Flags().String("dir", "", "put the mirror in this `folder`, readable by all, as a Docker image needs")
+}
+
+// inputs are the flags that say what verify and inspect read.
+type inputs struct {
+	*options
+	python string
+	deep   bool
+}
+
+func addInputs(cmd *cobra.Command, groups ...[]policyFlag) *inputs {
+	in := &inputs{options: addOptions(cmd, groups...)}
+	cmd.Flags().StringVar(&in.python, "python", "", "read everything that this `interpreter` can load, without running it")
+	cmd.Flags().BoolVar(&in.deep, "deep", false, "search every section, and open every image")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if in.python != "" {
+			return nil
+		}
+		return needs("a file or folder, or --python")(cmd, args)
+	}
+	return in
+}
+
+func (in *inputs) request(paths []string) (survey.Request, error) {
+	p, err := policy.Load(in.Sources)
+	if err != nil {
+		return survey.Request{}, err
+	}
+	req, err := survey.NewRequest(p, paths, in.python)
+	req.Named, req.Deep, req.Progress = in.namesTargets(), in.deep, report.ScanProgress
+	return req, err
+}
+
+// examination is the flags that doctor and why share.
+type examination struct {
+	*options
+	python string
+}
+
+func addExamination(cmd *cobra.Command) *examination {
+	e := &examination{options: addOptions(cmd, targetFlags, flagsFor(policy.KeyNVCC, policy.KeyAllowJIT, policy.KeyStrict, policy.KeyIgnore))}
+	cmd.Flags().StringVar(&e.python, "python", "", "the `interpreter` whose packages to read, in place of the one on PATH")
+	return e
+}
+
+func (e *examination) request() (req doctor.Request, err error) {
+	req = doctor.Request{Named: e.namesTargets(), Progress: report.ScanProgress}
+	if req.Policy, err = policy.Load(e.Sources); err != nil {
+		return req, err
+	}
+	if e.python == "" {
+		req.Python = setup.DefaultPython()
+		return req, nil
+	}
+	req.Python, err = python.Find(e.python)
+	return req, err
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"archc/cmd/archc/internal/gpus"
+	"archc/cmd/archc/internal/report"
+)
+
+func gpusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "gpus [NAME]",
+		Short:             "List the GPUs that archc knows, or what a name means",
+		Example:           "  archc gpus\n  archc gpus RTX 4090\n  archc gpus native",
+		ValidArgsFunction: completeTargets,
+	}
+	o := addOptions(cmd)
+	cmd.RunE = func(_ *cobra.Command, words []string) error {
+		targets, err := gpus.Named(words)
+		if err != nil {
+			return err
+		}
+		described := report.GPUsOf(targets)
+		return answer(o, described, func(out report.Printer) { out.GPUs(described) })
+	}
+	return cmd
+}

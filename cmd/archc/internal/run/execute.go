@@ -1,0 +1,40 @@
+package run
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"time"
+
+	"archc/archdb/fix"
+	"archc/archdb/policy"
+	"archc/cmd/archc/internal/gate"
+	"archc/compiler/process"
+	"archc/compiler/record"
+)
+
+// execute runs the command, and reads what its shims told.
+func (b *Build) execute(ctx context.Context) (process.Status, error) {
+	const grace = 10 * time.Second
+	// PATH is this process's too, so that a command that is `nvcc` itself meets the shim.
+	if err := os.Setenv("PATH", b.env.Path()); err != nil {
+		return process.Status{}, err
+	}
+	cmd := exec.Command(b.Command[0], b.Command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, b.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), policy.FileVariable+"="+policy.NoFile, record.JournalVariable+"="+b.journal)
+	for _, v := range b.env.Variables {
+		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
+	}
+	defer b.Progress(func() []string { return gate.Compiled(record.Journal(b.journal)) })()
+	status, err := process.Run(ctx, cmd, grace)
+	if err != nil {
+		return status, fix.Advise("check the command after --; for shell syntax, write -- sh -c '...'").Errorf("cannot start the build: %w", err)
+	}
+	if status.Signal != 0 {
+		process.Sweep(grace)
+	}
+	b.events = record.Journal(b.journal)
+	b.python = pythonOf(b.steps) // the command may have made the environment, or a new site in it
+	return status, nil
+}

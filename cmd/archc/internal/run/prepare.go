@@ -1,0 +1,74 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"archc/archdb/files"
+	"archc/archdb/fix"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/cmd/archc/internal/setup"
+	"archc/compiler/nvcc"
+	"archc/plugins"
+	"archc/plugins/build"
+	"archc/plugins/home"
+)
+
+// prepare makes the mirror and the shims' journal, and marks for a rebuild what another policy built.
+func (b *Build) prepare() (cleanUp func(), err error) {
+	if b.env, err = b.setup.Environment(setup.Options{Torch: b.python.Torch(), FromSource: b.FromSource, Steps: b.steps}); err != nil {
+		return nil, err
+	}
+	if err := b.restamp(); err != nil {
+		return nil, err
+	}
+	journal, err := os.CreateTemp("", "archc-journal-")
+	if err != nil {
+		return nil, fix.Advise("set TMPDIR to a folder that you can write to").Errorf("%w", err)
+	}
+	cleanUp = func() { _ = os.Remove(journal.Name()) }
+	info, err := journal.Stat()
+	if err := cmp.Or(err, journal.Close()); err != nil {
+		cleanUp()
+		return nil, err
+	}
+	b.journal = files.Real(journal.Name())
+	b.start = info.ModTime() // by the clock that files get their times from
+	return cleanUp, nil
+}
+
+// restamp makes the command's build folders rebuild if the policy or the toolkit has changed.
+func (b *Build) restamp() error {
+	dirs := b.folders()
+	for _, dir := range dirs {
+		if err := b.setup.Restamp(dir); err != nil {
+			return fix.Advise("build as the user who owns it, or in a new folder").Errorf("cannot mark %s for a rebuild: %w", text.Printable(dir), err)
+		}
+	}
+	for _, f := range plugins.Folders(dirs...) {
+		if first, ok := b.otherToolkitOf(f); ok && !first.Version.Matches(b.setup.Toolkit.Version) {
+			b.Warn(fix.Message{
+				Text: fmt.Sprintf("%s found %s's libraries for %s, and goes on linking them with what %s compiles", f.Tool, first, text.Printable(f.Path), b.setup.Toolkit),
+				Fix:  fix.Advise("configure a new folder"),
+			})
+		}
+	}
+	return nil
+}
+
+// otherToolkitOf returns the toolkit behind the mirror that a folder is fixed to, unless that is this run's.
+func (b *Build) otherToolkitOf(f build.Folder) (nvcc.Toolkit, bool) {
+	mirror, ok := home.Of(f.Compiler)
+	if !ok {
+		return nvcc.Toolkit{}, false
+	}
+	pins, _ := mirror.Pins()
+	path := pins[policy.KeyNVCC.Variable()]
+	if path == "" || path == b.setup.Toolkit.NVCC {
+		return nvcc.Toolkit{}, false
+	}
+	toolkit, err := nvcc.Ask(path)
+	return toolkit, err == nil
+}

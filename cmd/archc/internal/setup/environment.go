@@ -1,0 +1,136 @@
+package setup
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/compiler"
+	"archc/compiler/rewrite"
+	"archc/plugins"
+	"archc/plugins/build"
+	"archc/plugins/home"
+	"archc/plugins/project"
+	"archc/plugins/python"
+)
+
+// Options say how to make an Environment.
+type Options struct {
+	Dir        string // of the mirror; empty for the cache
+	Torch      python.Torch
+	FromSource bool
+	Steps      []build.Step // of the build, as far as it is known
+}
+
+// Environment is what a build needs.
+type Environment struct {
+	Mirror    home.Mirror
+	Pins      policy.Pins
+	Variables []project.Variable // all but PATH, which starts with Bin
+}
+
+// Bin is the folder that holds the shim.
+func (e Environment) Bin() string { return filepath.Dir(e.Mirror.NVCC()) }
+
+// Path is PATH for the build.
+func (e Environment) Path() string {
+	return e.Bin() + string(filepath.ListSeparator) + os.Getenv("PATH")
+}
+
+func (e *Environment) set(name, value string) {
+	e.Variables = append(e.Variables, project.Variable{Name: name, Value: value})
+}
+
+// lists returns the projects' lists of architectures, and what archc put in them.
+func (b *Build) lists(torch python.Torch, spared []string) ([]project.Variable, rewrite.Exports) {
+	return project.Lists{Policy: b.Policy, Toolkit: b.Toolkit, Torch: torch.Architectures(), Getenv: os.Getenv, Spared: spared}.Export()
+}
+
+// Environment makes the mirror and every variable.
+func (b *Build) Environment(o Options) (Environment, error) {
+	names := plugins.Variables(o.Steps)
+	lists, exports := b.lists(o.Torch, names.Spared)
+	e := Environment{Pins: b.Policy.Pins()}
+	e.Pins[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
+	// Where a build folder keeps a list, the shim of a later build must still know that archc wrote it.
+	e.Pins[rewrite.ExportsVariable] = list.Filter(exports, func(x rewrite.Export) bool { return slices.Contains(names.Kept, x.Variable) }).String()
+	var err error
+	if e.Mirror, err = home.Make(b.Shim, e.Pins, o.Dir); err != nil {
+		return Environment{}, err
+	}
+	b.pointAtShim(&e, names)
+	for _, name := range slices.Sorted(maps.Keys(e.Pins)) {
+		if name != rewrite.ExportsVariable {
+			e.set(name, e.Pins[name])
+		}
+	}
+	e.set(rewrite.ExportsVariable, exports.String())
+	e.Variables = slices.Concat(e.Variables, headers(e.Mirror, o.Torch), lists)
+	fingerprint := b.Fingerprint()
+	if o.FromSource {
+		fingerprint += "from source\n" // a wheel that a project downloaded is cached as one that it built
+		e.Variables = append(e.Variables, project.FromSource(namedBy(o.Steps))...)
+	}
+	caches, err := project.Caches(fingerprint, os.Getenv)
+	e.Variables = append(e.Variables, caches...)
+	return e, err
+}
+
+// pointAtShim sets the variables by which builds find nvcc and decide to use it.
+func (b *Build) pointAtShim(e *Environment, names build.Variables) {
+	for _, name := range append([]string{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"}, names.Home...) {
+		e.set(name, string(e.Mirror))
+	}
+	for _, name := range names.Compiler {
+		e.set(name, withShim(os.Getenv(name), e.Mirror.NVCC()))
+	}
+	e.set(forceCUDA, cmp.Or(os.Getenv(forceCUDA), "1"))
+	for _, name := range names.Jobs {
+		e.set(name, cmp.Or(os.Getenv(name), strconv.Itoa(b.jobs())))
+	}
+	if log := os.Getenv(compiler.LogVariable); log != "" && !filepath.IsAbs(log) { // builds run in other folders
+		path, _ := filepath.Abs(log)
+		e.set(compiler.LogVariable, path)
+	}
+}
+
+func namedBy(steps []build.Step) []string {
+	var names []string
+	for _, s := range steps {
+		names = append(names, s.Named...)
+	}
+	return names
+}
+
+// withShim puts the shim in nvcc's place in a variable that names a compiler, and keeps a launcher or flags
+// that the user put there. Another compiler stays as it is.
+func withShim(value, shim string) string {
+	words := strings.Fields(value)
+	i := slices.IndexFunc(words, func(word string) bool { return filepath.Base(word) == "nvcc" })
+	switch {
+	case value == "" || i >= 0 && files.Exists(value):
+		return shim
+	case i < 0:
+		return value
+	case len(words) == 1:
+		return shim
+	}
+	words[i] = text.Quote(shim)
+	return strings.Join(words, " ")
+}
+
+// jobs is how many compiles a build tool should start at once. The budget holds back only the shim's steps,
+// and a C++ source with PyTorch's headers takes about 1.5 GB beside them.
+func (b *Build) jobs() int {
+	const perJob = 1500e6
+	capacity := compiler.Capacity(b.Policy)
+	return max(1, min(capacity.CPUs, int(capacity.Memory/perJob)))
+}

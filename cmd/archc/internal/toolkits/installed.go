@@ -1,0 +1,79 @@
+// Package toolkits finds this machine's CUDA toolkits, and chooses among them.
+package toolkits
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"sync"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/compiler/nvcc"
+)
+
+// Toolkit is one with its host compiler.
+type Toolkit struct {
+	nvcc.Toolkit
+	Compiler    nvcc.Host
+	CompilerErr error
+	OlderGCC    int // of a g++-N on PATH that it would take in place of one too new
+}
+
+// CanCompile reports whether the toolkit has a host compiler that it takes.
+func (k Toolkit) CanCompile() bool { return k.CompilerErr == nil && !k.Refuses(k.Compiler) }
+
+// Installed lists the toolkits that answer, the one that a build would take first. That is the named one, if there is
+// a name; an error says that it cannot be used, and comes with the others.
+func Installed(named string, forTorch bool) ([]Toolkit, error) {
+	paths := nvcc.Installed()
+	var all []Toolkit
+	first, err := ask(named)
+	if first.NVCC != "" {
+		all = append(all, Toolkit{Toolkit: first})
+		paths = list.Filter(paths, func(path string) bool { return files.Real(path) != files.Real(first.NVCC) })
+	}
+	for _, path := range paths {
+		if t, err := nvcc.Ask(path); err == nil {
+			all = append(all, Toolkit{Toolkit: t})
+		}
+	}
+	if runtime.GOOS != "linux" {
+		return all, err
+	}
+	ccbin := ""
+	if forTorch { // PyTorch passes it on to nvcc
+		ccbin = os.Getenv("CC")
+	}
+	var asking sync.WaitGroup
+	for i := range all {
+		asking.Go(func() { all[i].findCompiler(ccbin) })
+	}
+	asking.Wait()
+	return all, err
+}
+
+func ask(named string) (nvcc.Toolkit, error) {
+	if named == "" {
+		return nvcc.Toolkit{}, nil
+	}
+	path, err := nvcc.Find(named, nvcc.HomeFirst)
+	if err != nil {
+		return nvcc.Toolkit{}, err
+	}
+	return nvcc.Ask(path)
+}
+
+func (k *Toolkit) findCompiler(ccbin string) {
+	k.Compiler, k.CompilerErr = k.HostCompiler(ccbin)
+	if !k.Refuses(k.Compiler) {
+		return
+	}
+	for major := k.Version.Info().GCC; major > 0; major-- {
+		if _, err := exec.LookPath(fmt.Sprint("g++-", major)); err == nil {
+			k.OlderGCC = major
+			return
+		}
+	}
+}

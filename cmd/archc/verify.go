@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"archc/cmd/archc/internal/report"
+	"archc/cmd/archc/internal/survey"
+	"archc/compiler/record"
+)
+
+func verifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify [flags] PATH...",
+		Short: "Say whether files will run on the targets",
+		Long: `Judges objects, libraries, programs, wheels, archives, folders and saved Docker images against each target.
+It needs no GPU, toolkit or Python, and never runs what it reads.
+
+Verdicts:
+  native    it has machine code for the GPU
+  jit       it runs, but the driver must compile some of it at load; this passes only with --allow-jit
+  exempt    it runs, but for parts that a rule or the library's makers left out on purpose
+  partial   some of its kernels will not run
+  fail      none will
+  unknown   archc cannot tell
+  n/a       it is for another CPU than the target has`,
+		Example: "  archc verify --target t4@535,h100 dist/*.whl\n  archc verify --target rtx-5090 --python .venv/bin/python",
+	}
+	in := addInputs(cmd, targetFlags, verdictFlags)
+	recordFile := cmd.Flags().String("record", "", "the `file` that archc run --record saved, which shows what rules exempt")
+	all := cmd.Flags().Bool("all", false, "list every file and kernel, healthy or not")
+	cmd.RunE = func(_ *cobra.Command, paths []string) error {
+		req, err := in.request(paths)
+		if err == nil && len(req.Policy.Targets) == 0 {
+			err = req.Policy.UseLocalGPUs()
+		}
+		if err == nil && *recordFile != "" {
+			req.Record, err = record.Load(*recordFile)
+		}
+		if err != nil {
+			return err
+		}
+		req.Rebuild = survey.RebuildFor(req.Policy.Targets)
+		r := survey.Run(req)
+		return answerWhether(r.OK, in.options, report.VerdictsOf(r), func(out report.Printer) { out.Verdicts(r, *all) })
+	}
+	return cmd
+}

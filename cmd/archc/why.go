@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"archc/archdb/list"
+	"archc/cmd/archc/internal/report"
+	"archc/cmd/archc/internal/why"
+)
+
+func whyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "why [flags] [FILE]",
+		Short: "Name the cause and the fix of an error in a log",
+		Long: "Reads a log or a pasted error from FILE or standard input. Where the trace names packages on this machine,\n" +
+			"it verifies them and names the file at fault. It exits 1 if it knows no error in the log.",
+		Example: "  archc why build.log\n  python train.py 2>&1 | archc why",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return usageError(cmd, errors.New("why reads one file, or standard input"))
+			}
+			return nil
+		},
+	}
+	e := addExamination(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		req, err := e.request()
+		if err != nil {
+			return err
+		}
+		path := list.FirstOr(args, "-")
+		if path == "-" && report.IsTerminal(os.Stdin) {
+			stderr().Message("paste the error, then press Ctrl-D on a new line")
+		}
+		log, err := why.Open(path)
+		if err != nil {
+			return err
+		}
+		x := report.ExplanationOf(why.Explain(why.Gather(log, req, e.python != "")))
+		return answerWhether(x.Known, e.options, x, func(out report.Printer) { out.Explanation(x) })
+	}
+	return cmd
+}

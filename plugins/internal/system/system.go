@@ -1,0 +1,30 @@
+// Package system is what a build system's plugin implements, with the helpers for reading a command.
+package system
+
+import "archc/plugins/build"
+
+// System is a build system. One build often runs several, as when pip calls CMake and that calls ninja, so every
+// system is asked every question.
+type System interface {
+	// Recognise says what a command does and where its outputs will be, if the program is this system's. A command
+	// that it does not understand stays a step that makes build.Anything.
+	Recognise(Command) (build.Step, bool)
+	// Variables names the system's variables for a build that has these steps.
+	Variables([]build.Step) build.Variables
+	// Folder reads what the system keeps in a folder, if anything.
+	Folder(dir string) (build.Folder, bool)
+	// Rebuild says how to build a product again, if this system made it.
+	Rebuild(build.Product) (build.Rebuild, bool)
+}
+
+// Defaults, when embedded, leaves a plugin only Recognise to write.
+type Defaults struct{}
+
+// Variables names none.
+func (Defaults) Variables([]build.Step) build.Variables { return build.Variables{} }
+
+// Folder knows none.
+func (Defaults) Folder(string) (build.Folder, bool) { return build.Folder{}, false }
+
+// Rebuild knows no way.
+func (Defaults) Rebuild(build.Product) (build.Rebuild, bool) { return build.Rebuild{}, false }

@@ -1,0 +1,87 @@
+// Package wheels reads what the command lines of pip, uv and `python -m build` have in common.
+package wheels
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/text"
+	"archc/plugins/build"
+	"archc/plugins/internal/system"
+)
+
+// Valued are the options of those tools whose value is neither a verb nor a requirement.
+var Valued = []string{
+	"-r", "--requirement", "-c", "--constraint", "-t", "--target", "--prefix", "--root", "-w", "--wheel-dir", "-d", "--dest",
+	"-i", "--index-url", "--extra-index-url", "--index", "-f", "--find-links", "-C", "--config-settings", "--config-setting",
+	"--no-binary", "--only-binary", "-p", "--python", "--cache-dir", "--log", "--src", "--upgrade-strategy", "--progress-bar",
+	"--root-user-action", "--trusted-host", "--reinstall-package", "--no-build-isolation-package", "--link-mode", "--group",
+	"--extra", "-o", "--outdir", "--out-dir", "--directory", "--project", "--platform", "--python-version", "--timeout", "--retries",
+	"--default-timeout", "--proxy", "--cert", "--client-cert", "--exists-action", "--use-feature", "--use-deprecated",
+	"--keyring-provider", "--color", "--config-file",
+}
+
+// Reinstall are the flags with which pip and uv install one distribution again.
+var Reinstall = []string{"--force-reinstall", "--no-deps"}
+
+var idleVerbs = []string{"", "uninstall", "list", "show", "freeze", "check", "config", "cache", "index", "inspect", "hash", "help", "debug", "search", "completion", "compile", "tree", "lock"}
+
+// Pip reads a command with pip's verbs.
+func Pip(tool string, c system.Command) build.Step {
+	s := build.Step{Tool: tool, Python: c.Option("--python", "-p"), Isolated: !c.Has("--no-build-isolation"), Reinstall: Reinstall}
+	verb, c := c.Verb(Valued...)
+	site, prefix := c.Option("--target", "-t"), c.Option("--prefix", "--root")
+	installs := verb == "install" || verb == "sync"
+	switch {
+	case installs && site != "":
+		s.Makes, s.Site = build.Installs, c.Abs(site)
+	case installs && prefix != "":
+		s.Makes, s.New = build.NewFiles, []string{c.Abs(prefix)}
+	case installs:
+		s.Makes = build.Installs
+	case verb == "wheel" || verb == "download":
+		s.Makes, s.New = build.NewFiles, []string{c.Abs(c.Option("-w", "--wheel-dir", "-d", "--dest"))}
+	case slices.Contains(idleVerbs, verb):
+		s.Makes = build.Nothing
+		return s
+	default:
+		return s
+	}
+	for _, word := range requirements(c) {
+		Require(&s, c, word)
+	}
+	return s
+}
+
+func requirements(c system.Command) []string {
+	words := c.Operands(Valued...)
+	if editable := c.Option("--editable", "-e"); editable != "" && !slices.Contains(words, editable) {
+		words = append(words, editable)
+	}
+	if file := c.Option("-r", "--requirement"); file != "" {
+		data, _ := files.ReadRegular(c.Abs(file), 1<<20)
+		for line := range strings.Lines(string(text.Decode(data))) {
+			word, _ := system.Command{Args: strings.Fields(line)}.Verb(Valued...)
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// Build reads the arguments of `python -m build` or `uv build`.
+func Build(tool string, c system.Command) build.Step {
+	source := c.Abs(list.FirstOr(c.Operands(Valued...), "."))
+	s := build.Step{
+		Tool: tool, Makes: build.NewFiles, Isolated: !c.Has("--no-isolation", "-n", "--no-build-isolation"),
+		New: []string{c.Abs(cmp.Or(c.Option("-o", "--outdir", "--out-dir"), filepath.Join(source, "dist")))},
+	}
+	if c.Has("--sdist", "-s") && !c.Has("--wheel", "-w") {
+		s.Makes = build.Nothing
+	}
+	Require(&s, c, source)
+	return s
+}

@@ -1,0 +1,78 @@
+// Package plugins is the table of build systems, and asks them all.
+package plugins
+
+import (
+	"archc/plugins/autotools"
+	"archc/plugins/build"
+	"archc/plugins/cmake"
+	"archc/plugins/internal/system"
+	gnumake "archc/plugins/make"
+	"archc/plugins/meson"
+	"archc/plugins/ninja"
+	"archc/plugins/pip"
+	"archc/plugins/pybuild"
+	"archc/plugins/setuptools"
+	"archc/plugins/uv"
+)
+
+// systems has a row for each build system. Where two could answer, the earlier does.
+var systems = []system.System{
+	pip.System,
+	uv.System,
+	pybuild.System,
+	setuptools.System,
+	cmake.System,
+	meson.System,
+	ninja.System,
+	autotools.System,
+	gnumake.System,
+}
+
+func recognise(c system.Command) (build.Step, bool) {
+	for _, s := range systems {
+		if step, ok := s.Recognise(c); ok {
+			return step, true
+		}
+	}
+	return build.Step{}, false
+}
+
+// Variables names every system's variables for a build that has these steps.
+func Variables(steps []build.Step) build.Variables {
+	var all build.Variables
+	for _, s := range systems {
+		v := s.Variables(steps)
+		all.Home = append(all.Home, v.Home...)
+		all.Compiler = append(all.Compiler, v.Compiler...)
+		all.Jobs = append(all.Jobs, v.Jobs...)
+		all.Caches = append(all.Caches, v.Caches...)
+		all.NoBinary = append(all.NoBinary, v.NoBinary...)
+		all.Spared = append(all.Spared, v.Spared...)
+		all.Kept = append(all.Kept, v.Kept...)
+		all.HostTools = append(all.HostTools, v.HostTools...)
+	}
+	return all
+}
+
+// Folders reads what any system keeps in each of the folders.
+func Folders(dirs ...string) []build.Folder {
+	var all []build.Folder
+	for _, dir := range dirs {
+		for _, s := range systems {
+			if f, ok := s.Folder(dir); ok {
+				all = append(all, f)
+			}
+		}
+	}
+	return all
+}
+
+// Rebuild says how to build a product again, if any system knows.
+func Rebuild(p build.Product) build.Rebuild {
+	for _, s := range systems {
+		if r, ok := s.Rebuild(p); ok {
+			return r
+		}
+	}
+	return build.Rebuild{}
+}
