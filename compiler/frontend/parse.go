@@ -166,7 +166,10 @@ func (r *reader) step(i int) (next int, ended bool) {
 		r.declare(name)
 		return i + 1, true
 	case kwStaticAssert:
-		return r.after(i+1) + 1, r.at(r.after(i+1)) == semicolon
+		if end := r.after(i + 1); r.at(end) == semicolon {
+			return end + 1, true
+		}
+		return 0, false
 	case kwTemplate:
 		if r.at(i+1) == less {
 			r.isTemplate = r.isTemplate || r.at(i+2) != greater

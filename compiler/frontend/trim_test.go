@@ -55,6 +55,7 @@ func TestTrim(t *testing.T) {
 		{"brackets in literals", "void g() { R\"x(}\n)x\"; '}'; 1'000; \"\\\"}\"; /* } */ goes; } int f(int stays);", "int x = f();"},
 		{"concepts", "template <class T> concept C = requires { stays; }; template <class T> requires requires (T t) { stays; } void f(T) requires (C<T>) { goes; }", "int x = f(1);"},
 		{"function try blocks", "void g() try { stays; } catch (...) { stays; } int after;", ""},
+		{"a static_assert that is not C++", "static_assert a (stays; b;) c;", ""},
 		{"the user's own", "", "static int unused() { return stays; }"},
 	} {
 		source := preprocessed(c.library, c.user)
