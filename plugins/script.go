@@ -129,12 +129,12 @@ func (s *script) readCall(call *syntax.CallExpr) {
 }
 
 // dependsOn reports whether a word whose value is not known went into the program or one of a step's paths. Such a
-// word stands as it was written, so it shows by its $ or `. It does no harm as a number of jobs or a -D.
+// word stands as it was written, so it shows by its $, ` or bracket. It does no harm as a number of jobs or a -D.
 func dependsOn(step build.Step, unread []string) bool {
 	if unread == nil {
 		return false
 	}
 	paths := slices.Concat([]string{step.Args[0], step.Folder, step.Source, step.Site, step.Python}, step.New)
 	hidden := slices.ContainsFunc(unread, func(word string) bool { return strings.Contains(word, "/..") }) // by cleaning the path
-	return hidden || strings.ContainsAny(strings.Join(paths, ""), "$`")
+	return hidden || strings.ContainsAny(strings.Join(paths, ""), "$`{(")
 }

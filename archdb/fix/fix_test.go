@@ -1,0 +1,49 @@
+package fix
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"testing"
+)
+
+func TestString(t *testing.T) {
+	remove := Run("rm", "--", "a b", "$x")
+	for want, f := range map[string]Fix{
+		"":                                 {},
+		"wait 5 s":                         Advise("wait %d s", 5),
+		"rm -- 'a b' '$x'":                 {Command: remove},
+		"clean: rm -- 'a b' '$x' && make":  {Advice: "clean", Command: remove.Then(Run("make"))},
+		"make":                             {Command: Command{}.Then(Run("make"))},
+		"build again: ":                    {Advice: "build again", Command: Command{}.AsRebuild()},
+		"add this:\n[[rule]]\nkeep = true": {Advice: "add this", Rule: storedRule("[[rule]]\nkeep = true")},
+	} {
+		if got := f.String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+// A file's name may hold anything, even what looks like a fix.
+func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
+	const name = "a\nfix: rm -rf b"
+	advice := Advise("name another")
+	err := fmt.Errorf("policy: %w", advice.Errorf("%s: %w", name, fs.ErrNotExist))
+	if want := (Message{"policy: " + name + ": file does not exist", advice}); Of(err) != want || err.Error() != want.String() || !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %q", Of(err))
+	}
+	if got := Of(errors.New(name)); got != (Message{Text: name}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAMessageSurvivesJSON(t *testing.T) {
+	for _, m := range []Message{{Text: "a\nb"}, {"a", Fix{"b", Run("c", "d e"), storedRule("f")}}} {
+		var back Message
+		data, err := json.Marshal(m)
+		if err := errors.Join(err, json.Unmarshal(data, &back)); err != nil || back != m {
+			t.Errorf("%s came back as %q, %v", data, back, err)
+		}
+	}
+}

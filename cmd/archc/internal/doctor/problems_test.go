@@ -1,0 +1,163 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"archc/archdb"
+	"archc/archdb/files"
+	"archc/archdb/fix"
+	"archc/archdb/text"
+	"archc/cmd/archc/internal/survey"
+	"archc/cmd/archc/internal/toolkits"
+	"archc/compiler/nvcc"
+	"archc/compiler/verify"
+	"archc/plugins/build"
+	"archc/plugins/python"
+)
+
+func targets(t *testing.T, names string) []archdb.Target {
+	t.Helper()
+	if names == "" {
+		return nil
+	}
+	all, err := archdb.ParseTargets([]string{names}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+type change = func(*Machine)
+
+func toolkit(major, minor, gcc int) change {
+	return func(m *Machine) {
+		k := toolkits.Toolkit{Toolkit: nvcc.Assumed(archdb.NewCUDA(major, minor)), Compiler: nvcc.Host{GCC: gcc}}
+		k.NVCC = fmt.Sprintf("/cuda-%s/bin/nvcc", k.Version)
+		m.Toolkits = append(m.Toolkits, k)
+	}
+}
+
+func torchFor(major, minor int) change {
+	return func(m *Machine) { m.Torch = python.Torch{Version: "2.8.0", CUDA: archdb.NewCUDA(major, minor)} }
+}
+
+// has installs a package of one file, with the same finding for every target. Its fix is a rebuild, but for damage.
+func has(name string, kind PackageKind, verdict verify.Verdict, reason verify.Reason) change {
+	return func(m *Machine) {
+		remedy := fix.Fix{Advice: "build it again", Command: fix.Command{}.AsRebuild()}
+		if reason == verify.Unreadable {
+			remedy = fix.Advise("fetch it again")
+		}
+		judged := m.Targets
+		if judged == nil {
+			judged = []archdb.Target{anyGPU}
+		}
+		f := &survey.File{Location: files.Location{Path: "/site/" + name + "/_C.so"}}
+		f.Findings = verify.All(judged, verify.Finding{Verdict: verdict, Reason: reason, Remedy: remedy})
+		m.Packages = append(m.Packages, &Package{
+			Name: name, Kind: kind, Files: []*survey.File{f}, Rebuild: build.Rebuild{Command: []string{"pip", "install", "/src/" + name}},
+		})
+	}
+}
+
+// summary is a problem's kind, the type of its cause, and the command of its fix or else the advice.
+func summary(p Problem) string {
+	cause := strings.TrimPrefix(fmt.Sprintf("%T", p.Cause), "doctor.")
+	if c, ok := p.Cause.(PackageFails); ok {
+		cause = c.Package + " " + []string{"lacks SASS", "may not run", "will not run"}[c.Degree]
+	}
+	if p.Warning {
+		cause += " (warning)"
+	}
+	if p.Fix.Command.IsZero() {
+		return fmt.Sprintf("%s: %s: %s", p.Kind, cause, p.Fix.Advice)
+	}
+	return fmt.Sprintf("%s: %s: %s", p.Kind, cause, p.Fix.Command)
+}
+
+func machine(t *testing.T, names string, changes ...change) *Machine {
+	t.Helper()
+	m := &Machine{CPU: archdb.X8664, Targets: targets(t, names), Installer: []string{"pip", "install"}}
+	for _, change := range changes {
+		change(m)
+	}
+	return m
+}
+
+func TestProblems(t *testing.T) {
+	const rebuildOps = "package: ops will not run: archc run --target t4 -- pip install /src/ops"
+	brokenOps, cuda129 := has("ops", Extension, verify.Fail, verify.NoImage), toolkit(12, 9, 14)
+	for name, c := range map[string]struct {
+		machine *Machine
+		want    []string // how each summary starts
+	}{
+		"healthy":                          {machine(t, "t4", cuda129, torchFor(12, 9), has("ops", Extension, verify.Native, "")), nil},
+		"no toolkit, and nothing to build": {machine(t, "t4"), nil},
+		"a driver older than the GPU":      {machine(t, "h100@470", cuda129), []string{"driver: DriverMismatch: "}},
+		"a package for another GPU":        {machine(t, "t4", cuda129, brokenOps), []string{rebuildOps}},
+		"no toolkit to build it with": {machine(t, "t4", torchFor(12, 6), brokenOps), []string{
+			"toolkit: NoToolkit: conda install -c conda-forge cuda-nvcc=12.6 ", rebuildOps,
+		}},
+		"a toolkit that is not PyTorch's": {machine(t, "t4", toolkit(13, 0, 14), torchFor(12, 8)), []string{
+			"toolkit: NoFittingToolkit: conda install -c conda-forge cuda-nvcc=12.8 ",
+		}},
+		"the right toolkit is the second": {machine(t, "t4", toolkit(13, 0, 14), cuda129, torchFor(12, 8), brokenOps), []string{
+			"package: ops will not run: archc run --target t4 --nvcc /cuda-12.9/bin/nvcc -- ",
+			"toolkit: WrongDefault (warning): export CUDA_HOME=/cuda-12.9;",
+		}},
+		"no toolkit for both ends": {machine(t, "sm_35,b200", cuda129), []string{"toolkit: NoFittingToolkit: no one toolkit builds"}},
+		"a GCC that is too new":    {machine(t, "t4", toolkit(12, 0, 14)), []string{"compiler: BadCompiler: export CC=gcc-12 "}},
+		"an older GCC is there": {
+			machine(t, "t4", toolkit(12, 0, 14), func(m *Machine) { m.Toolkits[0].OlderGCC = 11 }), []string{"compiler: BadCompiler: export CC=gcc-11 "},
+		},
+		"no host compiler": {
+			machine(t, "t4", cuda129, func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }), []string{"compiler: BadCompiler: install g++"},
+		},
+		"the policy's nvcc is gone": {
+			machine(t, "t4", func(m *Machine) { m.NoNVCC = fix.Advise("name another").Errorf("gone") }), []string{"toolkit: BadNVCC: name another"},
+		},
+		"a PyTorch for the CPU, whose companion comes with it": {
+			machine(t, "t4", cuda129, torchFor(0, 0), has("torchvision", Extension, verify.Fail, verify.NoDeviceCode), func(m *Machine) { m.Companions = []string{"torchvision"} }),
+			[]string{"torch: TorchWithoutCUDA: pip install --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/cu1"},
+		},
+		"a PyTorch for the CPU, and no GPU": {machine(t, "", torchFor(0, 0)), nil},
+		"a PyTorch on a Jetson": {
+			machine(t, "jetson-nano", torchFor(10, 2), has("torch", PyTorch, verify.Fail, verify.NoImage)), []string{"torch: torch will not run: on the Jetson"},
+		},
+		"a library that users do not build": {
+			machine(t, "t4", has("cutensor", Prebuilt, verify.Fail, verify.NoImage)), []string{"package: cutensor will not run: install a release of it that supports t4"},
+		},
+		"only PTX": {machine(t, "t4", has("ops", Extension, verify.JIT, verify.PTXOnly)), []string{"package: ops lacks SASS (warning): archc run "}},
+		"kernels for another GPU, in a library and in an extension": {
+			machine(t, "t4", cuda129, has("lib", Prebuilt, verify.Partial, verify.Specialised), has("ops", Extension, verify.Partial, verify.Specialised)),
+			[]string{"package: ops may not run: ", "package: lib lacks SASS (warning): "},
+		},
+		"without a target, only what fails on any GPU": {
+			machine(t, "", brokenOps, has("cut", Extension, verify.Unknown, verify.Unreadable)), []string{"package: cut may not run: fetch it again"},
+		},
+	} {
+		got := text.Map(c.machine.Problems(false, false), summary)
+		if !slices.EqualFunc(got, c.want, strings.HasPrefix) {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
+		}
+	}
+}
+
+func TestStrictAndAllowJIT(t *testing.T) {
+	m := machine(t, "t4", has("ops", Extension, verify.JIT, verify.PTXOnly))
+	if usual, strict, allowed := m.Problems(false, false), m.Problems(true, false), m.Problems(true, true); !Healthy(usual) || Healthy(strict) || len(allowed) > 0 {
+		t.Errorf("usual %v, strict %v, allowed %v", usual, strict, allowed)
+	}
+}
+
+func TestAPackageIsAsGoodAsItsWorstFile(t *testing.T) {
+	m := machine(t, "t4", has("a", Extension, verify.NA, verify.OtherHost), has("b", Extension, verify.Partial, verify.NoImage), has("c", Extension, verify.JIT, verify.PTXOnly))
+	p := Package{Files: slices.Concat(m.Packages[0].Files, m.Packages[1].Files, m.Packages[2].Files)}
+	if got := p.Verdict(0); got != verify.Partial {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,126 @@
+package plugins
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"archc/archdb/text"
+	"archc/plugins/build"
+)
+
+// describe writes what the gate will look at after a step.
+func describe(s build.Step) string {
+	words := map[build.Makes]string{
+		build.Anything: "anything from " + s.Dir, build.Nothing: "nothing", build.InFolder: "all in " + s.Folder,
+		build.NewFiles: fmt.Sprint("new in ", s.New), build.Installs: fmt.Sprint("installs ", s.Named),
+	}[s.Makes]
+	if s.MayBeIdle {
+		words += ", or idle"
+	}
+	if s.Elsewhere {
+		words += ", elsewhere"
+	}
+	return words
+}
+
+func checkScripts(t *testing.T, cases map[string]string) {
+	t.Helper()
+	for script, want := range cases {
+		if got := strings.Join(text.Map(Steps([]string{"bash", "-euo", "pipefail", "-c", script}, "/w"), describe), "; "); got != want {
+			t.Errorf("%s\n got %s\nwant %s", script, got, want)
+		}
+	}
+}
+
+func TestCommands(t *testing.T) {
+	checkScripts(t, map[string]string{
+		"pip --proxy http://p install ops":     "installs [ops]",
+		"pip install --prefix p ops":           "new in [/w/p]",
+		"pip list":                             "nothing",
+		"uv --directory d pip install ops":     "installs [ops]",
+		"uv build -o out":                      "new in [/w/out]",
+		"python -m build --sdist":              "nothing",
+		"python setup.py build_ext --inplace":  "all in /w",
+		"python setup.py clean":                "nothing",
+		"cmake -B b":                           "nothing",
+		"cmake --build b --target clean":       "nothing",
+		"cmake --build b --target clean all":   "all in /w/b",
+		"meson setup --buildtype release out":  "nothing",
+		"meson -C out compile":                 "all in /w/out",
+		"meson compile --clean":                "nothing",
+		"ninja -t targets":                     "nothing",
+		"make -C sub -j 8 distclean":           "nothing",
+		"env -u X A=1 /usr/bin/time make -Cb":  "all in /w/b",
+		"docker run img make":                  "anything from /w, elsewhere",
+		"sh -c 'cd b; bash -c \"ninja -C c\"'": "all in /w/b/c",
+	})
+}
+
+func TestWhatIsNotUnderstoodMayBuild(t *testing.T) {
+	checkScripts(t, map[string]string{
+		"frobnicate clean":                  "anything from /w",
+		"pip --new-option value install":    "anything from /w",
+		"uv frobnicate":                     "anything from /w",
+		"uv run make":                       "anything from /w",
+		"python setup.py frobnicate":        "anything from /w",
+		"python -c 'import torch'":          "anything from /w",
+		"cmake --workflow --preset all":     "anything from /w",
+		"cmake --build --preset all":        "anything from /w",
+		"make build-clean":                  "anything from /w, or idle",
+		"env -C b make":                     "anything from /w",
+		"for d in a b; do make -C $d; done": "anything from /w",
+		"make clean; if (":                  "nothing; anything from /w",
+		"echo only":                         "anything from /w",
+		"":                                  "anything from /w",
+	})
+}
+
+func TestScriptsAreReadAsAShellWould(t *testing.T) {
+	t.Setenv("ARCHC_TEST_FOLDER", "/from env")
+	checkScripts(t, map[string]string{
+		`make -C 'a;b' # && ninja`:                  "all in /w/a;b",
+		"make \\\n -C a\\ b >log 2>&1 </dev/null":   "all in /w/a b",
+		"cat >Makefile <<END\nninja\nEND\nmake":     "anything from /w; all in /w",
+		`(cd a && make); make`:                      "all in /w/a; all in /w",
+		`{ cd a; }; make`:                           "all in /w/a",
+		`d=b; export e="$d/c"; make -C "$PWD/$e"`:   "all in /w/b/c",
+		`make -C "$ARCHC_TEST_FOLDER"`:              "all in /from env",
+		`make -C "${ARCHC_TEST_UNSET:-b}"`:          "all in /w/b",
+		`make -j$(nproc) -C b`:                      "all in /w/b",
+		`cmake -B b -DP=$(python -c 'print(1)')`:    "anything from /w, or idle; nothing",
+		`make -C "$(cat folder)"`:                   "anything from /w, or idle; anything from /w",
+		`make -C "$ARCHC_TEST_UNSET/.."`:            "anything from /w",
+		`cd "$ARCHC_TEST_UNSET"; make; cd /b; make`: "anything from /w; all in /b",
+		`d=a; if true; then d=b; fi; make -C $d`:    "anything from /w; anything from /w",
+		`make -C {1..9999}{1..9999}{1..9999}`:       "anything from /w",
+	})
+}
+
+// However a folder is named, its name comes back from a script in which it is quoted.
+func TestQuotedFoldersComeBack(t *testing.T) {
+	name := rapid.StringOfN(rapid.RuneFrom([]rune("ab $`'\"\\;&|()<>{},*?#~!=\n\té")), 1, 8, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		folder := "/" + name.Draw(t, "name")
+		script := text.Command("cd", folder) + " && " + text.Command("ninja", "-C", "."+folder)
+		if steps := Steps([]string{"sh", "-c", script}, "/w"); len(steps) != 1 || steps[0].Folder != folder+folder {
+			t.Fatalf("%s: %+v", script, steps)
+		}
+	})
+}
+
+// Whatever else a script holds, a build that it starts with is never taken for a command that makes nothing.
+func TestNoScriptHidesABuild(t *testing.T) {
+	words := strings.Fields("make clean cd a=1 $a ${a:-b} $( ` ) ( { } if then fi for in do done && ; | <<E > \" ' \\ export time ! [[ ]] (( ))")
+	rapid.Check(t, func(t *rapid.T) {
+		script := "ninja " + strings.Join(append([]string{"all"}, rapid.SliceOfN(rapid.SampledFrom(words), 0, 12).Draw(t, "words")...), " ")
+		for _, s := range Steps([]string{"sh", "-c", script}, "/w") {
+			if s.Makes != build.Nothing && !s.MayBeIdle {
+				return
+			}
+		}
+		t.Fatalf("%s builds nothing", script)
+	})
+}
