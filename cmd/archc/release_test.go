@@ -1,6 +1,7 @@
 package main
 
 import (
+	"debug/buildinfo"
 	"debug/elf"
 	"os/exec"
 	"path/filepath"
@@ -34,6 +35,7 @@ func TestRelease(t *testing.T) {
 		}
 		must(0, program.Close())
 	}
+	s.checkNotices()
 	const install = "-m pip install --no-index --find-links dist archc"
 	for name, line := range map[string]string{
 		"wheel":      "python -m venv wheel; wheel/bin/python " + install + "; PATH=$PWD/wheel/bin:$PATH",
@@ -44,6 +46,26 @@ func TestRelease(t *testing.T) {
 		for _, want := range []string{s.dir + "/" + name, "archc " + release.Version, "ok: 1 file with device code, for t4"} {
 			if !strings.Contains(out, want) {
 				t.Errorf("%s lacks %q:\n%s", name, want, out)
+			}
+		}
+	}
+}
+
+// checkNotices holds the notices in each archive and unpacked wheel against the modules that its program names.
+func (s *sandbox) checkNotices() {
+	for goarch, cpu := range map[string]string{"amd64": "x86_64", "arm64": "aarch64"} {
+		notices := s.read("dist/THIRD-PARTY-NOTICES.txt")
+		inArchive := s.run("tar -xzOf dist/*" + goarch + ".tar.gz --wildcards '*/THIRD-PARTY-NOTICES.txt'")
+		if inWheel := s.run("cat " + cpu + "/*/*.dist-info/licenses/*"); inArchive != notices || inWheel != notices {
+			s.t.Errorf("the notices for %s differ", goarch)
+		}
+		wanted := []string{"Go's runtime", "zstd/internal/xxhash/LICENSE", "Apache License", "Permission is hereby granted"}
+		for _, module := range must(buildinfo.ReadFile(s.dir + "/dist/archc-" + release.Version + "-linux-" + goarch)).Deps {
+			wanted = append(wanted, "==== "+module.Path+" "+module.Version)
+		}
+		for _, want := range wanted {
+			if !strings.Contains(notices, want) {
+				s.t.Errorf("the notices lack %q", want)
 			}
 		}
 	}

@@ -34,13 +34,14 @@ func tarball(members ...member) ([]byte, error) {
 }
 
 // wheel holds the program as a script, which pip puts beside python. It has no Python code, so any Python 3 will do.
-func wheel(p platform, program, readme []byte) (member, error) {
+func wheel(p platform, program, readme, notices []byte) (member, error) {
 	name, tag := "archc-"+release.Version, "py3-none-manylinux2014_"+p.python
 	metadata := fmt.Appendf(nil, "Metadata-Version: 2.1\nName: archc\nVersion: %s\nSummary: %s\nDescription-Content-Type: text/markdown\n\n%s",
 		release.Version, release.Summary, readme)
 	members := []member{
 		{name + ".data/scripts/archc", program, 0o755},
 		{name + ".dist-info/METADATA", metadata, 0o644},
+		{name + ".dist-info/licenses/" + noticesFile, notices, 0o644},
 		{name + ".dist-info/WHEEL", []byte("Wheel-Version: 1.0\nGenerator: archc\nRoot-Is-Purelib: false\nTag: " + tag + "\n"), 0o644},
 	}
 	record := member{name: name + ".dist-info/RECORD", mode: 0o644}
