@@ -15,9 +15,19 @@ help:
 demo:
     @testdata/demo.sh
 
-# Run every test that needs no PyTorch.
-test *flags:
-    go test -timeout 30m "$@" ./...
+# Open a shell that has this checkout's archc, nvcc and CMake on PATH.
+shell:
+    @go build -o "$DEV_TOOLS/../checkout/archc" ./cmd/archc
+    @echo "dev: this shell has archc, nvcc and CMake; type exit to leave it" >&2
+    @PATH=$(realpath "$DEV_TOOLS/../checkout"):$PATH "${SHELL:-bash}"
+
+# Run the tests that need only Go.
+quick *flags:
+    @.ci/quick "$@"
+
+# Run every test that needs no PyTorch, or those of one package or script.
+test *what:
+    @.ci/test "$@"
 
 # Run the tests against real PyTorch (about 12 GB).
 test-torch *flags:

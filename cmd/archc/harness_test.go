@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,7 +26,11 @@ var (
 
 func TestMain(m *testing.M) {
 	if os.Getenv("DEV_TOOLS") == "" {
-		fmt.Println("skipped: these tests need nvcc and its friends; run ./dev test")
+		// Of a package that passes, `go test ./...` shows one line. With no test selected, that says "no tests to run".
+		fmt.Println("These tests need nvcc and other tools. ./dev test installs those and runs them.")
+		flag.Parse()
+		must(0, errors.Join(flag.Set("test.run", "^$"), flag.Set("test.bench", "")))
+		m.Run()
 		return
 	}
 	var err error
