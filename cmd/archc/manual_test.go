@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,11 +18,47 @@ func blocks(page, languages string) (code []string) {
 	return code
 }
 
+// section returns the part of a page under one heading.
+func section(path, title string) string {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../"+path))), "\n## "+title+"\n")
+	body, _, _ := strings.Cut(rest, "\n## ")
+	return body
+}
+
+// replay types each command of a console session after a prefix, and compares what it prints. "..." stands for any lines.
+func (s *sandbox) replay(prefix, session string) {
+	s.t.Helper()
+	for _, step := range strings.Split("\n"+strings.TrimSpace(session), "\n$ ")[1:] {
+		command, shown, _ := strings.Cut(step+"\n", "\n")
+		got := s.try(prefix + command)
+		if !regexp.MustCompile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`+"\n", `(?s:.*)`) + `\z`).MatchString(got.stdout) {
+			s.t.Fatalf("$ %s\n%s%s", command, got.stdout, got.stderr)
+		}
+	}
+}
+
+// copySample makes the README's copy of the sample project, with its policy, and returns the line that enters it.
+func (s *sandbox) copySample() string {
+	s.run("cp -r $TESTDATA/visionops sample; rm -rf sample/build")
+	s.write("sample/archc.toml", blocks(section("README.md", "Name your GPUs"), "toml")[0])
+	return "cd sample; "
+}
+
+// TestReadme follows the README from its policy to a verified build. The parts with pip are in TestTorchReadme.
+func TestReadme(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	enter := s.copySample()
+	s.run(enter + blocks(section("README.md", "Build with CMake"), "sh")[0])
+	s.replay(enter, blocks(section("README.md", "Verify"), "console")[0])
+	s.replay(enter+"cd csrc; ", blocks(section("docs/shim.md", "See what it does"), "console")[0])
+}
+
 // TestManual runs the other pages' code blocks, and checks every command, flag and link that any page mentions.
 func TestManual(t *testing.T) {
 	t.Parallel()
-	mention, link := regexp.MustCompile("`archc ([a-z]+)([^`]*)`"), regexp.MustCompile(`\]\(([\w./]+\.md)`)
-	for _, path := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md") {
+	mention, link := regexp.MustCompile("`archc ([a-z]+)([^`]*)`"), regexp.MustCompile(`\]\(([\w./]+\.md)?(?:#([\w-]+))?\)`)
+	for _, path := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md", "../../CONTRIBUTING.md") {
 		page, s := string(must(os.ReadFile(path))), newSandbox(t, "DEV_TOOLS")
 		if name := filepath.Base(path); name != "recipes.md" && name != "README.md" {
 			s.run(strings.Join(blocks(page, "sh"), ""))
@@ -43,8 +80,10 @@ func TestManual(t *testing.T) {
 			}
 		}
 		for _, m := range link.FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), m[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
+			linked, err := os.ReadFile(filepath.Join(filepath.Dir(path), cmp.Or(m[1], filepath.Base(path))))
+			heading := "# " + strings.ReplaceAll(m[2], "-", " ") + "\n"
+			if err != nil || m[2] != "" && !strings.Contains(strings.ToLower(string(linked)), heading) {
+				t.Errorf("%s: the link %s leads nowhere: %v", path, m[0], err)
 			}
 		}
 	}
@@ -64,9 +103,9 @@ func TestRecipes(t *testing.T) {
 		"CMake": "KIND=SHARED; " + cmakeProject, "A Jetson cross build": "KIND=STATIC; " + cmakeProject,
 	}
 	asShell := strings.NewReplacer("COPY ", ": ", "RUN ", "", "ENV ", "export ", "/opt/", "$PWD/opt/")
-	for _, section := range strings.Split(string(must(os.ReadFile("../../docs/recipes.md"))), "\n## ")[1:] {
-		title, _, _ := strings.Cut(section, "\n")
-		code, project := blocks(section, "sh|dockerfile"), projects[title]
+	for _, recipe := range strings.Split(string(must(os.ReadFile("../../docs/recipes.md"))), "\n## ")[1:] {
+		title, _, _ := strings.Cut(recipe, "\n")
+		code, project := blocks(recipe, "sh|dockerfile"), projects[title]
 		if delete(projects, title); code == nil {
 			continue
 		}

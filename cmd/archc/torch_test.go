@@ -4,8 +4,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -44,7 +42,7 @@ func TestTorchFastCorpus(t *testing.T) {
 }
 
 // TestTorchReadme types the README's commands in an environment with a wrongly built package, and compares what
-// they print, where "..." stands for any lines.
+// they print.
 func TestTorchReadme(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TORCH")
@@ -53,13 +51,8 @@ func TestTorchReadme(t *testing.T) {
 	s.run(`python -m venv --system-site-packages --without-pip venv; printf "#!$PWD/venv/bin/python\nimport sys, pip\nsys.exit(pip.main())\n" >venv/bin/pip
 		chmod +x venv/bin/pip; mkdir src; cp -r $TESTDATA/visionops src; rm -rf src/visionops/build
 		` + enter + `CONDA_PREFIX=$DEV_TORCH pip install --no-build-isolation src/visionops; rm -r src/visionops/build/lib*`)
-	session := strings.ReplaceAll(blocks(string(must(os.ReadFile("../../README.md"))), "console")[0], " /src/", " "+s.dir+"/src/")
-	for _, step := range strings.Split("\n"+strings.TrimSpace(session), "\n$ ")[1:] {
-		command, shown, _ := strings.Cut(step+"\n", "\n")
-		got := s.try(enter + command)
-		if !regexp.MustCompile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`+"\n", `(?s:.*)`) + `\z`).MatchString(got.stdout) {
-			t.Fatalf("$ %s\n%s%s", command, got.stdout, got.stderr)
-		}
-	}
+	s.run(enter + strings.TrimPrefix(blocks(section("README.md", "Get it"), "sh")[0], "./dev dist\n"))
+	s.replay(enter, strings.ReplaceAll(blocks(section("README.md", "If you have the error now"), "console")[0], " /src/", " "+s.dir+"/src/"))
 	s.run(enter + "test $(command -v archc) = $PWD/venv/bin/archc; archc doctor; python -c 'import torch, visionops; torch.ops.visionops.nms'")
+	s.replay(enter+s.copySample(), blocks(section("README.md", "Build with pip"), "console")[0])
 }
