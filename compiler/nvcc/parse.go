@@ -120,7 +120,8 @@ func (p *parser) files(list string) []*part {
 		if err == nil && p.opened > maxOptionsFiles {
 			err = fmt.Errorf("more than %d options files, the last %s", maxOptionsFiles, path)
 		}
-		if p.err = err; err == nil {
+		p.err = err
+		if err == nil {
 			parts = append(parts, p.part(path, splitWords(string(data))))
 		}
 	}

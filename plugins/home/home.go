@@ -198,7 +198,8 @@ func (c contents) placeShim(m Mirror) error {
 		if path == m.NVCC() || os.Link(m.NVCC(), tmp) != nil {
 			err = os.WriteFile(tmp, program, 0o755)
 		}
-		if err = cmp.Or(err, os.Chmod(tmp, 0o755), os.Chtimes(tmp, date, date)); err == nil {
+		err = cmp.Or(err, os.Chmod(tmp, 0o755), os.Chtimes(tmp, date, date))
+		if err == nil {
 			err = os.Rename(tmp, path)
 		}
 		_ = os.Remove(tmp)

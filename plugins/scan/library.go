@@ -19,7 +19,7 @@ func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 		defer func() { s.Visit(newItem(p.at, whole, nil)) }()
 	}
 	for m, err := range fatbin.Members(r, r.Size()) {
-		if err = cmp.Or(err, p.budget.take(1, 0)); err != nil {
+		if err := cmp.Or(err, p.budget.take(1, 0)); err != nil {
 			return err
 		}
 		member := p.inside(m.Name)
