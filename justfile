@@ -17,9 +17,9 @@ demo:
 
 # Open a shell that has this checkout's archc, nvcc and CMake on PATH.
 shell:
-    @go build -o "$DEV_TOOLS/../checkout/archc" ./cmd/archc
+    @go build -o dist/bin/archc ./cmd/archc
     @echo "dev: this shell has archc, nvcc and CMake; type exit to leave it" >&2
-    @PATH=$(realpath "$DEV_TOOLS/../checkout"):$PATH "${SHELL:-bash}"
+    @PATH=$PWD/dist/bin:$PATH "${SHELL:-bash}" || true
 
 # Run the tests that need only Go.
 quick *flags:

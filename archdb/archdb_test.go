@@ -138,7 +138,12 @@ func TestEveryRowHasASource(t *testing.T) {
 }
 
 func TestEveryNameMeansItsProduct(t *testing.T) {
+	seen := map[string]bool{}
 	for _, p := range Products() {
+		if seen[p.Name] {
+			t.Errorf("%s has two rows", p.Name)
+		}
+		seen[p.Name] = true
 		for _, name := range append(p.Aliases, p.Name) {
 			if got := target(t, name); got.Name != p.Name || !p.CC.Known() {
 				t.Errorf("%s means %s, want %s", name, got, p.Name)

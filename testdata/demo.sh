@@ -26,6 +26,7 @@ quietly cmake -S visionops -B fixed -G Ninja --toolchain "$(archc cmake --target
 quietly cmake --build fixed
 show archc verify --target $targets fixed/libvisionops.so
 
-printf '\n== What cuobjdump finds in it\n'
+printf "\n== What NVIDIA's own cuobjdump finds in it: an image from each of 3 sources, where elf is SASS\n"
 cuobjdump fixed/libvisionops.so | awk '/^Fatbin/ { kind = $2 } /^arch/ { print kind, $3 }' | sort -V | uniq -c
+printf '\n== With a GPU, this would also launch the kernels and compare their results\n'
 show fixed/visionops_check || [[ $? == 77 ]]

@@ -55,7 +55,7 @@ func Parse(path string, data []byte) (File, error) {
 		if errors.As(err, &syntax) {
 			err = fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, syntax.Message)
 		}
-		return File{}, fix.Advise("write it as TOML, with straight quotes around names: targets = [\"t4\", \"h100\"]").
+		return File{}, fix.Advise("write it as TOML, with true and false in lower case, and with straight quotes around names: targets = [\"t4\", \"h100\"]").
 			Errorf("%w", err)
 	}
 	file := File{Path: path, Layer: Layer{}}

@@ -24,7 +24,7 @@ func main() {
 	case len(os.Args) > 1 && os.Args[1] == "nvcc":
 		err = shim(os.Args[2:], nvcc.HomeFirst)
 	default:
-		err = rootCommand().Execute()
+		err = execute(rootCommand(), os.Args[1:])
 	}
 	if e, ok := errors.AsType[exit](err); ok {
 		e.Exit()

@@ -51,7 +51,8 @@ func TestReadme(t *testing.T) {
 	enter := s.copySample()
 	s.run(enter + blocks(section("README.md", "Build with CMake"), "sh")[0])
 	s.replay(enter, blocks(section("README.md", "Verify"), "console")[0])
-	s.replay(enter+"cd csrc; ", blocks(section("docs/shim.md", "See what it does"), "console")[0])
+	s.run(enter + `sed -i 's/"h100"/&, "v100"/' archc.toml; cmake --build out; archc verify --target t4,h100,v100 out/libvisionops.so`)
+	s.replay(enter, blocks(section("docs/shim.md", "See what it does"), "console")[0])
 }
 
 // TestManual runs the other pages' code blocks, and checks every command, flag and link that any page mentions.

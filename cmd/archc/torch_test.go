@@ -51,7 +51,7 @@ func TestTorchReadme(t *testing.T) {
 	s.run(`python -m venv --system-site-packages --without-pip venv; printf "#!$PWD/venv/bin/python\nimport sys, pip\nsys.exit(pip.main())\n" >venv/bin/pip
 		chmod +x venv/bin/pip; mkdir src; cp -r $TESTDATA/visionops src; rm -rf src/visionops/build
 		` + enter + `CONDA_PREFIX=$DEV_TORCH pip install --no-build-isolation src/visionops; rm -r src/visionops/build/lib*`)
-	s.run(enter + strings.TrimPrefix(blocks(section("README.md", "Get it"), "sh")[0], "./dev dist\n"))
+	s.run(enter + strings.TrimPrefix(blocks(section("README.md", "Install"), "sh")[0], "./dev dist\n"))
 	s.replay(enter, strings.ReplaceAll(blocks(section("README.md", "If you have the error now"), "console")[0], " /src/", " "+s.dir+"/src/"))
 	s.run(enter + "test $(command -v archc) = $PWD/venv/bin/archc; archc doctor; python -c 'import torch, visionops; torch.ops.visionops.nms'")
 	s.replay(enter+s.copySample(), blocks(section("README.md", "Build with pip"), "console")[0])

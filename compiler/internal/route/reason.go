@@ -53,7 +53,7 @@ var reasons = map[Reason]struct {
 	PipelineOff:  {Whole, "the pipeline is off"},
 	NotOneSource: {Whole, "it does not compile one source"},
 	ReportsSteps: {Whole, "it asks nvcc to report on its own steps"},
-	SpecialFile:  {Whole, "its source or an output is not a plain file"},
+	SpecialFile:  {Whole, "its source or its output's folder is missing, or one of its files is a pipe, a device or the like"},
 	Wrapper:      {Whole, "nvcc is a wrapper, which may do more than its plan shows"},
 	Refused:      {Whole, "nvcc refuses the line"},
 	UnknownPlan:  {Whole, "archc does not understand nvcc's plan"},
