@@ -58,8 +58,8 @@ func TestThePlainHostCompileIsTheFallback(t *testing.T) {
 			return process.Status{Code: 1}
 		},
 		"the outlines differ": func(k *toolkit, c Call) process.Status {
-			if c.Step.Tool == Host && c.Step.has("-S") {
-				_ = os.WriteFile(k.scratch+"/k.fatbin.c", []byte("another outline"), 0o600)
+			if c.Step.Tool == Host && c.Step.has("-S") && os.WriteFile(k.scratch+"/k.fatbin.c", []byte("another outline"), 0o600) != nil {
+				return process.Status{Code: 1}
 			}
 			return process.Status{}
 		},

@@ -33,9 +33,10 @@ func targets(t *testing.T, names string) []archdb.Target {
 
 type change = func(*Machine)
 
-func toolkit(major, minor, gcc int) change {
+// toolkit installs one, with GCC 14 as its host compiler.
+func toolkit(major, minor int) change {
 	return func(m *Machine) {
-		k := toolkits.Toolkit{Toolkit: nvcc.Assumed(archdb.NewCUDA(major, minor)), Compiler: nvcc.Host{GCC: gcc}}
+		k := toolkits.Toolkit{Toolkit: nvcc.Assumed(archdb.NewCUDA(major, minor)), Compiler: nvcc.Host{GCC: 14}}
 		k.NVCC = fmt.Sprintf("/cuda-%s/bin/nvcc", k.Version)
 		m.Toolkits = append(m.Toolkits, k)
 	}
@@ -90,7 +91,7 @@ func machine(t *testing.T, names string, changes ...change) *Machine {
 
 func TestProblems(t *testing.T) {
 	const rebuildOps = "package: ops will not run: archc run --target t4 -- pip install /src/ops"
-	brokenOps, cuda129 := has("ops", Extension, verify.Fail, verify.NoImage), toolkit(12, 9, 14)
+	brokenOps, cuda129 := has("ops", Extension, verify.Fail, verify.NoImage), toolkit(12, 9)
 	for name, c := range map[string]struct {
 		machine *Machine
 		want    []string // how each summary starts
@@ -102,17 +103,17 @@ func TestProblems(t *testing.T) {
 		"no toolkit to build it with": {machine(t, "t4", torchFor(12, 6), brokenOps), []string{
 			"toolkit: NoToolkit: conda install -c conda-forge cuda-nvcc=12.6 ", rebuildOps,
 		}},
-		"a toolkit that is not PyTorch's": {machine(t, "t4", toolkit(13, 0, 14), torchFor(12, 8)), []string{
+		"a toolkit that is not PyTorch's": {machine(t, "t4", toolkit(13, 0), torchFor(12, 8)), []string{
 			"toolkit: NoFittingToolkit: conda install -c conda-forge cuda-nvcc=12.8 ",
 		}},
-		"the right toolkit is the second": {machine(t, "t4", toolkit(13, 0, 14), cuda129, torchFor(12, 8), brokenOps), []string{
+		"the right toolkit is the second": {machine(t, "t4", toolkit(13, 0), cuda129, torchFor(12, 8), brokenOps), []string{
 			"package: ops will not run: archc run --target t4 --nvcc /cuda-12.9/bin/nvcc -- ",
 			"toolkit: WrongDefault (warning): export CUDA_HOME=/cuda-12.9;",
 		}},
 		"no toolkit for both ends": {machine(t, "sm_35,b200", cuda129), []string{"toolkit: NoFittingToolkit: no one toolkit builds"}},
-		"a GCC that is too new":    {machine(t, "t4", toolkit(12, 0, 14)), []string{"compiler: BadCompiler: export CC=gcc-12 "}},
+		"a GCC that is too new":    {machine(t, "t4", toolkit(12, 0)), []string{"compiler: BadCompiler: export CC=gcc-12 "}},
 		"an older GCC is there": {
-			machine(t, "t4", toolkit(12, 0, 14), func(m *Machine) { m.Toolkits[0].OlderGCC = 11 }), []string{"compiler: BadCompiler: export CC=gcc-11 "},
+			machine(t, "t4", toolkit(12, 0), func(m *Machine) { m.Toolkits[0].OlderGCC = 11 }), []string{"compiler: BadCompiler: export CC=gcc-11 "},
 		},
 		"no host compiler": {
 			machine(t, "t4", cuda129, func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }), []string{"compiler: BadCompiler: install g++"},
