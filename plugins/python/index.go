@@ -14,10 +14,11 @@ var metadataFile = text.Pattern(`^(.*/)?(([^/]+)\.(?:dist|egg)-info|EGG-INFO)/(R
 // IsMetadataAt reports whether a file says something of a distribution or of PyTorch.
 func IsMetadataAt(at files.Location) bool {
 	name := at.Name()
-	if strings.Contains(name, "-info/") || strings.Contains(name, "EGG-INFO/") { // quicker than the pattern
-		return metadataFile().MatchString(name)
+	if strings.HasSuffix(name, "/"+TorchVersionFile) || name == TorchVersionFile && at.Members != nil {
+		return true
 	}
-	return strings.HasSuffix(name, "/"+TorchVersionFile) || name == TorchVersionFile && at.Members != nil
+	mayMatch := strings.Contains(name, "-info/") || strings.Contains(name, "EGG-INFO/") // quicker than the pattern
+	return mayMatch && metadataFile().MatchString(name)
 }
 
 // Index collects what the files for which IsMetadataAt holds say.
