@@ -12,6 +12,7 @@ import (
 	"archc/archdb/files"
 	"archc/archdb/fix"
 	"archc/archdb/host"
+	"archc/archdb/list"
 	"archc/archdb/text"
 )
 
@@ -67,7 +68,7 @@ func Ask(path string) (Toolkit, error) {
 		}
 	}
 	if listed != nil {
-		t.Capabilities = slices.Compact(slices.Sorted(slices.Values(listed)))
+		t.Capabilities = list.Distinct(listed)
 	}
 	if len(t.Capabilities) == 0 {
 		return Toolkit{}, fix.Advise(nameToolkit).Errorf("%s is CUDA %s, which builds for no GPU that archc knows", path, v)

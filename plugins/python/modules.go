@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/list"
 )
 
 // Modules lists the shared libraries under folders that are not sites, leaving out build folders, whose
@@ -47,7 +48,7 @@ func (e *Env) Importable(installed []*Distribution) []string {
 			}
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(paths)))
+	return list.Distinct(paths)
 }
 
 // Built lists the modules that setuptools has left in a project's build folder. While they are newer than their
