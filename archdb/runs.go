@@ -77,6 +77,9 @@ func (t Target) Assumed() Driver {
 	return Driver{CUDA: t.LastDriver()}
 }
 
+// LacksZstd reports whether the target's driver is too old to unpack images that are compressed with zstd.
+func (t Target) LacksZstd() bool { return t.Assumed().Meets(NeedOfZstd()) == No }
+
 // Mismatch says why the target's GPU cannot run with the driver that it names, and what to do; both are
 // empty if it can.
 func (t Target) Mismatch() (cause, fix string) {

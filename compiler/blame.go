@@ -2,11 +2,11 @@ package compiler
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"sort"
-	"strings"
 
 	"archc/archdb"
 	"archc/archdb/files"
@@ -18,102 +18,127 @@ import (
 	"archc/compiler/nvcc"
 	"archc/compiler/process"
 	"archc/compiler/rewrite"
-	"archc/compiler/slots"
 )
 
-// inquiry compiles variants of a failed line, in silence and away from its outputs.
-type inquiry struct {
-	shim    *Shim
-	plan    *rewrite.Plan
-	scratch string
+// finding is what an inquiry into a failed line comes to: a plan that would build, or else how to end.
+type finding struct {
+	cure     *rewrite.Plan
+	messages []fix.Message // to say if the cure works
+
+	status process.Status
+	blame  error // if what archc added is at fault
 }
 
-// blame finds out whether a line failed because of what archc added. If not, the user has seen nvcc's
-// errors and gets the status that plain nvcc gives, which --threads turns into 255.
-func (s *Shim) blame(ctx context.Context, plan *rewrite.Plan, status process.Status, scratch string) (process.Status, error) {
-	readOnce := func(source string) bool { return source == "-" || strings.HasPrefix(source, "/dev/") }
-	if plan.Line.Has(nvcc.Run) || slices.ContainsFunc(plan.Line.Sources(), readOnce) {
-		return status, nil
+// inquire finds out whether a line failed because of what archc added. If not, the user sees nvcc's errors and gets
+// the status that plain nvcc gives, which --threads turns into 255.
+func (s *Shim) inquire(ctx context.Context, plan *rewrite.Plan, status process.Status, scratch string) finding {
+	if plan.Line.Has(nvcc.Run) || usesPipe(plan.Line) {
+		return finding{status: status}
 	}
-	if lease, err := s.budget().Acquire(ctx, slots.Want{CPUs: 1, Memory: 1 << 30}); err == nil {
-		defer lease.Release()
-	}
-	status, err := inquiry{s, plan, scratch}.conclude(ctx)
+	f := trial{s, plan, scratch}.conclude(ctx)
 	if stopped, ok := process.Interrupted(ctx); ok {
 		process.Sweep(grace)
-		return stopped, nil
+		return finding{status: stopped}
 	}
-	return status, err
+	return f
 }
 
-func (q inquiry) conclude(ctx context.Context) (process.Status, error) {
-	kept, added := q.plan.Gencodes(rewrite.Kept), q.plan.Gencodes(rewrite.Added)
+func (t trial) conclude(ctx context.Context) finding {
+	kept, added := t.plan.Gencodes(rewrite.Kept), t.plan.Gencodes(rewrite.Added)
 	var suspects []archdb.Arch
 	for _, g := range added {
 		suspects = append(suspects, g.Virtual)
 	}
 	suspects = slices.Compact(slices.SortedFunc(slices.Values(suspects), archdb.Arch.Compare))
 	if len(suspects) == 0 {
-		return q.unblamed(ctx, nil)
+		return t.unblamed(ctx, nil)
 	}
-	// First see whether the line builds without what was added: for its own architectures, or if it has none, for new ones.
-	references := [][]nvcc.Gencode{kept}
-	if capabilities := q.shim.Toolkit.Capabilities; len(kept) == 0 {
-		references = [][]nvcc.Gencode{sass(suspects[len(suspects)-1]), sass(capabilities[len(capabilities)-1].Plain())}
+	reference, status := t.reference(ctx, kept, suspects)
+	if !status.OK() {
+		return finding{cure: t.plan.WithoutDefault, status: status}
 	}
-	var plain process.Status
-	works := slices.IndexFunc(references, func(gencodes []nvcc.Gencode) bool {
-		plain = q.try(ctx, q.plan.For(gencodes))
-		return plain.OK()
-	})
-	if works < 0 {
-		return plain, nil
-	}
-	for _, source := range q.plan.Line.Sources() {
-		failing := list.Filter(suspects, func(a archdb.Arch) bool { return !q.compiles(ctx, source, a) })
-		if len(failing) > 0 {
-			return statusNo, q.accuse(source, failing, q.rule(ctx, source, suspects, failing, references[works]))
+	var needSpecific []archdb.Arch
+	for _, source := range t.plan.Line.Sources() {
+		var failing []archdb.Arch
+		for _, a := range suspects {
+			switch {
+			case t.compiles(ctx, source, a):
+			case hasSpecificForm(a) && t.shim.Toolkit.Builds(specific(a)) && t.compiles(ctx, source, specific(a)):
+				needSpecific = append(needSpecific, a)
+			default:
+				failing = append(failing, a)
+			}
+		}
+		if failing != nil {
+			return finding{status: statusNo, blame: t.accuse(source, failing, t.rule(ctx, source, suspects, failing, reference))}
 		}
 	}
-	return q.unblamed(ctx, fix.Advise("build for fewer targets; %s=1 turns archc off", DisableVariable).
+	if needSpecific != nil {
+		return t.withSpecificForms(needSpecific)
+	}
+	return t.unblamed(ctx, fix.Advise("build for fewer targets; %s=1 turns archc off", DisableVariable).
 		Errorf("this line builds without %s, which archc added", text.List(nvcc.Images(added))))
+}
+
+// reference looks for architectures for which the line builds: its own, or if it has none, some likely ones.
+func (t trial) reference(ctx context.Context, kept []nvcc.Gencode, suspects []archdb.Arch) ([]nvcc.Gencode, process.Status) {
+	if kept != nil {
+		return kept, t.try(ctx, t.plan.For(kept))
+	}
+	toolkit, newest := t.shim.Toolkit, suspects[len(suspects)-1]
+	candidates := []archdb.Arch{newest, specific(newest), slices.Max(toolkit.Capabilities).Plain(), toolkit.Default()}
+	var status process.Status
+	for _, a := range candidates {
+		if a.IsPlain() || a == newest || hasSpecificForm(newest) && toolkit.Builds(a) {
+			gencodes := []nvcc.Gencode{nvcc.Direct(a.As(archdb.SASS))}
+			if status = t.try(ctx, t.plan.For(gencodes)); status.OK() {
+				return gencodes, status
+			}
+		}
+	}
+	return nil, status
 }
 
 // unblamed ends an inquiry that found no one architecture at fault. If the whole line builds in the scratch
 // folder, only its output could not be written, and nvcc has said so.
-func (q inquiry) unblamed(ctx context.Context, ifItFails error) (process.Status, error) {
-	if whole := q.try(ctx, q.plan.Line); !whole.OK() {
-		return whole, ifItFails
+func (t trial) unblamed(ctx context.Context, ifItFails error) finding {
+	if whole := t.try(ctx, t.plan.Line); !whole.OK() {
+		return finding{status: whole, blame: ifItFails}
 	}
-	return statusNo, nil
+	return finding{status: statusNo}
 }
 
-func sass(a archdb.Arch) []nvcc.Gencode { return []nvcc.Gencode{nvcc.Direct(a.As(archdb.SASS))} }
-
-func (q inquiry) try(ctx context.Context, line *nvcc.Line) process.Status {
-	dir, err := os.MkdirTemp(q.scratch, "")
-	if err != nil {
-		return statusBroken
-	}
-	line = line.Without(nvcc.Output, nvcc.OutputDir, nvcc.AlsoDepend, nvcc.DependencyFile, nvcc.Keep, nvcc.KeepDir, nvcc.Time)
-	status, _ := q.shim.call(ctx, line.With("-odir", dir), output{}, dir)
-	return status
+func specific(a archdb.Arch) archdb.Arch {
+	return archdb.Arch{Capability: a.Capability, Suffix: archdb.Specific}
 }
 
-// compiles tries the device code alone, which takes a fraction of the time.
-func (q inquiry) compiles(ctx context.Context, source string, a archdb.Arch) bool {
-	line := q.plan.For(sass(a)).Only(source)
-	if line.Has(nvcc.DeviceC) {
-		line = line.With("-rdc=true")
+// hasSpecificForm reports whether an architecture is plain, and any toolkit has an "a" form of it.
+func hasSpecificForm(a archdb.Arch) bool {
+	first, _ := specific(a).Toolkits()
+	return a.IsPlain() && first != 0
+}
+
+// withSpecificForms plans the line again with the "a" forms of some architectures.
+func (t trial) withSpecificForms(plain []archdb.Arch) finding {
+	var f finding
+	cure, err := t.plan.With(func(in *rewrite.Input) {
+		for _, a := range plain {
+			in.NeedsSpecific = append(slices.Clip(in.NeedsSpecific), a.Capability)
+			f.messages = append(f.messages, fix.Message{Text: fmt.Sprintf(
+				"some code compiles for %s and not for %s, so it gets that; newer GPUs cannot run it", specific(a), a)})
+		}
+	})
+	if err != nil || slices.Equal(cure.Choices, t.plan.Choices) {
+		return finding{status: statusNo, blame: err}
 	}
-	line = line.Without(nvcc.Compile, nvcc.DeviceC, nvcc.DeviceW, nvcc.DeviceLink, nvcc.Link, nvcc.Lib, nvcc.CUDAOutput, nvcc.Dependencies, nvcc.Fatbin)
-	return q.try(ctx, line.With("-fatbin")).OK()
+	f.cure = cure
+	return f
 }
 
 // rule writes the narrowest rule under which a source builds. Where only old architectures fail, it looks for
 // the oldest that compiles, so that the rule stays right when targets are added.
-func (q inquiry) rule(ctx context.Context, source string, suspects, failing []archdb.Arch, reference []nvcc.Gencode) policy.Rule {
-	rule := policy.Rule{Match: policy.PatternFor(q.plan.Line.Abs(source), isProject)}
+func (t trial) rule(ctx context.Context, source string, suspects, failing []archdb.Arch, reference []nvcc.Gencode) policy.Rule {
+	rule := policy.Rule{Match: policy.PatternFor(t.plan.Line.Abs(source), isProject)}
 	compiles := func(a archdb.Arch) bool { return !slices.Contains(failing, a) }
 	working := list.Filter(suspects, compiles)
 	for _, g := range reference {
@@ -126,25 +151,35 @@ func (q inquiry) rule(ctx context.Context, source string, suspects, failing []ar
 		rule.Keep = len(rule.Targets) == 0
 		return rule
 	}
-	between := list.Filter(q.shim.Toolkit.Capabilities, func(cc archdb.Capability) bool {
+	between := list.Filter(t.shim.Toolkit.Capabilities, func(cc archdb.Capability) bool {
 		return newestFailing < cc && cc < working[0].Capability && cc.Info().Renamed == 0
 	})
 	between = append(between, working[0].Capability)
-	oldest := sort.Search(len(between)-1, func(i int) bool { return q.compiles(ctx, source, between[i].Plain()) })
+	oldest := sort.Search(len(between)-1, func(i int) bool { return t.compiles(ctx, source, between[i].Plain()) })
 	rule.Min = between[oldest].Plain()
 	return rule
 }
 
-func (q inquiry) accuse(source string, failing []archdb.Arch, rule policy.Rule) error {
-	targets := list.Filter(q.shim.Policy.Targets, func(t archdb.Target) bool {
-		code, _ := rewrite.Reach(t, q.shim.Toolkit)
+func (t trial) accuse(source string, failing []archdb.Arch, rule policy.Rule) error {
+	toolkit := t.shim.Toolkit
+	targets := list.Filter(t.shim.Policy.Targets, func(target archdb.Target) bool {
+		code, _ := rewrite.Reach(target, toolkit)
 		return slices.Contains(failing, code.Arch)
 	})
 	why := "as the PTX fallback"
 	if len(targets) > 0 {
 		why = "for the target " + text.List(targets)
 	}
-	remedy := fix.Fix{Advice: "make it compile there; or, to leave this file out there, add to " + q.shim.policyFile(), Rule: rule}
+	if t.plan.ReplacesNative() {
+		why += ", in the place of -arch=native"
+	}
+	advice := "make it compile there"
+	for _, target := range targets {
+		if a := specific(target.Arch); hasSpecificForm(a.Plain()) && toolkit.Lacks(a) {
+			advice += fmt.Sprintf("; if it needs the special features of %s, %s", target.Name, rewrite.ToolkitFor(a))
+		}
+	}
+	remedy := fix.Fix{Advice: advice + "; or, to leave this file out there, add to " + t.shim.policyFile(), Rule: rule}
 	return remedy.Errorf("%s does not compile for %s, which archc added %s", text.Printable(source), text.List(failing), why)
 }
 

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch st
 	if err != nil {
 		return statusBroken, err
 	}
-	out.connect(cmd)
+	defer s.connect(cmd, out)()
 	status, err := process.Run(ctx, cmd, grace)
 	if err != nil {
 		return statusBroken, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
@@ -62,11 +63,28 @@ func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch st
 // output is where a call of nvcc prints.
 type output struct{ stdout, stderr io.Writer }
 
-func (o output) connect(cmd *exec.Cmd) {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, o.stdout, o.stderr
+var terminal = output{os.Stdout, os.Stderr}
+
+// connect gives a call its input and output, and returns the function that closes them.
+func (s *Shim) connect(cmd *exec.Cmd, out output) (closeInput func()) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.stdout, out.stderr
+	saved, err := os.Open(s.savedStdin)
+	if err != nil {
+		return func() {}
+	}
+	cmd.Stdin = saved
+	return func() { _ = saved.Close() }
 }
 
-var terminal = output{os.Stdout, os.Stderr}
+// heldOutput keeps what nvcc prints until it is known to count.
+type heldOutput struct{ stdout, stderr bytes.Buffer }
+
+func (h *heldOutput) output() output { return output{&h.stdout, &h.stderr} }
+
+func (h *heldOutput) print() {
+	_, _ = h.stdout.WriteTo(os.Stdout)
+	_, _ = h.stderr.WriteTo(os.Stderr)
+}
 
 // OptionsFolder, in the cache, holds the edited copies of options files.
 const OptionsFolder = "options"

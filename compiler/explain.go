@@ -51,7 +51,7 @@ func Explain(ctx context.Context, args []string, flags policy.Sources) (Explanat
 		x.Toolkit, err = nvcc.Ask(in.nvcc)
 		return x, err
 	}
-	scratch, remove, err := newScratch()
+	scratch, remove, err := newScratch("plan")
 	if err != nil {
 		return x, err
 	}
@@ -61,7 +61,7 @@ func Explain(ctx context.Context, args []string, flags policy.Sources) (Explanat
 		return x, err
 	}
 	x.Toolkit = s.Toolkit
-	x.Plans, x.Refusal = s.Plan(in.line, os.TempDir())
+	x.Plans, x.Refusal = s.plan(ctx, in.line, os.TempDir())
 	for _, plan := range x.Plans {
 		r, _ := s.route(ctx, plan, scratch)
 		x.Routes = append(x.Routes, r)

@@ -7,9 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/text"
 	"archc/compiler/fatbin"
 	"archc/compiler/nvcc"
 	"archc/compiler/record"
@@ -40,7 +43,6 @@ type input struct {
 	hash     fatbin.Hash // empty if the line has no use for it
 	linkable bool        // it is relocatable code, for a device link
 	codes    []archdb.Code
-	source   string // as the record has it, if it does
 }
 
 // inputsOf reads a link's inputs, each file once. What cannot be read is left to nvcc to report.
@@ -69,10 +71,6 @@ func readInput(name, path string, hashAll bool) []input {
 			if in.linkable || hashAll {
 				in.hash, _ = c.Hash()
 			}
-			if in.linkable && in.hash != "" {
-				entry, _ := record.Cached(in.hash)
-				in.source = entry.Source
-			}
 			inputs = append(inputs, in)
 		}
 	})
@@ -81,25 +79,39 @@ func readInput(name, path string, hashAll bool) []input {
 
 // objects lists the relocatable code that a device link reads.
 func (s *Shim) objects(line *nvcc.Line) []rewrite.Object {
+	inputs := list.Filter(s.inputsOf(line), func(in input) bool { return in.linkable })
+	sourceOf := s.sources(line, inputs)
 	var objects []rewrite.Object
-	for _, in := range s.inputsOf(line) {
-		if in.linkable {
-			objects = append(objects, rewrite.Object{Name: in.at.String(), Source: cmp.Or(in.source, line.Abs(in.at.Path)), Codes: in.codes})
-		}
+	for _, in := range inputs {
+		objects = append(objects, rewrite.Object{Name: in.at.String(), Source: cmp.Or(sourceOf(in), line.Abs(in.at.Path)), Codes: in.codes})
 	}
 	return objects
 }
 
+// sources returns a function that names an input's source, as far as a record has it.
+func (s *Shim) sources(line *nvcc.Line, inputs []input) func(input) string {
+	lookup := sync.OnceValue(func() record.Lookup {
+		dirs := text.Map(inputs, func(in input) string { return filepath.Dir(line.Abs(in.at.Path)) })
+		return record.Index(record.Kept(append(dirs, line.Dir)...)).Or(record.Cached)
+	})
+	return func(in input) string {
+		entry, _ := lookup()(in.hash)
+		return entry.Source
+	}
+}
+
 // recordPrebuilt records the inputs that were built elsewhere and that a rule names by their file, so that the gate
 // knows them as exempt.
-func (s *Shim) recordPrebuilt() {
+func (s *Shim) recordPrebuilt(line *nvcc.Line) {
 	for path, inputs := range s.inputs {
-		rules := s.Policy.Rules.For(path)
+		rules, sourceOf := s.Policy.Rules.For(path), s.sources(line, inputs)
+		var entries []record.Entry
 		for _, in := range inputs {
-			if rules != nil && in.linkable && in.hash != "" && in.source == "" {
-				_ = record.Put(record.Entry{Hash: in.hash, Source: path, Rules: rules}) // without it, the gate says partial
+			if rules != nil && in.linkable && in.hash != "" && cmp.Or(sourceOf(in), path) == path {
+				entries = append(entries, record.Entry{Hash: in.hash, Source: path, Rules: rules})
 			}
 		}
+		s.remember(line, path, entries)
 	}
 }
 

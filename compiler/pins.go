@@ -9,6 +9,7 @@ import (
 
 	"archc/archdb/files"
 	"archc/archdb/policy"
+	"archc/compiler/rewrite"
 )
 
 // A build folder may keep the first compiler that it saw, as CMake's do. A later --target then has to reach the shim of
@@ -38,8 +39,14 @@ func pinsOf(self, dir string) (policy.Pins, error) {
 	if folder, ok := BuildFolder(dir); ok {
 		path := filepath.Join(folder, folderPinsFile)
 		if info, err := os.Stat(path); err == nil && files.Trusted(info) {
-			if pins, err := policy.ReadPins(path); err != nil || pins[pinnedShim] == self {
-				return pins, err
+			pins, err := policy.ReadPins(path)
+			if err != nil {
+				return nil, err
+			}
+			if pins[pinnedShim] == self {
+				first, _ := policy.PinsBeside(self) // the folder still has the list that it was configured with
+				pins[rewrite.ExportsVariable] += " " + first[rewrite.ExportsVariable]
+				return pins, nil
 			}
 		}
 	}

@@ -1,7 +1,9 @@
 package compiler
 
 import (
+	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"archc/archdb"
@@ -13,6 +15,10 @@ import (
 // Plan decides what to run for a line: one call of nvcc, or several where the line has to be split. Objects
 // between those go under scratch.
 func (s *Shim) Plan(line *nvcc.Line, scratch string) ([]*rewrite.Plan, error) {
+	return s.plan(context.Background(), line, scratch)
+}
+
+func (s *Shim) plan(ctx context.Context, line *nvcc.Line, scratch string) ([]*rewrite.Plan, error) {
 	in := rewrite.Input{Line: line, Policy: s.Policy, Toolkit: s.Toolkit, Exports: s.Exports}
 	if rewrite.Untouched(line) == "" && line.Last(nvcc.Architecture) == "native" {
 		in.Native = s.native()
@@ -29,6 +35,9 @@ func (s *Shim) Plan(line *nvcc.Line, scratch string) ([]*rewrite.Plan, error) {
 			in.Objects = append(s.objects(l), compiled...)
 		}
 		plan, err := rewrite.Make(in)
+		if err == nil {
+			plan, err = s.keepingHostSide(ctx, plan)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -41,10 +50,21 @@ func (s *Shim) Plan(line *nvcc.Line, scratch string) ([]*rewrite.Plan, error) {
 	return plans, nil
 }
 
+// keepingHostSide plans a line again if prune has dropped an architecture whose kernels the host side needs.
+func (s *Shim) keepingHostSide(ctx context.Context, plan *rewrite.Plan) (*rewrite.Plan, error) {
+	if plan.PrunedHost.Capability == 0 || usesPipe(plan.Line) || slices.Contains(plan.Line.Sources(), "-") && s.savedStdin == "" {
+		return plan, nil
+	}
+	if (trial{shim: s, plan: plan}).declaresAlike(ctx, plan.PrunedHost, plan.Host()) {
+		return plan, nil
+	}
+	return plan.With(func(in *rewrite.Input) { in.NeedsOwnHost = true })
+}
+
 // native lists the GPUs that -arch=native stands for, asking the program that nvcc asks.
 func (s *Shim) native() []archdb.Capability {
 	var targets []archdb.Target
-	if out, err := host.Ask(filepath.Join(filepath.Dir(s.Toolkit.NVCC), "__nvcc_device_query")); err == nil {
+	if out, err := host.Await(nil, filepath.Join(filepath.Dir(s.Toolkit.NVCC), "__nvcc_device_query")); err == nil {
 		targets, _ = archdb.ParseTargets([]string{strings.TrimSpace(out)}, nil)
 	}
 	if len(targets) == 0 {

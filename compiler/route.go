@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"archc/archdb/files"
 	"archc/archdb/list"
@@ -34,7 +35,7 @@ func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (R
 	if err != nil || !status.OK() {
 		return route.Because(route.Refused), nil
 	}
-	g, err := pipeline.Parse(printed.String())
+	g, err := pipeline.Parse(withoutProcessID(printed.String(), scratch))
 	if err == nil && !line.Has(nvcc.Keep) && !g.Within(scratch) {
 		err = errors.New("it puts its temporary files elsewhere")
 	}
@@ -46,6 +47,16 @@ func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (R
 	return r, g
 }
 
+// withoutProcessID gives the temporary files of nvcc's plan the same names in every run, as those end up in the object.
+func withoutProcessID(plan, scratch string) string {
+	const prefix, noID = "tmpxft_", "00000000"
+	_, rest, found := strings.Cut(plan, scratch+"/"+prefix)
+	if !found || len(rest) < len(noID) {
+		return plan
+	}
+	return strings.ReplaceAll(plan, prefix+rest[:len(noID)], prefix+noID)
+}
+
 // hasSpecialFile reports whether the pipeline would treat a file otherwise than nvcc: it reads each source several
 // times at once, and renaming an output into place would replace a link or a device.
 func hasSpecialFile(line *nvcc.Line) bool {
@@ -55,7 +66,7 @@ func hasSpecialFile(line *nvcc.Line) bool {
 	}
 	isOutput := func(path string) bool {
 		info, err := os.Lstat(path)
-		return (err != nil || info.Mode().IsRegular()) && files.IsDir(filepath.Dir(path))
+		return (err != nil || info.Mode().IsRegular()) && files.IsDir(filepath.Dir(path)) && files.Writable(filepath.Dir(path))
 	}
 	return !list.Every(line.Sources(), isSource) || !list.Every(slices.Concat(line.Outputs(), line.DependencyFiles()), isOutput)
 }

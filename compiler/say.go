@@ -18,18 +18,27 @@ func say(message string) {
 	_, _ = os.Stderr.WriteString(b.String())
 }
 
-// warn says something once, and keeps it for `archc run`.
+// warn says something once in a build, and keeps it for `archc run`.
 func (s *Shim) warn(m fix.Message) {
 	if !slices.Contains(text.Strings(s.event.Warnings), m.String()) {
 		s.event.Warnings = append(s.event.Warnings, m)
-		say("warning: " + m.String())
+		if record.IsNews(m.String()) {
+			s.show("warning: ", m)
+		}
+	}
+}
+
+func (s *Shim) show(label string, m fix.Message) {
+	say(label + m.String())
+	if record.IsHeard() {
+		s.event.Shown = append(s.event.Shown, m.String())
 	}
 }
 
 // refuse says why the shim itself fails the line, and tells `archc run`.
 func (s *Shim) refuse(err error) {
 	m := fix.Of(err)
-	say(m.String())
+	s.show("", m)
 	s.event.Failed, s.event.Refusal = true, &m
 	record.Tell(s.event)
 }

@@ -1,21 +1,50 @@
 package compiler
 
 import (
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"archc/archdb/files"
 	"archc/archdb/fix"
+
+	"github.com/gofrs/flock"
 )
 
+const scratchLock = "lock"
+
 // newScratch makes a folder for a compile's temporary files, and clears away those of shims that were killed
-// outright. Each folder is locked for as long as its shim lives.
-func newScratch() (dir string, remove func(), err error) {
+// outright. Each folder is locked for as long as its shim lives. Debugging information holds the folder's path, so
+// that depends only on the name given, unless another shim is using it.
+func newScratch(name string) (dir string, remove func(), err error) {
+	dir, err = makeUnnamedScratch()
+	if err != nil {
+		return "", nil, fix.Advise("set TMPDIR to a folder that you can write to").Errorf("%w", err)
+	}
+	parent := filepath.Dir(dir)
+	lock := flock.New(filepath.Join(dir, scratchLock))
+	_ = lock.Lock() // where files cannot be locked, no other shim can lock it either
+	for n := range 8 {
+		// A folder that is there holds its lock, so the rename cannot replace it.
+		if named := filepath.Join(parent, "n"+files.Key(name, strconv.Itoa(n))); os.Rename(dir, named) == nil {
+			dir = named
+			break
+		}
+	}
+	sweepScratch(parent)
+	return dir, func() {
+		removeScratch(dir)
+		_, _ = lock.Close(), os.Remove(parent)
+	}, nil
+}
+
+// makeUnnamedScratch makes a folder that the process id in its name protects until it is locked.
+func makeUnnamedScratch() (dir string, err error) {
 	parent := filepath.Join(files.Real(os.TempDir()), fmt.Sprintf("archc-scratch-%d", os.Getuid()))
 	for range 100 { // another shim may remove the parent at any moment
 		if err = os.Mkdir(parent, 0o700); err != nil && !os.IsExist(err) {
@@ -29,22 +58,38 @@ func newScratch() (dir string, remove func(), err error) {
 			break
 		}
 	}
-	if err != nil {
-		return "", nil, fix.Advise("set TMPDIR to a folder that you can write to").
-			Errorf("%w", err)
-	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	_ = lock.Lock() // where files cannot be locked, the process id still protects it
+	return dir, err
+}
+
+func sweepScratch(parent string) {
 	others, _ := os.ReadDir(parent)
 	for _, e := range others {
-		pid, _, _ := strings.Cut(e.Name(), "-")
-		if _, err := strconv.Atoi(pid); err == nil && !files.Exists("/proc/"+pid) {
-			theirs := flock.New(filepath.Join(parent, e.Name(), "lock"))
-			if free, _ := theirs.TryLock(); free {
-				_ = os.RemoveAll(filepath.Join(parent, e.Name()))
-			}
-			_ = theirs.Close()
+		dir := filepath.Join(parent, e.Name())
+		pid, _, isUnnamed := strings.Cut(e.Name(), "-")
+		if isUnnamed && files.Exists("/proc/"+pid) {
+			continue
 		}
+		theirs := flock.New(filepath.Join(dir, scratchLock), flock.SetFlag(os.O_RDONLY))
+		free, err := theirs.TryLock()
+		if free && isStillThere(theirs) || isUnnamed && errors.Is(err, fs.ErrNotExist) {
+			removeScratch(dir)
+		}
+		_ = theirs.Close()
 	}
-	return dir, func() { _, _, _ = os.RemoveAll(dir), lock.Close(), os.Remove(parent) }, nil
+}
+
+// isStillThere reports whether a lock's path has not gone to a new folder since it was opened.
+func isStillThere(lock *flock.Flock) bool {
+	opened, errOpened := lock.Stat()
+	now, errNow := os.Stat(lock.Path())
+	return errOpened == nil && errNow == nil && os.SameFile(opened, now)
+}
+
+// removeScratch frees a folder's name first, so that it never removes the files of the next shim to take it.
+func removeScratch(dir string) {
+	aside := filepath.Join(filepath.Dir(dir), fmt.Sprintf("%d-%s", os.Getpid(), rand.Text()))
+	if os.Rename(dir, aside) == nil {
+		dir = aside
+	}
+	_ = os.RemoveAll(dir)
 }

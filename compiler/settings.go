@@ -2,6 +2,8 @@ package compiler
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,13 +31,14 @@ type caller struct {
 
 // invocation is a line and everything that the shim goes by, read once.
 type invocation struct {
-	line      *nvcc.Line
-	lineErr   error // the line is then only a part
-	policy    *policy.Policy
-	policyErr error // only a line that bypasses the policy gets past it; policy is then the default one
-	exports   rewrite.Exports
-	nvcc      string
-	facts     route.Facts
+	line       *nvcc.Line
+	lineErr    error // the line is then only a part
+	policy     *policy.Policy
+	policyErr  error  // only a line that bypasses the policy gets past it; policy is then the default one
+	lostPolicy string // the file that the mirror pins, if it is gone
+	exports    rewrite.Exports
+	nvcc       string
+	facts      route.Facts
 }
 
 // resolve is the one way in, for the shim and for `archc plan`.
@@ -49,6 +52,10 @@ func resolve(args []string, c caller) (invocation, error) {
 
 	pins, err := pinsOf(c.shim, in.line.Dir)
 	if err == nil {
+		// A build folder outlives its policy, and still has to build.
+		if _, err := os.Lstat(pins[policy.FileVariable]); errors.Is(err, fs.ErrNotExist) && pins[policy.FileVariable] != "" {
+			in.lostPolicy, pins[policy.FileVariable] = pins[policy.FileVariable], policy.NoFile
+		}
 		c.sources.Pins = pins
 		in.policy, err = policy.Load(c.sources)
 	}
@@ -72,6 +79,16 @@ func Parse(args []string) (*nvcc.Line, error) {
 	return nvcc.Parse(args, nvcc.World{Dir: dir, Getenv: os.Getenv, ReadFile: func(path string) ([]byte, error) {
 		return files.ReadRegular(path, maxOptionsFile)
 	}})
+}
+
+// ownPath is the path by which builds know this program. A mirror's bin/nvcc may be a script that starts it from
+// another folder of the mirror.
+func ownPath() string {
+	self, _ := os.Executable()
+	if filepath.Base(self) == "nvcc" && isMirrorsShim(self) {
+		return filepath.Join(filepath.Dir(filepath.Dir(self)), "bin", "nvcc")
+	}
+	return self
 }
 
 // shimInEffect returns the shim of the mirror that a build would call, or "" if the environment leads to none.

@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
+	"archc/compiler/internal/probe"
 	"archc/compiler/internal/route"
 	"archc/compiler/launcher"
 	"archc/compiler/nvcc"
@@ -36,6 +39,7 @@ type Shim struct {
 
 	launcher   launcher.Launcher
 	optionsDir string // for edited options files, in place of the cache
+	savedStdin string // a file, if a source came that way
 	inputs     map[string][]input
 	shared     *slots.Budget
 	event      record.Event
@@ -53,7 +57,7 @@ func New(p *policy.Policy) (*Shim, error) {
 }
 
 func (s *Shim) findTools(nvccPath string) (err error) {
-	if s.Toolkit, err = nvcc.Ask(nvccPath); err != nil {
+	if s.Toolkit, err = nvcc.Await(nvccPath); err != nil {
 		return err
 	}
 	s.launcher, err = launcher.Find(s.Policy.Launcher)
@@ -63,7 +67,7 @@ func (s *Shim) findTools(nvccPath string) (err error) {
 // Main acts as nvcc. Where it has nothing to do it becomes the real nvcc, and does not return.
 func Main(args []string, order nvcc.Order) process.Status {
 	c := caller{order: order}
-	c.shim, _ = os.Executable()
+	c.shim = ownPath()
 	if order == nvcc.HomeFirst && !isMirrorsShim(c.shim) {
 		c.shim = shimInEffect()
 	}
@@ -84,12 +88,7 @@ func Main(args []string, order nvcc.Order) process.Status {
 func (s *Shim) serve(args []string, in invocation) (process.Status, error) {
 	first := route.Choose(in.facts)
 	if first.Way == route.Plain {
-		// nvcc reports a missing file or value itself.
-		if first.Reason == route.Unreadable && !errors.Is(in.lineErr, fs.ErrNotExist) && !errors.Is(in.lineErr, nvcc.ErrNoValue) {
-			s.warn(fix.Message{Text: fmt.Sprintf("no target is added, as the line cannot be read: %v", in.lineErr)})
-		}
-		_ = appendToLog(logLine(time.Now(), []route.Route{first}, in.line.Dir, args)) // a warning would change a probe's answer
-		return statusBroken, process.Exec(in.nvcc, args, nvcc.Environ(in.nvcc))
+		return statusBroken, s.becomeNVCC(args, in, first)
 	}
 	if err := s.findTools(in.nvcc); err != nil {
 		return statusBroken, err
@@ -101,18 +100,51 @@ func (s *Shim) serve(args []string, in invocation) (process.Status, error) {
 	return s.run(process.Watch(), in.line)
 }
 
+// becomeNVCC passes a line on. It returns only if nvcc cannot be started.
+func (s *Shim) becomeNVCC(args []string, in invocation, r Route) error {
+	line := in.line
+	switch r.Reason {
+	case route.Unreadable:
+		if !errors.Is(in.lineErr, fs.ErrNotExist) && !errors.Is(in.lineErr, nvcc.ErrNoValue) { // nvcc reports those itself
+			s.warn(fix.Message{Text: fmt.Sprintf("no target is added, as the line cannot be read: %v", in.lineErr)})
+		}
+	case route.NoTargets:
+		if in.lostPolicy != "" {
+			s.warn(fix.Message{
+				Text: fmt.Sprintf("no target is added, as the policy %s is gone", text.Printable(in.lostPolicy)),
+				Fix:  fix.Advise("put it back, or build through `archc run` with other targets"),
+			})
+		}
+	case route.NoFatbin:
+		if outputs := line.LooseOutputs(); outputs != nil && line.Writes() && !probe.Is(line) {
+			record.Tell(record.Event{Dir: line.Dir, Outputs: outputs, Loose: true, Intermediates: line.Intermediates()})
+		}
+	case route.NoDeviceCode:
+		if line.Has(nvcc.Lib, nvcc.NoDeviceLink) && line.Writes() && len(line.Outputs()) > 0 {
+			record.Tell(record.Event{Dir: line.Dir, Outputs: line.Outputs()})
+		}
+	case route.Probe:
+		args = s.answeringNative(args, in)
+	}
+	_ = appendToLog(logLine(time.Now(), []route.Route{r}, line.Dir, args)) // a warning would change a probe's answer
+	return process.Exec(in.nvcc, args, nvcc.Environ(in.nvcc))
+}
+
 func (s *Shim) run(ctx context.Context, line *nvcc.Line) (process.Status, error) {
-	scratch, remove, err := newScratch()
+	s.event = record.Event{Dir: line.Dir, Sources: text.Map(line.Sources(), line.Abs), Outputs: line.Outputs(), Intermediates: line.Intermediates()}
+	scratch, remove, err := newScratch(filepath.Base(list.FirstOr(line.Outputs(), "")))
 	if err != nil {
 		return statusBroken, err
 	}
 	defer remove()
-	s.event = record.Event{Dir: line.Dir, Sources: text.Map(line.Sources(), line.Abs), Outputs: line.Outputs()}
-	plans, err := s.Plan(line, scratch)
+	if err := s.saveStdin(ctx, line, scratch); err != nil {
+		return statusBroken, fmt.Errorf("cannot read the source from standard input: %w", err)
+	}
+	plans, err := s.plan(ctx, line, scratch)
 	if err != nil {
 		return statusNo, err
 	}
-	s.recordPrebuilt()
+	s.recordPrebuilt(line)
 	var status process.Status
 	for _, plan := range plans {
 		if status, err = s.carryOut(ctx, plan, scratch); err != nil {

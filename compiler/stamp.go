@@ -49,15 +49,21 @@ func (s *Shim) stamp(line *nvcc.Line) {
 	if s.writeStamp(stamp) != nil {
 		return
 	}
-	var extra string
+	var extra []string
 	for _, path := range []string{stamp, s.Policy.File} {
-		if path != "" && !strings.ContainsAny(path, "\\\n\r\t:;|*?<>\"'`&^") { // which dependency files have no way to write
-			extra += " " + strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(path)
+		if path != "" && !strings.ContainsAny(path, "\\\n\r\t:;|*?<>\"'`&^=%") { // which dependency files have no way to write
+			extra = append(extra, strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(path))
 		}
 	}
 	for _, path := range line.DependencyFiles() {
-		if rules, err := files.ReadRegular(path, 1<<30); err == nil {
-			_ = files.Write(path, addDependencies(rules, extra), 0o644)
+		rules, err := files.ReadRegular(path, 1<<30)
+		if err != nil {
+			continue
+		}
+		// CMake rebuilds what depends on a file that is gone. Make stops, unless the file has a rule.
+		readByCMake := strings.Contains(path, "/CMakeFiles/")
+		if extended := addDependencies(rules, extra, !readByCMake); !bytes.Equal(extended, rules) {
+			_ = files.Overwrite(files.Real(path), bytes.NewReader(extended))
 		}
 	}
 }
@@ -81,8 +87,8 @@ func (s *Shim) writeStamp(stamp string) error {
 	return os.Chtimes(stamp, date, date)
 }
 
-// addDependencies extends the first rule of a dependency file.
-func addDependencies(rules []byte, extra string) []byte {
+// addDependencies extends the first rule of a dependency file, and may give each new file an empty rule.
+func addDependencies(rules []byte, paths []string, withEmptyRules bool) []byte {
 	end := 0
 	for line := range bytes.Lines(rules) {
 		end += len(line)
@@ -90,9 +96,13 @@ func addDependencies(rules []byte, extra string) []byte {
 			break
 		}
 	}
-	first := bytes.TrimRight(rules[:end], "\n")
-	if !bytes.Contains(first, []byte(":")) || bytes.HasSuffix(first, []byte(extra)) {
+	first, extra := bytes.TrimRight(rules[:end], "\n"), " "+strings.Join(paths, " ")
+	if paths == nil || !bytes.Contains(first, []byte(":")) || bytes.HasSuffix(first, []byte(extra)) {
 		return rules
 	}
-	return slices.Concat(first, []byte(" \\\n   "+extra+"\n"), rules[end:])
+	extended := slices.Concat(first, []byte(" \\\n   "+extra+"\n"), rules[end:])
+	if withEmptyRules {
+		extended = append(extended, "\n"+strings.Join(paths, ":\n\n")+":\n"...)
+	}
+	return extended
 }

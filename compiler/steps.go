@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"cmp"
 	"context"
 
 	"archc/archdb/policy"
@@ -17,7 +16,7 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 		Graph: g, Env: append(nvcc.Environ(s.Toolkit.NVCC), "TMPDIR="+scratch), Scratch: scratch, Keep: line.Has(nvcc.Keep),
 		Fast: s.Policy.Fast,
 		Dependencies: pipeline.Dependencies{
-			Source: line.Sources()[0], Target: cmp.Or(line.Last(nvcc.DependencyName), g.Steps[len(g.Steps)-1].Output),
+			Source: line.Sources()[0], Target: line.DependencyTarget(),
 			SkipSystem: line.SkipsSystemHeaders(), Phony: line.Has(nvcc.Phony),
 		},
 		Budget: s.budget(), Stdout: out.stdout, Stderr: out.stderr, Notify: s.warn,

@@ -5,13 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"archc/archdb"
 	"archc/archdb/fix"
 	"archc/archdb/list"
+	"archc/archdb/text"
 	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
@@ -30,13 +34,16 @@ type wholeCall struct {
 	scratch string
 }
 
+func wholeWork(line *nvcc.Line) slots.Work {
+	const guess = 1 << 30
+	return slots.Work{Tool: "nvcc", Source: list.FirstOr(line.Sources(), "link"), Guess: guess}
+}
+
 // runWhole runs a plan within the budget, and once more, alone, if it ran out of memory. It reports whether nvcc
 // had several threads.
 func (s *Shim) runWhole(ctx context.Context, plan *rewrite.Plan, r Route, out output, scratch string) (status process.Status, threaded bool, err error) {
-	const guess = 1 << 30
 	s.event.Whole = r.Why
-	c := wholeCall{line: plan.Line, cached: r.Way == route.Cache, out: out, scratch: scratch}
-	c.work = slots.Work{Tool: "nvcc", Source: list.FirstOr(plan.Line.Sources(), "link"), Guess: guess}
+	c := wholeCall{line: plan.Line, cached: r.Way == route.Cache, work: wholeWork(plan.Line), out: out, scratch: scratch}
 	var said bytes.Buffer
 	if !c.cached { // sccache's server would hold the pipe open
 		c.out.stderr = io.MultiWriter(out.stderr, &said)
@@ -68,7 +75,7 @@ func (s *Shim) attempt(ctx context.Context, c wholeCall, want slots.Want) (statu
 	if err != nil {
 		return statusBroken, 0, err
 	}
-	c.out.connect(cmd)
+	defer s.connect(cmd, c.out)()
 	start := time.Now()
 	status, usage, err := process.Measure(ctx, cmd, grace, lease.Grow)
 	if err != nil {
@@ -88,7 +95,21 @@ func (s *Shim) threadedCommand(line *nvcc.Line, threads int, scratch string) (*e
 	if threads > 1 && !line.Has(nvcc.Threads) {
 		line = line.With("--threads", strconv.Itoa(threads))
 	}
-	return s.command(line, scratch)
+	return s.command(withSteadyNames(line, scratch), scratch)
+}
+
+// withSteadyNames has nvcc name its temporary files after the inputs, and not after its process id. Those names end up
+// in the output, and below a shim the id varies even where plain nvcc's does not.
+func withSteadyNames(line *nvcc.Line, scratch string) *nvcc.Line {
+	stems := text.Map(line.Values(nvcc.Input), func(path string) string {
+		stem, _, _ := strings.Cut(filepath.Base(path), ".")
+		return stem
+	})
+	dir := filepath.Join(scratch, "steps")
+	if line.Has(nvcc.Keep, nvcc.KeepDir, nvcc.Verbose, nvcc.Dependencies) || len(list.Distinct(stems)) < len(stems) || os.MkdirAll(dir, 0o700) != nil {
+		return line
+	}
+	return line.With("--keep", "--keep-dir", dir)
 }
 
 func (s *Shim) cachedCommand(line *nvcc.Line, threads int, scratch string) (*exec.Cmd, error) {

@@ -4,6 +4,7 @@ package plugins
 import (
 	"archc/plugins/autotools"
 	"archc/plugins/build"
+	"archc/plugins/cargo"
 	"archc/plugins/cmake"
 	"archc/plugins/internal/system"
 	gnumake "archc/plugins/make"
@@ -21,6 +22,7 @@ var systems = []system.System{
 	uv.System,
 	pybuild.System,
 	setuptools.System,
+	cargo.System,
 	cmake.System,
 	meson.System,
 	ninja.System,
@@ -43,6 +45,7 @@ func Variables(steps []build.Step) build.Variables {
 	for _, s := range systems {
 		v := s.Variables(steps)
 		all.Home = append(all.Home, v.Home...)
+		all.ToolsHome = append(all.ToolsHome, v.ToolsHome...)
 		all.Compiler = append(all.Compiler, v.Compiler...)
 		all.Jobs = append(all.Jobs, v.Jobs...)
 		all.Caches = append(all.Caches, v.Caches...)
@@ -65,6 +68,16 @@ func Folders(dirs ...string) []build.Folder {
 		}
 	}
 	return all
+}
+
+// Redo says how to make a step build some stale files again, if any system knows.
+func Redo(step build.Step, stale []string) (build.Redo, bool) {
+	for _, s := range systems {
+		if r, ok := s.Redo(step, stale); ok {
+			return r, true
+		}
+	}
+	return build.Redo{}, false
 }
 
 // Rebuild says how to build a product again, if any system knows.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"archc/archdb/fix"
 	"archc/archdb/list"
@@ -50,10 +51,13 @@ func PeekCache(sub string) (dir string, exists bool) {
 	return dir, IsDir(dir) && (!private || isOwnFolder(privateCache()))
 }
 
+// Touch marks something in the cache as used now, so that it is not trimmed.
+func Touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
+
 func cachePath(sub string) (dir string, private bool) {
 	if base, err := os.UserCacheDir(); err == nil {
 		dir = filepath.Join(base, "archc", sub)
-		if nearest, _ := list.Find(Upward(dir), Exists); IsDir(nearest) && writable(nearest) {
+		if nearest, _ := list.Find(Upward(dir), Exists); IsDir(nearest) && Writable(nearest) {
 			return dir, false
 		}
 	}

@@ -4,6 +4,7 @@ package files
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -31,8 +32,38 @@ func WriteFrom(path string, r io.Reader, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(tmp, r)
-	err = errors.Join(err, tmp.Chmod(mode), tmp.Close())
+	if err := tmp.Chmod(mode); err != nil {
+		return errors.Join(err, tmp.Close(), os.Remove(tmp.Name()))
+	}
+	return finish(tmp, r, path)
+}
+
+// Deliver replaces path with all of r in one step. The new file is made in path's own folder, so its mode, group and
+// ACL are those that any program's would get there.
+func Deliver(path string, r io.Reader) error { return deliver(path, r, nil) }
+
+// Overwrite is Deliver, but a file that is there keeps its mode and group, as if it were written in place.
+func Overwrite(path string, r io.Reader) error {
+	old, _ := os.Stat(path)
+	return deliver(path, r, old)
+}
+
+func deliver(path string, r io.Reader, like fs.FileInfo) error {
+	tmp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".archc-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if like != nil {
+		copyOwner(tmp, like)
+		_ = tmp.Chmod(like.Mode()) // some file systems have no modes
+	}
+	return finish(tmp, r, path)
+}
+
+// finish fills a temporary file and renames it, or else removes it.
+func finish(tmp *os.File, r io.Reader, path string) error {
+	_, err := io.Copy(tmp, r)
+	err = errors.Join(err, tmp.Close())
 	if err == nil {
 		err = os.Rename(tmp.Name(), path)
 	}

@@ -2,9 +2,25 @@
 
 package files
 
-import "io/fs"
+import (
+	"io/fs"
+	"os"
+	"time"
+)
 
 // Trusted reports whether the user or root owns a file. Where there are no Unix owners, it is taken to.
 func Trusted(fs.FileInfo) bool { return true }
 
-func writable(string) bool { return true }
+// Writable reports whether the user may change a file or folder. Here, it is taken to.
+func Writable(string) bool { return true }
+
+func copyOwner(*os.File, fs.FileInfo) {}
+
+// Arrived returns when a file was last written.
+func Arrived(path string) (time.Time, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
+}

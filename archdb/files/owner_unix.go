@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,4 +17,19 @@ func Trusted(info fs.FileInfo) bool {
 	return ok && (st.Uid == 0 || int(st.Uid) == os.Getuid())
 }
 
-func writable(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
+// Writable reports whether the user may change a file or folder.
+func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
+
+// copyOwner goes as far as the user may.
+func copyOwner(f *os.File, like fs.FileInfo) {
+	if st, ok := like.Sys().(*syscall.Stat_t); ok && f.Chown(int(st.Uid), int(st.Gid)) != nil {
+		_ = f.Chown(-1, int(st.Gid))
+	}
+}
+
+// Arrived returns when a file was last written, or copied or moved to its place, whatever time it was given then.
+func Arrived(path string) (time.Time, error) {
+	var st unix.Stat_t
+	err := unix.Stat(path, &st)
+	return time.Unix(st.Ctim.Unix()), err
+}

@@ -47,6 +47,9 @@ func Shell(line string) Command { return Command{line: line} }
 
 // Then returns a command that runs next if c succeeds.
 func (c Command) Then(next Command) Command {
+	if next.IsZero() {
+		return c
+	}
 	if c.line != "" {
 		next.line = c.line + " && " + next.line
 	}

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"archc/archdb"
 	"archc/archdb/files"
@@ -136,27 +135,4 @@ func querySMI(fields string) (string, error) {
 		program = wsl
 	}
 	return Ask(program, "--query-gpu="+fields, "--format=csv,noheader")
-}
-
-// Ask runs a program that should answer at once, and returns its standard output. A wedged driver makes
-// such programs hang, so the wait is bounded.
-func Ask(program string, args ...string) (string, error) { return AskWith(nil, program, args...) }
-
-// AskWith is Ask in an environment of the caller's; nil is this process's own.
-func AskWith(env []string, program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.WaitDelay = env, time.Second
-	out, err := cmd.Output()
-	var exit *exec.ExitError
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case errors.As(err, &exit):
-		if said, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)+string(out)), "\n"); said != "" {
-			err = errors.New(said)
-		}
-	}
-	return string(out), err
 }

@@ -22,6 +22,7 @@ const (
 	KeyDriver   Key = "driver"
 	KeyPTX      Key = "ptx"
 	KeyPrune    Key = "prune"
+	KeyAdd      Key = "add"
 	KeyNVCC     Key = "nvcc"
 	KeyLauncher Key = "launcher"
 	KeyJobs     Key = "jobs"
@@ -50,6 +51,7 @@ var settings = []setting{
 	scalar(KeyDriver, func(p *Policy) *archdb.Driver { return &p.driver }, archdb.ParseDriver, func(d archdb.Driver) string { return d.Name }),
 	{KeyPTX, false, setPTX, func(p *Policy) []string { return p.PTX.words() }},
 	flag(KeyPrune, func(p *Policy) *bool { return &p.Prune }),
+	scalar(KeyAdd, func(p *Policy) *Add { return &p.Add }, parseAdd, func(a Add) string { return string(a) }),
 	program(KeyNVCC, func(p *Policy) *string { return &p.NVCC }),
 	program(KeyLauncher, func(p *Policy) *string { return &p.Launcher }),
 	scalar(KeyJobs, func(p *Policy) *int { return &p.Jobs }, parseJobs, auto[int]),
@@ -108,6 +110,14 @@ func ParseBool(s string) (bool, error) {
 	}
 	return false, fix.Advise("write true or false").
 		Errorf("%q is neither true nor false", s)
+}
+
+func parseAdd(s string) (Add, error) {
+	add := Add(strings.ToLower(strings.TrimSpace(s)))
+	if add != AddAll && add != AddMissing {
+		return AddAll, fix.Advise("write %q or %q", AddAll, AddMissing).Errorf("%q is no value of add", s)
+	}
+	return add, nil
 }
 
 func parseFast(s string) (Fast, error) {

@@ -19,6 +19,7 @@ type Policy struct {
 	Targets  []archdb.Target
 	PTX      Fallback
 	Prune    bool
+	Add      Add
 	NVCC     string
 	Launcher string
 	Jobs     int   // zero: as many as the machine has
@@ -59,6 +60,15 @@ func (f Fallback) words() []string {
 	return text.Map(f.List, func(a archdb.Arch) string { return a.As(archdb.PTX).String() })
 }
 
+// Add is the add key: which targets get SASS of their own.
+type Add string
+
+// The values of the add key.
+const (
+	AddAll     Add = "all"
+	AddMissing Add = "missing" // only those on which none of the line's own runs
+)
+
 // Fast is the fast key.
 type Fast string
 
@@ -82,7 +92,7 @@ type Layer map[Key]Value
 // Resolve applies the layers over the file's; an earlier layer beats a later one.
 func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error) {
 	p := &Policy{
-		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Pipeline: true, Fast: FastOff,
+		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Add: AddAll, Pipeline: true, Fast: FastOff,
 		local: local, origins: map[Key]Value{},
 	}
 	layers = append(slices.Clone(layers), file.Layer)
@@ -156,5 +166,13 @@ func (p *Policy) Pins() Pins {
 func (p *Policy) Fingerprint() string {
 	archs := text.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
 	slices.Sort(archs)
-	return files.Key(fmt.Sprint(slices.Compact(archs), p.PTX.words(), p.Prune), strings.Join(text.Strings(p.Rules), "\n"))
+	parts := []string{fmt.Sprint(slices.Compact(archs), p.PTX.words(), p.Prune), strings.Join(text.Strings(p.Rules), "\n")}
+	// The defaults of these add nothing, so that stored fingerprints stay valid.
+	if p.Add == AddMissing {
+		parts = append(parts, "add missing")
+	}
+	if slices.ContainsFunc(p.Targets, archdb.Target.LacksZstd) {
+		parts = append(parts, "no zstd")
+	}
+	return files.Key(parts...)
 }

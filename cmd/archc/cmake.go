@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"archc/cmd/archc/internal/cache"
 	"archc/cmd/archc/internal/report"
 	"archc/plugins/cmake"
 )
@@ -23,6 +24,7 @@ func cmakeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer cache.Trim()
 		mirror, err := b.Mirror(*dir)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"archc/cmd/archc/internal/cache"
 	"archc/cmd/archc/internal/report"
 	"archc/cmd/archc/internal/setup"
 	"archc/plugins/build"
@@ -31,10 +32,14 @@ func envCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer cache.Trim()
 		anyBuildHere := []build.Step{{Dir: "."}}
 		env, err := b.Environment(setup.Options{Dir: *dir, Torch: setup.DefaultPython().Torch(), FromSource: *fromSource, Steps: anyBuildHere})
 		if err != nil {
 			return err
+		}
+		for _, warning := range env.Warnings {
+			stderr().Warning(warning)
 		}
 		if o.json {
 			path := project.Variable{Name: "PATH", Value: env.Path()}

@@ -28,6 +28,7 @@ var (
 	buildFlags = []policyFlag{
 		{"ptx", policy.KeyPTX, false, "`which` target also gets PTX, for GPUs newer than it: highest, lowest, none, or architectures"},
 		{"prune", policy.KeyPrune, true, "drop the build's own architectures that no target needs"},
+		{"add", policy.KeyAdd, false, "`which` targets get SASS of their own: all, or missing for those on which none of the build's own runs"},
 		{"nvcc", policy.KeyNVCC, false, "the real nvcc's `path`"},
 		{"launcher", policy.KeyLauncher, false, "a compiler `cache` to run once the targets are added: ccache or sccache"},
 		{"jobs", policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},

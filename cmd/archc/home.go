@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"archc/cmd/archc/internal/cache"
 	"archc/cmd/archc/internal/report"
 	"archc/cmd/archc/internal/setup"
 )
@@ -20,6 +21,7 @@ func homeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer cache.Trim()
 		mirror, err := b.Mirror(*dir)
 		if err != nil {
 			return err

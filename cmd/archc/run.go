@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archc/archdb/list"
+	"archc/cmd/archc/internal/cache"
 	"archc/cmd/archc/internal/report"
 	"archc/cmd/archc/internal/run"
 	"archc/compiler/process"
@@ -27,11 +28,13 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&req.Record, "record", "", "save the source and rules of each container in this `file`, for verify --record")
 	cmd.Flags().StringVar(&req.Trace, "trace", "", "write a timeline of every step to this `file`, for Perfetto")
 	cmd.Flags().BoolVar(&req.FromSource, "from-source", false, "build what would be downloaded as a prebuilt wheel")
+	cmd.Flags().BoolVar(&req.CatchNVCC, "catch-nvcc", false, "also put the shim in the place of an nvcc that the build calls by its full path")
 	cmd.RunE = func(_ *cobra.Command, command []string) error {
 		b, err := o.prepare()
 		if err != nil {
 			return err
 		}
+		defer cache.Trim()
 		req.Command, req.Flags, req.Named = command, flagsAsTyped(command), o.namesTargets()
 		req.Dir, _ = os.Getwd()
 		if o.json {

@@ -66,7 +66,7 @@ func runScripts(t *testing.T, folder, variable string, more ...string) {
 			},
 			// run-fix: runs the command in the first fix that the last command printed.
 			"run-fix": func(ts *testscript.TestScript, _ bool, _ []string) {
-				shell(ts, printed(ts, `(?m)^(?:archc: )?fix: (?:.*?:(?: |\n  ))??((?:archc|rm|env) .*)$`))
+				shell(ts, printed(ts, `(?m)^(?:archc: )?fix: (?:.*?:(?: |\n  ))??((?:archc|rm|env|cargo|cmake|ninja) .*)$`))
 			},
 			// gpu LINE: from here on, nvidia-smi answers a query with this line.
 			"gpu": func(ts *testscript.TestScript, _ bool, args []string) {

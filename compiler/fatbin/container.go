@@ -60,18 +60,23 @@ type Container struct {
 
 	r       io.ReaderAt
 	toolkit *archdb.CUDA
+	hash    Hash
 }
 
 // Hash identifies a container by its bytes, which a host link leaves as they are.
 type Hash string
 
-// Hash reads the whole container.
+// Hash reads the whole container, once.
 func (c *Container) Hash() (Hash, error) {
+	if c.hash != "" {
+		return c.hash, nil
+	}
 	h := sha256.New()
 	if _, err := io.CopyN(h, io.NewSectionReader(c.r, c.Offset, c.Size), c.Size); err != nil {
 		return "", err
 	}
-	return Hash(hex.EncodeToString(h.Sum(nil)[:16])), nil
+	c.hash = Hash(hex.EncodeToString(h.Sum(nil)[:16]))
+	return c.hash, nil
 }
 
 // Codes names the images whose kind is known.

@@ -106,13 +106,33 @@ func parseCubin(data []byte, cc archdb.Capability) (*Contents, error) {
 			case s.Section == elf.SHN_UNDEF:
 			case kind == elf.STT_FUNC && s.Other&symbolIsKernel != 0:
 				hollow := int(s.Section) < min(len(f.Sections), int(elf.SHN_LORESERVE)) && isHollow(sectionBytes(data, f.Sections[s.Section]), cc)
-				c.Kernels = append(c.Kernels, Kernel{s.Name, hollow})
+				c.addKernel(Kernel{s.Name, hollow}, hollow && takesParameters(sectionBytes(data, f.Section(".nv.info."+s.Name))))
 			case kind == elf.STT_FUNC, (kind == elf.STT_OBJECT || kind == elf.STT_LOPROC) && !isPlaceholder(s.Name, s.Size):
 				c.Others = append(c.Others, s.Name)
 			}
 		}
 		return c, nil
 	})
+}
+
+// takesParameters reads a kernel's attributes. Each has a format, a kind, and two bytes of value or of length.
+func takesParameters(attributes []byte) bool {
+	const (
+		withLength    = 4
+		parameterSize = 0x19
+	)
+	for len(attributes) >= 4 {
+		format, kind, value := attributes[0], attributes[1], int(le.Uint16(attributes[2:]))
+		if kind == parameterSize {
+			return value > 0
+		}
+		size := 4
+		if format == withLength {
+			size += value
+		}
+		attributes = attributes[min(size, len(attributes)):]
+	}
+	return false
 }
 
 // isPlaceholder marks variables that are there without the programmer defining any: the compiler's own,

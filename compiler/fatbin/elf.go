@@ -36,6 +36,12 @@ func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
 	if sonames, _ := e.DynString(elf.DT_SONAME); len(sonames) > 0 {
 		f.Soname = sonames[0]
 	}
+	for _, tag := range []elf.DynTag{elf.DT_RUNPATH, elf.DT_RPATH} {
+		paths, _ := e.DynString(tag)
+		for _, path := range paths {
+			f.RunPath = append(f.RunPath, strings.Split(path, ":")...)
+		}
+	}
 	var layout []section
 	hostLTO := false
 	for _, s := range e.Sections {

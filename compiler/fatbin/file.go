@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"archc/archdb"
 )
@@ -51,9 +52,14 @@ type File struct {
 	Linked     bool       // a library or program, not an object
 	Soname     string
 	Needs      []string // the libraries that it loads
+	RunPath    []string // the folders in which it looks for those
 	Containers []*Container
 	// Damage says why Containers may not be all there is. A file with it is never free of device code.
 	Damage error
+
+	r                io.ReaderAt
+	constantSections []span
+	constants        []byte // their contents, once they are needed
 }
 
 // ErrFormat says that a file is of no format that Read knows.
@@ -78,7 +84,7 @@ func Read(r io.ReaderAt, size int64, depth Depth) (*File, error) {
 	if err := readFull(r, head, 0); err != nil {
 		return nil, err
 	}
-	f := &File{Format: Sniff(head)}
+	f := &File{Format: Sniff(head), r: r}
 	var layout []section
 	switch f.Format {
 	case ELF:
@@ -112,6 +118,10 @@ type section struct {
 	linked []int64 // the offsets of containers in it that a device link made
 }
 
+func (s section) holdsConstants() bool {
+	return strings.HasPrefix(s.name, ".rodata") || s.name == ".rdata"
+}
+
 func (f *File) readSections(r io.ReaderAt, size int64, layout []section, depth Depth) {
 	read := func(s section, find func(io.ReaderAt, span) ([]*Container, error)) {
 		if s.offset < 0 || s.size < 0 || s.offset > size || s.size > size-s.offset {
@@ -135,6 +145,8 @@ func (f *File) readSections(r io.ReaderAt, size int64, layout []section, depth D
 	for _, s := range layout {
 		if s.role != data {
 			read(s, walk)
+		} else if s.holdsConstants() && s.offset >= 0 && s.size > 0 && s.size <= size-s.offset {
+			f.constantSections = append(f.constantSections, s.span)
 		}
 	}
 	if depth == Deep || depth == Usual && !f.HoldsCode() {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -54,6 +53,15 @@ type Contents struct {
 	Kernels []Kernel
 	Others  []string // device functions and variables
 	toolkit archdb.CUDA
+	markers []string // hollow kernels without parameters, which libraries launch only to learn what the GPU loaded
+}
+
+// addKernel notes a kernel of the image.
+func (c *Contents) addKernel(k Kernel, hasParameters bool) {
+	c.Kernels = append(c.Kernels, k)
+	if k.Hollow && !hasParameters {
+		c.markers = append(c.markers, k.Name)
+	}
 }
 
 // Empty reports whether the image defines nothing.
@@ -131,37 +139,6 @@ func (c *Container) findToolkit() archdb.CUDA {
 		return 0
 	}
 	return fromPTX
-}
-
-// Hollow is a kernel that has a body in some images of a container and none in others.
-type Hollow struct {
-	Kernel string        `json:"kernel"`
-	On     []archdb.Code `json:"on"`
-}
-
-// Hollow opens every image and returns such kernels, in order of name.
-func (c *Container) Hollow() []Hollow {
-	hollowOn, hasBody := map[string][]archdb.Code{}, map[string]bool{}
-	for _, img := range c.Readable() {
-		contents, err := img.Contents()
-		if err != nil {
-			continue
-		}
-		for _, k := range contents.Kernels {
-			if k.Hollow {
-				hollowOn[k.Name] = append(hollowOn[k.Name], img.Code)
-			} else if img.Kind == archdb.PTX || decodes(img.Capability) {
-				hasBody[k.Name] = true
-			}
-		}
-	}
-	var all []Hollow
-	for _, name := range slices.Sorted(maps.Keys(hollowOn)) {
-		if hasBody[name] {
-			all = append(all, Hollow{name, archdb.SortedCodes(hollowOn[name])})
-		}
-	}
-	return all
 }
 
 // Demangle writes a kernel's name as C++ does; a name that is not mangled stays as it is.

@@ -64,11 +64,13 @@ func parsePTX(data []byte) (*Contents, error) {
 	c := &Contents{}
 	s := &ptxScanner{data}
 	var statement []string // its words so far, outside any parentheses
+	hasParameters := false
 	for token := s.next(); token != nil; token = s.next() {
 		switch token[0] {
 		case '(':
 			for token != nil && token[0] != ')' {
 				token = s.next()
+				hasParameters = hasParameters || string(token) == ".param"
 			}
 		case '{', ';':
 			var hollow, closed bool
@@ -78,8 +80,8 @@ func parsePTX(data []byte) (*Contents, error) {
 					return nil, errors.New("it is cut short")
 				}
 			}
-			c.define(statement, token[0] == '{', hollow)
-			statement = statement[:0]
+			c.define(statement, token[0] == '{', hollow, hasParameters)
+			statement, hasParameters = statement[:0], false
 		default:
 			statement = append(statement, string(token))
 		}
@@ -91,7 +93,7 @@ func parsePTX(data []byte) (*Contents, error) {
 }
 
 // define notes what a top-level statement defines.
-func (c *Contents) define(statement []string, hasBody, hollow bool) {
+func (c *Contents) define(statement []string, hasBody, hollow, hasParameters bool) {
 	i := slices.IndexFunc(statement, func(w string) bool { return w == ".entry" || w == ".func" || w == ".global" || w == ".const" })
 	if i < 0 || slices.Contains(statement, ".extern") {
 		return
@@ -107,7 +109,7 @@ func (c *Contents) define(statement []string, hasBody, hollow bool) {
 	}
 	switch {
 	case statement[i] == ".entry" && hasBody:
-		c.Kernels = append(c.Kernels, Kernel{name, hollow})
+		c.addKernel(Kernel{name, hollow}, hasParameters)
 	case statement[i] == ".func" && hasBody, statement[i] != ".entry" && statement[i] != ".func" && !isPlaceholder(name, size):
 		c.Others = append(c.Others, name)
 	}

@@ -58,11 +58,11 @@ var (
 	errUnended  = errors.New("a string or a comment in it does not end")
 )
 
-func lex(text []byte) (*source, error) {
+func lex(text []byte, isVendors func(header string) bool) (*source, error) {
 	if len(text) >= math.MaxInt32 {
 		return nil, errors.New("it is too large")
 	}
-	s := &source{text: text, tokens: make([]token, 0, len(text)/6), vocabulary: map[string]word{}, words: firstName}
+	s := &source{text: text, tokens: make([]token, 0, len(text)/6), vocabulary: map[string]word{}, words: firstName, origins: origins{isVendors: isVendors}}
 	for w, spellings := range keywords {
 		for spelling := range strings.FieldsSeq(spellings) {
 			s.vocabulary[spelling] = w

@@ -2,7 +2,6 @@ package frontend
 
 import (
 	"crypto/sha256"
-	"slices"
 	"strings"
 )
 
@@ -23,13 +22,11 @@ type file struct {
 	origin origin
 }
 
-// torchFolders hold the headers that come with PyTorch, from pip or from conda.
-var torchFolders = []string{"/torch/include/", "/include/ATen/", "/include/c10/", "/include/torch/", "/include/THC/", "/include/pybind11/", "/include/python3"}
-
 // origins sorts files as line markers first name them.
 type origins struct {
-	files   map[string]*file
-	toolkit string // the folder of cuda_runtime.h, which nvcc includes before all else
+	files     map[string]*file
+	isVendors func(header string) bool // may be nil
+	toolkit   string                   // the folder of cuda_runtime.h, which nvcc includes before all else
 }
 
 func (o *origins) file(spelled []byte, isSystem bool) *file {
@@ -50,7 +47,7 @@ func (o *origins) file(spelled []byte, isSystem bool) *file {
 	case inToolkit && strings.HasPrefix(f.name, o.toolkit+"crt/"):
 		f.origin = compiler
 	case inToolkit && o.toolkit != "/usr/include/", // Debian's, which holds everyone's headers
-		slices.ContainsFunc(torchFolders, func(folder string) bool { return strings.Contains(f.name, folder) }):
+		o.isVendors != nil && o.isVendors(f.name):
 		f.origin = vendor
 	case inToolkit || isSystem:
 		f.origin = system

@@ -25,8 +25,11 @@ type Shape struct {
 // Trim returns a preprocessed device source without the libraries' declarations that the rest of it cannot reach
 // by name, and without the bodies of their host functions. What stays keeps its file, line and column. An error
 // says why the source cannot be read.
-func Trim(text []byte) ([]byte, Shape, error) {
-	s, err := lex(text)
+func Trim(text []byte) ([]byte, Shape, error) { return TrimTrusting(text, nil) }
+
+// TrimTrusting is Trim, and treats the headers that isVendors accepts like the toolkit's own.
+func TrimTrusting(text []byte, isVendors func(header string) bool) ([]byte, Shape, error) {
+	s, err := lex(text, isVendors)
 	if err != nil {
 		return nil, Shape{}, err
 	}

@@ -20,7 +20,7 @@ func preprocessed(library, user string) []byte {
 type fataler interface{ Fatal(...any) }
 
 func mustTrim(t fataler, text []byte) ([]byte, Shape) {
-	trimmed, shape, err := Trim(text)
+	trimmed, shape, err := TrimTrusting(text, func(header string) bool { return strings.HasPrefix(header, "/env/torch/") })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,14 +87,16 @@ func TestBranches(t *testing.T) {
 	if s := shape(torch, "int a;\nint unused = 80;\nint b;", "int x = a - b;"); s.Branches == base.Branches {
 		t.Error("the user's branch needs no witness")
 	}
-	if shape("/opt/other/", "int a = 80;", "").Branches == shape("/opt/other/", "int a = 86;", "").Branches {
-		t.Error("a branch in another library needs no witness")
+	for _, folder := range []string{"/opt/other/", "/project/include/torch/"} {
+		if shape(folder, "int a = 80;", "").Branches == shape(folder, "int a = 86;", "").Branches {
+			t.Errorf("a branch in %s needs no witness", folder)
+		}
 	}
 }
 
 // places lists each token with its file and line, but for the bodies that trimming writes.
 func places(t fataler, text []byte) (list []string) {
-	s, err := lex(bytes.ReplaceAll(text, []byte(emptyBody), []byte("{}")))
+	s, err := lex(bytes.ReplaceAll(text, []byte(emptyBody), []byte("{}")), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -59,7 +59,7 @@ func (l Launcher) Prepare(line *nvcc.Line, threads int, scratch string) (*nvcc.L
 	if err := os.WriteFile(hidden, []byte(line.Flags()), 0o600); err != nil {
 		return nil, nil, err
 	}
-	env := []string{"CCACHE_DEPEND=1", "CCACHE_EXTRAFILES=" + strings.Join(append(filepath.SplitList(os.Getenv("CCACHE_EXTRAFILES")), hidden), ":")}
+	env := []string{"CCACHE_DEPEND=1", "CCACHE_EXTRAFILES=" + strings.Join(append(l.ExtraFiles(os.Getenv), hidden), ":")}
 	if threads > 1 { // which is also how the number of threads stays out of the key
 		appended, edited := line.Command("").Env[nvcc.AppendVariable]
 		if !edited {
@@ -67,10 +67,19 @@ func (l Launcher) Prepare(line *nvcc.Line, threads int, scratch string) (*nvcc.L
 		}
 		env = append(env, nvcc.AppendVariable+"="+appended+" --threads "+strconv.Itoa(threads))
 	}
-	if configured, _ := host.Ask(string(l), "--get-config", "base_dir"); strings.TrimSpace(configured) == "" {
+	if configured, _ := host.Await(nil, string(l), "--get-config", "base_dir"); strings.TrimSpace(configured) == "" {
 		env = append(env, "CCACHE_BASEDIR="+checkout(line))
 	}
 	return line, env, nil
+}
+
+// ExtraFiles lists the files that the user has a ccache hash. Setting its variable would hide those of its configuration.
+func (l Launcher) ExtraFiles(getenv func(string) string) []string {
+	named := getenv("CCACHE_EXTRAFILES")
+	if named == "" {
+		named, _ = host.Await(nil, string(l), "--get-config", "extra_files_to_hash")
+	}
+	return filepath.SplitList(strings.TrimSpace(named))
 }
 
 // checkout is the folder that holds both the build and the source. Paths under it go into the key relative to

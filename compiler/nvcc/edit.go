@@ -23,6 +23,13 @@ func (l *Line) With(args ...string) *Line {
 	return edited.indexed()
 }
 
+// Prepend adds arguments before the line's own.
+func (l *Line) Prepend(args ...string) *Line {
+	edited := *l
+	edited.args = &part{options: slices.Concat(parseWords(literalWords(args)), l.args.options)}
+	return edited.indexed()
+}
+
 // Replace puts words, which may be none, in the place of each option that change accepts.
 func (l *Line) Replace(change func(Option) (words []string, ok bool)) *Line {
 	edited := Line{Dir: l.Dir, before: l.before.replace(change), args: l.args.replace(change), after: l.after.replace(change)}

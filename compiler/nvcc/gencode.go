@@ -60,9 +60,22 @@ type Request struct {
 
 // Requests is everything that a line says about architectures.
 type Requests struct {
-	Images []Request
-	Native bool     // it has -arch=native
-	Opaque []Option // values that archc cannot read, and so leaves to nvcc
+	Images []Request // in nvcc's order, where -arch comes before every -gencode
+	Native bool      // it has -arch=native
+	Opaque []Option  // values that archc cannot read, and so leaves to nvcc
+}
+
+// HostOf returns the virtual architecture whose kernels and variables the host code defines and registers: of the
+// requests in nvcc's order, the last one that brings up a new architecture. It is zero for no requests.
+func HostOf(requests []Request) archdb.Arch {
+	var seen []archdb.Arch
+	var last archdb.Arch
+	for _, r := range requests {
+		if !slices.Contains(seen, r.Virtual) {
+			seen, last = append(seen, r.Virtual), r.Virtual
+		}
+	}
+	return last
 }
 
 // IsArchitecture reports whether the option is one that Requests stands for.
@@ -104,6 +117,7 @@ func (l *Line) shorthand(t Toolkit, native []archdb.Capability) (requests []Requ
 		return fromVirtual(value, l.List(GPUCode), Shorthand)
 	}
 	var each []archdb.Capability
+	var fallback []Request
 	switch value {
 	case "native":
 		each = native
@@ -117,7 +131,7 @@ func (l *Line) shorthand(t Toolkit, native []archdb.Capability) (requests []Requ
 				each = append(each, cc)
 			}
 		}
-		requests = []Request{{Direct(top.Plain().As(archdb.PTX)), Shorthand}}
+		fallback = []Request{{Direct(top.Plain().As(archdb.PTX)), Shorthand}}
 	default:
 		if !isCode {
 			return nil, false
@@ -127,17 +141,18 @@ func (l *Line) shorthand(t Toolkit, native []archdb.Capability) (requests []Requ
 	for _, cc := range each {
 		requests = append(requests, Request{Direct(cc.Plain().As(archdb.SASS)), Shorthand})
 	}
-	return requests, true
+	return append(requests, fallback...), true
 }
 
 // expand gives the meaning of -arch=code.
 func expand(code archdb.Code, spelling Spelling) []Request {
-	requests := []Request{{Direct(code), spelling}}
-	if code.Kind == archdb.SASS {
-		requests = append(requests, Request{Direct(code.As(archdb.PTX)), spelling})
-	}
+	var requests []Request
 	if !code.IsPlain() && code.Kind != archdb.LTO {
 		requests = append(requests, Request{Direct(code.Plain().As(archdb.PTX)), Implied})
+	}
+	requests = append(requests, Request{Direct(code), spelling})
+	if code.Kind == archdb.SASS {
+		requests = append(requests, Request{Direct(code.As(archdb.PTX)), spelling})
 	}
 	return requests
 }

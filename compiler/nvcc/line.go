@@ -139,6 +139,54 @@ func (l *Line) Outputs() []string {
 	return outputs
 }
 
+// looseEndings are those of the files that nvcc writes when it stops at one architecture's code.
+var looseEndings = map[string]string{"ptx": ".ptx", "cubin": ".cubin", "optix-ir": ".optixir", "ltoir": ".ltoir", "tilecubin": "", "tilefatbin": "", "tilebc": ""}
+
+// LooseOutputs returns the absolute paths of the files that a line such as -ptx or -cubin writes.
+func (l *Line) LooseOutputs() []string {
+	var outputs []string
+	for _, o := range l.all {
+		ending, isLoose := looseEndings[strings.TrimLeft(o.raw[0], "-")]
+		switch {
+		case o.Name != NoFatbin || !isLoose:
+		case l.Has(Output):
+			return []string{l.Abs(l.Last(Output))}
+		case ending != "":
+			for _, source := range l.Sources() {
+				outputs = append(outputs, l.Abs(filepath.Join(l.Last(OutputDir), withoutExt(filepath.Base(source))+ending)))
+			}
+		}
+	}
+	return outputs
+}
+
+// Intermediates returns how the paths of the files that --keep leaves start.
+func (l *Line) Intermediates() []string {
+	if !l.Has(Keep) {
+		return nil
+	}
+	start := func(path, rest string) string {
+		return l.Abs(filepath.Join(l.Last(KeepDir), withoutExt(filepath.Base(path))+rest))
+	}
+	var starts []string
+	for _, source := range l.Sources() {
+		starts = append(starts, start(source, "."))
+	}
+	if l.DeviceLinks() {
+		starts = append(starts, start(l.Outputs()[0], "."), start(l.Outputs()[0], "_dlink."))
+	}
+	return starts
+}
+
+// DependencyTarget returns the name that the rule in a compile's dependency file is for.
+func (l *Line) DependencyTarget() string {
+	target := cmp.Or(l.Last(DependencyName), l.Last(Output), filepath.Base(l.Outputs()[0]))
+	if l.Has(OutputDir) {
+		return l.Last(OutputDir) + "/" + target // even before an absolute path
+	}
+	return target
+}
+
 // DependencyFiles returns the absolute paths of the files that -M or -MD writes.
 func (l *Line) DependencyFiles() []string {
 	if path := cmp.Or(l.Last(DependencyFile), l.Last(Output)); l.Has(Dependencies) && path != "" {

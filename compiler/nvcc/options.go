@@ -50,6 +50,7 @@ const (
 	Run            Name = "run"
 	Fatbin         Name = "fatbin"
 	CUDAOutput     Name = "cuda"
+	CompressMode   Name = "compress-mode"
 	// Question stands for every option with which nvcc only prints something, and NoFatbin for every one
 	// with which it stops short of a fatbin.
 	Question Name = "version"
@@ -62,6 +63,7 @@ const (
 	bare     arity = iota
 	valued         // -name value, or -name=value
 	attached       // and also -Nvalue
+	numbered       // and also -N4; any other word that starts so is another option
 )
 
 // spec is a row of the table of options. Those without a value that archc does not act on need no row.
@@ -79,7 +81,7 @@ var table = []spec{
 	{"relocatable-device-code", "rdc", valued, ""},
 	{"dlink-time-opt", "dlto", bare, ""},
 	{"lto", "lto", bare, LinkTimeOpt},
-	{"threads", "t", attached, ""},
+	{"threads", "t", numbered, ""},
 	{"x", "x", valued, ""},
 
 	{"version", "V", bare, ""},
@@ -91,6 +93,10 @@ var table = []spec{
 	{"cubin", "cubin", bare, NoFatbin},
 	{"optix-ir", "optix-ir", bare, NoFatbin},
 	{"ltoir", "ltoir", bare, NoFatbin},
+	{"tile-only", "tile-only", bare, NoFatbin},
+	{"tilecubin", "tilecubin", bare, NoFatbin},
+	{"tilefatbin", "tilefatbin", bare, NoFatbin},
+	{"tilebc", "tilebc", bare, NoFatbin},
 	{"fdevice-syntax-only", "fdevice-syntax-only", bare, NoFatbin},
 	{"clean-targets", "clean", bare, NoFatbin},
 	{"generate-dependencies", "M", bare, ""},
@@ -129,7 +135,7 @@ var table = []spec{
 	{"include-path", "I", attached, ""},
 	{"define-macro", "D", attached, ""},
 	{"undefine-macro", "U", attached, ""},
-	{"optimize", "O", attached, ""},
+	{"optimize", "O", numbered, ""},
 	{"system-include", "isystem", valued, ""},
 	{"pre-include", "include", valued, ""},
 	{"compiler-bindir", "ccbin", valued, ""},
@@ -199,10 +205,11 @@ func lookup(word string) (name Name, value string, needsValue bool) {
 	spelling, value, hasValue := strings.Cut(word, "=")
 	s, ok := bySpelling()[spelling]
 	if !ok {
-		if s, ok = bySpelling()[word[:2]]; !ok || s.arity != attached {
+		s, value, hasValue = bySpelling()[word[:2]], word[2:], true
+		isNumber := strings.Trim(value, "0123456789") == ""
+		if s.arity != attached && (s.arity != numbered || !isNumber) {
 			return Unknown, word, false
 		}
-		value, hasValue = word[2:], true
 	}
 	name = s.means
 	if name == "" {

@@ -38,16 +38,22 @@ func Assumed(v archdb.CUDA) Toolkit {
 var release = text.Pattern(`release (\d+\.\d+)(?:, V([\d.]+))?`)
 
 // Ask runs nvcc to learn what it is. That takes about 3 ms, too little to be worth a cache that could go stale.
-func Ask(path string) (Toolkit, error) {
+// It gives up on a program that hangs.
+func Ask(path string) (Toolkit, error) { return ask(path, host.AskWith) }
+
+// Await is Ask for a compile, which a busy machine must not fail: it waits for as long as nvcc takes.
+func Await(path string) (Toolkit, error) { return ask(path, host.Await) }
+
+func ask(path string, run func(env []string, program string, args ...string) (string, error)) (Toolkit, error) {
 	env := append(Environ(path), PrependVariable+"=", AppendVariable+"=")
 	var version, codes string
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		version, err = host.AskWith(env, path, "--version")
+		version, err = run(env, path, "--version")
 		return err
 	})
 	both.Go(func() error {
-		codes, _ = host.AskWith(env, path, "--list-gpu-code") // refused before CUDA 11
+		codes, _ = run(env, path, "--list-gpu-code") // refused before CUDA 11
 		return nil
 	})
 	err := both.Wait()

@@ -15,7 +15,8 @@ type Dependencies struct {
 	Phony          bool // -MP
 }
 
-// rules makes the file as nvcc does: the union, in order, of the files that each pass entered.
+// rules makes the file as nvcc does: the union, in order, of the files of which a pass saw the first line. That
+// takes in a file that only a #line names.
 func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
 	paths, seen := []string{d.Source}, map[string]bool{d.Source: true}
 	for _, name := range preprocessed {
@@ -24,14 +25,13 @@ func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
 			return nil, err
 		}
 		for line := range bytes.Lines(data) {
-			if line[0] != '#' {
+			if !bytes.HasPrefix(line, []byte(`# 1 "`)) {
 				continue
 			}
-			if path, flags := lineMarker(string(line)); slices.Contains(flags, "1") && !seen[path] && path[0] != '<' {
-				seen[path] = true
-				if !d.SkipSystem || !slices.Contains(flags, "3") {
-					paths = append(paths, path)
-				}
+			path, flags := lineMarker(string(line))
+			isFile := path != "" && path[0] != '<' && !strings.HasSuffix(path, "//") // the last is the folder, under -g
+			if isFile && !seen[path] && (!d.SkipSystem || !slices.Contains(flags, "3")) {
+				seen[path], paths = true, append(paths, path)
 			}
 		}
 	}
@@ -45,10 +45,10 @@ func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
 	return []byte(rules), nil
 }
 
-// lineMarker reads `# 12 "path" 1 3`, where 1 means that the file is entered and 3 that it is a system header.
+// lineMarker reads `# 12 "path" 1 3`, where 3 means that it is a system header.
 func lineMarker(line string) (path string, flags []string) {
 	first, last := strings.IndexByte(line, '"'), strings.LastIndexByte(line, '"')
-	if last-first < 2 || len(line) < 3 || line[2] < '0' || line[2] > '9' {
+	if last-first < 2 {
 		return "", nil
 	}
 	path, err := strconv.Unquote(line[first : last+1])

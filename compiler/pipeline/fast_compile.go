@@ -81,7 +81,7 @@ func (c *deviceCompile) trimSource() (err error) {
 	if err != nil {
 		return err
 	}
-	if source, c.Shape, err = frontend.Trim(source); err != nil {
+	if source, c.Shape, err = frontend.TrimTrusting(source, vendorTest()); err != nil {
 		return err
 	}
 	return os.WriteFile(c.trial.Input, source, 0o600)

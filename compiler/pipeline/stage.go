@@ -1,10 +1,8 @@
 package pipeline
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"archc/archdb/files"
 	"archc/archdb/list"
@@ -52,33 +50,28 @@ var plainFlag = text.Pattern(`^([^-@].*|-[cxwo]|-[DUIO].*|-i(system|nclude|quote
 
 func hasPlainFlags(host *Step) bool { return list.Every(host.Args[1:], plainFlag().MatchString) }
 
-// deliver moves staged outputs to where the user asked for them.
+// deliver copies staged outputs to where the user asked for them.
 func deliver(steps []*Step) error {
 	for _, s := range steps {
 		if s.deliverTo == "" {
 			continue
 		}
-		if err := move(s.Output, s.deliverTo); err != nil {
+		if err := s.deliver(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// move renames a file, or across file systems copies it in one step.
-func move(from, to string) error {
-	err := os.Rename(from, to)
-	if !errors.Is(err, syscall.EXDEV) {
-		return err
-	}
-	f, err := os.Open(from)
+// deliver treats a file that is there as nvcc does: the assembler makes a new one, and the others write over it.
+func (s *Step) deliver() error {
+	f, err := os.Open(s.Output)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
-	if err != nil {
-		return err
+	if s.Tool == Depend || s.Tool == Fatbinary {
+		return files.Overwrite(s.deliverTo, f)
 	}
-	return files.WriteFrom(to, f, info.Mode())
+	return files.Deliver(s.deliverTo, f)
 }

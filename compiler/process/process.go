@@ -103,9 +103,9 @@ func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int
 		_ = cmd.Wait() // ProcessState says it all
 		close(done)
 	}()
-	for holds != nil {
+	for start := time.Now(); holds != nil; {
 		select {
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(min(100*time.Millisecond+time.Since(start)/20, time.Second)): // a long step grows slowly
 			holds(resident(cmd.Process.Pid))
 			continue
 		case <-done:

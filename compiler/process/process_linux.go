@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -60,10 +60,29 @@ func stat(pid int) (info, bool) {
 	return p, err == nil
 }
 
-// Stopped reports whether a process is suspended, as by Ctrl-Z.
+// Stopped reports whether a process is suspended, as by Ctrl-Z, and nothing that it started is still at work.
 func Stopped(pid int) bool {
 	p, ok := stat(pid)
-	return ok && p.state == 'T'
+	return ok && (p.state == 'T' || p.state == 't') && !slices.ContainsFunc(childrenOf(pid), isAtWork)
+}
+
+func isAtWork(pid int) bool {
+	p, ok := stat(pid)
+	return ok && p.state != 'Z' && !Stopped(pid)
+}
+
+func childrenOf(pid int) []int {
+	var pids []int
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread.Name()))
+		for field := range bytes.FieldsSeq(children) {
+			if child, err := strconv.Atoi(string(field)); err == nil {
+				pids = append(pids, child)
+			}
+		}
+	}
+	return pids
 }
 
 // signalTree signals root and every live process below it, and returns how many there were. It spares this
@@ -101,14 +120,8 @@ func resident(pid int) int64 {
 	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 	_, _ = fmt.Sscan(string(statm), &size, &pages)
 	total := pages * int64(os.Getpagesize())
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range threads {
-		children, _ := os.ReadFile(list)
-		for field := range bytes.FieldsSeq(children) {
-			if child, err := strconv.Atoi(string(field)); err == nil {
-				total += resident(child)
-			}
-		}
+	for _, child := range childrenOf(pid) {
+		total += resident(child)
 	}
 	return total
 }

@@ -25,6 +25,11 @@ type Event struct {
 	Fast    []Fast        `json:"fast,omitempty"`
 	Failed  bool          `json:"failed,omitempty"`
 
+	Entries       []Entry  `json:"entries,omitempty"`       // of the containers that it compiled
+	Loose         bool     `json:"loose,omitempty"`         // it was left to make one architecture's cubin, PTX or the like
+	Intermediates []string `json:"intermediates,omitempty"` // how the paths of the files that --keep leaves start
+	Shown         []string `json:"shown,omitempty"`         // the messages that went straight to the stderr of `archc run`
+
 	Warnings []fix.Message `json:"warnings,omitempty"` // a quiet pip hides them, so `archc run` repeats them
 	Refusal  *fix.Message  `json:"refusal,omitempty"`  // the shim's own error
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"archc/archdb"
 	"archc/archdb/files"
@@ -20,22 +21,61 @@ type Entry struct {
 	Rules  policy.Rules        `json:"rules,omitempty"`
 	JIT    []archdb.Capability `json:"jit,omitempty"`    // targets that the toolkit could only serve with PTX
 	Hollow []fatbin.Hollow     `json:"hollow,omitempty"` // on added architectures
+
+	// An entry from an older archc has none of these.
+	Asked         []archdb.Code   `json:"asked,omitempty"` // by the build
+	Added         []archdb.Code   `json:"added,omitempty"`
+	HollowAsAsked []fatbin.Hollow `json:"hollow_as_asked,omitempty"`
+	Missing       []fatbin.Hollow `json:"missing,omitempty"` // kernels that the host registers and images lack
+}
+
+// IsComplete reports whether the entry names every kernel that is hollow or missing in its container.
+func (e Entry) IsComplete() bool { return e.Asked != nil || e.Added != nil }
+
+// ChangesVerdicts reports whether the container could fare otherwise if it were judged by its bytes alone.
+func (e Entry) ChangesVerdicts() bool {
+	isLTO := func(c archdb.Code) bool { return c.Kind == archdb.LTO }
+	return e.Rules != nil || e.JIT != nil || e.Hollow != nil || e.HollowAsAsked != nil || slices.ContainsFunc(e.Asked, isLTO)
 }
 
 // Lookup finds a container's entry.
 type Lookup func(fatbin.Hash) (Entry, bool)
 
+// Index is the Lookup over some entries. Of two for one container, the later counts.
+func Index(entries []Entry) Lookup {
+	byHash := map[fatbin.Hash]Entry{}
+	for _, e := range entries {
+		byHash[e.Hash] = e
+	}
+	return func(hash fatbin.Hash) (Entry, bool) {
+		e, ok := byHash[hash]
+		return e, ok
+	}
+}
+
+// Or returns a Lookup that asks another where this one has no entry.
+func (l Lookup) Or(other Lookup) Lookup {
+	return func(hash fatbin.Hash) (Entry, bool) {
+		if e, ok := l(hash); ok {
+			return e, true
+		}
+		return other(hash)
+	}
+}
+
 const (
-	schema      = 1
-	maxSize     = 256 << 20
-	cacheFolder = "record"
+	schema  = 1
+	maxSize = 256 << 20
 )
+
+// CacheFolder, in the user's cache, has a copy of each entry, for objects that a compiler cache brings to another folder.
+const CacheFolder = "record"
 
 func cachePath(dir string, hash fatbin.Hash) string { return filepath.Join(dir, string(hash)+".json") }
 
 // Put stores an entry in the user's cache. Each is a file of its own, so any number of shims may write at once.
 func Put(e Entry) error {
-	dir, err := files.Cache(cacheFolder)
+	dir, err := files.Cache(CacheFolder)
 	if err != nil {
 		return err
 	}
@@ -44,7 +84,7 @@ func Put(e Entry) error {
 
 // Cached is the Lookup over the user's cache.
 func Cached(hash fatbin.Hash) (Entry, bool) {
-	dir, exists := files.PeekCache(cacheFolder)
+	dir, exists := files.PeekCache(CacheFolder)
 	if !exists {
 		return Entry{}, false
 	}
@@ -71,6 +111,15 @@ func Save(path string, entries []Entry) error {
 
 // Load reads a saved record.
 func Load(path string) (Lookup, error) {
+	entries, err := read(path)
+	if err != nil {
+		return nil, fix.Advise("make one with `archc run --record FILE -- ...`").
+			Errorf("cannot read the record %s: %w", path, err)
+	}
+	return Index(entries), nil
+}
+
+func read(path string) ([]Entry, error) {
 	var s stored
 	data, err := files.ReadRegular(path, maxSize)
 	if err == nil {
@@ -79,16 +128,5 @@ func Load(path string) (Lookup, error) {
 	if err == nil && (s.Schema != schema || s.Containers == nil) {
 		err = errors.New("it is not a record that this archc knows")
 	}
-	if err != nil {
-		return nil, fix.Advise("make one with `archc run --record FILE -- ...`").
-			Errorf("cannot read the record %s: %w", path, err)
-	}
-	byHash := map[fatbin.Hash]Entry{}
-	for _, e := range s.Containers {
-		byHash[e.Hash] = e
-	}
-	return func(hash fatbin.Hash) (Entry, bool) {
-		e, ok := byHash[hash]
-		return e, ok
-	}, nil
+	return s.Containers, err
 }

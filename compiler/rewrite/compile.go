@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/compiler/nvcc"
 )
@@ -18,6 +19,9 @@ func (d *draft) compile() (*Plan, error) {
 		var err error
 		if reached[i], err = d.reach(t); err != nil {
 			return nil, err
+		}
+		if slices.Contains(d.NeedsSpecific, reached[i].Capability) && reached[i].Kind == archdb.SASS {
+			reached[i].Suffix = archdb.Specific
 		}
 	}
 	// "f" goes first: nvcc refuses it beside plain SASS of the same number, and it serves both.
@@ -41,7 +45,21 @@ func (d *draft) compile() (*Plan, error) {
 	if len(d.images) == 0 && len(d.plan.requests.Opaque) == 0 {
 		return d.lastResort(kinds[0]), nil
 	}
+	d.mindPrunedHost()
 	return d.finish(), nil
+}
+
+// mindPrunedHost notes that prune has dropped the architecture of the host side, or keeps its PTX if the source needs it.
+func (d *draft) mindPrunedHost() {
+	own := nvcc.HostOf(d.asked)
+	couldBuild := slices.ContainsFunc(d.own, func(g nvcc.Gencode) bool { return g.Virtual == own })
+	switch {
+	case !couldBuild || d.builds(own):
+	case d.NeedsOwnHost:
+		d.add(nvcc.Direct(own.As(archdb.PTX)), "the host code needs the kernels that only this architecture declares")
+	default:
+		d.plan.PrunedHost = own
+	}
 }
 
 // kinds says what to add for a target. An LTO compile gets LTO, and SASS too if the line has both, since its
@@ -67,8 +85,8 @@ func (d *draft) addFor(t archdb.Target, arch archdb.Arch, kinds []archdb.Kind, a
 		present := d.has(func(image archdb.Code) bool { // also the other of the two that nvcc will not mix
 			return image.Kind == kind && image.Capability == arch.Capability && (image.Suffix == archdb.Specific) == (arch.Suffix == archdb.Specific)
 		})
-		served := arch.Suffix != archdb.Specific && slices.ContainsFunc(asked, func(g nvcc.Gencode) bool {
-			return g.Image().Kind == kind && isFor(g.Image(), t)
+		served := t.Arch.Suffix != archdb.Specific && slices.ContainsFunc(asked, func(g nvcc.Gencode) bool {
+			return g.Image().Kind == kind && d.serves(g.Image(), t)
 		})
 		if !present && !served {
 			d.add(nvcc.Direct(arch.As(kind)), "for "+t.String())
@@ -81,7 +99,7 @@ func (d *draft) addFallback(reached []archdb.Code) {
 	want := d.Policy.PTX
 	for _, arch := range want.List {
 		switch {
-		case !d.plan.Rules.Allow(arch):
+		case !d.plan.Rules.Allow(arch), arch.IsPlain() && slices.Contains(d.NeedsSpecific, arch.Capability):
 		case d.Toolkit.Builds(arch):
 			d.add(nvcc.Direct(arch.As(archdb.PTX)), "the policy's ptx lists it")
 		default:
@@ -90,12 +108,9 @@ func (d *draft) addFallback(reached []archdb.Code) {
 	}
 	// The plain SASS of each target, from old to new.
 	var plain []nvcc.Gencode
-	for _, code := range reached {
-		i := slices.IndexFunc(d.images, func(g nvcc.Gencode) bool {
-			return code.Kind == archdb.SASS && g.Code.Kind != archdb.PTX && g.Image().Arch == code.Plain()
-		})
-		if i >= 0 {
-			plain = append(plain, d.images[i])
+	for i, code := range reached {
+		if g, ok := d.plainFor(d.targets[i], code); ok {
+			plain = append(plain, g)
 		}
 	}
 	if len(plain) == 0 || want.Mode != policy.Highest && want.Mode != policy.Lowest {
@@ -112,6 +127,20 @@ func (d *draft) addFallback(reached []archdb.Code) {
 	}) {
 		d.add(nvcc.Direct(from.As(archdb.PTX)), "PTX fallback, from the "+string(want.Mode)+" target")
 	}
+}
+
+// plainFor returns the plain SASS or LTO that a target gets: that which it reached, or under add = "missing" the
+// newest of the line's own that serves it.
+func (d *draft) plainFor(t archdb.Target, reached archdb.Code) (nvcc.Gencode, bool) {
+	candidates := list.Filter(d.images, func(g nvcc.Gencode) bool {
+		image := g.Image()
+		stands := image.Arch == reached.Plain() || d.Policy.Add == policy.AddMissing && image.IsPlain() && d.serves(image, t)
+		return reached.Kind == archdb.SASS && image.Kind != archdb.PTX && stands
+	})
+	if candidates == nil {
+		return nvcc.Gencode{}, false
+	}
+	return slices.MaxFunc(candidates, func(a, b nvcc.Gencode) int { return a.Code.Arch.Compare(b.Code.Arch) }), true
 }
 
 // lastResort plans a source that rules leave with no architecture, though it still has to compile: for the

@@ -76,7 +76,7 @@ func (d *draft) linkFor(t archdb.Target) (arch archdb.Arch, complete bool, err e
 	// What the line has comes first. Objects built only for sm_90a serve only a link for sm_90a.
 	var candidates []archdb.Arch
 	for _, image := range nvcc.Images(d.images) {
-		if image.Kind == archdb.SASS && isFor(image, t) {
+		if image.Kind == archdb.SASS && d.serves(image, t) {
 			candidates = append(candidates, image.Arch)
 		}
 	}

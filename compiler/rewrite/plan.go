@@ -22,6 +22,10 @@ type Input struct {
 	Native  []archdb.Capability // the local GPUs, if the line says -arch=native
 	Exports Exports
 	Objects []Object // what a device link reads
+
+	// What compiling or preprocessing the source has shown.
+	NeedsSpecific []archdb.Capability // it compiles only for their "a" forms
+	NeedsOwnHost  bool                // the architecture that prune would give its host side has other kernels
 }
 
 // Object is a container of relocatable code.
@@ -61,7 +65,26 @@ type Plan struct {
 	JIT       []archdb.Capability // targets that this toolkit can only serve with PTX
 	Retry     *Plan               // what to run instead if this fails
 
+	WithoutDefault *Plan         // what to run instead if what fails is the line's own architecture, and that is only CMake's default
+	Own            []archdb.Code // what the build asked for, built or not
+	PrunedHost     archdb.Arch   // the architecture of the line's own host side, if prune has dropped it
+
+	input    Input
 	requests nvcc.Requests
+	host     archdb.Arch
+}
+
+// Host is the architecture whose kernels and variables the host side defines and registers.
+func (p *Plan) Host() archdb.Arch { return p.host }
+
+// ReplacesNative reports whether the targets stand in the place of an -arch=native that found no GPU.
+func (p *Plan) ReplacesNative() bool { return p.requests.Native && len(p.input.Native) == 0 }
+
+// With plans the same line again with more knowledge of its source.
+func (p *Plan) With(learn func(*Input)) (*Plan, error) {
+	in := p.input
+	learn(&in)
+	return Make(in)
 }
 
 func (p *Plan) setMessages(messages []fix.Message) {
@@ -101,7 +124,20 @@ func (p *Plan) For(gencodes []nvcc.Gencode) *nvcc.Line {
 			line = line.Without(nvcc.Relocatable).With("-rdc=true")
 		}
 	}
-	return line.With(text.Strings(gencodes)...)
+	others, hosts := p.splitAtHost(gencodes)
+	return line.Prepend(text.Strings(others)...).With(text.Strings(hosts)...)
+}
+
+// splitAtHost sets apart the gencodes of the host's architecture, which must be the last that a line brings up.
+func (p *Plan) splitAtHost(gencodes []nvcc.Gencode) (others, hosts []nvcc.Gencode) {
+	for _, g := range gencodes {
+		if g.Virtual == p.host {
+			hosts = append(hosts, g)
+		} else {
+			others = append(others, g)
+		}
+	}
+	return others, hosts
 }
 
 // Make plans a line. It fails where a target that no rule exempts could get nothing that runs.
@@ -114,12 +150,17 @@ func Make(in Input) (*Plan, error) {
 	}
 	d := newDraft(in)
 	if d.specialised() {
-		return d.leaveSpecialised(), nil
+		return d.leaveSpecialised()
 	}
+	decide := d.compile
 	if len(in.Line.Sources()) == 0 {
-		return d.link()
+		decide = d.link
 	}
-	return d.compile()
+	plan, err := decide()
+	if err == nil && plan.Unchanged == "" && d.hasCMakesDefault() {
+		plan.WithoutDefault = d.forTargetsAlone()
+	}
+	return plan, err
 }
 
 func unchanged(line *nvcc.Line, why string) *Plan {

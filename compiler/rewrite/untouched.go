@@ -12,5 +12,8 @@ func Untouched(l *nvcc.Line) string {
 	return r.Why
 }
 
+// IsProbeFile reports whether a file is named like the source or output of a build system's check.
+func IsProbeFile(path string) bool { return probe.IsFile(path) }
+
 // IsProbeFolder reports whether a folder's name is that of a build system's place for checks.
 func IsProbeFolder(name string) bool { return probe.IsFolder(name) }

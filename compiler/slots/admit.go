@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
 )
 
 // Share is an amount of the machine.
@@ -18,7 +21,7 @@ type Want Share
 // Alone asks for a time when nothing else runs.
 var Alone = Want{CPUs: 1, Memory: math.MaxInt32 << 20}
 
-// entry is a claim on the budget. All of it is in its file's name, so that it changes in one step.
+// entry is a claim on the budget. All of it is in its pipe's name.
 type entry struct {
 	holding bool
 	ticket  int64 // when its shim started: the oldest goes first
@@ -27,15 +30,39 @@ type entry struct {
 	Share
 }
 
-const entryFormat = "%t_%d_%d_%d_%d_%d.claim"
+const waits, holds = ".waits", ".holds"
 
 func (e entry) name() string {
-	return fmt.Sprintf(entryFormat, e.holding, e.ticket, e.pid, e.serial, e.CPUs, e.Memory)
+	state := waits
+	if e.holding {
+		state = holds
+	}
+	return fmt.Sprintf("%d_%d_%d_%d_%d%s", e.ticket, e.pid, e.serial, e.CPUs, e.Memory, state)
 }
 
-func (e entry) before(o entry) bool {
-	return cmp.Or(cmp.Compare(e.ticket, o.ticket), cmp.Compare(e.pid, o.pid), cmp.Compare(e.serial, o.serial)) < 0
+func parseEntry(name string) (entry, bool) {
+	state := filepath.Ext(name)
+	var n []int64
+	for field := range strings.SplitSeq(strings.TrimSuffix(name, state), "_") {
+		number, err := strconv.ParseInt(field, 10, 64)
+		if err != nil {
+			return entry{}, false
+		}
+		n = append(n, number)
+	}
+	if len(n) != 5 || state != waits && state != holds {
+		return entry{}, false
+	}
+	return entry{state == holds, n[0], int(n[1]), n[2], Share{int(n[3]), n[4]}}, true
 }
+
+func (e entry) compare(o entry) int {
+	return cmp.Or(cmp.Compare(e.ticket, o.ticket), cmp.Compare(e.pid, o.pid), cmp.Compare(e.serial, o.serial))
+}
+
+func (e entry) before(o entry) bool { return e.compare(o) < 0 }
+
+func (e entry) is(o entry) bool { return e.compare(o) == 0 }
 
 // shimMemory is what a shim holds itself, waiting or not. With dozens of them, that outgrows any reserve.
 const shimMemory = 32 << 20

@@ -25,7 +25,7 @@ type Result struct {
 // Judge gives a file's verdict on each target.
 func Judge(f *fatbin.File, targets []archdb.Target, o Options) Result {
 	r := Result{LinksTorch: slices.ContainsFunc(f.Needs, isTorch)}
-	j := judge{Options: o, file: f, entries: map[*fatbin.Container]record.Entry{}}
+	j := judge{Options: o, file: f, entries: map[*fatbin.Container]record.Entry{}, found: map[*fatbin.Container]gaps{}}
 	if !o.Library.Chooses {
 		j.units = units(f)
 	}
@@ -45,7 +45,7 @@ func Judge(f *fatbin.File, targets []archdb.Target, o Options) Result {
 		}
 	}
 	slices.Sort(r.Toolkits)
-	r.Warnings = j.warnings(r.Findings)
+	r.Warnings = j.warnings(targets, r.Findings)
 	return r
 }
 
@@ -70,6 +70,7 @@ type judge struct {
 	units   []unit
 	target  archdb.Target
 	entries map[*fatbin.Container]record.Entry
+	found   map[*fatbin.Container]gaps
 }
 
 // entry hashes a container only when asked, and only if there is a record.
@@ -150,12 +151,11 @@ func (j judge) everyContainer() Finding {
 	var need archdb.Need
 	planned := true
 	for _, u := range j.units {
-		c := j.withRecord(j.asShipped(judged{unit: u, outcome: j.unit(u)}))
+		c := j.byRule(j.withGaps(j.asShipped(judged{unit: u, outcome: j.unit(u)})))
 		by[c.verdict] = append(by[c.verdict], c)
 		if c.reason != ByRule {
 			need = need.And(c.need)
-			planned = planned && (c.verdict == Native || c.reason == AwaitsLink ||
-				c.verdict == JIT && slices.Contains(j.entry(u.Container).JIT, j.target.Arch.Capability))
+			planned = planned && (c.verdict == Native || c.reason == AwaitsLink || c.verdict == JIT && j.meansJIT(u))
 		}
 	}
 	f := Finding{Verdict: Native}
@@ -178,6 +178,11 @@ func (j judge) everyContainer() Finding {
 	return f
 }
 
+// meansJIT reports whether the build had only PTX to give: the toolkit is too old for the target, or the file is PTX.
+func (j judge) meansJIT(u unit) bool {
+	return j.Built && j.file.Format == fatbin.PTX || slices.Contains(j.entry(u.Container).JIT, j.target.Arch.Capability)
+}
+
 // asShipped exempts a gap that the database knows the library's makers to have chosen.
 func (j judge) asShipped(c judged) judged {
 	unknown := func(kernel string) bool {
@@ -195,24 +200,10 @@ func (j judge) asShipped(c judged) judged {
 	return c
 }
 
-// withRecord applies what the build recorded: a rule that exempts the source, or kernels left hollow.
-func (j judge) withRecord(c judged) judged {
-	if j.Record == nil {
-		return c
-	}
-	e := j.entry(c.Container)
-	if !e.Rules.Allow(j.target.Arch) && c.verdict != Native && c.reason != OldDriver && c.reason != Unreadable {
-		c.outcome = outcome{verdict: Exempt, reason: ByRule, message: "a rule exempts it from " + j.target.Arch.String()}
-		return c
-	}
-	if c.runs() && !e.Rules.AllowHollow() {
-		for _, h := range e.Hollow {
-			if slices.ContainsFunc(h.On, func(code archdb.Code) bool { return code.Arch == c.image.Arch }) {
-				c.kernels = append(c.kernels, h.Kernel)
-				c.verdict, c.reason = Partial, Hollow
-				c.message = fmt.Sprintf("an __CUDA_ARCH__ guard leaves kernels with no body on %s, so they would load and do nothing", c.image.Code)
-			}
-		}
+// byRule exempts what does not run as it should, if a rule leaves its source out.
+func (j judge) byRule(c judged) judged {
+	if c.verdict != Native && c.reason != OldDriver && c.reason != Unreadable && !j.entry(c.Container).Rules.Allow(j.target.Arch) {
+		c.outcome, c.kernels = outcome{verdict: Exempt, reason: ByRule, message: "a rule exempts it from " + j.target.Arch.String()}, nil
 	}
 	return c
 }

@@ -37,7 +37,7 @@ func (j judge) remedy(o outcome) fix.Fix {
 		return rebuild(j.orNewerDriver(o)+"build it with nvcc's --compress-mode=speed", j.Rebuild)
 	case Specialised:
 		return fix.Advise("if that GPU never calls these kernels, exempt their source with a [[rule]] (keep = true), or skip the file with --ignore GLOB")
-	case Hollow:
+	case Hollow, NoKernel:
 		return fix.Advise("give the kernels a body for that GPU; or, if it never calls them, add a [[rule]] for their source with allow_hollow = true")
 	case AwaitsLink:
 		return fix.Advise("verify the library or program that is linked from it")

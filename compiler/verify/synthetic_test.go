@@ -88,7 +88,7 @@ func ptx(code archdb.Code, form string, version archdb.ISA, kernel string) []byt
 	switch form {
 	case "empty":
 	case "hollow":
-		source += ".entry " + kernel + "() { ret; }\n"
+		source += ".entry " + kernel + "(.param .u64 p) { ret; }\n"
 	default:
 		source += ".entry " + kernel + "() { bar.sync 0; ret; }\n"
 	}

@@ -90,6 +90,7 @@ func (w Warning) WithRemedy(remedy fix.Fix) Warning {
 type Options struct {
 	Library archdb.Library // what the database knows of the file
 	Deep    bool           // open every image
+	Built   bool           // it was just built here, so a hollow kernel counts unless the record says that it was asked for
 	Record  record.Lookup  // may be nil
 	Expect  []string       // parts of kernels' names to look for
 	Rebuild string         // the shell line that builds the file again, if known

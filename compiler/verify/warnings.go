@@ -15,7 +15,7 @@ func warning(reason Reason, message string, remedy fix.Fix) Warning {
 	return Warning{Reason: reason, Message: message}.WithRemedy(remedy)
 }
 
-func (j judge) warnings(findings []Finding) []Warning {
+func (j judge) warnings(targets []archdb.Target, findings []Finding) []Warning {
 	var all []Warning
 	without := 0
 	for _, u := range j.units {
@@ -33,6 +33,8 @@ func (j judge) warnings(findings []Finding) []Warning {
 	}
 	if j.Deep {
 		all = append(all, j.deepWarnings()...)
+	} else if j.Record != nil {
+		all = append(all, j.hollowAsAsked(targets)...)
 	}
 	return all
 }

@@ -1,5 +1,7 @@
 package build
 
+import "slices"
+
 // Folder is what a build system keeps in a folder.
 type Folder struct {
 	Path       string
@@ -11,14 +13,22 @@ type Folder struct {
 	Compiler    string   // the nvcc that it is fixed to
 	HostTools   []string // the settings and files that choose its host compiler
 	SwitchesOff []Switch
-	Afresh      []string // the command that configures the same project in a new folder
+	Afresh      []string          // the command that configures the same project in a new folder
+	Settings    map[string]string // the project's options, with their values
+	Configure   []string          // the command that changes some, given as -DNAME=VALUE
 
 	Kept    []string // results that are not built again while they are newer than their sources
 	Objects []string // subfolders with the objects behind those
 }
 
+// Setting returns the command that gives one of the project's options a value.
+func (f Folder) Setting(name, value string) []string {
+	return slices.Insert(slices.Clone(f.Configure), 1, "-D"+name+"="+value)
+}
+
 // Switch is a project's own option for building with CUDA.
 type Switch struct {
 	Name   string
+	Value  string   // that it has now
 	TurnOn []string // a command
 }

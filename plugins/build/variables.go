@@ -2,11 +2,12 @@ package build
 
 // Variables name what a build system reads from the environment. archc gives each its value.
 type Variables struct {
-	Home     []string // the toolkit's folder
-	Compiler []string // nvcc
-	Jobs     []string // how many compiles to start at once
-	Caches   []Cache
-	NoBinary []List // the distributions to build from source
+	Home      []string // the toolkit's folder
+	ToolsHome []string // the same, for a tool that would write the path of any library there into what it links
+	Compiler  []string // nvcc
+	Jobs      []string // how many compiles to start at once
+	Caches    []Cache
+	NoBinary  []List // the distributions to build from source
 
 	Spared []string // lists of architectures to leave unset, since they would replace the project's own
 	Kept   []string // lists of architectures whose value a build folder keeps for later builds

@@ -65,18 +65,22 @@ func configure(c system.Command) build.Step {
 	return s
 }
 
-func (plugin) Variables(steps []build.Step) build.Variables {
-	v := build.Variables{
-		Home:      []string{"CUDA_BIN_PATH", "CUDAToolkit_ROOT"},
+// Variables spares CUDAARCHS, which would replace a list that the project sets, wherever and however it does.
+func (plugin) Variables([]build.Step) build.Variables {
+	return build.Variables{
+		Home:      []string{"CUDA_BIN_PATH"},
+		ToolsHome: []string{"CUDAToolkit_ROOT"},
 		Compiler:  []string{"CUDACXX", "CUDA_NVCC_EXECUTABLE"},
 		Jobs:      []string{"CMAKE_BUILD_PARALLEL_LEVEL"},
+		Spared:    []string{architecturesVariable},
 		Kept:      []string{architecturesVariable},
 		HostTools: []string{"CUDAHOSTCXX", "CMAKE_ARGS", toolchainVariable},
 	}
-	if slices.ContainsFunc(steps, mayNameArchitectures) {
-		v.Spared = []string{architecturesVariable}
-	}
-	return v
+}
+
+func (plugin) Redo(s build.Step, _ []string) (build.Redo, bool) {
+	r := build.Redo{Before: [][]string{{"cmake", "--build", s.Folder, "--target", "clean"}}, FollowsPolicy: true}
+	return r, s.Tool == "cmake" && s.Makes == build.InFolder
 }
 
 func (plugin) Folder(dir string) (build.Folder, bool) {
@@ -88,9 +92,10 @@ func (plugin) Folder(dir string) (build.Folder, bool) {
 		Path: dir, Tool: "CMake", Marker: filepath.Join(dir, CacheFile), Standalone: true, Compiler: cache.Compiler(),
 		HostTools: []string{cache["CMAKE_CXX_COMPILER"], cache["CMAKE_CUDA_HOST_COMPILER"], cache["CMAKE_AR"], cache[toolchainVariable]},
 		Afresh:    []string{"cmake", "-S", cache["CMAKE_HOME_DIRECTORY"], "-B", dir + "-archc"},
+		Settings:  cache, Configure: []string{"cmake", dir},
 	}
 	for _, name := range cache.SwitchesOff() {
-		f.SwitchesOff = append(f.SwitchesOff, build.Switch{Name: name, TurnOn: []string{"cmake", "-D" + name + "=ON", dir}})
+		f.SwitchesOff = append(f.SwitchesOff, build.Switch{Name: name, Value: "OFF", TurnOn: f.Setting(name, "ON")})
 	}
 	versions, _ := fs.Glob(os.DirFS(dir), "CMakeFiles/[0-9]*.[0-9]*")
 	for _, name := range list.Filter(versions, func(name string) bool { return !strings.HasSuffix(name, ".dir") }) {

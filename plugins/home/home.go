@@ -3,16 +3,14 @@ package home
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
-	"hash/crc32"
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"archc/archdb/files"
 	"archc/archdb/fix"
@@ -23,24 +21,35 @@ import (
 const (
 	shimPath  = "bin/nvcc"
 	ownFolder = "archc" // holds archc under its own name, and CMake toolchain files
+	toolsView = ownFolder + "/tools"
+)
+
+// The folders in archc's cache that hold the mirrors, and the copy of archc that they share.
+const (
+	CacheFolder   = "home"
+	ProgramFolder = "programs"
 )
 
 // Mirror is the path of a mirror.
 type Mirror string
 
-// NVCC is the mirror's shim. It is a copy of archc, not a link, so that tools which resolve links stay in the
-// mirror, and build folders outlive the archc that made them.
+// NVCC is the mirror's shim. It is no symbolic link, so that tools which resolve those stay in the mirror, and build
+// folders outlive the archc that made them.
 func (m Mirror) NVCC() string { return m.path(shimPath) }
 
 // Own is the path of a file of archc's in the mirror.
 func (m Mirror) Own(name string) string { return m.path(ownFolder, name) }
+
+// WithoutLibraries is a view of the mirror that has only its programs and headers. A tool that is pointed at it takes
+// the libraries from where nvcc says that they are, so that what it links does not depend on the mirror.
+func (m Mirror) WithoutLibraries() string { return m.path(toolsView) }
 
 // Pins reads what the mirror pins.
 func (m Mirror) Pins() (policy.Pins, error) { return policy.ReadPins(m.path(policy.PinsFile)) }
 
 // Of returns the mirror that holds a shim or a file from Own, if path is one.
 func Of(path string) (Mirror, bool) {
-	m := Mirror(filepath.Dir(filepath.Dir(path)))
+	m := Mirror(strings.TrimSuffix(filepath.Dir(filepath.Dir(path)), "/"+toolsView))
 	if !filepath.IsAbs(path) || !files.Exists(m.path(policy.PinsFile)) {
 		return "", false
 	}
@@ -62,7 +71,8 @@ func Make(s *compiler.Shim, pins policy.Pins, dir string) (Mirror, error) {
 	pins[policy.KeyNVCC.Variable()] = t.NVCC
 	c := contents{links: layout(t), pins: pins.Encode(), fingerprint: s.Fingerprint()}
 	if dir == "" {
-		cache, err := files.Cache("home")
+		c.shared = true
+		cache, err := files.Cache(CacheFolder)
 		if err != nil {
 			return "", err
 		}
@@ -76,6 +86,10 @@ func Make(s *compiler.Shim, pins policy.Pins, dir string) (Mirror, error) {
 		return "", fix.Advise("name a new folder that you can write to with `archc home --dir`, or set XDG_CACHE_HOME").
 			Errorf("cannot make a CUDA_HOME at %s: %w", dir, err)
 	}
+	if _, err := exec.LookPath(Mirror(dir).NVCC()); err != nil {
+		return "", fix.Advise("set XDG_CACHE_HOME, or --dir if you gave that, to a folder on another file system").
+			Errorf("the shim in %s cannot be run; its file system may be mounted with noexec", dir)
+	}
 	return Mirror(dir), nil
 }
 
@@ -83,6 +97,7 @@ type contents struct {
 	links       links
 	pins        []byte
 	fingerprint string
+	shared      bool // it is in the cache, and takes the program from there
 }
 
 func (c contents) install(m Mirror) error {
@@ -174,38 +189,4 @@ func (c contents) sync(m Mirror) error {
 	}
 	errs = append(errs, c.placeShim(m))
 	return cmp.Or(errs...) // the first: a full disk fails every link in the same way
-}
-
-// placeShim copies this program into the mirror. A compiler cache in front of the shim knows it only by its
-// size and time, so the time is made from the program and the fingerprint: other policies then get other
-// keys, and the same policy gets the same key on every machine.
-func (c contents) placeShim(m Mirror) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	program, err := os.ReadFile(self)
-	if err != nil {
-		return err
-	}
-	const y2k, range20Years = 946684800, 20 * 365 * 24 * 3600
-	date := time.Unix(y2k+int64(crc32.Update(crc32.ChecksumIEEE(program), crc32.IEEETable, []byte(c.fingerprint))%range20Years), 0)
-	for _, path := range []string{m.NVCC(), m.Own("archc")} {
-		if have, err := os.Stat(path); err == nil && have.Size() == int64(len(program)) && have.ModTime().Equal(date) {
-			continue
-		}
-		tmp := filepath.Join(filepath.Dir(path), ".archc-"+rand.Text())
-		if path == m.NVCC() || os.Link(m.NVCC(), tmp) != nil {
-			err = os.WriteFile(tmp, program, 0o755)
-		}
-		err = cmp.Or(err, os.Chmod(tmp, 0o755), os.Chtimes(tmp, date, date))
-		if err == nil {
-			err = os.Rename(tmp, path)
-		}
-		_ = os.Remove(tmp)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

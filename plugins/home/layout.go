@@ -91,6 +91,9 @@ func layout(t nvcc.Toolkit) links {
 	for _, own := range []string{"bin", shimPath, "bin/nvcc.profile", ownFolder, policy.PinsFile} {
 		delete(l, own)
 	}
+	for _, name := range []string{"bin", "include"} {
+		l[filepath.Join(toolsView, name)] = filepath.Join("..", "..", name)
+	}
 	return l
 }
 

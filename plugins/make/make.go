@@ -2,7 +2,9 @@
 package make
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"archc/archdb/files"
@@ -22,7 +24,7 @@ func (plugin) Recognise(c system.Command) (build.Step, bool) {
 	if c.Program != "make" && c.Program != "gmake" {
 		return build.Step{}, false
 	}
-	s := system.ForGoals("make", c.Abs(c.Option("-C", "--directory")), c.Operands("-C", "--directory", "-f"))
+	s := system.ForGoals("make", c.Abs(c.Option("-C", "--directory")), c.Operands("-C", "--directory", "-f", "--file", "--makefile", "-I", "-W", "-o"))
 	s.Recursive = true
 	if c.Has("-n", "-t", "--dry-run") {
 		s.Makes = build.Nothing
@@ -38,6 +40,18 @@ func (plugin) Variables([]build.Step) build.Variables {
 func (plugin) Folder(dir string) (build.Folder, bool) {
 	path := filepath.Join(dir, makefile)
 	return build.Folder{Path: dir, Tool: "Make", HostTools: []string{path}}, files.Exists(path)
+}
+
+// Redo also serves a script that seems to run make, by a variable that every make reads.
+func (plugin) Redo(s build.Step, stale []string) (build.Redo, bool) {
+	r := build.Redo{Env: "MAKEFLAGS=-B", IsDone: os.Getenv("MAKEFLAGS") == "-B"}
+	if s.Tool == "make" {
+		r.Args, r.IsDone = []string{"-B"}, r.IsDone || system.Command{Args: s.Args}.Has("-B", "--always-make")
+		return r, true
+	}
+	hasMakefile := func(dir string) bool { return files.Exists(filepath.Join(dir, makefile)) }
+	isMakes := func(path string) bool { return slices.ContainsFunc(files.Upward(filepath.Dir(path)), hasMakefile) }
+	return r, s.Makes == build.Anything && slices.ContainsFunc(stale, isMakes)
 }
 
 var generated = text.Pattern(`(?i)\A(?:#.*\n|\s)*#.*generated`)

@@ -38,3 +38,8 @@ func (plugin) Recognise(c system.Command) (build.Step, bool) {
 	}
 	return s, true
 }
+
+func (plugin) Redo(s build.Step, _ []string) (build.Redo, bool) {
+	r := build.Redo{Before: [][]string{{"meson", "compile", "-C", s.Folder, "--clean"}}, FollowsPolicy: true}
+	return r, s.Tool == "meson" && s.Makes == build.InFolder
+}

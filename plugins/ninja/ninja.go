@@ -29,3 +29,7 @@ func (plugin) Folder(dir string) (build.Folder, bool) {
 	f := build.Folder{Path: dir, Tool: "ninja", Marker: filepath.Join(dir, "build.ninja")}
 	return f, files.Exists(f.Marker)
 }
+
+func (plugin) Redo(s build.Step, _ []string) (build.Redo, bool) {
+	return build.Redo{Before: [][]string{{"ninja", "-C", s.Folder, "-t", "clean"}}, FollowsPolicy: true}, s.Tool == "ninja"
+}

@@ -33,6 +33,9 @@ func (l Lists) spares(variable string) bool {
 // unless the policy prunes.
 func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 	for _, r := range rows() {
+		if r.Syntax == oldest {
+			variables = append(variables, l.oldest(r)...)
+		}
 		s, ok := syntaxes[r.Syntax]
 		if !ok || l.spares(r.Variable) {
 			continue
@@ -46,7 +49,7 @@ func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 		}
 		own := s.readAll(s.join(items, nil))
 		missing := list.Filter(l.wanted(r), func(c archdb.Code) bool {
-			return !slices.ContainsFunc(own, func(o archdb.Code) bool { return covers(o, c) })
+			return !slices.ContainsFunc(own, func(o archdb.Code) bool { return covers(o, c) || l.makesNeedless(o, c) })
 		})
 		value := s.join(items, missing)
 		added := list.Filter(s.readAll(value), func(c archdb.Code) bool { return !slices.Contains(own, c) })
@@ -58,6 +61,25 @@ func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 		}
 	}
 	return variables, exports
+}
+
+// oldest writes a variable that holds one number: that of the oldest target, whose PTX runs on all the others.
+func (l Lists) oldest(r row) []Variable {
+	wanted := l.wanted(r)
+	isUsers := l.Getenv(r.Variable) != "" && l.Getenv(r.Variable) != l.Getenv(r.Variable+ownValue)
+	if isUsers || len(wanted) == 0 {
+		return nil
+	}
+	value := wanted[0].Plain().Number()
+	return []Variable{{r.Variable, value}, {r.Variable + ownValue, value}}
+}
+
+// ownValue ends the name of a variable that tells a value from an earlier `archc env` from the user's.
+const ownValue = "_BY_ARCHC"
+
+// makesNeedless reports whether, under add = "missing", SASS that the user lists stands in for wanted SASS.
+func (l Lists) makesNeedless(own, wanted archdb.Code) bool {
+	return l.Policy.Add == policy.AddMissing && own.Kind == archdb.SASS && wanted.IsPlain() && wanted.Target().Takes(own) == archdb.Yes
 }
 
 // covers reports whether an image that the user lists makes a wanted one needless.

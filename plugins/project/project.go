@@ -29,6 +29,11 @@ type row struct {
 	Variable   string
 	Syntax     syntaxName
 	Accepts    []archdb.Arch
+	HasList    bool `toml:"has_list"`
+	PythonOnly bool `toml:"python_only"`
+	CMake      string
+	Switch     struct{ Name, On string }
+	Option     string
 	Lowest     archdb.Arch
 	FromSource map[string]string `toml:"from_source"`
 	Repository string

@@ -12,6 +12,9 @@ import (
 
 type syntaxName string
 
+// oldest is the syntax of a variable that holds no list, but one architecture's number.
+const oldest syntaxName = "oldest"
+
 // syntax is a way to write a list of architectures.
 type syntax struct {
 	separators string // the first is the one to write

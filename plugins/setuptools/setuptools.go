@@ -60,3 +60,19 @@ func (plugin) Folder(dir string) (build.Folder, bool) {
 	}
 	return f, f.Kept != nil || f.Objects != nil
 }
+
+// Redo removes stale objects and modules from a local project's `build`, which holds only what setuptools made. All the
+// modules go, since one that is newer than its sources is not linked again.
+func (p plugin) Redo(s build.Step, stale []string) (build.Redo, bool) {
+	var r build.Redo
+	for _, dir := range s.Local {
+		f, _ := p.Folder(dir)
+		own := list.Filter(stale, func(path string) bool {
+			return slices.Contains(f.Kept, path) || slices.ContainsFunc(f.Objects, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
+		})
+		if own != nil {
+			r.Remove = list.Distinct(slices.Concat(r.Remove, own, f.Kept))
+		}
+	}
+	return r, r.Remove != nil
+}

@@ -17,8 +17,15 @@ func Is(l *nvcc.Line) bool {
 	paths := append(l.Values(nvcc.Input), l.Last(nvcc.Output))
 	return isCuPys(l) || slices.ContainsFunc(paths, func(path string) bool {
 		folders := strings.Split(filepath.ToSlash(l.Abs(path)), "/")
-		return path == os.DevNull || isFile(path) || slices.ContainsFunc(folders, IsFolder)
+		return path == os.DevNull || IsFile(path) || slices.ContainsFunc(folders, IsFolder)
 	})
+}
+
+// AsksWhatIsNative reports whether a line builds the program with which CMake lists the GPUs, for a project whose
+// architectures are `native`. CMake builds it for all of them then.
+func AsksWhatIsNative(l *nvcc.Line) bool {
+	sources := l.Sources()
+	return len(sources) == 1 && filepath.Base(sources[0]) == "CMakeCUDACompilerABI.cu" && l.Last(nvcc.Architecture) == "all"
 }
 
 var pythonTempDir = text.Pattern(`^tmp[a-z0-9_]{8}$`)
@@ -30,7 +37,8 @@ func isCuPys(l *nvcc.Line) bool {
 		pythonTempDir().MatchString(filepath.Base(filepath.Dir(l.Abs(inputs[0]))))
 }
 
-func isFile(path string) bool {
+// IsFile reports whether a path is named like a probe's source or output.
+func IsFile(path string) bool {
 	stem, _, _ := strings.Cut(filepath.Base(path), ".")
 	return slices.ContainsFunc(table, func(s signs) bool { return slices.Contains(s.probeFiles, stem) })
 }

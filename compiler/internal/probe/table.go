@@ -22,6 +22,6 @@ var table = []signs{
 	{probeFolders: []string{"meson-private"}, projectFiles: []string{"meson.build"}},
 	{buildFiles: []string{"build.ninja"}},
 	{probeFiles: []string{"conftest"}, projectFiles: []string{"Makefile"}},
-	{probeFiles: []string{"OpenCVDetectCudaArch"}},
-	{projectFiles: []string{"setup.py", "pyproject.toml"}},
+	{probeFiles: []string{"OpenCVDetectCudaArch", "detect_tcnn_cuda_architectures"}},
+	{projectFiles: []string{"setup.py", "pyproject.toml", "Cargo.toml"}},
 }

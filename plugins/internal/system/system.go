@@ -13,6 +13,8 @@ type System interface {
 	Variables([]build.Step) build.Variables
 	// Folder reads what the system keeps in a folder, if anything.
 	Folder(dir string) (build.Folder, bool)
+	// Redo says how to make a step, perhaps another system's, build again some files that this system takes for up to date.
+	Redo(s build.Step, stale []string) (build.Redo, bool)
 	// Rebuild says how to build a product again, if this system made it.
 	Rebuild(build.Product) (build.Rebuild, bool)
 }
@@ -25,6 +27,9 @@ func (Defaults) Variables([]build.Step) build.Variables { return build.Variables
 
 // Folder knows none.
 func (Defaults) Folder(string) (build.Folder, bool) { return build.Folder{}, false }
+
+// Redo knows no way.
+func (Defaults) Redo(build.Step, []string) (build.Redo, bool) { return build.Redo{}, false }
 
 // Rebuild knows no way.
 func (Defaults) Rebuild(build.Product) (build.Rebuild, bool) { return build.Rebuild{}, false }

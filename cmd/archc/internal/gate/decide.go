@@ -3,9 +3,11 @@ package gate
 import (
 	"slices"
 
+	"archc/archdb"
 	"archc/archdb/fix"
 	"archc/archdb/list"
 	"archc/cmd/archc/internal/survey"
+	"archc/compiler/record"
 	"archc/compiler/verify"
 	"archc/plugins/build"
 )
@@ -21,51 +23,108 @@ const (
 	WillNotRun
 )
 
-// Decision is an outcome, with its cause where the verdicts' own fixes would not help.
+// Decision is an outcome, with its causes where the verdicts' own fixes would not help.
 type Decision struct {
-	Outcome Outcome
-	Cause   Cause // may be nil
-	Fix     fix.Fix
+	Outcome   Outcome
+	Swallowed []fix.Message // the failures that archc caused, and that the build went on without
+
+	whole   Explanation            // of a build without device code
+	byPath  map[string]Explanation // of the failing files
+	rebuild fix.Command            // compiles the outputs again; may be none
+
+	Asked, Made []archdb.Code
+	Unjudged    Unjudged
+	Notices     []Explanation // they fail nothing
+}
+
+// Explanation is a cause with its fix. The zero value is none.
+type Explanation struct {
+	Cause Cause
+	Fix   fix.Fix
 }
 
 // OK reports whether `archc run` should succeed.
-func (d Decision) OK() bool { return d.Outcome == Passed || d.Outcome == NothingToJudge }
-
-// Explains reports whether the cause is that of a finding on a file.
-func (d Decision) Explains(f *survey.File, x verify.Finding) bool {
-	return d.Outcome == NoDeviceCode || d.Cause != nil && !f.OK && isCurable(x)
+func (d Decision) OK() bool {
+	return (d.Outcome == Passed || d.Outcome == NothingToJudge) && d.Swallowed == nil
 }
 
-// explanation is a cause with its fix. The zero value is none.
-type explanation struct {
-	cause Cause
-	fix   fix.Fix
+// Explain returns the cause of a finding on a file, if the gate knows more of it than the verdict does.
+func (d Decision) Explain(f *survey.File, x verify.Finding) Explanation {
+	switch {
+	case d.Outcome == NoDeviceCode:
+		return d.whole
+	case !f.OK && isCurable(x):
+		return d.byPath[f.Location.Path]
+	}
+	return Explanation{}
+}
+
+// Complete gives a verdict's own fix the command that builds again. That is never the one that has just run.
+func (d Decision) Complete(remedy fix.Fix) fix.Fix {
+	if remedy.Command.IsRebuild() {
+		remedy.Command = d.rebuild
+	}
+	return remedy
 }
 
 // Decide judges a build. Device code is judged wherever it was found, whatever the command line seemed to say.
 func Decide(e Evidence) Decision {
+	d := Decision{Swallowed: e.swallowed(), Asked: e.asked(), Made: e.Made, Unjudged: e.Unjudged, Notices: e.notices()}
+	if n := e.Verdicts.Ignored; n > 0 {
+		d.Unjudged = append(slices.Clip(d.Unjudged), Skipped{Reason: Ignored, Count: n})
+	}
 	switch {
 	case e.HoldsCode && e.Verdicts.OK:
-		return Decision{Outcome: Passed}
-	case e.HoldsCode && !slices.ContainsFunc(e.Verdicts.Files, NeedsCompiling):
-		return Decision{Outcome: WillNotRun}
-	case e.HoldsCode: // "build it again" is what was just done
-		x := firstOf(e.otherCompiler, e.staleFiles, e.nothingRebuilt, pastTheShim)
-		return Decision{WillNotRun, x.cause, x.fix}
+		d.Outcome = Passed
+	case e.HoldsCode:
+		d.Outcome, d.byPath = WillNotRun, map[string]Explanation{}
+		for _, f := range list.Filter(e.Verdicts.Files, NeedsCompiling) {
+			if _, known := d.byPath[f.Location.Path]; !known {
+				d.byPath[f.Location.Path] = e.uncured(f)
+			}
+		}
+		if len(e.Events) == 0 {
+			d.rebuild, _ = e.redo(nil)
+		}
 	case e.onlyPrepared():
-		return Decision{Outcome: NothingToJudge}
+		d.Outcome = NothingToJudge
+	default:
+		d.Outcome = NoDeviceCode
+		d.whole = firstOf(e.outputsNotFound, e.compilesFailed, e.buildsElsewhere, e.switchedOff, e.forceCUDAOff, e.asksForGPU, e.prebuilt, e.staleModules, neverCalled)
 	}
-	x := firstOf(e.outputsNotFound, e.buildsElsewhere, e.switchedOff, e.forceCUDAOff, e.asksForGPU, e.prebuilt, e.staleModules, neverCalled)
-	return Decision{NoDeviceCode, x.cause, x.fix}
+	return d
 }
 
-func firstOf(candidates ...func() explanation) explanation {
+func firstOf(candidates ...func() Explanation) Explanation {
 	for _, candidate := range candidates {
-		if x := candidate(); x.cause != nil {
+		if x := candidate(); x.Cause != nil {
 			return x
 		}
 	}
-	return explanation{}
+	return Explanation{}
+}
+
+// swallowed lists the shim's refusals, but for lines that were run again and succeeded.
+func (e Evidence) swallowed() []fix.Message {
+	var messages []fix.Message
+	for i, failed := range e.Events {
+		redone := failed.Refusal != nil && slices.ContainsFunc(e.Events[i+1:], func(later record.Event) bool {
+			return !later.Failed && slices.Equal(later.Outputs, failed.Outputs) && slices.Equal(later.Sources, failed.Sources)
+		})
+		if failed.Refusal != nil && !redone {
+			messages = append(messages, *failed.Refusal)
+		}
+	}
+	return messages
+}
+
+// asked lists the images that the build itself asked for.
+func (e Evidence) asked() []archdb.Code {
+	var codes []archdb.Code
+	for _, entry := range e.Entries {
+		codes = append(codes, entry.Asked...)
+	}
+	return archdb.SortedCodes(codes)
 }
 
 // onlyPrepared reports whether the command was not meant to make anything.
@@ -75,7 +134,7 @@ func (e Evidence) onlyPrepared() bool {
 }
 
 // curable lists the failures that compiling again, through the shim, would cure.
-var curable = []verify.Reason{verify.NoImage, verify.PTXOnly, verify.PTXTooNew, verify.LostKernels, verify.NotLinked, verify.ToolkitClash, verify.OldDriver, verify.Unsettled}
+var curable = []verify.Reason{verify.NoImage, verify.PTXOnly, verify.PTXTooNew, verify.LostKernels, verify.NotLinked, verify.ToolkitClash, verify.OldDriver, verify.Unsettled, verify.NeedsZstd}
 
 func isCurable(x verify.Finding) bool { return slices.Contains(curable, x.Reason) }
 

@@ -7,11 +7,14 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler/record"
 	"archc/compiler/verify"
 	"archc/plugins"
 	"archc/plugins/build"
+	"archc/plugins/project"
 	"archc/plugins/python"
 )
 
@@ -43,13 +46,27 @@ func made(path string, reason verify.Reason, members ...string) func(*Evidence) 
 
 func compiled(e *Evidence) { e.Events = append(e.Events, record.Event{Sources: []string{"/w/k.cu"}}) }
 
-func stale(objects ...string) func(*Evidence) {
-	return func(e *Evidence) { e.StaleObjects = objects }
+// known says what else is known of a failing file, and asks the plugins how to build it again.
+func known(path string, f Failing) func(*Evidence) {
+	return func(e *Evidence) {
+		e.Failing = map[string]Failing{path: f}
+		for _, s := range e.Steps {
+			if r, ok := plugins.Redo(s, append([]string{path}, f.StaleParts...)); ok {
+				e.Redo = append(e.Redo, Redo{r, s})
+			}
+		}
+	}
 }
 
-func wrote(path string) func(*Evidence) {
-	return func(e *Evidence) { e.Written = map[string]bool{path: true} }
+var written, older = Failing{IsWritten: true}, Failing{}
+
+// fromSource says that the record names the source of what fails.
+func fromSource(e *Evidence) {
+	e.Entries = []record.Entry{{Source: "/w/k.cu"}}
+	e.Verdicts.Files[0].Findings[0].Sources = []string{"/w/k.cu"}
 }
+
+func catches(e *Evidence) { e.CatchNVCC = true }
 
 func inFolder(f Folder) func(*Evidence) { return func(e *Evidence) { e.Folders = []Folder{f} } }
 
@@ -69,11 +86,16 @@ func checkDecisions(t *testing.T, outcome Outcome, cases map[string]decisionCase
 	t.Helper()
 	for name, c := range cases {
 		d := Decide(c.evidence)
-		if d.Outcome != outcome || !reflect.DeepEqual(d.Cause, c.cause) || d.Fix.Command.String() != c.command {
-			t.Errorf("%s:\n got %d %#v %s\nwant %d %#v %s", name, d.Outcome, d.Cause, d.Fix.Command, outcome, c.cause, c.command)
+		f := list.FirstOr(c.evidence.Verdicts.Files, &survey.File{Result: verify.Result{Findings: []verify.Finding{{}}}})
+		x := d.Explain(f, f.Findings[0])
+		if d.Outcome != outcome || !reflect.DeepEqual(x.Cause, c.cause) || x.Fix.Command.String() != c.command {
+			t.Errorf("%s:\n got %d %#v %s\nwant %d %#v %s", name, d.Outcome, x.Cause, x.Fix.Command, outcome, c.cause, c.command)
 		}
-		if d.OK() != (outcome == Passed || outcome == NothingToJudge) || (d.Cause == nil) != d.Fix.IsZero() {
-			t.Errorf("%s: OK is %v, and the fix %q", name, d.OK(), d.Fix)
+		if d.OK() != (outcome == Passed || outcome == NothingToJudge) || (x.Cause == nil) != x.Fix.IsZero() {
+			t.Errorf("%s: OK is %v, and the fix %q", name, d.OK(), x.Fix)
+		}
+		if x.Fix.Command == c.evidence.Again(nil) {
+			t.Errorf("%s: the fix is the command that failed", name)
 		}
 	}
 }
@@ -97,38 +119,55 @@ func TestNothingToJudge(t *testing.T) {
 const again = "archc run --target t4 "
 
 func TestWillNotRun(t *testing.T) {
+	const lib, crate = "/w/libk.so", "/w/target/release/build/my-k-0123456789abcdef/out/"
 	afresh := build.Folder{Compiler: "/cuda/bin/nvcc", Afresh: []string{"cmake", "-B", "/w/new"}}
-	ops := &python.Distribution{Name: "ops"}
+	ops, fails, staleObject := &python.Distribution{Name: "ops"}, made(lib, verify.NoImage), Failing{StaleParts: []string{"/w/k.o"}}
+	tcnn := Folder{Folder: build.Folder{Configure: []string{"cmake", "/w/b"}}, UsesShim: true, Options: []project.Option{{Project: "tcnn", Name: "ARCHS", Listed: []archdb.Arch{{Capability: 86}}}}}
+	belowFloor := func(e *Evidence) { e.Unserved = []string{"/w/k.cu"} }
 	checkDecisions(t, WillNotRun, map[string]decisionCase{
-		"a fault that has its own fix": {evidence: ran("make", compiled, made("/w/libk.so", verify.Hollow))},
-		"the bytes outrank a line that seems only to clean": {
-			ran("make clean", compiled, made("/w/libk.so", verify.NoImage)), PastTheShim{}, "",
+		"a fault that has its own fix":        {evidence: ran("make", compiled, made(lib, verify.Hollow))},
+		"one that the shim has just compiled": {evidence: ran("make", compiled, made(lib, verify.NeedsZstd), fromSource, known(lib, written))},
+		"a target that the shim left out":     {ran("make", compiled, fails, fromSource, known(lib, written)), LeftOut{}, ""},
+		"a device link past the shim": {
+			ran("make", compiled, made(lib, verify.LostKernels), fromSource, known(lib, written)), PastTheShim{}, again + "--catch-nvcc -- make -B",
 		},
+		"the bytes outrank a line that seems only to clean": {
+			ran("make clean", compiled, fails, known(lib, written)), PastTheShim{}, again + "--catch-nvcc -- make clean -B",
+		},
+		"nvcc is not caught twice": {ran("make", catches, fails, known(lib, written)), PastTheShim{IsCaught: true}, ""},
 		"a folder that is fixed to the real nvcc": {
-			ran("cmake --build b", made("/w/b/libk.so", verify.NoImage), inFolder(Folder{Folder: afresh})),
-			OtherCompiler{"/cuda/bin/nvcc"}, again + "-- cmake -B new",
+			ran("cmake --build b", fails, inFolder(Folder{Folder: afresh})), OtherCompiler{"/cuda/bin/nvcc"}, again + "-- cmake -B new",
 		},
 		"such a folder, but the shim ran": {
-			ran("cmake --build b", compiled, made("/w/b/libk.so", verify.NoImage), inFolder(Folder{Folder: afresh})), PastTheShim{}, "",
+			ran("cmake --build b", compiled, fails, inFolder(Folder{Folder: afresh}), known(lib, written)),
+			PastTheShim{}, "cmake --build b --target clean && " + again + "--catch-nvcc -- cmake --build b",
 		},
 		"stale objects, and the library that was linked from them": {
-			ran("make", made("/w/libk.so", verify.NoImage), stale("/w/k.o")),
-			Stale{Files: []string{"k.o", "libk.so"}}, "rm -f -- k.o libk.so && " + again + "-- make",
+			ran("make", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, again + "-- make -B",
 		},
-		"a library that was linked again stays": {
-			ran("make", made("/w/libk.so", verify.NoImage), stale("/w/k.o"), wrote("/w/libk.so")),
-			Stale{Files: []string{"k.o"}}, "rm -f -- k.o && " + again + "-- make",
+		"a library that was linked again": {
+			ran("nice make -j2", fails, known(lib, Failing{IsWritten: true, StaleParts: []string{"/w/k.o"}})), Stale{Files: []string{"k.o"}}, again + "-- nice make -j2 -B",
 		},
-		"a library that the build may not be able to make stays": {
-			ran("make", made("/w/libvendor.so", verify.NoImage)), PastTheShim{}, "",
+		"make inside a script": {
+			ran("sh -c make;true", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, "env MAKEFLAGS=-B " + again + "-- sh -c 'make;true'",
 		},
-		"a ! in a folder's name": {
-			ran("make", made("/w/a!b/app", verify.NoImage)), Stale{Files: []string{"a!b/app"}}, "rm -f -- 'a!b/app' && " + again + "-- make",
+		"a tool that archc does not know": {ran("frobnicate", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, ""},
+		"a file that may be prebuilt":     {ran("make", fails, known(lib, older)), NotWritten{}, again + "-- make -B"},
+		"one that make -B did not write":  {ran("make -B", fails, known(lib, older)), NotItsOwn{}, again + "--ignore libk.so -- make -B"},
+		"one in ninja's folder":           {ran("ninja", fails, known(lib, older)), NotItsOwn{}, again + "--ignore libk.so -- ninja"},
+		"a stale one in ninja's folder": {
+			ran("ninja", fails, fromSource, known(lib, older)), Stale{Files: []string{"libk.so"}}, "ninja -C . -t clean && " + again + "-- ninja",
 		},
-		"a member stands for its archive": {
-			ran("make", made("/w/libk.a", verify.NoImage, "k.o"), stale("/w/k.o")),
-			Stale{Files: []string{"k.o", "libk.a"}}, "rm -f -- k.o libk.a && " + again + "-- make",
+		"a cubin": {ran("make", made("/w/k.cubin", verify.NoImage), known("/w/k.cubin", Failing{IsOneImage: true})), OneImage{}, ""},
+		"a crate's PTX, which follows the targets": {
+			ran("cargo build -r", made(crate+"k.ptx", verify.NoImage), known(crate+"k.ptx", Failing{IsOneImage: true})),
+			OneImage{}, "cargo clean --offline --manifest-path Cargo.toml --profile release -p my-k && " + again + "-- cargo build -r",
 		},
+		"a floor above the target": {
+			ran("cmake --build b", fails, fromSource, belowFloor, inFolder(tcnn)),
+			NotListed{"tcnn", "ARCHS", ran("make").Targets}, again + "-- cmake '-DARCHS=75;86' b && " + again + "-- cmake --build b",
+		},
+		"a floor, in a project that archc does not know": {ran("make", fails, fromSource, belowFloor), BelowFloor{}, ""},
 		"a wheel from an index": {
 			ran("pip install ops", made("/site/ops/_C.so", verify.NoImage), installed(Installed{Distribution: ops})),
 			Prebuilt{"ops"}, again + "--from-source -- pip install ops --force-reinstall --no-deps",
@@ -136,8 +175,27 @@ func TestWillNotRun(t *testing.T) {
 	})
 }
 
+func TestASwallowedFailureFailsTheBuild(t *testing.T) {
+	refused := record.Event{Sources: []string{"/w/a.cu"}, Failed: true, Refusal: &fix.Message{Text: "blamed"}}
+	for name, c := range map[string]struct {
+		events []record.Event
+		ok     bool
+	}{
+		"archc's doing":           {[]record.Event{refused}, false},
+		"the project's own":       {[]record.Event{{Sources: refused.Sources, Failed: true}}, true},
+		"tried again":             {[]record.Event{refused, {Sources: refused.Sources}}, true},
+		"another source compiled": {[]record.Event{refused, {Sources: []string{"/w/b.cu"}}}, false},
+	} {
+		for _, e := range []Evidence{ran("make", made("/w/libk.so", "")), ran("cmake -B b")} {
+			if e.Events = c.events; Decide(e).OK() != c.ok {
+				t.Errorf("%s, in %s: want %v", name, e.Command, c.ok)
+			}
+		}
+	}
+}
+
 func TestNoDeviceCode(t *testing.T) {
-	off := build.Folder{Marker: "/w/b/CMakeCache.txt", SwitchesOff: []build.Switch{{Name: "WITH_CUDA", TurnOn: []string{"cmake", "-DWITH_CUDA=ON", "/w/b"}}}}
+	off := build.Folder{Marker: "/w/b/CMakeCache.txt", SwitchesOff: []build.Switch{{Name: "WITH_CUDA", Value: "OFF", TurnOn: []string{"cmake", "-DWITH_CUDA=ON", "/w/b"}}}}
 	ops, fromWheel := &python.Distribution{Name: "ops"}, &python.Distribution{Name: "ops", Origin: "/w/ops.whl"}
 	source := build.Rebuild{Command: []string{"pip", "install", "ops==1"}, FromSource: true}
 	checkDecisions(t, NoDeviceCode, map[string]decisionCase{
@@ -145,13 +203,13 @@ func TestNoDeviceCode(t *testing.T) {
 		"a configure that also compiled": {
 			ran("./all.sh", compiled, func(e *Evidence) { e.Configured = true }), OutputsNotFound{1}, again + "--verify PATH -- ./all.sh",
 		},
-		"a failed compile is no compile": {
-			ran("make", func(e *Evidence) { e.Events = []record.Event{{Sources: []string{"k.cu"}, Failed: true}} }), NeverCalled{}, "",
+		"a compile that failed": {
+			ran("make", func(e *Evidence) { e.Events = []record.Event{{Sources: []string{"k.cu"}, Failed: true}} }), CompilesFailed{}, "",
 		},
 		"another environment": {ran("/usr/bin/sudo make"), BuildsElsewhere{"sudo"}, ""},
 		"the project's switch": {
 			ran("cmake --build b", inFolder(Folder{Folder: off})),
-			SwitchedOff{"WITH_CUDA", off.Marker}, again + "-- cmake -DWITH_CUDA=ON b && " + again + "-- cmake --build b",
+			SwitchedOff{"WITH_CUDA", "OFF", off.Marker}, again + "-- cmake -DWITH_CUDA=ON b && " + again + "-- cmake --build b",
 		},
 		"FORCE_CUDA=0": {
 			ran("pip install .", func(e *Evidence) { e.ForceCUDAOff = true }), ForceCUDAOff{}, "env -u FORCE_CUDA " + again + "-- pip install .",
@@ -176,7 +234,7 @@ func TestNoDeviceCode(t *testing.T) {
 		"a fetched wheel": {ran("pip wheel ops"), Prebuilt{}, again + "--from-source -- pip wheel ops"},
 		"modules that setuptools kept": {
 			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Kept: []string{"/w/build/lib/_C.so"}})),
-			Stale{BySetuptools: true, Files: []string{"build/lib/_C.so"}}, "rm -f -- build/lib/_C.so && " + again + "-- pip install .",
+			Stale{Files: []string{"build/lib/_C.so"}}, "rm -f -- build/lib/_C.so && " + again + "-- pip install .",
 		},
 	})
 }
@@ -184,7 +242,7 @@ func TestNoDeviceCode(t *testing.T) {
 func TestACauseExplainsOnlyWhatCompilingWouldCure(t *testing.T) {
 	e := ran("make", compiled, made("/w/liba.so", verify.NoImage), made("/w/libb.so", verify.Hollow), made("/w/libc.so", ""))
 	for i, want := range []bool{true, false, false} {
-		if f := e.Verdicts.Files[i]; Decide(e).Explains(f, f.Findings[0]) != want {
+		if f := e.Verdicts.Files[i]; (Decide(e).Explain(f, f.Findings[0]).Cause != nil) != want {
 			t.Errorf("%s: want %v", f.Location, want)
 		}
 	}

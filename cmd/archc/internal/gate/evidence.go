@@ -11,6 +11,7 @@ import (
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler/record"
 	"archc/plugins/build"
+	"archc/plugins/project"
 	"archc/plugins/python"
 )
 
@@ -20,6 +21,7 @@ type Invocation struct {
 	Command    []string
 	Dir        string
 	FromSource bool
+	CatchNVCC  bool
 }
 
 // Again returns the same command line, with more flags for archc and more arguments for the command.
@@ -34,7 +36,15 @@ func (in Invocation) running(command []string) fix.Command {
 }
 
 // short writes a path from the command's folder if it is under that.
-func (in Invocation) short(path string) string { return strings.TrimPrefix(path, in.Dir+"/") }
+func (in Invocation) short(path string) string {
+	if path == in.Dir {
+		return "."
+	}
+	if rest, ok := strings.CutPrefix(path, in.Dir+"/"); ok && !strings.HasPrefix(rest, "-") {
+		return rest
+	}
+	return path
+}
 
 // Evidence is what is known of a build that ended well.
 type Evidence struct {
@@ -47,20 +57,40 @@ type Evidence struct {
 	HoldsCode  bool           // they have device code, or --verify named them
 	MadeAny    bool           // there is a library, program or object among them, with device code or not
 	Configured bool           // a step of an unknown tool configured a build folder
-	Installed  []Installed
+	Entries    []record.Entry // of the outputs' containers, as far as they went through the shim
+	Unserved   []string       // see the function
+	Made       []archdb.Code  // the images in the outputs
+	Unjudged   Unjudged
+	Folders    []Folder // that the command builds in or configured
+
+	ThroughMirror []string // outputs that look for libraries in a mirror in the cache
 
 	// The rest only explains a failure.
-	Folders      []Folder // that the command builds in or configured
+	Installed    []Installed
 	Projects     []Project
-	StaleObjects []string        // from before this run, and failing in a way that compiling again would cure
-	Written      map[string]bool // of the failing and the kept files, those that this run wrote
+	Failing      map[string]Failing // by path on disk
+	Redo         []Redo
 	ForceCUDAOff bool
+}
+
+// Failing is what is known of a failing file besides its verdicts.
+type Failing struct {
+	IsWritten  bool     // by this run
+	IsOneImage bool     // a cubin or PTX file
+	StaleParts []string // what it was made from: from before this run, and failing in a way that compiling again would cure
+}
+
+// Redo is how one of the steps would build the failing files again.
+type Redo struct {
+	build.Redo
+	Step build.Step
 }
 
 // Folder is a build folder.
 type Folder struct {
 	build.Folder
 	UsesShim bool // its Compiler is a mirror's
+	Options  []project.Option
 }
 
 // Project is a local folder, archive or script that the command names.
@@ -68,7 +98,7 @@ type Project struct {
 	Path     string
 	IsFolder bool
 	Recipe   string   // the text of its build files
-	Kept     []string // see build.Folder
+	Kept     []string // see build.Folder; only those from before this run
 }
 
 // Installed is a distribution that the command installed, or named and found there.

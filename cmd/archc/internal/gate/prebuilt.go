@@ -13,31 +13,31 @@ import (
 
 // prebuilt explains a named distribution that was installed, found installed or fetched without being compiled. Its
 // fix adds flags to the command, so that has to be one call of an installer.
-func (e Evidence) prebuilt() explanation {
+func (e Evidence) prebuilt() Explanation {
 	if e.FromSource || len(e.Steps) != 1 || e.Steps[0].Reinstall == nil {
-		return explanation{}
+		return Explanation{}
 	}
 	s, fromSource := e.Steps[0], []string{"--from-source"}
 	fetchesItself := project.Downloads(s.Named) // its build downloads a wheel
 	if s.Makes == build.NewFiles && len(s.Named) > 0 && (len(e.Projects) == 0 || fetchesItself) {
-		return explanation{Prebuilt{}, fix.Fix{Command: e.Again(fromSource)}}
+		return Explanation{Prebuilt{}, fix.Fix{Command: e.Again(fromSource)}}
 	}
 	d, isNamed := list.Find(e.Installed, func(d Installed) bool { return AsksFor(s, d.Distribution) })
 	fromFolder := slices.ContainsFunc(e.Projects, func(p Project) bool { return p.IsFolder })
 	var cause Cause
 	switch {
 	case s.Makes != build.Installs || !isNamed:
-		return explanation{}
+		return Explanation{}
 	case d.WasThere:
 		cause = AlreadyInstalled{d.Name}
 	case !fromFolder || fetchesItself:
 		cause = Prebuilt{d.Name}
 	default:
-		return explanation{}
+		return Explanation{}
 	}
 	if strings.HasSuffix(d.Origin, ".whl") {
-		return explanation{cause, fix.Fix{Advice: "install it from its source, not from this wheel", Command: rebuild.Command(d.Rebuild, e.Targets, "")}}
+		return Explanation{cause, fix.Fix{Advice: "install it from its source, not from this wheel", Command: rebuild.Command(d.Rebuild, e.Targets, "")}}
 	}
 	missing := list.Filter(s.Reinstall, func(flag string) bool { return !slices.Contains(e.Command, flag) })
-	return explanation{cause, fix.Fix{Command: e.Again(fromSource, missing...)}}
+	return Explanation{cause, fix.Fix{Command: e.Again(fromSource, missing...)}}
 }

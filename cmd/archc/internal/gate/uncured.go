@@ -1,74 +1,157 @@
 package gate
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"archc/archdb/fix"
 	"archc/archdb/list"
+	"archc/archdb/policy"
 	"archc/archdb/text"
-	"archc/cmd/archc/internal/rebuild"
+	"archc/cmd/archc/internal/survey"
+	"archc/compiler/record"
 	"archc/compiler/verify"
+	"archc/plugins/build"
 )
 
-// The explanations of code that the shim would have cured, had it compiled that code.
-
-func (e Evidence) otherCompiler() explanation {
-	f, ok := list.Find(e.Folders, func(f Folder) bool { return f.Compiler != "" && !f.UsesShim })
-	if !ok || len(e.Events) > 0 {
-		return explanation{}
+// uncured explains a file whose code the shim would have cured, had it compiled that code now.
+func (e Evidence) uncured(f *survey.File) Explanation {
+	known := e.Failing[f.Location.Path]
+	sources := e.sourcesOf(f)
+	isCompiledNow := sources != nil && list.Every(sources, func(source string) bool { return slices.Contains(Compiled(e.Events), source) })
+	if x := e.belowTheList(sources); x.Cause != nil {
+		return x
 	}
-	return explanation{OtherCompiler{f.Compiler}, fix.Fix{Advice: "configure a new folder through archc", Command: e.running(f.Afresh)}}
+	switch {
+	case known.IsOneImage:
+		return e.oneImage(known)
+	case isCompiledNow && known.IsWritten && known.StaleParts == nil:
+		return e.compiledSo(f)
+	}
+	stale := func() Explanation {
+		if known.StaleParts == nil && (sources == nil || known.IsWritten) {
+			return Explanation{}
+		}
+		return e.stale()
+	}
+	prebuilt := func() Explanation {
+		if len(e.Events) > 0 && sources != nil {
+			return Explanation{}
+		}
+		return e.prebuilt()
+	}
+	if x := firstOf(e.otherCompiler, stale, prebuilt); x.Cause != nil {
+		return x
+	}
+	if !known.IsWritten {
+		return e.notWritten(f)
+	}
+	return e.pastTheShim()
 }
 
-// staleFiles names the failing objects from before this run, and what was linked from them. It leaves out a failing
-// library of which no object or source is known: the user may not be able to build that again.
-func (e Evidence) staleFiles() explanation {
-	stale := slices.Clone(e.StaleObjects)
-	hasObjects := len(stale) > 0
+// sourcesOf lists the sources of a file's failing code, as far as the shim has compiled them.
+func (e Evidence) sourcesOf(f *survey.File) []string {
+	var sources []string
+	for _, x := range list.Filter(f.Findings, isCurable) {
+		sources = append(sources, list.Filter(x.Sources, func(source string) bool {
+			return slices.ContainsFunc(e.Entries, func(entry record.Entry) bool { return entry.Source == source })
+		})...)
+	}
+	return sources
+}
+
+func (e Evidence) otherCompiler() Explanation {
+	f, ok := list.Find(e.Folders, func(f Folder) bool { return f.Compiler != "" && !f.UsesShim })
+	if !ok || len(e.Events) > 0 || e.CatchNVCC {
+		return Explanation{}
+	}
+	advice := "clean it and add --catch-nvcc from now on; or configure a new folder through archc"
+	return Explanation{OtherCompiler{f.Compiler}, fix.Fix{Advice: advice, Command: e.running(f.Afresh)}}
+}
+
+// stale names all that the build kept from an earlier policy, so that one fix serves every file.
+func (e Evidence) stale() Explanation {
+	var kept []string
 	for _, f := range list.Filter(e.Verdicts.Files, NeedsCompiling) {
-		path := f.Location.Path
-		hasSources := slices.ContainsFunc(f.Findings, func(x verify.Finding) bool { return x.Sources != nil })
-		isProgram := !strings.Contains(filepath.Base(path), ".")
-		if f.Package == nil && !e.Written[path] && (hasObjects || hasSources || isProgram) {
-			stale = append(stale, path)
+		known := e.Failing[f.Location.Path]
+		kept = append(kept, known.StaleParts...)
+		if !known.IsWritten && f.Package == nil && (known.StaleParts != nil || e.sourcesOf(f) != nil) {
+			kept = append(kept, f.Location.Path)
 		}
 	}
-	if hasObjects {
-		stale = append(stale, e.kept()...)
+	if kept == nil {
+		return Explanation{}
 	}
-	return e.remove(Stale{Files: stale})
-}
-
-// staleModules explains a build in which setuptools found its extensions newer than their sources.
-func (e Evidence) staleModules() explanation {
-	return e.remove(Stale{BySetuptools: true, Files: list.Filter(e.kept(), func(path string) bool { return !e.Written[path] })})
-}
-
-func (e Evidence) kept() []string {
-	var paths []string
-	for _, p := range e.Projects {
-		paths = append(paths, p.Kept...)
+	cause := Stale{Files: text.Map(list.Distinct(kept), e.short)}
+	if command, _ := e.redo(nil); !command.IsZero() {
+		return Explanation{cause, fix.Fix{Command: command}}
 	}
-	return paths
-}
-
-func (e Evidence) remove(stale Stale) explanation {
-	if len(stale.Files) == 0 {
-		return explanation{}
+	if e.Redo != nil {
+		return Explanation{}
 	}
-	stale.Files = text.Map(list.Distinct(stale.Files), e.short)
-	return explanation{stale, fix.Fix{Command: rebuild.Remove(stale.Files).Then(e.Again(nil))}}
+	return Explanation{cause, fix.Advise("clean the build with its own tool, and run this again; archc knows no command that is sure to")}
 }
 
-func (e Evidence) nothingRebuilt() explanation {
-	if len(e.Events) > 0 {
-		return explanation{}
+// notWritten explains an older file of which nothing says who made it.
+func (e Evidence) notWritten(f *survey.File) Explanation {
+	command, followsPolicy := e.redo(nil)
+	if !command.IsZero() && !followsPolicy {
+		return Explanation{NotWritten{}, fix.Fix{Command: command}}
 	}
-	return firstOf(e.staleModules, e.prebuilt)
+	skip := []string{"--ignore", policy.PatternFor(f.Location.Path, func(dir string) bool { return dir == e.Dir })}
+	if e.Redo != nil {
+		return Explanation{NotItsOwn{}, fix.Fix{Advice: "get a copy that has these targets; or, if they never load it, skip it", Command: e.Again(skip)}}
+	}
+	return Explanation{NotWritten{}, fix.Advise("clean the build with its own tool, and run this again")}
 }
 
-func pastTheShim() explanation {
-	return explanation{PastTheShim{}, fix.Advise("have the build call `nvcc` from PATH or $CUDA_HOME/bin; build a prebuilt library through archc too, or skip it with --ignore GLOB")}
+var catching = []string{"--catch-nvcc"}
+
+func (e Evidence) pastTheShim() Explanation {
+	if e.CatchNVCC {
+		return Explanation{PastTheShim{IsCaught: true}, fix.Advise("build that code through archc too, or skip it with --ignore GLOB")}
+	}
+	command, _ := e.redo(catching)
+	if e.Redo == nil && !slices.ContainsFunc(e.Steps, func(s build.Step) bool { return s.Makes == build.Installs || s.Makes == build.NewFiles }) {
+		return Explanation{PastTheShim{}, fix.Fix{Advice: "clean the build if it keeps its files, then", Command: command}}
+	}
+	return Explanation{PastTheShim{}, fix.Fix{Command: command}}
+}
+
+// oneImage explains a cubin or PTX file, to which no architecture can be added.
+func (e Evidence) oneImage(known Failing) Explanation {
+	if command, _ := e.redo(nil); !known.IsWritten && !command.IsZero() && slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.TakesTargets }) {
+		return Explanation{OneImage{}, fix.Fix{Command: command}}
+	}
+	return Explanation{OneImage{}, fix.Advise("have the build make it for the oldest target as PTX, or with -fatbin, which takes every target; " +
+		"if the program picks among several such files, skip them with --ignore GLOB")}
+}
+
+// compiledSo explains code that the shim has just compiled, so that doing that again would change nothing.
+func (e Evidence) compiledSo(f *survey.File) Explanation {
+	x, _ := list.Find(f.Findings, isCurable)
+	isShims := slices.ContainsFunc(e.Events, func(event record.Event) bool { return slices.Contains(event.Outputs, f.Location.Path) })
+	switch x.Reason {
+	case verify.LostKernels, verify.NotLinked:
+		if !isShims && !slices.ContainsFunc(e.Events, func(event record.Event) bool { return event.Sources == nil && !event.Loose }) {
+			return e.pastTheShim() // the device link did
+		}
+	case verify.NoImage, verify.PTXOnly, verify.Unsettled:
+	default:
+		return Explanation{} // its own advice holds
+	}
+	return Explanation{LeftOut{}, fix.Advise("follow the shim's warning about it; if that GPU never calls it, exempt its source with a [[rule]]")}
+}
+
+// belowTheList explains sources that a project's own list keeps from an older target, by a macro.
+func (e Evidence) belowTheList(sources []string) Explanation {
+	hasFloor := slices.ContainsFunc(e.Entries, func(entry record.Entry) bool {
+		return slices.Contains(sources, entry.Source) && slices.Contains(e.Unserved, entry.Source)
+	})
+	if !hasFloor {
+		return Explanation{}
+	}
+	if f, ok := list.Find(e.Folders, func(f Folder) bool { return f.Options != nil }); ok {
+		return e.notListed(f, f.Options[0])
+	}
+	return Explanation{BelowFloor{}, fix.Advise("add the targets to the project's own list of architectures")}
 }

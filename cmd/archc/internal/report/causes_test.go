@@ -38,7 +38,8 @@ func checkWords[C any](t *testing.T, pkg string, word func(C) string, samples ..
 func TestEveryCauseHasWords(t *testing.T) {
 	checkWords[gate.Cause](t, "gate", wordCause,
 		gate.OutputsNotFound{}, gate.BuildsElsewhere{}, gate.SwitchedOff{}, gate.ForceCUDAOff{}, gate.AsksForGPU{}, gate.Prebuilt{},
-		gate.AlreadyInstalled{}, gate.Stale{}, gate.NeverCalled{}, gate.OtherCompiler{}, gate.PastTheShim{})
+		gate.AlreadyInstalled{}, gate.Stale{}, gate.NeverCalled{}, gate.OtherCompiler{}, gate.PastTheShim{}, gate.NotWritten{},
+		gate.NotItsOwn{}, gate.OneImage{}, gate.LeftOut{}, gate.BelowFloor{}, gate.NotListed{}, gate.CompilesFailed{}, gate.LoadsThroughMirror{})
 	mismatched, err := archdb.ParseTargets([]string{"h100@470"}, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -24,6 +24,9 @@ type Run struct {
 	Configured bool          `json:"configure_only"`
 	Sources    []string      `json:"sources"`
 	Added      []archdb.Code `json:"added"`
+	Asked      []archdb.Code `json:"asked"`
+	Made       []archdb.Code `json:"made"`
+	Unjudged   gate.Unjudged `json:"unjudged"`
 	Warnings   []string      `json:"warnings,omitempty"`
 	Errors     []string      `json:"errors,omitempty"`
 	Fast       []record.Fast `json:"fast,omitempty"`
@@ -35,12 +38,14 @@ type shimWork struct {
 	added              []archdb.Code
 	fast               []record.Fast
 	warnings, refusals []fix.Message // each once
+	shown              []string      // those of them that the user has seen
 }
 
 func sumUp(events []record.Event) shimWork {
 	w := shimWork{sources: gate.Compiled(events)}
 	for _, e := range events {
 		w.added = archdb.SortedCodes(append(w.added, e.Added...))
+		w.shown = append(w.shown, e.Shown...)
 		w.fast = append(w.fast, e.Fast...)
 		w.warnings = append(w.warnings, e.Warnings...)
 		if e.Refusal != nil {
@@ -60,29 +65,58 @@ func distinctMessages(messages []fix.Message) []fix.Message {
 func RunOf(r run.Result) Run {
 	verdicts := &survey.Report{OK: r.Status.OK(), Targets: r.Targets}
 	if r.Verdicts != nil {
-		verdicts = explained(r.Verdicts, r.Decision)
+		verdicts, _ = explained(r.Verdicts, r.Decision, false)
 	}
 	w := sumUp(r.Events)
 	return Run{
 		Verdicts: VerdictsOf(verdicts), Status: r.Command.Code, Configured: r.Decision.Outcome == gate.NothingToJudge,
 		Sources: append([]string{}, w.sources...), Added: append([]archdb.Code{}, w.added...),
-		Warnings: text.Strings(w.warnings), Errors: text.Strings(w.refusals), Fast: w.fast,
+		Asked: append([]archdb.Code{}, r.Decision.Asked...), Made: append([]archdb.Code{}, r.Decision.Made...), Unjudged: append(gate.Unjudged{}, r.Decision.Unjudged...),
+		Warnings: text.Strings(append(w.warnings, notices(r.Decision)...)), Errors: text.Strings(w.refusals), Fast: w.fast,
 	}
 }
 
-// Run writes a run's summary. It first repeats the shims' own messages on log, since a build tool may have buried them.
+func notices(d gate.Decision) []fix.Message {
+	var messages []fix.Message
+	for _, n := range d.Notices {
+		messages = append(messages, fix.Message{Text: wordCause(n.Cause), Fix: n.Fix})
+	}
+	return messages
+}
+
+// Run writes a run's summary. It first writes on log those of the shims' own messages that a build tool may have hidden.
 func (p Printer) Run(r run.Result, log Printer) {
-	w := sumUp(r.Events)
+	w, d := sumUp(r.Events), r.Decision
+	isNews := func(m fix.Message) bool { return !slices.Contains(w.shown, m.String()) }
 	if !r.Command.OK() {
-		log.repeat("", w.refusals)
+		log.repeat("", list.Filter(w.refusals, isNews))
 		return
 	}
-	log.repeat("warning: ", w.warnings)
-	compiled := text.Count(len(w.sources), "CUDA source") + " compiled"
-	switch {
-	case r.Decision.Outcome == gate.NothingToJudge:
+	log.repeat("warning: ", append(list.Filter(w.warnings, isNews), notices(d)...))
+	if d.Outcome == gate.NothingToJudge {
 		p.Message("nothing to verify yet; run the build through `archc run` too")
-		return
+	} else {
+		p.work(w, r)
+		verdicts, causes := explained(r.Verdicts, d, true)
+		p.findings(verdicts, causes, false)
+		if d.Swallowed == nil || !r.Verdicts.OK {
+			p.conclusion(verdicts)
+		}
+	}
+	if swallowed := distinctMessages(d.Swallowed); swallowed != nil {
+		p.repeat("", list.Filter(swallowed, isNews))
+		names := text.Map(swallowed, func(m fix.Message) string { return m.Text })
+		p.line(cell{"not ok", red}, cell{text: fmt.Sprintf(": the build went on without %s that archc made fail: %s",
+			text.Count(len(d.Swallowed), "compile"), text.Few(names, 1))})
+	}
+}
+
+// work says what the shims did, and what the gate did not judge.
+func (p Printer) work(w shimWork, r run.Result) {
+	compiled := text.Count(len(w.sources), "CUDA source") + " compiled"
+	loose := len(list.Filter(r.Events, func(e record.Event) bool { return e.Loose }))
+	switch {
+	case len(w.sources) == 0 && loose > 0:
 	case len(w.sources) == 0:
 		p.Message("no CUDA source was compiled")
 	case len(w.added) == 0:
@@ -90,13 +124,43 @@ func (p Printer) Run(r run.Result, log Printer) {
 	default:
 		p.Message(compiled + "; added " + text.List(w.added))
 	}
+	if loose > 0 {
+		p.Message(text.Count(loose, "compile") + " for a single architecture, such as -ptx or -cubin, ran unchanged")
+	}
+	switch d := r.Decision; {
+	case d.Asked != nil:
+		p.Message(fmt.Sprintf("asked for %s; made %s", text.List(d.Asked), text.List(d.Made)))
+	case d.Made != nil:
+		p.Message("made " + text.List(d.Made))
+	}
 	for _, line := range fastLines(w.fast) {
 		p.Message(line)
 	}
 	if sources := slowest(r.Events); len(sources) > 1 {
 		p.Message("slowest: " + strings.Join(sources, ", "))
 	}
-	p.Verdicts(explained(r.Verdicts, r.Decision), false)
+	for _, s := range r.Decision.Unjudged {
+		p.Message("not judged: " + wordSkipped(s))
+	}
+}
+
+var skips = map[gate.Skip]struct{ noun, which string }{
+	gate.Ignored:      {"path", "that the policy ignores"},
+	gate.UnknownForm:  {"file", "in a form that archc cannot read"},
+	gate.Gone:         {"compiled source", "whose code is in no file that archc found"},
+	gate.OlderFile:    {"file", "with device code that this build has not been seen to make"},
+	gate.OlderArchive: {"archive", "that this build has not been seen to make"},
+	gate.Dependency:   {"cubin or PTX file", "that came with dependencies"},
+	gate.OtherBuild:   {"folder", "that another tool builds"},
+	gate.TooLarge:     {"folder", "too large to search to the end"},
+}
+
+func wordSkipped(s gate.Skipped) string {
+	words := text.Count(s.Count, skips[s.Reason].noun) + " " + skips[s.Reason].which
+	if s.Paths != nil {
+		words += ": " + text.Printable(text.Few(text.Map(s.Paths, short), 3))
+	}
+	return words
 }
 
 func (p Printer) repeat(label string, messages []fix.Message) {

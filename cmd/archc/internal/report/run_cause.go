@@ -5,33 +5,68 @@ import (
 	"slices"
 	"strings"
 
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/gate"
 	"archc/cmd/archc/internal/survey"
 )
 
-// explained returns the verdicts with the gate's cause and fix in the findings that it explains.
-func explained(r *survey.Report, d gate.Decision) *survey.Report {
+// explained returns the verdicts with the gate's fixes, and the words for its causes. Each file's message gains its
+// cause, unless those are to be printed apart.
+func explained(r *survey.Report, d gate.Decision, apart bool) (*survey.Report, []cause) {
 	result := *r
-	result.Files = nil
+	result.Files, result.OK = nil, r.OK && d.OK()
+	var causes []cause
 	for _, f := range r.Files {
 		file := *f
-		file.Findings = slices.Clone(f.Findings)
+		file.Findings, file.Warnings = slices.Clone(f.Findings), slices.Clone(f.Warnings)
 		for i, x := range f.Findings {
-			if !d.Explains(f, x) {
+			why := d.Explain(f, x)
+			if why.Cause == nil {
+				file.Findings[i] = x.WithRemedy(d.Complete(x.Remedy))
 				continue
 			}
-			cause := wordCause(d.Cause)
-			if d.Outcome == gate.NoDeviceCode {
-				x.Message = "no device code came out of the build: " + cause
-			} else {
-				x.Message += ". " + strings.ToUpper(cause[:1]) + cause[1:]
+			switch words := wordCause(why.Cause); {
+			case d.Outcome == gate.NoDeviceCode:
+				x.Message = "no device code came out of the build: " + words
+			case apart:
+				causes = withCause(causes, words, short(f.Location.Path))
+			default:
+				x.Message += ". " + strings.ToUpper(words[:1]) + words[1:]
 			}
-			file.Findings[i] = x.WithRemedy(d.Fix)
+			file.Findings[i] = x.WithRemedy(why.Fix)
+		}
+		for i, w := range f.Warnings {
+			file.Warnings[i] = w.WithRemedy(d.Complete(w.Remedy))
 		}
 		result.Files = append(result.Files, &file)
 	}
-	return &result
+	return &result, causes
+}
+
+// cause is the reason why some files fail.
+type cause struct {
+	words string
+	paths []string
+}
+
+func withCause(causes []cause, words, path string) []cause {
+	i := slices.IndexFunc(causes, func(c cause) bool { return c.words == words })
+	if i < 0 {
+		return append(causes, cause{words, []string{path}})
+	}
+	causes[i].paths = list.Distinct(append(causes[i].paths, path))
+	return causes
+}
+
+func (p Printer) causes(causes []cause) {
+	for _, c := range causes {
+		label := "cause: "
+		if len(causes) > 1 {
+			label = "cause for " + text.Few(c.paths, 3) + ": "
+		}
+		p.line(cell{label, bold}, cell{text: c.words})
+	}
 }
 
 func wordCause(cause gate.Cause) string {
@@ -41,7 +76,7 @@ func wordCause(cause gate.Cause) string {
 	case gate.BuildsElsewhere:
 		return c.Program + " runs the build in an environment of its own, which archc's settings do not reach"
 	case gate.SwitchedOff:
-		return fmt.Sprintf("%s=OFF in %s", c.Name, short(c.File))
+		return fmt.Sprintf("%s=%s in %s", c.Name, c.Value, short(c.File))
 	case gate.ForceCUDAOff:
 		return "FORCE_CUDA=0 is set"
 	case gate.AsksForGPU:
@@ -54,17 +89,32 @@ func wordCause(cause gate.Cause) string {
 	case gate.AlreadyInstalled:
 		return c.Name + " was installed already, so nothing was built"
 	case gate.Stale:
-		tool := "the build"
-		if c.BySetuptools {
-			tool = "setuptools"
-		}
-		return tool + " looks only at file times, and kept these stale files: " + text.Few(c.Files, 8)
+		return "the build looks only at file times, and kept these stale files: " + text.Few(c.Files, 8)
+	case gate.NotWritten:
+		return "this run did not write it, so it is left from an earlier build; or it is prebuilt, and --ignore GLOB skips it"
+	case gate.NotItsOwn:
+		return "the build has no rule that makes it, so it is prebuilt or left over"
+	case gate.OneImage:
+		return "a cubin or PTX file holds one architecture, so the shim cannot add any to it"
+	case gate.LeftOut:
+		return "the shim built it in this run, and could not give it that target"
+	case gate.BelowFloor:
+		return "a macro of the project's keeps these sources from GPUs older than its own list"
+	case gate.NotListed:
+		return fmt.Sprintf("%s picks sources or macros by its %s, which lacks %s, so it leaves out the code that it has for that", c.Project, c.Option, text.List(c.Targets))
+	case gate.CompilesFailed:
+		return "nvcc failed, and the build went on without it"
+	case gate.LoadsThroughMirror:
+		return "these look for CUDA's libraries through a mirror in archc's cache: " + text.Few(c.Files, 3)
 	case gate.NeverCalled:
 		return "nvcc was never called, so the build has no CUDA sources or has them switched off"
 	case gate.OtherCompiler:
 		return fmt.Sprintf("this folder was configured with %s, which is not the shim", c.Path)
 	case gate.PastTheShim:
-		return "that code did not go through the shim: it is prebuilt, came from a cache, or the build calls nvcc by a path of its own"
+		if c.IsCaught {
+			return "that code did not go through the shim, nor through any other nvcc: it is prebuilt, came from a cache, or has another compiler"
+		}
+		return "that code did not go through the shim: the build calls nvcc by a path of its own, or the code is prebuilt or came from a cache"
 	}
 	return fmt.Sprintf("%T", cause) // a test sees that each has its words
 }

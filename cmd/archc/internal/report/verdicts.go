@@ -31,6 +31,11 @@ func healthy(f *survey.File) bool {
 
 // Verdicts writes a table of files against targets, failures first, then the grounds and each fix once.
 func (p Printer) Verdicts(r *survey.Report, all bool) {
+	p.findings(r, nil, all)
+	p.conclusion(r)
+}
+
+func (p Printer) findings(r *survey.Report, causes []cause, all bool) {
 	var failing, notable, fine []*survey.File
 	for _, f := range r.Files {
 		switch {
@@ -58,15 +63,13 @@ func (p Printer) Verdicts(r *survey.Report, all bool) {
 	if omitted > 0 {
 		p.Line(fmt.Sprintf("and %d more; --all lists them", omitted))
 	}
-	for _, f := range shown {
-		p.grounds(f, r, all)
-	}
+	p.grounds(shown, r, all)
 	p.Line("")
 	p.warnings(fine)
+	p.causes(causes)
 	for _, remedy := range fixes(r) {
 		p.fix(remedy)
 	}
-	p.conclusion(r, len(failing))
 }
 
 // foldedRows counts healthy files, with a row for each set of verdicts.
@@ -89,8 +92,34 @@ func verdictRow(name string, f *survey.File) []cell {
 	return row
 }
 
-// grounds says why a file is not native, once for the targets that share a reason.
-func (p Printer) grounds(f *survey.File, r *survey.Report, all bool) {
+// grounds says why files are not native, once for the files that share all their reasons.
+func (p Printer) grounds(shown []*survey.File, r *survey.Report, all bool) {
+	var order []string
+	titles := map[string][]string{}
+	for _, f := range shown {
+		lines := strings.Join(text.Map(groundsOf(f, r, all), text.Printable), "\n")
+		title := short(f.Location.String())
+		if f.Package != nil {
+			title += fmt.Sprintf(" (%s)", strings.TrimSpace(f.Package.Name+" "+f.Package.Version))
+		}
+		if titles[lines] == nil && lines != "" {
+			order = append(order, lines)
+		}
+		titles[lines] = append(titles[lines], title)
+	}
+	for _, lines := range order {
+		p.Line("")
+		for _, title := range titles[lines] {
+			p.line(cell{title, bold})
+		}
+		for line := range strings.SplitSeq(lines, "\n") {
+			p.Line("  " + line)
+		}
+	}
+}
+
+// groundsOf says why a file is not native, once for the targets that share a reason.
+func groundsOf(f *survey.File, r *survey.Report, all bool) []string {
 	most := maxNames
 	if all {
 		most = math.MaxInt
@@ -116,18 +145,7 @@ func (p Printer) grounds(f *survey.File, r *survey.Report, all bool) {
 	for _, w := range f.Warnings {
 		lines = append(lines, "warning: "+w.Message)
 	}
-	if lines == nil {
-		return
-	}
-	title := short(f.Location.String())
-	if f.Package != nil {
-		title += fmt.Sprintf(" (%s)", strings.TrimSpace(f.Package.Name+" "+f.Package.Version))
-	}
-	p.Line("")
-	p.line(cell{title, bold})
-	for _, line := range lines {
-		p.Line("  " + line)
-	}
+	return lines
 }
 
 func clip(name string, whole bool) string {
@@ -203,7 +221,8 @@ func oldest(r *survey.Report, i int) archdb.Need {
 	return need
 }
 
-func (p Printer) conclusion(r *survey.Report, failing int) {
+func (p Printer) conclusion(r *survey.Report) {
+	failing := len(list.Filter(r.Files, func(f *survey.File) bool { return !f.OK }))
 	var order []string
 	byDriver := map[string][]string{}
 	for i, t := range r.Targets {

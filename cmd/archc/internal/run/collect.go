@@ -1,20 +1,20 @@
 package run
 
 import (
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"archc/archdb"
 	"archc/archdb/files"
 	"archc/archdb/fix"
 	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/gate"
-	"archc/cmd/archc/internal/rebuild"
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler/record"
 	"archc/plugins"
-	"archc/plugins/build"
 	"archc/plugins/home"
 	"archc/plugins/project"
 	"archc/plugins/scan"
@@ -27,25 +27,72 @@ func (b *Build) collect() (gate.Evidence, []record.Entry, error) {
 		return gate.Evidence{}, nil, err
 	}
 	o := b.findOutputs()
+	b.openRecord(o, named)
+	j, others := b.judgeOutputs(named, o)
+	entries := b.entries(j)
 	e := gate.Evidence{
-		Invocation: b.Invocation, Targets: b.setup.Policy.Targets, Steps: b.steps, Events: b.events,
-		MadeAny: len(o.files[product])+len(o.files[object]) > 0, Configured: len(o.configured) > 0,
+		Invocation: b.Invocation, Targets: b.setup.Policy.Targets, Steps: b.steps, Events: b.events, Verdicts: j.Report, Entries: entries,
+		HoldsCode: len(named) > 0 || gate.HoldsCode(j.Report, o.installed, b.events), Configured: len(o.configured) > 0,
+		MadeAny: len(o.candidates) > 0, Unserved: b.unserved, Unjudged: o.unjudged, Folders: b.describeFolders(o),
 	}
-	var entries []record.Entry
-	for _, paths := range o.files {
-		e.Verdicts, entries = b.survey(named, paths, o.installed)
-		e.HoldsCode = len(named) > 0 || gate.HoldsCode(e.Verdicts, o.installed, b.events)
-		if e.HoldsCode {
-			break
+	mirrors, _ := files.PeekCache(home.CacheFolder)
+	for _, path := range slices.Sorted(maps.Keys(j.shelf.byPath)) {
+		if c := j.shelf.of(path); !o.fetched[path] {
+			e.Made = archdb.SortedCodes(append(e.Made, c.codes...))
+			if slices.ContainsFunc(c.runPath, func(dir string) bool { return strings.HasPrefix(dir, mirrors+"/") }) {
+				e.ThroughMirror = append(e.ThroughMirror, path)
+			}
 		}
 	}
-	if !e.HoldsCode {
-		e.Verdicts, _ = b.survey(nil, nil, nil)
+	if e.HoldsCode {
+		b.memory.Outputs = list.Filter(onDisk(j.Files), func(path string) bool { return !o.fetched[path] && o.seen[files.Real(path)] })
+	} else {
+		e.Verdicts = b.survey(nil, nil, &outputs{}).Report
 	}
 	if !e.Verdicts.OK {
-		b.collectClues(&e, o)
+		b.collectClues(&e, o, j, others)
 	}
 	return e, entries, nil
+}
+
+// judgeOutputs judges what the build surely made, and then whatever else holds code that those do not. It also returns
+// the contents of those other candidates.
+func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf) {
+	pathsOf := func(candidates []gate.Candidate) []string {
+		return text.Map(candidates, func(c gate.Candidate) string { return c.Path })
+	}
+	sure := pathsOf(list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role == gate.Made }))
+	rest := list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made })
+	j := b.survey(named, sure, o)
+	others := newShelf()
+	others.read(pathsOf(rest))
+	for i, c := range rest {
+		held := others.of(c.Path)
+		rest[i].Hashes, rest[i].IsBroken, rest[i].IsOpaque = held.hashes, held.isBroken, c.IsObject && held.hashes == nil && held.awaitsLink
+	}
+	more, older := gate.Select(gate.Choice{
+		Candidates: rest, Judged: j.shelf.hashes(), Events: b.events, OnlyPackages: b.onlyPackages(),
+		HoldsCode: len(named) > 0 || gate.HoldsCode(j.Report, o.installed, b.events),
+	})
+	o.unjudged.Add(gate.OlderFile, older...)
+	if more != nil {
+		j = b.survey(named, slices.Concat(sure, more), o)
+	}
+	if b.unserved = gate.Unserved(b.entries(j), b.setup.Policy.Targets); b.unserved != nil {
+		j = b.survey(named, slices.Concat(sure, more), o)
+	}
+	o.unjudged.Add(gate.Gone, gate.GoneSources(b.events, j.shelf.hashes(), others.hashes())...)
+	return j, others
+}
+
+func (b *Build) describeFolders(o *outputs) []gate.Folder {
+	var all []gate.Folder
+	for _, f := range plugins.Folders(list.Distinct(slices.Concat(b.folders(), o.configured))...) {
+		_, usesShim := home.Of(f.Compiler)
+		f.SwitchesOff = project.SwitchesOff(f)
+		all = append(all, gate.Folder{Folder: f, UsesShim: usesShim, Options: project.Options(f)})
+	}
+	return all
 }
 
 // namedOutputs expands what --verify names. The shell could not, as the build had yet to make the files.
@@ -64,43 +111,6 @@ func (b *Build) namedOutputs() ([]string, error) {
 		}
 	}
 	return text.Map(paths, files.Real), nil
-}
-
-// collectClues adds what may explain a failure.
-func (b *Build) collectClues(e *gate.Evidence, o *outputs) {
-	e.ForceCUDAOff = os.Getenv("FORCE_CUDA") == "0"
-	for _, f := range plugins.Folders(slices.Concat(b.folders(), o.configured)...) {
-		_, usesShim := home.Of(f.Compiler)
-		e.Folders = append(e.Folders, gate.Folder{Folder: f, UsesShim: usesShim})
-	}
-	for _, d := range o.installed {
-		e.Installed = append(e.Installed, gate.Installed{Distribution: d, WasThere: d.Installed.Before(b.start), Rebuild: rebuild.Find(build.Product{Distribution: d})})
-	}
-	objects, inQuestion := o.files[object], onDisk(e.Verdicts.Files)
-	for _, s := range b.steps {
-		for _, path := range s.Local {
-			p := gate.Project{Path: path, IsFolder: files.IsDir(path), Recipe: project.Recipe(path)}
-			for _, f := range plugins.Folders(path) {
-				p.Kept = append(p.Kept, f.Kept...)
-				objects = slices.Concat(objects, filesUnder(f.Objects...))
-			}
-			e.Projects, inQuestion = append(e.Projects, p), append(inQuestion, p.Kept...)
-		}
-	}
-	e.Written = map[string]bool{}
-	for _, path := range inQuestion {
-		e.Written[path] = b.isNew(path)
-	}
-	if e.HoldsCode {
-		e.StaleObjects = b.staleAmong(objects)
-	}
-}
-
-// staleAmong returns the objects from before this run that compiling again would cure.
-func (b *Build) staleAmong(paths []string) []string {
-	old := list.Filter(paths, func(path string) bool { return !b.isNew(path) && stageOf(path) == object })
-	r := survey.Run(survey.Request{Arguments: []survey.Argument{{Paths: old}}, Policy: b.setup.Policy, Record: b.lookup, Planned: true, Torch: b.torch()})
-	return onDisk(list.Filter(r.Files, gate.NeedsCompiling))
 }
 
 func onDisk(judged []*survey.File) []string {

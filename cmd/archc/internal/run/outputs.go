@@ -11,158 +11,278 @@ import (
 	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/gate"
+	"archc/compiler/record"
+	"archc/compiler/rewrite"
 	"archc/plugins"
 	"archc/plugins/build"
 	"archc/plugins/python"
 )
 
-func (b *Build) isNew(path string) bool {
+// isWritten reports whether a file's contents are from this run.
+func (b *Build) isWritten(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.ModTime().Before(b.start)
 }
 
-// stage is how far along a file is. The gate judges the furthest stage that has device code: a library shows all
-// that its objects would, and also what the link added.
-type stage int
-
-const (
-	product stage = iota // a library, a program, a wheel
-	object
-	single // a cubin or PTX file
-	stages
-	source = stages
-)
-
-func stageOf(path string) stage {
-	name := filepath.Base(path)
-	switch ext := filepath.Ext(name); {
-	case slices.Contains([]string{".so", ".a", ".whl", ".egg", ".pyd", ".dll", ".conda", ".node"}, ext) || strings.Contains(name, ".so."):
-		return product
-	case ext == ".o" || ext == ".obj" || ext == ".fatbin":
-		return object
-	case ext == ".cubin" || ext == ".ptx":
-		return single
-	}
-	if info, err := os.Stat(path); err == nil && info.Mode()&0o111 != 0 {
-		return product
-	}
-	return source
+// isNew also takes a file that this run copied or unpacked with an old time.
+func (b *Build) isNew(path string) bool {
+	arrived, err := files.Arrived(path)
+	return err == nil && !arrived.Before(b.start)
 }
 
-// outputs is what a build made, or would have.
+// outputs is what a build made, or may have.
 type outputs struct {
-	files      [stages][]string
+	candidates []gate.Candidate
+	unjudged   gate.Unjudged
 	installed  []*python.Distribution
-	configured []string // folders, by a step that archc does not know
+	fetched    map[string]bool // files that came built
+	configured []string        // folders, by a step that archc does not know
+	records    []string        // folders with a record.Folder
+
+	seen          map[string]bool // by their real paths
+	intermediates []string        // how their paths start
 }
 
-func (o *outputs) add(paths ...string) {
-	for _, path := range paths {
-		if s := stageOf(path); s != source && files.Exists(path) {
-			o.files[s] = append(o.files[s], path)
+// add notes a file, unless it is noted already: so the surest sources of files are asked first.
+func (o *outputs) add(path string, f form, role gate.Role) {
+	real := files.Real(path)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || f == noOutput || o.seen[real] || rewrite.IsProbeFile(path) {
+		return
+	}
+	o.seen[real] = true
+	isIntermediate := slices.ContainsFunc(o.intermediates, func(start string) bool { return strings.HasPrefix(path, start) })
+	switch {
+	case f == loose && isIntermediate:
+	case f == foreign && role <= gate.Part:
+		o.unjudged.Add(gate.UnknownForm, path)
+	case f == archive && role == gate.Older:
+		o.unjudged.Add(gate.OlderArchive, path)
+	case f != foreign:
+		if f == object && role == gate.Made {
+			role = gate.Part
 		}
+		o.candidates = append(o.candidates, gate.Candidate{Path: path, Role: role, IsObject: f == object, IsLoose: f == loose})
 	}
 }
 
-// findOutputs looks where each step puts its results.
+// findOutputs looks where each step puts its results, and where the shim saw them go.
 func (b *Build) findOutputs() *outputs {
-	o := &outputs{}
+	o := &outputs{fetched: map[string]bool{}, seen: map[string]bool{}, intermediates: b.intermediates()}
+	var older []string
 	for _, s := range b.steps {
 		switch s.Makes {
 		case build.Nothing:
 		case build.Installs:
-			o.installed = append(o.installed, b.installedBy(s)...)
+			b.findInstalled(o, s)
 		case build.NewFiles:
 			b.findWheels(o, s)
 		case build.InFolder:
-			findInFolder(o, s)
+			older = append(older, b.findInFolder(o, s)...)
 		case build.Anything:
 			b.findNew(o, s)
+			b.findInstalled(o, s)
 		}
 	}
-	// A Makefile may write anywhere. And if no step seemed to build, the shim knows better.
-	if slices.ContainsFunc(b.steps, func(s build.Step) bool { return s.Makes == build.InFolder }) ||
-		list.Every(b.steps, func(s build.Step) bool { return s.Makes == build.Nothing }) {
-		for _, e := range b.events {
-			o.add(e.Outputs...)
+	b.findShims(o)
+	if !b.onlyPackages() && !b.onlyPrepares() {
+		for _, path := range b.memory.Outputs {
+			o.add(path, formOfMade(path), gate.Made)
 		}
 	}
-	for _, d := range o.installed {
-		for _, path := range d.Files() {
-			if files.IsDir(path) {
-				o.add(filesUnder(path)...)
-			} else {
-				o.add(path)
-			}
-		}
-	}
-	for s := range o.files {
-		o.files[s] = list.Distinct(o.files[s])
+	for _, path := range older {
+		o.add(path, formOf(path), gate.Older)
 	}
 	return o
 }
 
-// findInFolder takes all of a step's folder, but for other tools' build folders, which a source tree may hold.
-func findInFolder(o *outputs, s build.Step) {
+// onlyPackages reports whether the build's results are packages, so that all else that it makes is on the way to those.
+func (b *Build) onlyPackages() bool {
+	packages := func(s build.Step) bool { return s.Makes == build.Installs || s.Makes == build.NewFiles }
+	return slices.ContainsFunc(b.steps, packages) && list.Every(b.steps, func(s build.Step) bool { return packages(s) || s.Makes == build.Nothing })
+}
+
+// onlyPrepares reports whether no step has to make anything.
+func (b *Build) onlyPrepares() bool {
+	return list.Every(b.steps, func(s build.Step) bool { return s.Makes == build.Nothing || s.MayBeIdle && s.Makes == build.Anything })
+}
+
+// intermediates says how the paths start of the files that were only on the way to others: what --keep left, and PTX
+// that was compiled further.
+func (b *Build) intermediates() []string {
+	starts := slices.Clone(b.memory.Intermediates)
+	for _, e := range b.events {
+		starts = append(starts, e.Intermediates...)
+		starts = append(starts, list.Filter(e.Sources, func(source string) bool { return filepath.Ext(source) == ".ptx" && b.isWritten(source) })...)
+	}
+	// A file that a line was asked to make is never one of them.
+	return list.Filter(list.Distinct(starts), func(start string) bool {
+		return !slices.ContainsFunc(b.events, func(e record.Event) bool {
+			return e.Loose && start != e.Outputs[0] && strings.HasPrefix(e.Outputs[0], start)
+		})
+	})
+}
+
+// findInFolder takes all of a step's folder, but for other tools' build folders, which a source tree may hold. It
+// returns the files that may as well be someone else's, or left over: those from before this run that are objects,
+// archives, or in hidden or linked folders.
+func (b *Build) findInFolder(o *outputs, s build.Step) (older []string) {
 	isStandalone := func(f build.Folder) bool { return f.Standalone }
 	ownsNested := s.Recursive || slices.ContainsFunc(plugins.Folders(s.Folder), isStandalone)
-	o.add(walk(s.Folder, func(dir string, kept []build.Folder) bool {
-		return slices.Contains(s.Skips, filepath.Base(dir)) || !ownsNested && slices.ContainsFunc(kept, isStandalone)
-	}).files...)
+	isSkipped := func(dir string) bool { return slices.Contains(s.Skips, filepath.Base(dir)) }
+	t := o.walk(s.Folder, func(dir string, kept []build.Folder) bool {
+		return isSkipped(dir) || !ownsNested && slices.ContainsFunc(kept, isStandalone)
+	})
+	o.unjudged.Add(gate.OtherBuild, list.Filter(t.skipped, func(dir string) bool { return !isSkipped(dir) })...)
+	for i, path := range slices.Concat(t.files, t.aside) {
+		switch f := formOf(path); {
+		case b.isNew(path):
+			o.add(path, formOfMade(path), gate.Made)
+		case i < len(t.files) && (f == product || f == loose):
+			o.add(path, f, gate.Made)
+		case f != noOutput:
+			older = append(older, path)
+		}
+	}
+	return older
+}
+
+func (o *outputs) walk(root string, skip func(dir string, kept []build.Folder) bool) tree {
+	t := walk(root, skip)
+	o.records = append(o.records, t.records...)
+	if t.isCut {
+		o.unjudged.Add(gate.TooLarge, root)
+	}
+	return t
 }
 
 // findWheels takes the wheels that a step wrote. If it wrote none, it found the named ones there already.
 func (b *Build) findWheels(o *outputs, s build.Step) {
 	for _, folder := range s.New {
-		paths := walk(folder, func(dir string, _ []build.Folder) bool { return filepath.Base(dir) == "build" }).files
-		wheels := list.Filter(paths, func(path string) bool { return b.isNew(path) && stageOf(path) == product })
+		paths := o.walk(folder, func(dir string, _ []build.Folder) bool { return filepath.Base(dir) == "build" }).files
+		wheels := list.Filter(paths, func(path string) bool { return b.isNew(path) && (formOf(path) == product || formOf(path) == loose) })
 		if wheels == nil {
 			wheels = list.Filter(paths, func(path string) bool {
 				name, _, _ := strings.Cut(filepath.Base(path), "-")
-				return filepath.Dir(path) == folder && filepath.Ext(path) == ".whl" && slices.Contains(s.Named, python.NormalName(name))
+				isNamed := filepath.Dir(path) == folder && filepath.Ext(path) == ".whl" && slices.Contains(s.Named, python.NormalName(name))
+				return isNamed || slices.Contains(b.memory.Outputs, path)
 			})
 		}
-		o.add(wheels...)
-	}
-}
-
-// findNew serves an unknown tool. It takes whatever is new where the step and the shim ran, and what the command
-// made last time.
-func (b *Build) findNew(o *outputs, s build.Step) {
-	for _, root := range b.rootsOf(s) {
-		t := walk(root, nil)
-		o.add(list.Filter(t.files, b.isNew)...)
-		for _, f := range t.folders {
-			if b.isNew(f.Marker) {
-				o.configured = append(o.configured, f.Path)
-			}
+		for _, path := range wheels {
+			o.add(path, formOf(path), gate.Made)
+			o.fetched[path] = len(s.Local) == 0
 		}
 	}
-	o.installed = append(o.installed, b.installedBy(s)...)
-	o.add(b.memory.Outputs...)
 }
 
-func (b *Build) rootsOf(s build.Step) []string {
+// findNew serves an unknown tool. It takes whatever is new where the step and the shim ran.
+func (b *Build) findNew(o *outputs, s build.Step) {
 	roots := append(b.workedIn(), s.Dir, cmp.Or(s.Folder, s.Dir))
 	if b.python != nil {
 		roots = append(roots, b.python.JITFolders()...)
 	}
 	for _, e := range b.events {
-		roots = append(roots, e.Dir)
-		roots = append(roots, text.Map(e.Outputs, filepath.Dir)...)
+		roots = append(roots, list.Filter(append(text.Map(e.Outputs, filepath.Dir), e.Dir), isOneBuilds)...)
 	}
-	return list.Distinct(roots)
+	for _, root := range list.Distinct(roots) {
+		t := o.walk(root, nil)
+		for _, path := range list.Filter(slices.Concat(t.files, t.aside), b.isNew) {
+			o.add(path, formOfMade(path), gate.Made)
+		}
+		for _, f := range t.folders {
+			if b.isWritten(f.Marker) {
+				o.configured = append(o.configured, f.Path)
+			}
+		}
+	}
 }
 
-// installedBy returns the distributions that a step installed, or named and found already there.
-func (b *Build) installedBy(s build.Step) []*python.Distribution {
-	var sites []string
-	if s.Site != "" {
-		sites = []string{s.Site}
-	} else if b.python != nil {
-		sites = b.python.Sites
+// isOneBuilds reports whether a folder may be a build's own, unlike those that many programs write to.
+func isOneBuilds(dir string) bool {
+	home, _ := os.UserHomeDir()
+	return !slices.Contains([]string{"/", "/tmp", "/var/tmp", filepath.Clean(os.TempDir()), home}, dir)
+}
+
+// findInstalled takes the distributions that a step installed, or named and found already there.
+func (b *Build) findInstalled(o *outputs, s build.Step) {
+	for _, d := range python.Installed(b.sitesOf(s)...) {
+		if d.Installed.Before(b.start) && !gate.AsksFor(s, d) {
+			continue
+		}
+		o.installed = append(o.installed, d)
+		isAskedFor := d.Requested || gate.AsksFor(s, d)
+		isFromSource := d.Origin != "" && !strings.HasSuffix(d.Origin, ".whl")
+		isBuilt := isFromSource || isAskedFor && len(b.events) > 0
+		for _, entry := range d.Files() {
+			paths := []string{entry}
+			if files.IsDir(entry) {
+				paths = filesUnder(entry)
+			}
+			for _, path := range paths {
+				switch f := formOf(path); {
+				case f == product, f == loose && (isAskedFor || isBuilt):
+					o.add(path, f, gate.Made)
+					o.fetched[path] = !isBuilt && !slices.Contains(b.memory.Outputs, path)
+				case f == loose:
+					o.unjudged.Add(gate.Dependency, path)
+				case f == object && isAskedFor:
+					o.add(path, f, gate.Older)
+				}
+			}
+		}
 	}
-	return list.Filter(python.Installed(sites...), func(d *python.Distribution) bool {
-		return !d.Installed.Before(b.start) || gate.AsksFor(s, d)
-	})
+}
+
+func (b *Build) sitesOf(s build.Step) []string {
+	switch {
+	case s.Site != "":
+		return []string{s.Site}
+	case b.python != nil:
+		return b.python.Sites
+	}
+	return nil
+}
+
+// findShims takes what the shim wrote. Where that lies outside the folders searched so far, the host's linker has most
+// likely put the result near it.
+func (b *Build) findShims(o *outputs) {
+	role := gate.Made
+	if b.onlyPackages() {
+		role = gate.Part
+	}
+	var areas []string
+	for _, e := range b.events {
+		for _, path := range e.Outputs {
+			if e.Failed || !b.isNew(path) {
+				continue
+			}
+			if !o.seen[files.Real(path)] && role == gate.Made {
+				areas = append(areas, b.areaAround(path))
+			}
+			f := formOfMade(path)
+			if f == noOutput && e.Loose {
+				f = foreign
+			}
+			o.add(path, f, role)
+		}
+	}
+	for _, area := range list.Distinct(areas) {
+		t := o.walk(area, nil)
+		for _, path := range list.Filter(slices.Concat(t.files, t.aside), b.isNew) {
+			o.add(path, formOf(path), gate.Nearby)
+		}
+	}
+}
+
+// areaAround returns the folder a few levels above an output, short of one that others share or that holds the project.
+func (b *Build) areaAround(output string) string {
+	const levels = 4
+	dirs := files.Upward(filepath.Dir(output))
+	area := dirs[0]
+	for _, dir := range dirs[1:min(levels+1, len(dirs))] {
+		if !isOneBuilds(area) || !isOneBuilds(dir) || slices.Contains(files.Upward(b.Dir)[1:], dir) {
+			break
+		}
+		area = dir
+	}
+	return area
 }

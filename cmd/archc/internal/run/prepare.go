@@ -9,8 +9,10 @@ import (
 	"archc/archdb/fix"
 	"archc/archdb/policy"
 	"archc/archdb/text"
+	"archc/cmd/archc/internal/cache"
 	"archc/cmd/archc/internal/setup"
 	"archc/compiler/nvcc"
+	"archc/compiler/record"
 	"archc/plugins"
 	"archc/plugins/build"
 	"archc/plugins/home"
@@ -18,8 +20,11 @@ import (
 
 // prepare makes the mirror and the shims' journal, and marks for a rebuild what another policy built.
 func (b *Build) prepare() (cleanUp func(), err error) {
-	if b.env, err = b.setup.Environment(setup.Options{Torch: b.python.Torch(), FromSource: b.FromSource, Steps: b.steps}); err != nil {
+	if b.env, err = b.setup.Environment(setup.Options{Torch: b.python.Torch(), FromSource: b.FromSource, CatchNVCC: b.CatchNVCC, Steps: b.steps}); err != nil {
 		return nil, err
+	}
+	for _, warning := range b.env.Warnings {
+		b.Warn(warning)
 	}
 	if err := b.restamp(); err != nil {
 		return nil, err
@@ -28,13 +33,18 @@ func (b *Build) prepare() (cleanUp func(), err error) {
 	if err != nil {
 		return nil, fix.Advise("set TMPDIR to a folder that you can write to").Errorf("%w", err)
 	}
-	cleanUp = func() { _ = os.Remove(journal.Name()) }
+	b.journal = files.Real(journal.Name())
+	stopSharing, releaseCaches := record.ShareMessages(b.journal), cache.Hold(b.env.Fingerprint)
+	cleanUp = func() {
+		stopSharing()
+		releaseCaches()
+		_ = os.Remove(b.journal)
+	}
 	info, err := journal.Stat()
 	if err := cmp.Or(err, journal.Close()); err != nil {
 		cleanUp()
 		return nil, err
 	}
-	b.journal = files.Real(journal.Name())
 	b.start = info.ModTime() // by the clock that files get their times from
 	return cleanUp, nil
 }
@@ -48,6 +58,9 @@ func (b *Build) restamp() error {
 		}
 	}
 	for _, f := range plugins.Folders(dirs...) {
+		if mirror, ok := home.Of(f.Compiler); ok && mirror != b.env.Mirror {
+			_ = mirror.Renew() // else the folder goes on with the archc that it has
+		}
 		if first, ok := b.otherToolkitOf(f); ok && !first.Version.Matches(b.setup.Toolkit.Version) {
 			b.Warn(fix.Message{
 				Text: fmt.Sprintf("%s found %s's libraries for %s, and goes on linking them with what %s compiles", f.Tool, first, text.Printable(f.Path), b.setup.Toolkit),

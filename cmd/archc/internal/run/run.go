@@ -45,6 +45,9 @@ type Build struct {
 	journal string
 	start   time.Time
 	events  []record.Event
+
+	record   record.Lookup
+	unserved []string // sources whose own floor exempts nothing, as no copy of them serves a target below it
 }
 
 // Result is how a run went.
@@ -60,8 +63,8 @@ type Result struct {
 // New reads the command.
 func New(s *setup.Build, req Request) *Build {
 	steps := plugins.Steps(req.Command, req.Dir)
-	b := &Build{Request: req, setup: s, steps: steps, memory: recall(req.Dir, req.Command)}
-	b.python = pythonOf(steps)
+	b := &Build{Request: req, setup: s, steps: steps, python: pythonOf(steps)}
+	b.memory = b.recall()
 	return b
 }
 
@@ -91,21 +94,23 @@ func (b *Build) Run(ctx context.Context) (Result, error) {
 	}
 	r := Result{Command: status, Status: status, Targets: b.setup.Policy.Targets, Events: b.events}
 	err = b.writeTrace()
+	var entries []record.Entry
 	if err == nil && status.OK() {
 		b.pinFolders()
-		err = b.judge(&r)
+		entries, err = b.judge(&r)
 	}
-	b.remember()
+	b.remember(entries)
 	if stopped, ok := process.Interrupted(ctx); ok {
 		r.Status = stopped
 	}
 	return r, err
 }
 
-func (b *Build) judge(r *Result) error {
+// judge decides, and returns the record's entries for what it judged.
+func (b *Build) judge(r *Result) ([]record.Entry, error) {
 	evidence, entries, err := b.collect()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.Decision = gate.Decide(evidence)
 	if r.Decision.Outcome != gate.NothingToJudge {
@@ -114,14 +119,11 @@ func (b *Build) judge(r *Result) error {
 	if !r.Decision.OK() {
 		r.Status = process.Status{Code: 1}
 	}
-	if evidence.HoldsCode {
-		b.memory.Outputs = onDisk(evidence.Verdicts.Files)
-	}
 	if b.Record == "" {
-		return nil
+		return entries, nil
 	}
 	if err := record.Save(b.Record, entries); err != nil {
-		return fix.Advise("give --record a path that you can write to").Errorf("cannot save the record: %w", err)
+		return entries, fix.Advise("give --record a path that you can write to").Errorf("cannot save the record: %w", err)
 	}
-	return nil
+	return entries, nil
 }

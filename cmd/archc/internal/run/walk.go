@@ -1,11 +1,15 @@
 package run
 
 import (
-	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/text"
+	"archc/compiler/record"
 	"archc/compiler/rewrite"
 	"archc/plugins"
 	"archc/plugins/build"
@@ -18,44 +22,86 @@ const maxWalked = 300_000
 // tree is what lies under a folder.
 type tree struct {
 	files   []string
+	aside   []string // files in hidden and linked folders, which often hold other people's
 	folders []build.Folder
+	records []string // the folders that have a record.Folder
+	skipped []string
+	isCut   bool // there was more than maxWalked
 }
 
-// walk leaves out hidden folders, Python environments, build systems' probes, and the subfolders that skip accepts.
+// walker leaves out what never holds a build's outputs, and the subfolders that skip accepts.
+type walker struct {
+	tree
+	skip    func(dir string, kept []build.Folder) bool // may be nil
+	closed  []string                                   // real paths
+	visited map[string]bool
+	later   []string // hidden and linked folders, so that they cannot use up the bound first
+	seen    int
+}
+
 func walk(root string, skip func(dir string, kept []build.Folder) bool) tree {
-	var t tree
-	var probes []string
-	seen := 0
-	_ = filepath.WalkDir(root+"/", func(path string, e fs.DirEntry, err error) error {
-		path = filepath.Clean(path)
-		seen++
-		switch isRoot := seen == 1; {
-		case seen > maxWalked:
-			return filepath.SkipAll
-		case err != nil:
-		case e.Type().IsRegular():
-			t.files = append(t.files, path)
-		case !e.IsDir():
-		case !isRoot && (holdsNoOutput(path) || slices.Contains(probes, path)):
-			return filepath.SkipDir
-		default:
-			kept := plugins.Folders(path)
-			if !isRoot && skip != nil && skip(path, kept) {
-				return filepath.SkipDir
-			}
-			for _, f := range kept {
-				t.folders, probes = append(t.folders, f), append(probes, f.Probes...)
-			}
-		}
-		return nil //nolint:nilerr // a folder that cannot be read was not written by this build
-	})
-	return t
+	userCache, _ := os.UserCacheDir()
+	ownCache, _ := files.PeekCache("")
+	closed := []string{"/proc", "/sys", "/dev", os.TempDir(), userCache, ownCache, os.Getenv("CCACHE_DIR"), os.Getenv("SCCACHE_DIR")}
+	w := &walker{skip: skip, visited: map[string]bool{}}
+	w.closed = text.Map(list.Filter(closed, func(dir string) bool { return dir != "" }), files.Real)
+	for _, above := range files.Upward(files.Real(root)) { // a link may lead back up
+		w.visited[above] = true
+	}
+	w.read(root, files.Real(root), plugins.Folders(root), false)
+	for i := 0; i < len(w.later); i++ {
+		w.enter(w.later[i], files.Real(w.later[i]), true)
+	}
+	return w.tree
 }
 
+func (w *walker) enter(dir, real string, isAside bool) {
+	if w.visited[real] || slices.Contains(w.closed, real) || holdsNoOutput(dir) {
+		return
+	}
+	w.visited[real] = true
+	kept := plugins.Folders(dir)
+	if w.skip != nil && w.skip(dir, kept) {
+		w.skipped = append(w.skipped, dir)
+		return
+	}
+	w.read(dir, real, kept, isAside)
+}
+
+func (w *walker) read(dir, real string, kept []build.Folder, isAside bool) {
+	for _, f := range kept {
+		w.folders, w.closed = append(w.folders, f), append(w.closed, text.Map(f.Probes, files.Real)...)
+	}
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read was not written by this build
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		isHidden := strings.HasPrefix(e.Name(), ".") && e.Name() != ".libs" // where libtool puts its libraries
+		w.seen++
+		switch {
+		case w.seen > maxWalked:
+			w.isCut = true
+			return
+		case e.Name() == record.Folder:
+			w.records = append(w.records, dir)
+		case e.Type().IsRegular() && isAside:
+			w.aside = append(w.aside, path)
+		case e.Type().IsRegular():
+			w.files = append(w.files, path)
+		case e.IsDir() && !isHidden:
+			w.enter(path, filepath.Join(real, e.Name()), isAside)
+		case files.IsDir(path):
+			w.later = append(w.later, path)
+		}
+	}
+}
+
+// holdsNoOutput reports whether a folder is version control's, a Python environment, a toolkit, a hidden cache, or a
+// build system's place for probes.
 func holdsNoOutput(dir string) bool {
 	name := filepath.Base(dir)
-	isHidden := strings.HasPrefix(name, ".") && name != ".libs" // where libtool puts its libraries
-	return isHidden || slices.Contains([]string{"/proc", "/sys", "/dev"}, dir) || rewrite.IsProbeFolder(name) || python.IsEnvironment(dir)
+	isCache := strings.HasPrefix(name, ".") && files.Exists(filepath.Join(dir, "CACHEDIR.TAG"))
+	isToolkit := files.Exists(filepath.Join(dir, "bin", "nvcc")) && files.Exists(filepath.Join(dir, "nvvm"))
+	return slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, name) || isCache || isToolkit || rewrite.IsProbeFolder(name) || python.IsEnvironment(dir)
 }
 
 func filesUnder(roots ...string) []string {

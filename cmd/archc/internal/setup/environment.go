@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/archdb/text"
@@ -27,6 +28,7 @@ type Options struct {
 	Dir        string // of the mirror; empty for the cache
 	Torch      python.Torch
 	FromSource bool
+	CatchNVCC  bool
 	Steps      []build.Step // of the build, as far as it is known
 }
 
@@ -35,6 +37,9 @@ type Environment struct {
 	Mirror    home.Mirror
 	Pins      policy.Pins
 	Variables []project.Variable // all but PATH, which starts with Bin
+	Warnings  []fix.Message
+
+	Fingerprint string // names its caches for other tools
 }
 
 // Bin is the folder that holds the shim.
@@ -49,16 +54,16 @@ func (e *Environment) set(name, value string) {
 	e.Variables = append(e.Variables, project.Variable{Name: name, Value: value})
 }
 
-// lists returns the projects' lists of architectures, and what archc put in them.
-func (b *Build) lists(torch python.Torch, spared []string) ([]project.Variable, rewrite.Exports) {
-	return project.Lists{Policy: b.Policy, Toolkit: b.Toolkit, Torch: torch.Architectures(), Getenv: os.Getenv, Spared: spared}.Export()
+// lists gathers what the projects' lists of architectures depend on.
+func (b *Build) lists(torch python.Torch, spared []string) project.Lists {
+	return project.Lists{Policy: b.Policy, Toolkit: b.Toolkit, Torch: torch.Architectures(), Getenv: os.Getenv, Spared: spared}
 }
 
 // Environment makes the mirror and every variable.
 func (b *Build) Environment(o Options) (Environment, error) {
 	names := plugins.Variables(o.Steps)
-	lists, exports := b.lists(o.Torch, names.Spared)
-	e := Environment{Pins: b.Policy.Pins()}
+	lists, exports := b.lists(o.Torch, project.Spared(o.Steps, b.Policy.Prune)).Export()
+	e := Environment{Pins: b.Policy.Pins(), Warnings: b.checkTorchList(o.Torch)}
 	e.Pins[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
 	// Where a build folder keeps a list, the shim of a later build must still know that archc wrote it.
 	e.Pins[rewrite.ExportsVariable] = list.Filter(exports, func(x rewrite.Export) bool { return slices.Contains(names.Kept, x.Variable) }).String()
@@ -74,12 +79,22 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	}
 	e.set(rewrite.ExportsVariable, exports.String())
 	e.Variables = slices.Concat(e.Variables, headers(e.Mirror, o.Torch), lists)
-	fingerprint := b.Fingerprint()
+	e.Fingerprint = b.Fingerprint()
 	if o.FromSource {
-		fingerprint += "from source\n" // a wheel that a project downloaded is cached as one that it built
+		e.Fingerprint += "from source\n" // a wheel that a project downloaded is cached as one that it built
 		e.Variables = append(e.Variables, project.FromSource(namedBy(o.Steps))...)
 	}
-	caches, err := project.Caches(fingerprint, os.Getenv)
+	if o.CatchNVCC {
+		e.Fingerprint += "catching nvcc\n" // what went past the shim before is cached too
+		catching, err := e.Mirror.CatchVariables()
+		if err != nil {
+			return Environment{}, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(catching)) {
+			e.set(name, catching[name])
+		}
+	}
+	caches, err := project.Caches(e.Fingerprint, os.Getenv)
 	e.Variables = append(e.Variables, caches...)
 	return e, err
 }
@@ -88,6 +103,9 @@ func (b *Build) Environment(o Options) (Environment, error) {
 func (b *Build) pointAtShim(e *Environment, names build.Variables) {
 	for _, name := range append([]string{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"}, names.Home...) {
 		e.set(name, string(e.Mirror))
+	}
+	for _, name := range names.ToolsHome {
+		e.set(name, e.Mirror.WithoutLibraries())
 	}
 	for _, name := range names.Compiler {
 		e.set(name, withShim(os.Getenv(name), e.Mirror.NVCC()))

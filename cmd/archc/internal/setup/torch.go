@@ -1,14 +1,17 @@
 package setup
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/host"
 	"archc/archdb/list"
+	"archc/archdb/text"
 	"archc/compiler/rewrite"
 	"archc/plugins/home"
 	"archc/plugins/project"
@@ -33,7 +36,7 @@ func (b *Build) withoutGPU(torch python.Torch) []project.Variable {
 		needed = append(needed, project.Variable{Name: forceCUDA, Value: "1"})
 	}
 	if os.Getenv(project.TorchList) == "" {
-		lists, exports := b.lists(torch, nil)
+		lists, exports := b.lists(torch, nil).Export()
 		torchList, _ := list.Find(lists, func(v project.Variable) bool { return v.Name == project.TorchList })
 		exports = list.Filter(exports, func(e rewrite.Export) bool { return e.Variable == project.TorchList })
 		needed = append(needed,
@@ -41,6 +44,18 @@ func (b *Build) withoutGPU(torch python.Torch) []project.Variable {
 			project.Variable{Name: rewrite.ExportsVariable, Value: exports.String()})
 	}
 	return needed
+}
+
+// checkTorchList warns of values in the user's own list that would stop every build of a PyTorch extension.
+func (b *Build) checkTorchList(torch python.Torch) []fix.Message {
+	refused, rest := b.lists(torch, nil).RefusedByTorch()
+	if refused == nil || b.Policy.Prune {
+		return nil
+	}
+	return []fix.Message{{
+		Text: fmt.Sprintf("%s holds %s, which PyTorch %s refuses with \"Unknown CUDA arch\"", project.TorchList, text.Printable(strings.Join(refused, ", ")), torch.Version),
+		Fix:  fix.Fix{Advice: "take that out, and name it among the targets, which the shim adds", Command: fix.Shell("export " + project.TorchList + "=" + text.Quote(rest))},
+	}}
 }
 
 // headers returns the variable that shows the host compiler CUDA's headers, where PyTorch will not.

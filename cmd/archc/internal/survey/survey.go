@@ -33,7 +33,8 @@ type Request struct {
 	Installed []*python.Distribution  // beyond those that the scan meets
 	NeedCUDA  []string                // distributions that have to hold device code, beyond those that the database names
 	Progress  func(*scan.Scanner) (stop func())
-	Observe   func(scan.Item) // sees each item while it is open, from several goroutines
+	Observe   func(scan.Item)                  // sees each item while it is open, from several goroutines
+	Adjust    func(scan.Item, *verify.Options) // changes how an item is judged; likewise
 }
 
 func (r Request) depth() fatbin.Depth {
@@ -66,6 +67,7 @@ type Report struct {
 	Targets  []archdb.Target
 	Files    []*File // by path
 	HostOnly int
+	Ignored  int             // files and folders that the policy skips
 	Unserved []archdb.Target // for whose CPU there is no file
 }
 
@@ -90,6 +92,7 @@ func Run(req Request) *Report {
 	if len(s.report.Files) == 0 && empty == nil {
 		empty = skipped
 	}
+	s.report.Ignored = int(s.scanner.Ignored.Load())
 	s.joinPackages()
 	for _, name := range empty {
 		if !slices.ContainsFunc(s.report.Files, func(f *File) bool {
@@ -116,9 +119,11 @@ func (s *surveyor) visit(it scan.Item) {
 		f.Findings = verify.All(s.Policy.Targets, verify.CannotRead(it.Err))
 	} else {
 		f.Host = it.File.Host
-		f.Result = verify.Judge(it.File, s.Policy.Targets, verify.Options{
-			Library: it.Library(), Deep: s.Deep, Record: s.Record, Expect: s.Policy.Expect,
-		})
+		options := verify.Options{Library: it.Library(), Deep: s.Deep, Record: s.Record, Expect: s.Policy.Expect}
+		if s.Adjust != nil {
+			s.Adjust(it, &options)
+		}
+		f.Result = verify.Judge(it.File, s.Policy.Targets, options)
 		if s.Observe != nil {
 			s.Observe(it)
 		}

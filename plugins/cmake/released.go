@@ -4,17 +4,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"archc/archdb/files"
 	"archc/archdb/text"
-	"archc/plugins/build"
 )
 
 var setsArchitectures = text.Pattern(`(?i)\bset\s*\(\s*CMAKE_CUDA_ARCHITECTURES\b`)
 
-// NamesArchitectures reports whether the project in a folder sets its own CUDA architectures. Under CMake's
-// older policies, CUDAARCHS silently replaces such a list.
+// NamesArchitectures reports whether the project in a folder plainly sets its own CUDA architectures. There are many
+// other ways to, so archc itself does not ask; this stays for programs written against it.
 func NamesArchitectures(source string) bool {
 	for _, pattern := range []string{"CMakeLists.txt", "*/CMakeLists.txt", "*/*/CMakeLists.txt", "cmake/*.cmake", "cmake/*/*.cmake"} {
 		names, _ := fs.Glob(os.DirFS(source), pattern)
@@ -28,10 +26,4 @@ func NamesArchitectures(source string) bool {
 		}
 	}
 	return false
-}
-
-// mayNameArchitectures reports whether a step's project sets its own architectures, or is fetched and cannot be read.
-func mayNameArchitectures(s build.Step) bool {
-	isFetched := len(s.Named) > 0 && !slices.ContainsFunc(s.Local, files.IsDir)
-	return isFetched || slices.ContainsFunc(append([]string{s.Dir, s.Source}, s.Local...), NamesArchitectures)
 }

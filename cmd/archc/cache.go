@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"archc/archdb/fix"
+	"archc/archdb/text"
+	"archc/cmd/archc/internal/cache"
+	"archc/cmd/archc/internal/report"
+)
+
+func cacheCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "cache [flags]", Short: "Show what archc's cache holds, or clean it",
+		Long: `Shows what archc keeps in your cache folder. What has not been used for 30 days is removed by itself.
+
+Cleaning breaks no build and changes no verdict. Mirrors stay, since build folders and programs may point at them;
+they share one copy of archc.`,
+		Example: "  archc cache\n  archc cache --clean",
+		Args:    noArguments,
+	}
+	o := addOptions(cmd)
+	clean := cmd.Flags().Bool("clean", false, "remove all that no running build uses")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		shown := report.Cache{Schema: report.Schema, Contents: cache.Read()}
+		if *clean {
+			if err := cache.Clean(); err != nil {
+				return fix.Advise("run this as the user who owns %s", text.Printable(shown.Path)).Errorf("cannot clean all of the cache: %w", err)
+			}
+			before := shown.Size
+			shown.Contents = cache.Read()
+			shown.Freed = new(max(0, before-shown.Size))
+		}
+		return answer(o, shown, func(out report.Printer) { out.Cache(shown) })
+	}
+	return cmd
+}

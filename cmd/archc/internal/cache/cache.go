@@ -1,0 +1,114 @@
+// Package cache shows and trims archc's cache. Nothing in it decides a verdict, but any build folder or program may
+// point at a mirror, so a mirror keeps its path, its links and a working shim.
+package cache
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/archdb/text"
+	"archc/compiler"
+	"archc/compiler/record"
+	"archc/plugins/home"
+	"archc/plugins/project"
+)
+
+// Kind is a part of the cache.
+type Kind string
+
+// The parts.
+const (
+	Mirrors  Kind = "mirrors"
+	Packages Kind = "packages" // pip's and uv's caches, one for each policy
+	Notes    Kind = "notes"    // copies of records, edited options files, and how much memory compiles took
+)
+
+// RunsFolder holds what a command made, where that could not be kept beside the build.
+const RunsFolder = "runs"
+
+var noteFolders = []string{record.CacheFolder, RunsFolder, compiler.OptionsFolder, "memory"}
+
+// Part is how much the cache holds of one kind.
+type Part struct {
+	Kind  Kind  `json:"kind"`
+	Count int   `json:"count"`
+	Size  int64 `json:"size"`
+}
+
+// Contents is what the cache holds.
+type Contents struct {
+	Path  string `json:"path"`
+	Size  int64  `json:"size"`
+	Parts []Part `json:"parts"`
+}
+
+// Read measures the cache, and makes nothing.
+func Read() Contents {
+	path, _ := files.PeekCache("")
+	c := Contents{Path: path}
+	var notes []string
+	for _, folder := range noteFolders {
+		notes = append(notes, entriesOf(folder)...)
+	}
+	mirrors, packages := entriesOf(home.CacheFolder), list.Filter(entriesOf(project.CacheFolder), holdsPackages)
+	c.Parts = []Part{
+		{Mirrors, len(mirrors), sizeOf(slices.Concat(mirrors, entriesOf(home.ProgramFolder)))},
+		{Packages, len(packages), sizeOf(packages)},
+		{Notes, len(notes), sizeOf(notes)},
+	}
+	for _, p := range c.Parts {
+		c.Size += p.Size
+	}
+	return c
+}
+
+// entriesOf lists the paths in one of the cache's folders, but for those that are still being written.
+func entriesOf(folder string) []string {
+	dir, exists := files.PeekCache(folder)
+	if !exists {
+		return nil
+	}
+	return list.Filter(pathsIn(dir), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), ".") })
+}
+
+func pathsIn(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	return text.Map(entries, func(e fs.DirEntry) string { return filepath.Join(dir, e.Name()) })
+}
+
+// toolCaches lists the caches of pip and uv in a policy's folder.
+func toolCaches(policy string) []string {
+	return list.Filter(pathsIn(policy), func(path string) bool { return filepath.Base(path) != project.FingerprintFile })
+}
+
+func holdsPackages(policy string) bool { return sizeOf(toolCaches(policy)) > 0 }
+
+// sizeOf adds up the files under some paths. It follows no symbolic link, and counts a file with several names once.
+func sizeOf(paths []string) int64 {
+	var total int64
+	seen := map[int64][]fs.FileInfo{} // by size
+	for _, path := range paths {
+		_ = filepath.WalkDir(path, func(_ string, e fs.DirEntry, err error) error {
+			if err != nil || !e.Type().IsRegular() {
+				return nil //nolint:nilerr // what cannot be read is not counted
+			}
+			info, err := e.Info()
+			const worthTelling = 1 << 20
+			switch {
+			case err != nil:
+			case info.Size() < worthTelling:
+				total += info.Size()
+			case !slices.ContainsFunc(seen[info.Size()], func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
+				total += info.Size()
+				seen[info.Size()] = append(seen[info.Size()], info)
+			}
+			return nil
+		})
+	}
+	return total
+}

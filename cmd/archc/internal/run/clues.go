@@ -1,0 +1,72 @@
+package run
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/cmd/archc/internal/gate"
+	"archc/cmd/archc/internal/rebuild"
+	"archc/cmd/archc/internal/survey"
+	"archc/compiler/fatbin"
+	"archc/plugins"
+	"archc/plugins/build"
+	"archc/plugins/project"
+)
+
+// collectClues adds what may explain a failure.
+func (b *Build) collectClues(e *gate.Evidence, o *outputs, j judgement, others *shelf) {
+	e.ForceCUDAOff = os.Getenv("FORCE_CUDA") == "0"
+	for _, d := range o.installed {
+		e.Installed = append(e.Installed, gate.Installed{Distribution: d, WasThere: d.Installed.Before(b.start), Rebuild: rebuild.Find(build.Product{Distribution: d})})
+	}
+	var inProjects []string
+	for _, s := range b.steps {
+		for _, path := range s.Local {
+			p := gate.Project{Path: path, IsFolder: files.IsDir(path), Recipe: project.Recipe(path)}
+			for _, f := range plugins.Folders(path) {
+				p.Kept = append(p.Kept, list.Filter(f.Kept, func(path string) bool { return !b.isWritten(path) })...)
+				inProjects = slices.Concat(inProjects, f.Kept, filesUnder(f.Objects...))
+			}
+			e.Projects = append(e.Projects, p)
+		}
+	}
+	others.read(list.Filter(inProjects, func(path string) bool { return formOf(path) != noOutput && others.byPath[path] == nil }))
+
+	e.Failing = map[string]gate.Failing{}
+	var all []string
+	for _, path := range onDisk(list.Filter(j.Files, func(f *survey.File) bool { return !f.OK && !f.IsStandIn })) {
+		parts := b.failingParts(j.shelf.of(path).hashes, j, others, path)
+		isLoose := slices.ContainsFunc(o.candidates, func(c gate.Candidate) bool { return c.Path == path && c.IsLoose })
+		e.Failing[path] = gate.Failing{
+			IsWritten: b.isNew(path), IsOneImage: isLoose && len(j.shelf.of(path).codes) == 1 && filepath.Ext(path) != ".fatbin",
+			StaleParts: list.Filter(parts, func(part string) bool { return !b.isWritten(part) }),
+		}
+		all = slices.Concat(all, parts, []string{path})
+	}
+	for _, s := range b.steps {
+		if r, ok := plugins.Redo(s, list.Distinct(all)); ok && s.Makes != build.Nothing {
+			e.Redo = append(e.Redo, gate.Redo{Redo: r, Step: s})
+		}
+	}
+}
+
+// failingParts returns the other files that share code with a failing one, and that compiling again would cure.
+func (b *Build) failingParts(hashes []fatbin.Hash, j judgement, others *shelf, whole string) []string {
+	var sharing []string
+	for _, s := range []*shelf{others, j.shelf} {
+		for path, c := range s.byPath {
+			isPart := len(c.hashes) > 0 && list.Every(c.hashes, func(h fatbin.Hash) bool { return slices.Contains(hashes, h) })
+			if isPart && path != whole && (s == others || filepath.Ext(path) == ".a") {
+				sharing = append(sharing, path)
+			}
+		}
+	}
+	if sharing == nil {
+		return nil
+	}
+	r := survey.Run(survey.Request{Arguments: []survey.Argument{{Paths: sharing}}, Policy: b.setup.Policy, Record: b.lookup, Planned: true, Torch: b.torch()})
+	return onDisk(list.Filter(r.Files, gate.NeedsCompiling))
+}

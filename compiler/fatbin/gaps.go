@@ -1,0 +1,92 @@
+package fatbin
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/list"
+)
+
+// Hollow is a kernel that has a body in some images of a container, and in others is empty or missing.
+type Hollow struct {
+	Kernel string        `json:"kernel"`
+	On     []archdb.Code `json:"on"` // those others
+}
+
+// Hollow opens every image and returns the kernels that are empty in some, in order of name. A kernel without
+// parameters is never among them.
+func (c *Container) Hollow() []Hollow {
+	empty, hasBody := c.emptyKernels()
+	return list.Filter(empty, func(h Hollow) bool { return hasBody[h.Kernel] })
+}
+
+// HollowEverywhere returns the kernels that have a body in no image. Only their source can tell if they were meant to.
+func (c *Container) HollowEverywhere() []Hollow {
+	empty, hasBody := c.emptyKernels()
+	return list.Filter(empty, func(h Hollow) bool { return !hasBody[h.Kernel] })
+}
+
+func (c *Container) emptyKernels() (empty []Hollow, hasBody map[string]bool) {
+	emptyOn, hasBody := map[string][]archdb.Code{}, map[string]bool{}
+	for _, img := range c.Readable() {
+		contents, err := img.Contents()
+		if err != nil {
+			continue
+		}
+		for _, k := range contents.Kernels {
+			switch {
+			case slices.Contains(contents.markers, k.Name):
+			case k.Hollow:
+				emptyOn[k.Name] = append(emptyOn[k.Name], img.Code)
+			case img.Kind == archdb.PTX || decodes(img.Capability):
+				hasBody[k.Name] = true
+			}
+		}
+	}
+	return byName(emptyOn), hasBody
+}
+
+// Missing opens every image of one of the file's containers. It returns the kernels that the host code registers and
+// that some images lack, in order of name.
+func (f *File) Missing(c *Container) []Hollow {
+	var opened []archdb.Code
+	presentOn := map[string][]archdb.Code{}
+	for _, img := range c.Readable() {
+		if contents, err := img.Contents(); err == nil {
+			opened = append(opened, img.Code)
+			for _, k := range contents.Kernels {
+				presentOn[k.Name] = append(presentOn[k.Name], img.Code)
+			}
+		}
+	}
+	missingOn := map[string][]archdb.Code{}
+	for name, present := range presentOn {
+		missing := list.Filter(opened, func(code archdb.Code) bool { return !slices.Contains(present, code) })
+		if missing != nil && f.registers(name) {
+			missingOn[name] = missing
+		}
+	}
+	return byName(missingOn)
+}
+
+func byName(on map[string][]archdb.Code) []Hollow {
+	var all []Hollow
+	for _, name := range slices.Sorted(maps.Keys(on)) {
+		all = append(all, Hollow{name, archdb.SortedCodes(on[name])})
+	}
+	return all
+}
+
+// registers reports whether the host code holds a kernel's name, by which it asks the driver for that kernel.
+func (f *File) registers(kernel string) bool {
+	if f.constants == nil {
+		f.constants = []byte{}
+		for _, s := range f.constantSections {
+			content, _ := readAt(f.r, s.offset, s.size) // what cannot be read names nothing
+			f.constants = append(f.constants, content...)
+		}
+	}
+	return bytes.Contains(f.constants, []byte(kernel+"\x00"))
+}

@@ -1,0 +1,99 @@
+package compiler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"archc/archdb"
+	"archc/archdb/fix"
+	"archc/archdb/list"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/compiler/fatbin"
+	"archc/compiler/nvcc"
+	"archc/compiler/record"
+	"archc/compiler/rewrite"
+)
+
+// examined is what the bytes of a container show of its kernels.
+type examined struct {
+	hash                              fatbin.Hash
+	hollow, hollowEverywhere, missing []fatbin.Hollow
+}
+
+// entry writes the record of a source's container.
+func (t trial) entry(ctx context.Context, source string, x examined) record.Entry {
+	plan := t.plan
+	e := record.Entry{
+		Hash: x.hash, Source: plan.Line.Abs(source), JIT: plan.JIT, Missing: x.missing,
+		Asked: plan.Own, Added: nvcc.Images(plan.Gencodes(rewrite.Added)),
+	}
+	e.Rules = append(t.shim.Policy.Rules.For(e.Source), rewrite.Implied(plan.Line)...)
+	hollow := slices.Concat(x.hollow, t.withBodyElsewhere(ctx, source, x.hollowEverywhere))
+	// Under LTO, the PTX is all that can be read of an architecture.
+	isAdded := func(code archdb.Code) bool {
+		return slices.Contains(e.Added, code) || slices.Contains(e.Added, code.As(archdb.LTO))
+	}
+	e.Hollow = onlyOn(hollow, isAdded)
+	e.HollowAsAsked = onlyOn(hollow, func(code archdb.Code) bool { return !isAdded(code) })
+	return e
+}
+
+// withBodyElsewhere returns those of a source's empty kernels to which another architecture gives a body. It asks the
+// toolkit's newest, and Hopper's special features, as many kernels are written for those alone.
+func (t trial) withBodyElsewhere(ctx context.Context, source string, empty []fatbin.Hollow) []fatbin.Hollow {
+	if usesPipe(t.plan.Line) {
+		return nil
+	}
+	const hopper = archdb.Capability(90)
+	var found []fatbin.Hollow
+	for _, a := range []archdb.Arch{slices.Max(t.shim.Toolkit.Capabilities).Plain(), specific(hopper.Plain())} {
+		isBuilt := slices.ContainsFunc(t.plan.Gencodes(rewrite.Kept, rewrite.Added), func(g nvcc.Gencode) bool { return g.Virtual == a })
+		if len(empty) == 0 || isBuilt || !t.shim.Toolkit.Builds(a) {
+			continue
+		}
+		names := t.withBody(ctx, source, a)
+		hasBody := func(h fatbin.Hollow) bool { return slices.Contains(names, h.Kernel) }
+		found = append(found, list.Filter(empty, hasBody)...)
+		empty = list.Filter(empty, func(h fatbin.Hollow) bool { return !hasBody(h) })
+	}
+	return found
+}
+
+// onlyOn narrows some kernels' gaps to certain images.
+func onlyOn(gaps []fatbin.Hollow, keep func(archdb.Code) bool) []fatbin.Hollow {
+	var narrowed []fatbin.Hollow
+	for _, h := range gaps {
+		if h.On = list.Filter(h.On, keep); h.On != nil {
+			narrowed = append(narrowed, h)
+		}
+	}
+	return narrowed
+}
+
+// warnOfGaps names the kernels that would not work on an architecture that archc added.
+func (s *Shim) warnOfGaps(e record.Entry) {
+	if e.Rules.AllowHollow() {
+		return
+	}
+	s.warnOf(e, e.Hollow, "%s has hollow kernels on %s, which archc added; they would load and do nothing: %s")
+	missing := onlyOn(e.Missing, func(code archdb.Code) bool { return slices.Contains(e.Added, code) })
+	s.warnOf(e, missing, "%s lacks kernels on %s, which archc added; launching them there would fail: %s")
+}
+
+func (s *Shim) warnOf(e record.Entry, gaps []fatbin.Hollow, format string) {
+	if gaps == nil {
+		return
+	}
+	var on []archdb.Code
+	for _, h := range gaps {
+		on = append(on, h.On...)
+	}
+	kernels := text.Map(gaps, func(h fatbin.Hollow) string { return fatbin.Demangle(h.Kernel) })
+	rule := policy.Rule{Match: policy.PatternFor(e.Source, isProject), AllowHollow: true}
+	s.warn(fix.Message{
+		Text: fmt.Sprintf(format, text.Printable(e.Source), text.List(archdb.SortedCodes(on)), text.Printable(text.Few(kernels, 3))),
+		Fix:  fix.Fix{Advice: "give them a body there; or, if those GPUs never call them, add to " + s.policyFile(), Rule: rule},
+	})
+}

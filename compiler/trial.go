@@ -1,0 +1,91 @@
+package compiler
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+	"archc/archdb/list"
+	"archc/archdb/text"
+	"archc/compiler/fatbin"
+	"archc/compiler/nvcc"
+	"archc/compiler/process"
+	"archc/compiler/rewrite"
+	"archc/compiler/slots"
+)
+
+// trial compiles variants of a plan's line, in silence and away from its outputs.
+type trial struct {
+	shim    *Shim
+	plan    *rewrite.Plan
+	scratch string
+}
+
+// run compiles a line within the budget, and returns the folder with what it made.
+func (t trial) run(ctx context.Context, line *nvcc.Line) (process.Status, string) {
+	dir, err := os.MkdirTemp(t.scratch, "")
+	if err != nil {
+		return statusBroken, ""
+	}
+	lease, err := t.shim.budget().Acquire(ctx, slots.Want{CPUs: 1, Memory: wholeWork(line).Expect()})
+	if err != nil {
+		return statusBroken, ""
+	}
+	defer lease.Release()
+	line = line.Without(nvcc.Output, nvcc.OutputDir, nvcc.AlsoDepend, nvcc.DependencyFile, nvcc.Keep, nvcc.KeepDir, nvcc.Time, nvcc.Threads)
+	status, _ := t.shim.call(ctx, line.With("-odir", dir), output{}, dir)
+	return status, dir
+}
+
+func (t trial) try(ctx context.Context, line *nvcc.Line) process.Status {
+	status, _ := t.run(ctx, line)
+	return status
+}
+
+// deviceLine is the line for one source and one image, without the flags that say how far nvcc goes.
+func (t trial) deviceLine(source string, code archdb.Code) *nvcc.Line {
+	line := t.plan.For([]nvcc.Gencode{nvcc.Direct(code)}).Only(source)
+	if line.Has(nvcc.DeviceC) {
+		line = line.With("-rdc=true")
+	}
+	return line.Without(nvcc.Compile, nvcc.DeviceC, nvcc.DeviceW, nvcc.DeviceLink, nvcc.Link, nvcc.Lib, nvcc.Run, nvcc.CUDAOutput, nvcc.Dependencies, nvcc.Fatbin)
+}
+
+// compiles tries the device code alone, which takes a fraction of the time.
+func (t trial) compiles(ctx context.Context, source string, a archdb.Arch) bool {
+	return t.try(ctx, t.deviceLine(source, a.As(archdb.SASS)).With("-fatbin")).OK()
+}
+
+// withBody lists the kernels of a source that have a body on an architecture.
+func (t trial) withBody(ctx context.Context, source string, a archdb.Arch) []string {
+	status, dir := t.run(ctx, t.deviceLine(source, a.As(archdb.PTX)).With("-ptx"))
+	made, _ := os.ReadDir(dir)
+	if !status.OK() || len(made) == 0 {
+		return nil
+	}
+	var names []string
+	eachFile(filepath.Join(dir, made[0].Name()), func(_ []string, f *fatbin.File) {
+		for _, c := range f.Containers {
+			empty := text.Map(c.HollowEverywhere(), func(h fatbin.Hollow) string { return h.Kernel })
+			names = list.Filter(c.Kernels(), func(name string) bool { return !slices.Contains(empty, name) })
+		}
+	})
+	return names
+}
+
+// registered matches the lines of a preprocessed source that declare or launch what the host side registers.
+var registered = text.Pattern(`(?m)^.*(?:<<<|__attribute__\(\((?:global|constant|managed)\)\)|__attribute__\(\(device\)\)[^(\n]*[;=]).*$`)
+
+// declaresAlike reports whether two architectures see the same kernels, launches and device variables in the sources.
+func (t trial) declaresAlike(ctx context.Context, a, b archdb.Arch) bool {
+	declared := func(source string, a archdb.Arch) []string {
+		var preprocessed strings.Builder
+		line := t.deviceLine(source, a.As(archdb.PTX)).Without(nvcc.Output, nvcc.OutputDir, nvcc.AlsoDepend, nvcc.DependencyFile, nvcc.DryRun, nvcc.Keep)
+		_, _ = t.shim.call(ctx, line.With("-E"), output{stdout: &preprocessed}, "") // the compile will say what is wrong
+		return registered().FindAllString(preprocessed.String(), -1)
+	}
+	return list.Every(t.plan.Line.Sources(), func(source string) bool { return slices.Equal(declared(source, a), declared(source, b)) })
+}
