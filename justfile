@@ -37,6 +37,10 @@ test-torch *flags:
 test-toolkits *flags:
     go test -timeout 90m -tags toolkits -run 'Toolkits|TestLines' "$@" ./cmd/archc
 
+# Run 200 shims under a budget of two CPUs.
+test-load *flags:
+    go test -count 1 -v -tags load -run TestLoad "$@" ./cmd/archc
+
 # Measure archc beside its peers; an argument picks benchmarks by name.
 bench pattern=".":
     go test -timeout 180m -tags torch -run '^$' -bench "$1" -benchtime 1x ./cmd/archc
@@ -50,5 +54,5 @@ lint:
     gofmt -l . | (! grep .)
     go build ./...
     for os in darwin windows; do GOOS=$os go build -trimpath -o /dev/null ./cmd/archc; done
-    go vet -tags torch,toolkits ./...
+    go vet -tags torch,toolkits,load ./...
     golangci-lint run

@@ -75,17 +75,34 @@ func TestFolders(t *testing.T) {
 	got := text.Map(Folders(dir, t.TempDir()), func(f build.Folder) string {
 		return strings.ReplaceAll(fmt.Sprint(f.Tool, " ", f.Compiler, f.Probes, f.SwitchesOff), dir, ".")
 	})
-	if want := []string{"CMake /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA [cmake -DGGML_CUDA=ON .]}]", "ninja [] []"}; !slices.Equal(got, want) {
+	if want := []string{"CMake /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA OFF [cmake -DGGML_CUDA=ON .]}]", "ninja [] []"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
 
-func TestAProjectsOwnListIsSpared(t *testing.T) {
-	for lists, want := range map[string]bool{"set(CMAKE_CUDA_ARCHITECTURES 80)": true, "project(k CUDA)": false} {
-		spared := Variables(Steps([]string{"cmake", "-B", "b"}, tree(t, "CMakeLists.txt", lists))).Spared
-		if slices.Contains(spared, "CUDAARCHS") != want {
-			t.Errorf("%s: spares %v", lists, spared)
+func TestRedo(t *testing.T) {
+	dir := tree(t, "Makefile", "", "py/build/lib/ops.so", "", "py/build/temp/k.o", "", "py/setup.py", "", "Cargo.toml", "[workspace]", "crate/Cargo.toml", "")
+	const out = "target/x/fast/build/k-sys-0123456789abcdef/out/k.o"
+	for _, c := range []struct{ command, stale, want string }{
+		{"make all", "k.o", "[] [] [-B] false"},
+		{"make -B", "k.o", "[] [] [-B] true"},
+		{"./build.sh", "k.o", "[] [] [] false"},
+		{"meson compile -C b", "b/k.o", "[] [[meson compile -C ./b --clean]] [] false"},
+		{"pip install ./py", "py/build/temp/k.o", "[./py/build/lib/ops.so ./py/build/temp/k.o] [] [] false"},
+		{"pip install ./py", "py/build/cmake/k.o", "none"},
+		{"cargo +nightly test --profile fast --target x -- -r", out, "[] [[cargo clean --offline --manifest-path ./Cargo.toml --profile fast --target x -p k-sys]] [] false"},
+		{"cargo build", "vendor/libk.a", "none"},
+	} {
+		got := "none"
+		if r, ok := Redo(Steps(strings.Fields(c.command), dir)[0], []string{dir + "/" + c.stale}); ok {
+			got = strings.ReplaceAll(fmt.Sprint(r.Remove, r.Before, r.Args, r.IsDone), dir, ".")
 		}
+		if got != c.want {
+			t.Errorf("%s: got %s", c.command, got)
+		}
+	}
+	if got := Steps([]string{"cargo", "build"}, dir+"/crate")[0].Folder; got != dir+"/target/debug" {
+		t.Errorf("a workspace's crate is built in %s", got)
 	}
 }
 

@@ -83,6 +83,10 @@ func testLines(t *testing.T, toolkit string) {
 				if plain.status == 0 || plain.status != shimmed.status || strings.Contains(shimmed.stderr, "archc:") {
 					t.Error("want nvcc's own failure")
 				}
+			case "hosts":
+				if plain.status != 0 || shimmed.status != 0 || s.hostSide("plain/"+line.output) != s.hostSide("shimmed/"+line.output) {
+					t.Errorf("the host side went from\n%s\nto\n%s", s.hostSide("plain/"+line.output), s.hostSide("shimmed/"+line.output))
+				}
 			default:
 				checkBuild(t, s, line, plain, shimmed)
 			}

@@ -46,6 +46,13 @@ func TestRequests(t *testing.T) {
 	}
 }
 
+func TestANewOptionIsNotTakenForAnOldOneWithAValue(t *testing.T) {
+	l, _ := Parse(strings.Fields("-t4 -t 2 -tensor-only -Onew -c k.cu"), world(nil))
+	if got := l.Without(Threads).Command("").Args; !slices.Equal(got, []string{"-tensor-only", "-Onew", "-c", "k.cu"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestValueOfANewOptionIsNoSource(t *testing.T) {
 	l, _ := Parse(strings.Fields("-x cu --new-option value -Wall k.cpp -c"), world(nil))
 	if got := l.Sources(); !slices.Equal(got, []string{"k.cpp"}) {

@@ -88,6 +88,13 @@ func TestRules(t *testing.T) {
 		},
 		{name: "nothing left", policy: "targets='53'" + minRule, line: "-c k.cu " + gencodes("sm_53 compute_53"), exports: "V::sm_53,compute_53", want: "sm_70 compute_70"},
 		{name: "a floor in a macro", policy: "targets='t4,h100'", line: "-c k.cu -DTCNN_MIN_GPU_ARCH=90 -arch=sm_90", want: "sm_90 compute_90"},
+		{name: "add missing", policy: "targets='t4,a10'\nadd='missing'", line: "-c k.cu " + gencodes("sm_80"), want: "sm_75 sm_80 compute_80"},
+		{name: "PTX is no SASS", policy: "targets='a10'\nadd='missing'", line: "-c k.cu -arch=compute_80", want: "sm_86 compute_80 compute_86"},
+		{name: "add missing keeps what it counts on", policy: "targets='a10'\nadd='missing'\nprune=true", line: "-c k.cu " + gencodes("sm_75 sm_80"), want: "sm_80 compute_80"},
+		{name: "add missing on a link", policy: "targets='a10'\nadd='missing'", line: "-dlink k.o " + gencodes("sm_80"), objects: "sm_80", want: "sm_80"},
+		{name: "only a, of a newer toolkit", policy: "targets='11.0'", line: "-c k.cu -arch=sm_110a", says: "sm_110a takes CUDA 13.0 or newer"},
+		{name: "one a of a newer toolkit", policy: "targets='h100,11.0'", line: "-c k.cu " + gencodes("sm_90a sm_110a"), want: "sm_90a", says: "sm_110a takes CUDA 13.0"},
+		{name: "zstd", policy: "targets='t4@535'", line: "-c k.cu -arch=sm_75 -compress-mode=size", want: "sm_75 compute_75", says: "size became speed"},
 		{name: "link", policy: "targets='t4,a10'", line: "-dlink k.o -arch=sm_90", objects: "compute_75", want: "sm_75 sm_86 sm_90 compute_90"},
 		{name: "link for a", policy: "targets='h100'", line: "-dlink k.o", objects: "sm_90a", want: "sm_52 sm_90a compute_52"},
 		{name: "link needs -dlto for LTO", policy: "targets='t4'", line: "-dlink k.o", objects: "lto_75", says: "k.o has no code that can be linked for t4"},
@@ -127,8 +134,9 @@ func randomInput(t *rapid.T) Input {
 	if !strings.Contains(line, "code=") && rapid.Bool().Draw(t, "lto") {
 		line += " -dlto"
 	}
-	source := fmt.Sprintf("targets=%q\nptx=%q\nprune=%t\n", strings.Join(rapid.SliceOfN(number, 1, 4).Draw(t, "targets"), ","),
-		rapid.SampledFrom([]string{"highest", "lowest", "none", "75"}).Draw(t, "ptx"), rapid.Bool().Draw(t, "prune"))
+	source := fmt.Sprintf("targets=%q\nptx=%q\nprune=%t\nadd=%q\n", strings.Join(rapid.SliceOfN(number, 1, 4).Draw(t, "targets"), ","),
+		rapid.SampledFrom([]string{"highest", "lowest", "none", "75"}).Draw(t, "ptx"), rapid.Bool().Draw(t, "prune"),
+		rapid.SampledFrom([]string{"all", "missing"}).Draw(t, "add"))
 	if rapid.IntRange(0, 3).Draw(t, "rule") == 0 {
 		source += "[[rule]]\nmatch='*.cu'\nmin='" + number.Draw(t, "min") + "'"
 	}
@@ -151,6 +159,42 @@ func TestIdempotent(t *testing.T) {
 			t.Fatalf("%v became %v", a, b)
 		}
 	})
+}
+
+func TestTheHostSideStaysTheLinesOwn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		in := randomInput(t)
+		in.NeedsOwnHost = true
+		own := in.Line.Requests(in.Toolkit, nil).Images
+		p, err := Make(in)
+		if err != nil || len(own) == 0 || in.Toolkit.Lacks(nvcc.HostOf(own)) {
+			return
+		}
+		if got := nvcc.HostOf(p.Line.Requests(in.Toolkit, nil).Images); got != nvcc.HostOf(own) {
+			t.Fatalf("the host side goes from %s to %s in %v", nvcc.HostOf(own), got, p.Line.Command("").Args)
+		}
+	})
+}
+
+func TestWhatArchcExportedIsNotTheHostSide(t *testing.T) {
+	for exports, want := range map[string]string{"V:sm_80:sm_90": "sm_80", "V::sm_120,sm_80,sm_90": "sm_120"} {
+		line := map[string]string{"sm_80": "sm_80 sm_90", "sm_120": "sm_120 sm_80 sm_90"}[want]
+		in := input(t, "targets='"+strings.ReplaceAll(line, " ", ",")+"'", "-c k.cu "+gencodes(line), 1209)
+		in.Exports = ParseExports(exports)
+		p, _ := Make(in)
+		if got := nvcc.HostOf(p.Line.Requests(in.Toolkit, nil).Images); got.String() != want {
+			t.Errorf("%s: got %s", exports, got)
+		}
+	}
+}
+
+func TestTheSpecificFormTakesThePlainOnesPlace(t *testing.T) {
+	in := input(t, "targets='t4,h100'", "-c k.cu "+gencodes("sm_80"), 1209)
+	in.NeedsSpecific = []archdb.Capability{90}
+	p, _ := Make(in)
+	if got := text.List(built(p, in)); got != "sm_75, sm_80, sm_90a, compute_75" {
+		t.Error(got)
+	}
 }
 
 func TestCoversEveryTargetAndKeepsTheRest(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -59,6 +60,39 @@ func TestNeverOverCapacity(t *testing.T) {
 	}
 	if all.Wait(); most.Load() > 3 {
 		t.Errorf("%d CPUs were held at once", most.Load())
+	}
+}
+
+func TestAJobserverLimitsTheSteps(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	path := filepath.Join(t.TempDir(), "jobs")
+	tokens, err := makePipe(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	second := func(makeflags string, patience time.Duration) error {
+		t.Setenv("MAKEFLAGS", makeflags)
+		b := Open(Share{4, 100})
+		first, _ := b.Acquire(t.Context(), Want{CPUs: 1})
+		defer first.Release()
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		lease, err := b.Acquire(ctx, Want{CPUs: 1})
+		if err == nil {
+			lease.Release()
+		}
+		return err
+	}
+	auth := "--jobserver-auth=fifo:" + path
+	if second(auth, 100*time.Millisecond) == nil {
+		t.Error("a second step ran without a token")
+	}
+	if second(auth+" --jobserver-auth=-2,-2", time.Minute) != nil {
+		t.Error("the jobserver was turned off, and still counts")
+	}
+	time.AfterFunc(50*time.Millisecond, func() { _, _ = tokens.WriteString("+") })
+	if second(auth, time.Minute) != nil || second(auth, time.Minute) != nil {
+		t.Error("a token was not taken, or not given back")
 	}
 }
 

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -126,6 +127,31 @@ func TestTheRecordTellsGapsApart(t *testing.T) {
 		f := Judge(synthetic(t, c.container), targets(t, "t4"), Options{Record: lookup}).Findings[0]
 		if brief(f) != c.want || f.Planned != c.planned || c.want != "native" && fmt.Sprint(f.Sources) != "[k.cu]" {
 			t.Errorf("%+v: got %+v", c, f)
+		}
+	}
+}
+
+func TestHollowKernelsInWhatWasJustBuilt(t *testing.T) {
+	sass75 := []archdb.Code{archdb.Capability(75).Plain().As(archdb.SASS)}
+	lto80 := []archdb.Code{archdb.Capability(80).Plain().As(archdb.LTO)}
+	gap := []fatbin.Hollow{{Kernel: "k0", On: sass75}}
+	for name, c := range map[string]struct {
+		container string
+		entry     *record.Entry
+		want      string
+		warns     bool
+	}{
+		"nothing says who asked":         {"compute_75:hollow compute_80", nil, "partial:hollow", false},
+		"empty on every architecture":    {"compute_75:hollow compute_80:hollow", nil, "jit:ptx-only", false},
+		"the build asked":                {"sm_75 compute_75", &record.Entry{Asked: sass75, HollowAsAsked: gap}, "native", true},
+		"an older record names no gap":   {"compute_75:hollow compute_80", &record.Entry{Source: "k.cu"}, "jit:ptx-only", true},
+		"missing, whoever asked":         {"sm_75 compute_75", &record.Entry{Asked: sass75, Missing: gap}, "partial:missing-kernel", false},
+		"missing, and a rule accepts it": {"sm_75 compute_75", &record.Entry{Asked: lto80, Missing: gap, Rules: policy.Rules{{AllowHollow: true}}}, "native", false},
+	} {
+		lookup := func(fatbin.Hash) (record.Entry, bool) { return *cmp.Or(c.entry, &record.Entry{}), c.entry != nil }
+		r := Judge(synthetic(t, c.container), targets(t, "t4"), Options{Record: lookup, Built: true})
+		if brief(r.Findings[0]) != c.want || (len(r.Warnings) > 0) != c.warns {
+			t.Errorf("%s: got %s, %v", name, brief(r.Findings[0]), r.Warnings)
 		}
 	}
 }

@@ -11,3 +11,4 @@ __global__ void trap_below_80(float* p) {
 #endif
 }
 __global__ void empty_everywhere() {}
+__global__ void empty_everywhere_with(float*) {}
