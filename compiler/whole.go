@@ -106,7 +106,7 @@ func withSteadyNames(line *nvcc.Line, scratch string) *nvcc.Line {
 		return stem
 	})
 	dir := filepath.Join(scratch, "steps")
-	if line.Has(nvcc.Keep, nvcc.KeepDir, nvcc.Verbose, nvcc.Dependencies) || len(list.Distinct(stems)) < len(stems) || os.MkdirAll(dir, 0o700) != nil {
+	if line.Has(nvcc.Keep, nvcc.KeepDir, nvcc.ObjectDirAsTemp, nvcc.Verbose, nvcc.Dependencies) || len(list.Distinct(stems)) < len(stems) || os.MkdirAll(dir, 0o700) != nil {
 		return line
 	}
 	return line.With("--keep", "--keep-dir", dir)

@@ -85,7 +85,7 @@ func checkAnswers(t *testing.T, released string) {
 		"verify --json --target t4,a100@535 k.so", "inspect --json --target t4 k.so", "gpus --json orin@jetpack-6.1", "config --json --target t4",
 		"plan --json --target t4 -- -c k.cu -arch=sm_90a", "plan --json --target t4 -- -c k.cu -arch=sm_35", "version --json",
 		"doctor --json --target t4 --python venv", "why --json --target t4 --python venv log", "init --json --target t4 --policy $(mktemp -u)",
-		"env --json --target t4 --from-source", "home --json --target t4", "cmake --json --target t4",
+		"env --json --target t4 --from-source --prune", "home --json --target t4", "cmake --json --target t4",
 		"run --json --fast --target t4 -- nvcc -c guarded.cu -arch=sm_80", "run --json --target sm_53 -- nvcc -c half.cu -arch=sm_80",
 		"run --json --target t4 -- make -n -f /dev/null log",
 	} {
@@ -95,7 +95,7 @@ func checkAnswers(t *testing.T, released string) {
 		}
 		keys := jsonKeys("", decode[any](t, now.stdout))
 		for _, key := range jsonKeys("", decode[any](t, then.stdout)) {
-			if !slices.Contains(keys, key) {
+			if !slices.Contains(keys, key) && key != ".env.CUDAARCHS" { // which replaced projects' own lists
 				t.Errorf("archc %s has lost the key %s", args, key)
 			}
 		}

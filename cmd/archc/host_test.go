@@ -13,7 +13,7 @@ import (
 
 // hostSide lists the symbols that a file defines and needs, and the names that it registers.
 func (s *sandbox) hostSide(path string) string {
-	return s.run(`nm -P ` + path + ` | cut -d' ' -f1,2 | sort; readelf -p .rodata ` + path + ` | sed -n 's/^ *\[.*\] *//p' | grep -a '^[_a-z]\{4\}' | sort`)
+	return s.run(`nm -P ` + path + ` | cut -d' ' -f1,2 | sort; readelf -p .rodata ` + path + ` | sed -n 's/^ *\[.*\] *//p' | grep -ax '\w\{5,\}' | sort`)
 }
 
 // randomArchitectures writes up to three flags that name architectures, in any order and spelling.

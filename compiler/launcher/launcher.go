@@ -50,6 +50,10 @@ func (l Launcher) Prepare(line *nvcc.Line, threads int, scratch string) (*nvcc.L
 	if filepath.Base(string(l)) != "ccache" {
 		return line, nil, nil // sccache runs nvcc's steps itself, and keys each by its own input
 	}
+	// ccache takes -gencode for a form of -g, and then puts the folder into the key.
+	line = line.Replace(func(o nvcc.Option) ([]string, bool) {
+		return []string{"--generate-code=" + o.Value}, o.Name == nvcc.GenerateCode
+	})
 	// Outside depend mode ccache judges a source by nvcc -E, which shows one architecture's branches only.
 	if !line.Has(nvcc.AlsoDepend) {
 		line = line.With("-MF", filepath.Join(scratch, "ccache.d"))
