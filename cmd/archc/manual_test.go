@@ -100,6 +100,10 @@ func TestRecipes(t *testing.T) {
 			printf 'cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\nadd_library(k %s k.cu)' $KIND >CMakeLists.txt`
 	)
 	projects := map[string]string{
+		"Make":      `printf 'k.o:\n\t%s -c %s' $DEV_TOOLS/bin/nvcc $TESTDATA/sources/k.cu >Makefile`,
+		"llama.cpp": "KIND=SHARED; " + cmakeProject,
+		"cargo": `PATH=$PATH:$DEV_RUST/bin; cargo init -q --vcs none --name k; cp $TESTDATA/sources/k.cu .
+			echo 'fn main() { std::process::Command::new("sh").args(["-c", "nvcc -ptx k.cu -arch=sm_$CUDA_COMPUTE_CAP -odir $OUT_DIR"]).status().unwrap(); }' >build.rs`,
 		"pip": pythonProject, "A Dockerfile": pythonProject, "Release wheels in CI": pythonProject,
 		"CMake": "KIND=SHARED; " + cmakeProject, "A Jetson cross build": "KIND=STATIC; " + cmakeProject,
 	}

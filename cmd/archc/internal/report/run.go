@@ -128,6 +128,8 @@ func (p Printer) work(w shimWork, r run.Result) {
 		p.Message(text.Count(loose, "compile") + " for a single architecture, such as -ptx or -cubin, ran unchanged")
 	}
 	switch d := r.Decision; {
+	case d.Asked != nil && slices.Equal(d.Asked, d.Made):
+		p.Message("asked for and made " + text.List(d.Made))
 	case d.Asked != nil:
 		p.Message(fmt.Sprintf("asked for %s; made %s", text.List(d.Asked), text.List(d.Made)))
 	case d.Made != nil:
