@@ -127,7 +127,7 @@ func TestEveryRowHasASource(t *testing.T) {
 	for _, r := range d.Torch {
 		rows = append(rows, r.Sourced)
 	}
-	for _, r := range slices.Concat(d.Distributions, d.Floors) {
+	for _, r := range slices.Concat(d.Distributions, d.Floors, d.Dispatched) {
 		rows = append(rows, r.Sourced)
 	}
 	for _, r := range rows {

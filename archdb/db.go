@@ -81,6 +81,7 @@ type database struct {
 	Shipped       []Library
 	Distributions []namesRow
 	Floors        []namesRow
+	Dispatched    []namesRow
 	Torch         []TorchBuild
 	Zstd          struct {
 		CUDA CUDA

@@ -56,3 +56,9 @@ func NeedsCUDA(distribution string) bool {
 func IsFloorMacro(name string) bool {
 	return slices.ContainsFunc(db().Floors, func(row namesRow) bool { return slices.Contains(row.Names, name) })
 }
+
+// IsDispatched reports whether a kernel, by its mangled name, is known to be launched only where it has a body.
+func IsDispatched(kernel string) bool {
+	isIn := func(name string) bool { return strings.Contains(kernel, name) }
+	return slices.ContainsFunc(db().Dispatched, func(row namesRow) bool { return slices.ContainsFunc(row.Names, isIn) })
+}

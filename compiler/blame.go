@@ -86,14 +86,19 @@ func (t trial) reference(ctx context.Context, kept []nvcc.Gencode, suspects []ar
 		return kept, t.try(ctx, t.plan.For(kept))
 	}
 	toolkit, newest := t.shim.Toolkit, suspects[len(suspects)-1]
-	candidates := []archdb.Arch{newest, specific(newest), slices.Max(toolkit.Capabilities).Plain(), toolkit.Default()}
+	candidates := []archdb.Arch{newest}
+	if hasSpecificForm(newest) && toolkit.Builds(specific(newest)) && !t.shim.failedOnHost {
+		candidates = append(candidates, specific(newest))
+	}
+	candidates = append(candidates, slices.Max(toolkit.Capabilities).Plain())
+	if t.plan.ReplacesNative() { // for which nvcc would have taken its default
+		candidates = append(candidates, toolkit.Default())
+	}
 	var status process.Status
 	for _, a := range candidates {
-		if a.IsPlain() || a == newest || hasSpecificForm(newest) && toolkit.Builds(a) {
-			gencodes := []nvcc.Gencode{nvcc.Direct(a.As(archdb.SASS))}
-			if status = t.try(ctx, t.plan.For(gencodes)); status.OK() {
-				return gencodes, status
-			}
+		gencodes := []nvcc.Gencode{nvcc.Direct(a.As(archdb.SASS))}
+		if status = t.try(ctx, t.plan.For(gencodes)); status.OK() {
+			return gencodes, status
 		}
 	}
 	return nil, status

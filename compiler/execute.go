@@ -67,8 +67,11 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, scratch string) 
 	case plan.Retry != nil:
 		return s.retry(ctx, plan.Retry, scratch)
 	case threaded || len(plan.Gencodes(rewrite.Added)) > 0:
+		if s.failedOnHost {
+			held.print()
+		}
 		f := s.inquire(ctx, plan, status, scratch)
-		if f.cure != nil {
+		if f.cure != nil && !s.failedOnHost {
 			return s.retry(ctx, f.cure, scratch, f.messages...)
 		}
 		status, err = f.status, f.blame

@@ -18,11 +18,12 @@ func say(message string) {
 	_, _ = os.Stderr.WriteString(b.String())
 }
 
-// warn says something once in a build, and keeps it for `archc run`.
+// warn keeps a warning for `archc run`, and sees that the user reads it once: here, unless a build tool may hide it and
+// the summary will have it.
 func (s *Shim) warn(m fix.Message) {
 	if !slices.Contains(text.Strings(s.event.Warnings), m.String()) {
 		s.event.Warnings = append(s.event.Warnings, m)
-		if record.IsNews(m.String()) {
+		if (record.IsHeard() || !record.IsSummed()) && record.IsNews(m.String()) {
 			s.show("warning: ", m)
 		}
 	}
@@ -32,6 +33,13 @@ func (s *Shim) show(label string, m fix.Message) {
 	say(label + m.String())
 	if record.IsHeard() {
 		s.event.Shown = append(s.event.Shown, m.String())
+	}
+}
+
+// warnNow is for a shim that is about to become nvcc, and so tells `archc run` nothing.
+func warnNow(m fix.Message) {
+	if record.IsNews(m.String()) {
+		say("warning: " + m.String())
 	}
 }
 

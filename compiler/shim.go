@@ -37,13 +37,14 @@ type Shim struct {
 	Toolkit nvcc.Toolkit
 	Exports rewrite.Exports
 
-	launcher   launcher.Launcher
-	optionsDir string // for edited options files, in place of the cache
-	savedStdin string // a file, if a source came that way
-	inputs     map[string][]input
-	shared     *slots.Budget
-	event      record.Event
-	routes     []route.Route // those taken so far: several if the line was split or tried again
+	launcher     launcher.Launcher
+	optionsDir   string // for edited options files, in place of the cache
+	failedOnHost bool   // the last compile failed in the host's pass, so no other architecture would cure it
+	savedStdin   string // a file, if a source came that way
+	inputs       map[string][]input
+	shared       *slots.Budget
+	event        record.Event
+	routes       []route.Route // those taken so far: several if the line was split or tried again
 }
 
 // New returns the shim for a policy, with the toolkit that a build would take.
@@ -106,11 +107,11 @@ func (s *Shim) becomeNVCC(args []string, in invocation, r Route) error {
 	switch r.Reason {
 	case route.Unreadable:
 		if !errors.Is(in.lineErr, fs.ErrNotExist) && !errors.Is(in.lineErr, nvcc.ErrNoValue) { // nvcc reports those itself
-			s.warn(fix.Message{Text: fmt.Sprintf("no target is added, as the line cannot be read: %v", in.lineErr)})
+			warnNow(fix.Message{Text: fmt.Sprintf("no target is added, as the line cannot be read: %v", in.lineErr)})
 		}
 	case route.NoTargets:
 		if in.lostPolicy != "" {
-			s.warn(fix.Message{
+			warnNow(fix.Message{
 				Text: fmt.Sprintf("no target is added, as the policy %s is gone", text.Printable(in.lostPolicy)),
 				Fix:  fix.Advise("put it back, or build through `archc run` with other targets"),
 			})

@@ -21,6 +21,7 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 		},
 		Budget: s.budget(), Stdout: out.stdout, Stderr: out.stderr, Notify: s.warn,
 	})
+	s.failedOnHost = result.Failed == pipeline.FrontEnd
 	if result.Status.OK() {
 		s.noteFast(line, result.Fast)
 	}

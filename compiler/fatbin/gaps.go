@@ -16,7 +16,7 @@ type Hollow struct {
 }
 
 // Hollow opens every image and returns the kernels that are empty in some, in order of name. A kernel without
-// parameters is never among them.
+// parameters is never among them, nor one that the database knows to be empty by design.
 func (c *Container) Hollow() []Hollow {
 	empty, hasBody := c.emptyKernels()
 	return list.Filter(empty, func(h Hollow) bool { return hasBody[h.Kernel] })
@@ -37,7 +37,7 @@ func (c *Container) emptyKernels() (empty []Hollow, hasBody map[string]bool) {
 		}
 		for _, k := range contents.Kernels {
 			switch {
-			case slices.Contains(contents.markers, k.Name):
+			case k.Hollow && (slices.Contains(contents.markers, k.Name) || archdb.IsDispatched(k.Name)):
 			case k.Hollow:
 				emptyOn[k.Name] = append(emptyOn[k.Name], img.Code)
 			case img.Kind == archdb.PTX || decodes(img.Capability):

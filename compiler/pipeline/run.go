@@ -39,6 +39,7 @@ func (j Job) warn(m fix.Message) {
 type Result struct {
 	Status process.Status
 	Steps  []record.Step
+	Failed Tool        // of the step that failed, if one did
 	Fast   record.Fast // with no outcome if `fast` is off, or the compile failed
 }
 
@@ -68,6 +69,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	succeeded, status, err := s.conclusion()
 	result.Status = status
 	if !status.OK() {
+		result.Failed = s.tasks[s.firstFailure()].Tool
 		process.Sweep(0) // what the cancelled steps had started
 	}
 	return result, cmp.Or(err, deliver(succeeded))

@@ -34,6 +34,9 @@ func IsNews(message string) bool {
 	return os.Getenv(JournalVariable) == "" || !errors.Is(files.Create(inSaid(files.Key(message)), nil), fs.ErrExist)
 }
 
+// IsSummed reports whether an `archc run` will print the warnings that the shims have not.
+func IsSummed() bool { return os.Getenv(JournalVariable) != "" && files.IsDir(inSaid("")) }
+
 // IsHeard reports whether this process's stderr is that of `archc run`, so that no build tool can hide what it says.
 func IsHeard() bool {
 	theirs, errTheirs := os.Stat(inSaid(stderrLink))

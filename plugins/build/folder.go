@@ -6,6 +6,7 @@ import "slices"
 type Folder struct {
 	Path       string
 	Tool       string   // the build system's name, for people
+	Source     string   // the project that it builds, if that is known
 	Marker     string   // the file that configuring writes
 	Standalone bool     // other build systems do not build in it, though it may lie in their source tree
 	Probes     []string // subfolders with the system's own test programs

@@ -92,7 +92,7 @@ func (plugin) Folder(dir string) (build.Folder, bool) {
 		Path: dir, Tool: "CMake", Marker: filepath.Join(dir, CacheFile), Standalone: true, Compiler: cache.Compiler(),
 		HostTools: []string{cache["CMAKE_CXX_COMPILER"], cache["CMAKE_CUDA_HOST_COMPILER"], cache["CMAKE_AR"], cache[toolchainVariable]},
 		Afresh:    []string{"cmake", "-S", cache["CMAKE_HOME_DIRECTORY"], "-B", dir + "-archc"},
-		Settings:  cache, Configure: []string{"cmake", dir},
+		Source:    cache["CMAKE_HOME_DIRECTORY"], Settings: cache, Configure: []string{"cmake", dir},
 	}
 	for _, name := range cache.SwitchesOff() {
 		f.SwitchesOff = append(f.SwitchesOff, build.Switch{Name: name, Value: "OFF", TurnOn: f.Setting(name, "ON")})

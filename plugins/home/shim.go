@@ -1,7 +1,6 @@
 package home
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"archc/archdb/files"
+	"archc/archdb/policy"
+	"archc/compiler"
 )
 
 // starter is the shim of a mirror in the cache. Each mirror's has a time of its own, which hard links to one program
@@ -78,20 +79,33 @@ func programName(self []byte) string {
 	return fmt.Sprintf("%08x-%d", crc32.ChecksumIEEE(self), len(self))
 }
 
-// Renew gives a mirror in the cache this archc as its shim, and frees any other copy that it had. Its pins and links
-// stay as they are. It leaves a mirror elsewhere alone.
-func (m Mirror) Renew() error {
+// Revive looks after the mirror in the cache whose shim a build folder is fixed to. It makes it again if it has been
+// deleted, and else renews it. Any other compiler is left alone.
+func Revive(shim string, s *compiler.Shim, pins policy.Pins) error {
 	cache, _ := files.PeekCache(CacheFolder)
-	old, err := os.Stat(m.NVCC())
-	if err != nil || files.Real(filepath.Dir(string(m))) != files.Real(cache) {
+	m := Mirror(strings.TrimSuffix(shim, "/"+shimPath))
+	if filepath.Dir(string(m)) != cache {
+		return nil
+	}
+	if !files.Exists(m.NVCC()) {
+		if _, err := Make(s, pins, string(m)); err != nil {
+			return err
+		}
+	}
+	return m.Renew()
+}
+
+// Renew gives a mirror in the cache this archc as its shim, and frees any other copy that it had. Its pins and links
+// stay as they are.
+func (m Mirror) Renew() error {
+	self, errSelf := program()
+	old, errOld := os.Stat(m.NVCC())
+	if err := cmp.Or(errSelf, errOld); err != nil {
 		return err
 	}
-	self, err := program()
-	if err != nil {
-		return err
-	}
-	if have, err := os.ReadFile(m.Own("nvcc")); err == nil && bytes.Equal(have, self) && old.Size() == int64(len(starter)) {
-		return share(m, self, old.ModTime())
+	dir, _ := files.PeekCache(ProgramFolder)
+	if old.Size() == int64(len(starter)) && isSameFile(filepath.Join(dir, programName(self)), m.Own("nvcc")) {
+		return nil
 	}
 	return share(m, self, dateOf(self, old.ModTime().UTC().String())) // which stands for the fingerprint that it was made from
 }
@@ -122,15 +136,16 @@ func place(path string, content []byte, date time.Time) error {
 
 // link makes path another name of a program, or where the file system has no hard links, a copy.
 func link(original, path string, content []byte) error {
-	want, errOriginal := os.Stat(original)
-	have, errPath := os.Stat(path)
-	if errOriginal == nil && errPath == nil && os.SameFile(want, have) {
-		return nil
-	}
-	if replace(path, func(tmp string) error { return os.Link(original, tmp) }) == nil {
+	if isSameFile(original, path) || replace(path, func(tmp string) error { return os.Link(original, tmp) }) == nil {
 		return nil
 	}
 	return files.Write(path, content, 0o755)
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func replace(path string, create func(tmp string) error) error {

@@ -33,7 +33,7 @@ func (l Lists) spares(variable string) bool {
 // unless the policy prunes.
 func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
 	for _, r := range rows() {
-		if r.Syntax == oldest {
+		if r.Syntax == oldest && !l.spares(r.Variable) {
 			variables = append(variables, l.oldest(r)...)
 		}
 		s, ok := syntaxes[r.Syntax]

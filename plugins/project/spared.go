@@ -2,15 +2,18 @@ package project
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/files"
 	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/plugins"
 	"archc/plugins/build"
+	"archc/plugins/internal/system"
 )
 
 // Spared names the variables that could replace a list of the project's or the user's in a build with these steps.
@@ -32,13 +35,32 @@ func isPythons(s build.Step) bool {
 	return s.Makes == build.Installs || s.Makes == build.NewFiles || s.Tool == string(SetupPy)
 }
 
-// setsDefault reports whether a step gives a variable's name a value in a way that the environment might beat: as an
-// option for CMake, or in its local project's setup.py.
+// setsDefault reports whether a step plainly gives a variable's name a value that the environment would beat: as an
+// option for CMake, or as a default in its setup.py, Makefile, script or cargo configuration.
 func setsDefault(s build.Step, variable string) bool {
-	option := regexp.MustCompile(`(-D *|\bdefine\.)` + variable + `\b`)
-	assignment := regexp.MustCompile(`(?m)^[^#\n]*environ(\.setdefault\(\s*["']` + variable + `["']|\[["']` + variable + `["']\]\s*=[^=])`)
-	return variable != TorchList && option.MatchString(strings.Join(s.Args, " ")+" "+os.Getenv("CMAKE_ARGS")) ||
-		slices.ContainsFunc(text.Map(s.Local, Recipe), assignment.MatchString)
+	pattern := func(expr string) *regexp.Regexp {
+		return regexp.MustCompile(strings.ReplaceAll(expr, "NAME", variable))
+	}
+	option := pattern(`(-D *|\bdefine\.)NAME\b`)
+	assignment := pattern(`(?m)^[^#\n]*(environ\.setdefault\(\s*["']NAME["']|environ\[["']NAME["']\]\s*=[^=]|\$\{NAME:?[-=][^}])|^(export +)?NAME *(\?| )=`)
+	scripts := []string{filepath.Join(s.Dir, ".cargo", "config.toml")}
+	if s.Folder != "" {
+		scripts = append(scripts, filepath.Join(s.Folder, "Makefile"))
+		if slices.ContainsFunc(plugins.Folders(s.Folder), func(f build.Folder) bool { return f.Settings[variable] != "" }) {
+			return true
+		}
+	}
+	for _, word := range s.Args[:min(2, len(s.Args))] {
+		if filepath.Ext(word) == ".sh" {
+			scripts = append(scripts, system.Command{Dir: s.Dir}.Abs(word))
+		}
+	}
+	recipes := text.Map(s.Local, Recipe)
+	for _, path := range scripts {
+		content, _ := files.ReadRegular(path, 1<<20)
+		recipes = append(recipes, string(content))
+	}
+	return option.MatchString(strings.Join(s.Args, " ")+" "+os.Getenv("CMAKE_ARGS")) || slices.ContainsFunc(recipes, assignment.MatchString)
 }
 
 // RefusedByTorch returns the items of the user's TORCH_CUDA_ARCH_LIST that the installed PyTorch would stop at, and the

@@ -18,13 +18,18 @@ func TestNoVariableReplacesAList(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "setup.py"), []byte(`os.environ.setdefault("TORCH_CUDA_ARCH_LIST", "7.0;8.0")`), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.WriteFile(filepath.Join(dir, "b.sh"), []byte(`export CUDA_COMPUTE_CAP=${CUDA_COMPUTE_CAP:-80}`), 0o644); err != nil {
+		t.Fatal(err)
+	}
 	const always = "CUDAARCHS CUPY_NVCC_GENERATE_CODE FLASH_ATTN_CUDA_ARCHS"
 	for command, want := range map[string]string{
 		"pip install tinycudann":                                    always,
 		"pip install ops -Ccmake.define.TCNN_CUDA_ARCHITECTURES=86": always + " TCNN_CUDA_ARCHITECTURES",
-		"cmake -B b":         always + " TCNN_CUDA_ARCHITECTURES",
-		"./build.sh":         always + " TCNN_CUDA_ARCHITECTURES",
-		"pip install " + dir: always + " TORCH_CUDA_ARCH_LIST",
+		"cmake -B b":                            always + " TCNN_CUDA_ARCHITECTURES",
+		"cmake -B b -DTORCH_CUDA_ARCH_LIST=8.6": always + " TCNN_CUDA_ARCHITECTURES TORCH_CUDA_ARCH_LIST",
+		"sh " + dir + "/b.sh":                   "CUDAARCHS CUDA_COMPUTE_CAP CUPY_NVCC_GENERATE_CODE FLASH_ATTN_CUDA_ARCHS TCNN_CUDA_ARCHITECTURES",
+		"./build.sh":                            always + " TCNN_CUDA_ARCHITECTURES",
+		"pip install " + dir:                    always + " TORCH_CUDA_ARCH_LIST",
 	} {
 		steps := plugins.Steps(strings.Fields(command), "/w")
 		if got := strings.Join(list.Distinct(Spared(steps, false)), " "); got != want {

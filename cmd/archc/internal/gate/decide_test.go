@@ -154,7 +154,10 @@ func TestWillNotRun(t *testing.T) {
 		"a tool that archc does not know": {ran("frobnicate", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, ""},
 		"a file that may be prebuilt":     {ran("make", fails, known(lib, older)), NotWritten{}, again + "-- make -B"},
 		"one that make -B did not write":  {ran("make -B", fails, known(lib, older)), NotItsOwn{}, again + "--ignore libk.so -- make -B"},
-		"one in ninja's folder":           {ran("ninja", fails, known(lib, older)), NotItsOwn{}, again + "--ignore libk.so -- ninja"},
+		"one in ninja's folder":           {ran("ninja", fails, known(lib, older)), NotWritten{}, "ninja -C . -t clean && " + again + "-- ninja"},
+		"one that is there after a clean": {
+			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) { e.Entries = []record.Entry{{Source: "/w/k.cu"}} }), NotItsOwn{}, again + "--ignore libk.so -- ninja",
+		},
 		"a stale one in ninja's folder": {
 			ran("ninja", fails, fromSource, known(lib, older)), Stale{Files: []string{"libk.so"}}, "ninja -C . -t clean && " + again + "-- ninja",
 		},

@@ -94,7 +94,9 @@ func (e Evidence) stale() Explanation {
 // notWritten explains an older file of which nothing says who made it.
 func (e Evidence) notWritten(f *survey.File) Explanation {
 	command, followsPolicy := e.redo(nil)
-	if !command.IsZero() && !followsPolicy {
+	isCompiledNow := func(entry record.Entry) bool { return slices.Contains(Compiled(e.Events), entry.Source) }
+	wasClean := followsPolicy && e.Entries != nil && list.Every(e.Entries, isCompiledNow)
+	if !command.IsZero() && !wasClean {
 		return Explanation{NotWritten{}, fix.Fix{Command: command}}
 	}
 	skip := []string{"--ignore", policy.PatternFor(f.Location.Path, func(dir string) bool { return dir == e.Dir })}

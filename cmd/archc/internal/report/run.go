@@ -84,15 +84,15 @@ func notices(d gate.Decision) []fix.Message {
 	return messages
 }
 
-// Run writes a run's summary. It first writes on log those of the shims' own messages that a build tool may have hidden.
+// Run writes a run's summary. It first writes on log those of the shims' own messages that the user has not seen.
 func (p Printer) Run(r run.Result, log Printer) {
 	w, d := sumUp(r.Events), r.Decision
 	isNews := func(m fix.Message) bool { return !slices.Contains(w.shown, m.String()) }
+	log.repeat("warning: ", append(notices(d), list.Filter(w.warnings, isNews)...))
 	if !r.Command.OK() {
 		log.repeat("", list.Filter(w.refusals, isNews))
 		return
 	}
-	log.repeat("warning: ", append(list.Filter(w.warnings, isNews), notices(d)...))
 	if d.Outcome == gate.NothingToJudge {
 		p.Message("nothing to verify yet; run the build through `archc run` too")
 	} else {
@@ -166,7 +166,7 @@ func wordSkipped(s gate.Skipped) string {
 }
 
 func (p Printer) repeat(label string, messages []fix.Message) {
-	const most = 5
+	const most = 10
 	for _, m := range messages[:min(len(messages), most)] {
 		p.Message(label + m.Text)
 		p.fix(m.Fix)

@@ -93,7 +93,7 @@ func wordCause(cause gate.Cause) string {
 	case gate.NotWritten:
 		return "this run did not write it, so it is left from an earlier build; or it is prebuilt, and --ignore GLOB skips it"
 	case gate.NotItsOwn:
-		return "the build has no rule that makes it, so it is prebuilt or left over"
+		return "the build made all its other device code anew, and not this, so it is most likely prebuilt or left over"
 	case gate.OneImage:
 		return "a cubin or PTX file holds one architecture, so the shim cannot add any to it"
 	case gate.LeftOut:

@@ -64,6 +64,11 @@ func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf) {
 	sure := pathsOf(list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role == gate.Made }))
 	rest := list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made })
 	j := b.survey(named, sure, o)
+	if sealed := list.Filter(sure, j.isSealed); sealed != nil { // nothing says that those hold device code
+		o.unjudged.Add(gate.UnknownForm, sealed...)
+		sure = list.Filter(sure, func(path string) bool { return !slices.Contains(sealed, path) })
+		j = b.survey(named, sure, o)
+	}
 	others := newShelf()
 	others.read(pathsOf(rest))
 	for i, c := range rest {

@@ -124,7 +124,7 @@ func (b *Build) intermediates() []string {
 
 // findInFolder takes all of a step's folder, but for other tools' build folders, which a source tree may hold. It
 // returns the files that may as well be someone else's, or left over: those from before this run that are objects,
-// archives, or in hidden or linked folders.
+// archives, cubins and PTX without a source, or in hidden or linked folders.
 func (b *Build) findInFolder(o *outputs, s build.Step) (older []string) {
 	isStandalone := func(f build.Folder) bool { return f.Standalone }
 	ownsNested := s.Recursive || slices.ContainsFunc(plugins.Folders(s.Folder), isStandalone)
@@ -133,17 +133,31 @@ func (b *Build) findInFolder(o *outputs, s build.Step) (older []string) {
 		return isSkipped(dir) || !ownsNested && slices.ContainsFunc(kept, isStandalone)
 	})
 	o.unjudged.Add(gate.OtherBuild, list.Filter(t.skipped, func(dir string) bool { return !isSkipped(dir) })...)
+	isCompiled := looseTest(t)
 	for i, path := range slices.Concat(t.files, t.aside) {
 		switch f := formOf(path); {
 		case b.isNew(path):
 			o.add(path, formOfMade(path), gate.Made)
-		case i < len(t.files) && (f == product || f == loose):
+		case i < len(t.files) && (f == product || f == loose && isCompiled(path)):
 			o.add(path, f, gate.Made)
 		case f != noOutput:
 			older = append(older, path)
 		}
 	}
 	return older
+}
+
+// looseTest returns a function that tells whether a cubin or PTX file is likely a build's, and not kept with the sources:
+// there are no sources around it, one has its name, or a build system knows how to make it.
+func looseTest(t tree) func(path string) bool {
+	stem := func(path string) string {
+		stem, _, _ := strings.Cut(filepath.Base(path), ".")
+		return stem
+	}
+	sources := text.Map(list.Filter(t.files, func(path string) bool { return filepath.Ext(path) == ".cu" }), stem)
+	return func(path string) bool {
+		return len(sources) == 0 || slices.Contains(sources, stem(path)) || plugins.Rebuild(build.Product{File: files.Location{Path: path}}).Command != nil
+	}
 }
 
 func (o *outputs) walk(root string, skip func(dir string, kept []build.Folder) bool) tree {
@@ -153,25 +167,6 @@ func (o *outputs) walk(root string, skip func(dir string, kept []build.Folder) b
 		o.unjudged.Add(gate.TooLarge, root)
 	}
 	return t
-}
-
-// findWheels takes the wheels that a step wrote. If it wrote none, it found the named ones there already.
-func (b *Build) findWheels(o *outputs, s build.Step) {
-	for _, folder := range s.New {
-		paths := o.walk(folder, func(dir string, _ []build.Folder) bool { return filepath.Base(dir) == "build" }).files
-		wheels := list.Filter(paths, func(path string) bool { return b.isNew(path) && (formOf(path) == product || formOf(path) == loose) })
-		if wheels == nil {
-			wheels = list.Filter(paths, func(path string) bool {
-				name, _, _ := strings.Cut(filepath.Base(path), "-")
-				isNamed := filepath.Dir(path) == folder && filepath.Ext(path) == ".whl" && slices.Contains(s.Named, python.NormalName(name))
-				return isNamed || slices.Contains(b.memory.Outputs, path)
-			})
-		}
-		for _, path := range wheels {
-			o.add(path, formOf(path), gate.Made)
-			o.fetched[path] = len(s.Local) == 0
-		}
-	}
 }
 
 // findNew serves an unknown tool. It takes whatever is new where the step and the shim ran.
@@ -200,89 +195,4 @@ func (b *Build) findNew(o *outputs, s build.Step) {
 func isOneBuilds(dir string) bool {
 	home, _ := os.UserHomeDir()
 	return !slices.Contains([]string{"/", "/tmp", "/var/tmp", filepath.Clean(os.TempDir()), home}, dir)
-}
-
-// findInstalled takes the distributions that a step installed, or named and found already there.
-func (b *Build) findInstalled(o *outputs, s build.Step) {
-	for _, d := range python.Installed(b.sitesOf(s)...) {
-		if d.Installed.Before(b.start) && !gate.AsksFor(s, d) {
-			continue
-		}
-		o.installed = append(o.installed, d)
-		isAskedFor := d.Requested || gate.AsksFor(s, d)
-		isFromSource := d.Origin != "" && !strings.HasSuffix(d.Origin, ".whl")
-		isBuilt := isFromSource || isAskedFor && len(b.events) > 0
-		for _, entry := range d.Files() {
-			paths := []string{entry}
-			if files.IsDir(entry) {
-				paths = filesUnder(entry)
-			}
-			for _, path := range paths {
-				switch f := formOf(path); {
-				case f == product, f == loose && (isAskedFor || isBuilt):
-					o.add(path, f, gate.Made)
-					o.fetched[path] = !isBuilt && !slices.Contains(b.memory.Outputs, path)
-				case f == loose:
-					o.unjudged.Add(gate.Dependency, path)
-				case f == object && isAskedFor:
-					o.add(path, f, gate.Older)
-				}
-			}
-		}
-	}
-}
-
-func (b *Build) sitesOf(s build.Step) []string {
-	switch {
-	case s.Site != "":
-		return []string{s.Site}
-	case b.python != nil:
-		return b.python.Sites
-	}
-	return nil
-}
-
-// findShims takes what the shim wrote. Where that lies outside the folders searched so far, the host's linker has most
-// likely put the result near it.
-func (b *Build) findShims(o *outputs) {
-	role := gate.Made
-	if b.onlyPackages() {
-		role = gate.Part
-	}
-	var areas []string
-	for _, e := range b.events {
-		for _, path := range e.Outputs {
-			if e.Failed || !b.isNew(path) {
-				continue
-			}
-			if !o.seen[files.Real(path)] && role == gate.Made {
-				areas = append(areas, b.areaAround(path))
-			}
-			f := formOfMade(path)
-			if f == noOutput && e.Loose {
-				f = foreign
-			}
-			o.add(path, f, role)
-		}
-	}
-	for _, area := range list.Distinct(areas) {
-		t := o.walk(area, nil)
-		for _, path := range list.Filter(slices.Concat(t.files, t.aside), b.isNew) {
-			o.add(path, formOf(path), gate.Nearby)
-		}
-	}
-}
-
-// areaAround returns the folder a few levels above an output, short of one that others share or that holds the project.
-func (b *Build) areaAround(output string) string {
-	const levels = 4
-	dirs := files.Upward(filepath.Dir(output))
-	area := dirs[0]
-	for _, dir := range dirs[1:min(levels+1, len(dirs))] {
-		if !isOneBuilds(area) || !isOneBuilds(dir) || slices.Contains(files.Upward(b.Dir)[1:], dir) {
-			break
-		}
-		area = dir
-	}
-	return area
 }

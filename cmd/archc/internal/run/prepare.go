@@ -58,8 +58,8 @@ func (b *Build) restamp() error {
 		}
 	}
 	for _, f := range plugins.Folders(dirs...) {
-		if mirror, ok := home.Of(f.Compiler); ok && mirror != b.env.Mirror {
-			_ = mirror.Renew() // else the folder goes on with the archc that it has
+		if f.Compiler != b.env.Mirror.NVCC() {
+			_ = home.Revive(f.Compiler, b.setup.Shim, b.env.Pins) // else the folder goes on with what it has
 		}
 		if first, ok := b.otherToolkitOf(f); ok && !first.Version.Matches(b.setup.Toolkit.Version) {
 			b.Warn(fix.Message{

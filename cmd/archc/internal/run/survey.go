@@ -90,6 +90,13 @@ type judgement struct {
 	shelf *shelf
 }
 
+// isSealed reports whether a file is an archive that could not be opened at all.
+func (j judgement) isSealed(path string) bool {
+	return formOf(path) == archive && j.shelf.of(path).hashes == nil && slices.ContainsFunc(j.Files, func(f *survey.File) bool {
+		return f.Location.Path == path && f.Location.Members == nil && f.Findings[0].Reason == verify.Unreadable
+	})
+}
+
 // survey judges what --verify names and what was found.
 func (b *Build) survey(named, found []string, o *outputs) judgement {
 	j := judgement{shelf: newShelf()}
