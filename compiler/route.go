@@ -35,7 +35,11 @@ func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (R
 	if err != nil || !status.OK() {
 		return route.Because(route.Refused), nil
 	}
-	g, err := pipeline.Parse(withoutProcessID(printed.String(), scratch))
+	steps := printed.String()
+	if !s.Toolkit.NeedsUniqueTemporaries() {
+		steps = withoutProcessID(steps, scratch)
+	}
+	g, err := pipeline.Parse(steps)
 	if err == nil && !line.Has(nvcc.Keep) && !g.Within(scratch) {
 		err = errors.New("it puts its temporary files elsewhere")
 	}

@@ -95,7 +95,10 @@ func (s *Shim) threadedCommand(line *nvcc.Line, threads int, scratch string) (*e
 	if threads > 1 && !line.Has(nvcc.Threads) {
 		line = line.With("--threads", strconv.Itoa(threads))
 	}
-	return s.command(withSteadyNames(line, scratch), scratch)
+	if !s.Toolkit.NeedsUniqueTemporaries() {
+		line = withSteadyNames(line, scratch)
+	}
+	return s.command(line, scratch)
 }
 
 // withSteadyNames has nvcc name its temporary files after the inputs, and not after its process id. Those names end up

@@ -29,7 +29,7 @@ func TestCompatibility(t *testing.T) {
 	t.Run("Go names", func(t *testing.T) { checkGoNames(t, source) })
 	t.Run("commands and flags", func(t *testing.T) { checkFlags(t, released) })
 	t.Run("JSON and exit status", func(t *testing.T) { checkAnswers(t, released) })
-	t.Run("stored files", func(t *testing.T) { runScripts(t, "scripts/released", "DEV_TOOLS", "RELEASED="+released) })
+	t.Run("stored files", func(t *testing.T) { runScripts(t, "scripts/released/*", "DEV_TOOLS", "RELEASED="+released) })
 }
 
 // runIn runs a program in this process's environment, and returns its standard output.

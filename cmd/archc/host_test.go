@@ -11,20 +11,21 @@ import (
 	"testing"
 )
 
-// hostSide lists the symbols that a file defines and needs, and the names that it registers.
+// hostSide lists the symbols that a file defines and needs, and the names that it registers. It leaves out what nvcc
+// 11.2 takes from a temporary file's name.
 func (s *sandbox) hostSide(path string) string {
-	return s.run(`nm -P ` + path + ` | cut -d' ' -f1,2 | sort; readelf -p .rodata ` + path + ` | sed -n 's/^ *\[.*\] *//p' | grep -ax '\w\{5,\}' | sort`)
+	return s.run(`nm -P ` + path + ` | cut -d' ' -f1,2 | sed 's/[0-9]*_tmpxft_.*_ii_//' | sort; readelf -p .rodata ` + path + ` | sed -n 's/^ *\[.*\] *//p' | grep -ax '\w\{5,\}' | sort`)
 }
 
 // randomArchitectures writes up to three flags that name architectures, in any order and spelling.
-func randomArchitectures(random *rand.Rand) string {
+func randomArchitectures(random *rand.Rand, newest string) string {
 	forms := []string{
 		"-arch=sm_N", "--gpu-architecture compute_N", "-gencode arch=compute_N,code=sm_N", "-gencode=code=compute_N,arch=compute_N",
 		"'--generate-code=arch=compute_N,code=[compute_N,sm_N]'", "-gencode arch=compute_75,code=sm_N",
 	}
 	var flags []string
 	for range random.IntN(4) {
-		flags = append(flags, strings.ReplaceAll(forms[random.IntN(len(forms))], "N", []string{"75", "80", "86", "90"}[random.IntN(4)]))
+		flags = append(flags, strings.ReplaceAll(forms[random.IntN(len(forms))], "N", []string{"75", "80", "86", newest}[random.IntN(4)]))
 	}
 	return strings.Join(flags, " ")
 }
@@ -44,18 +45,23 @@ func randomGuards(random *rand.Rand) string {
 	return source
 }
 
-// TestTheHostSideIsNvccs reads nvcc's plan for many lines, which is quick, and compiles the first few.
 func TestTheHostSideIsNvccs(t *testing.T) {
 	t.Parallel()
+	testHostSide(t, "DEV_TOOLS")
+}
+
+// testHostSide reads nvcc's plan for many lines, which is quick, and compiles the first few.
+func testHostSide(t *testing.T, toolkit string) {
 	const planned, compiled = 40, 5
 	seed, _ := strconv.ParseUint(os.Getenv("RAPID_SEED"), 10, 64)
 	seed = cmp.Or(seed, rand.Uint64())
-	random, s := rand.New(rand.NewPCG(seed, 0)), newSandbox(t, "DEV_TOOLS")
-	hostArch := regexp.MustCompile(`-D__CUDA_ARCH__=(\d+) .* -c `)
+	random, s := rand.New(rand.NewPCG(seed, 0)), newSandbox(t, toolkit)
+	gpu, newest := s.newGPU()
+	hostArch := regexp.MustCompile(`-D__CUDA_ARCH__=(\d+) (?:.* )?-c `)
 	for i := range planned {
 		s.write("k.cu", randomGuards(random))
-		line := " -w -c k.cu " + randomArchitectures(random)
-		shim := "ARCHC_TARGETS=" + []string{"t4", "h100", "a100,l4", "t4,a10,h100"}[random.IntN(4)] + " archc nvcc"
+		line := " -w -c k.cu " + randomArchitectures(random, newest)
+		shim := "ARCHC_TARGETS=" + []string{"t4", gpu, "a100,a10", "t4,a100," + gpu}[random.IntN(4)] + " archc nvcc"
 		want, got := s.run("nvcc --dryrun 2>&1"+line), s.run(shim+" --dryrun 2>&1"+line)
 		if want, got := hostArch.FindStringSubmatch(want)[1], hostArch.FindStringSubmatch(got)[1]; got != want {
 			t.Fatalf("seed %d: %s%s: the host side is from %s, not %s", seed, shim, line, got, want)

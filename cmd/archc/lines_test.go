@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -38,8 +39,25 @@ func tableLines(t *testing.T) []tableLine {
 	return lines
 }
 
+// newGPU is the tests' second target, beside a T4: an H100, or an A10 where the toolkit is too old for that.
+func (s *sandbox) newGPU() (name, number string) {
+	if strings.Contains(s.run("nvcc --list-gpu-code"), "sm_90") {
+		return "h100", "90"
+	}
+	return "a10", "86"
+}
+
 // withShim is how a shell line starts to meet the shim as its nvcc.
-const withShim = `export PATH="$(archc home --target t4,h100 2>/dev/null)/bin:$PATH"; `
+func (s *sandbox) withShim() string {
+	gpu, _ := s.newGPU()
+	return `export PATH="$(archc home --target t4,` + gpu + ` 2>/dev/null)/bin:$PATH"; `
+}
+
+// tooNew is how an old nvcc refuses an architecture or a flag that came later.
+var tooNew = regexp.MustCompile(`(Unsupported gpu architecture|Value) '((sm|compute)_(90|100)|all)|Unknown option '-optix-ir'`)
+
+// cannotLinkLTO is how conda's 12.0 and Debian's toolkits fail, with or without the shim.
+var cannotLinkLTO = regexp.MustCompile(`nvlink fatal +: (elfLink|can't load libnvvm)`)
 
 // fresh runs a line in a new copy of the sources, always at one path, and moves the results to a folder.
 func (s *sandbox) fresh(line, folder string) result {
@@ -60,18 +78,18 @@ func testLines(t *testing.T, toolkit string) {
 		t.Run(line.name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, toolkit)
-			if strings.Contains(line.shell, "90a") && toolkit == "DEV_DEBIAN" || strings.Contains(line.shell, "100f") && slices.Contains([]string{"DEV_DEBIAN", "DEV_CUDA_12_0"}, toolkit) {
-				t.Skip("this toolkit is older than the architecture")
+			plain := s.fresh(line.shell, "plain")
+			if toolkit != "DEV_TOOLS" && tooNew.MatchString(plain.stderr) {
+				t.Skip("this toolkit is older than the line:", plain.stderr)
 			}
 			s.write("journal", "")
-			plain, shimmed := s.fresh(line.shell, "plain"), s.fresh("export ARCHC_JOURNAL=$PWD/../journal ARCHC_JOBS=3; "+withShim+line.shell, "shimmed")
+			shimmed := s.fresh("export ARCHC_JOURNAL=$PWD/../journal ARCHC_JOBS=3; "+s.withShim()+line.shell, "shimmed")
 			defer checkPipeline(t, s, line, shimmed)
 			t.Logf("%s\nplain: %+v\nshim: %+v", line.shell, plain, shimmed)
 			if left := s.run("ls -A .tmp"); left != "" {
 				t.Errorf("temporary files are left: %s", left)
 			}
-			// These two cannot link LTO with or without the shim: "elfLink internal error", "linker library load error".
-			if (toolkit == "DEV_CUDA_12_0" || toolkit == "DEV_DEBIAN") && strings.Contains(plain.stderr, "nvlink fatal   : elfLink") {
+			if (toolkit == "DEV_CUDA_12_0" || toolkit == "DEV_DEBIAN") && cannotLinkLTO.MatchString(plain.stderr) {
 				line.kind = "fails"
 			}
 			switch line.kind {
@@ -119,7 +137,8 @@ func checkBuild(t *testing.T, s *sandbox, line tableLine, plain, shimmed result)
 			t.Error("the shim is not silent")
 		}
 	}
-	for _, image := range append(want, "sm_75", "sm_90") {
+	gpu, number := s.newGPU()
+	for _, image := range append(want, "sm_75", "sm_"+number) {
 		if !slices.Contains(after, image) {
 			t.Errorf("%s is missing from %v", image, after)
 		}
@@ -132,7 +151,7 @@ func checkBuild(t *testing.T, s *sandbox, line tableLine, plain, shimmed result)
 		t.Errorf("no PTX fallback in %v", after)
 	}
 	// An empty image has the right name too, so the kernel is asked for by its own.
-	if rows, status := s.verdicts("--target t4,h100 --expect _kernel shimmed/" + line.output); status != 0 {
+	if rows, status := s.verdicts("--target t4," + gpu + " --expect _kernel shimmed/" + line.output); status != 0 {
 		t.Errorf("verify says %v", rows)
 	}
 }

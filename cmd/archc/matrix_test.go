@@ -4,10 +4,11 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"testing"
 )
 
-// TestToolkits runs the table of lines on the toolkits besides 12.9, which TestLines covers, and on Debian's where that is installed.
+// TestToolkits runs the shim's tests on the toolkits besides 12.9, which ./dev test covers, and on Debian's where that is installed.
 func TestToolkits(t *testing.T) {
 	all := []string{"DEV_CUDA_12_0", "DEV_CUDA_13_2"}
 	if _, err := os.Stat("/usr/lib/nvidia-cuda-toolkit/bin/nvcc"); err == nil {
@@ -17,11 +18,29 @@ func TestToolkits(t *testing.T) {
 		t.Log("Debian's nvidia-cuda-toolkit is not installed")
 	}
 	for _, toolkit := range all {
-		t.Run(toolkit, func(t *testing.T) { testLines(t, toolkit) })
+		t.Run(toolkit, func(t *testing.T) {
+			t.Run("lines", func(t *testing.T) { testLines(t, toolkit) })
+			t.Run("host side", func(t *testing.T) { testHostSide(t, toolkit) })
+			t.Run("kills", func(t *testing.T) { testKills(t, toolkit, 12) })
+			scripts := []string{"outputs", "routes", "hollow", "blame"}
+			if toolkit == "DEV_CUDA_13_2" {
+				scripts = scripts[:1] // the others build for GPUs that it has dropped
+			}
+			for _, script := range scripts {
+				t.Run(script, func(t *testing.T) { runScripts(t, "scripts/"+script, toolkit) })
+			}
+			// Two runs of nvcc 11.2 differ, so this compares within one.
+			t.Run("fast", func(t *testing.T) {
+				did, r := newSandbox(t, toolkit).underFast("check", corpusLine+"-c $TESTDATA/fast/language.cu"+gencodes("75", "80", "86"))
+				if r.status != 0 || !regexp.MustCompile(`^\w+: [12] trimmed$`).MatchString(did) {
+					t.Errorf("%s: %+v", did, r)
+				}
+			})
+		})
 	}
 }
 
-func TestToolkitsManyKills(t *testing.T) { testKills(t, 200) }
+func TestToolkitsManyKills(t *testing.T) { testKills(t, "DEV_TOOLS", 200) }
 
 func TestToolkitsFast(t *testing.T) {
 	for _, toolkit := range toolkits {

@@ -35,7 +35,7 @@ func checkPipeline(t *testing.T, s *sandbox, line tableLine, piped result) {
 	if !took {
 		return
 	}
-	const whole = "export ARCHC_PIPELINE=0 ARCHC_JOBS=1; " + withShim
+	whole := "export ARCHC_PIPELINE=0 ARCHC_JOBS=1; " + s.withShim()
 	if want := s.fresh(whole+line.shell, "whole"); want != piped {
 		t.Errorf("nvcc ends with %+v", want)
 	}
@@ -90,7 +90,7 @@ func TestStepKilledForMemoryRunsAgainAlone(t *testing.T) {
 
 // busiest returns the most steps that ran at once, by a run's trace.
 func busiest(s *sandbox, line string) int {
-	s.run("archc run --target t4,l4,h100 --jobs 4 --trace trace.json -- " + line)
+	s.run("archc run --target t4,a100,a10 --jobs 4 --trace trace.json -- " + line)
 	return slices.MaxFunc(decode[run.Trace](s.t, s.read("trace.json")).Events, func(a, b run.TraceEvent) int { return a.Lane - b.Lane }).Lane
 }
 
@@ -107,12 +107,12 @@ func TestStepsShareTheBudgetAndMakesJobs(t *testing.T) {
 
 func TestKills(t *testing.T) {
 	t.Parallel()
-	testKills(t, 12)
+	testKills(t, "DEV_TOOLS", 12)
 }
 
 // testKills kills the shim, or one of its steps, at seeded moments.
-func testKills(t *testing.T, kills int) {
-	s := newSandbox(t, "DEV_TOOLS")
+func testKills(t *testing.T, toolkit string, kills int) {
+	s := newSandbox(t, toolkit)
 	const compile = "export ARCHC_TARGETS=t4 ARCHC_JOBS=2; exec archc nvcc -c $TESTDATA/sources/k.cu -arch=sm_80 -MD"
 	full := s.measure(compile).wall
 	whole := s.run(products + " | grep -A99999 -x ./k.d")

@@ -18,16 +18,20 @@ import (
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "scripts", "DEV_TOOLS")
+	runScripts(t, "scripts/*", "DEV_TOOLS")
 }
 
-// runScripts runs the stories in a folder of testdata, each in a copy of testdata/sources, with one
+// runScripts runs the stories in testdata that a pattern matches, each in a copy of testdata/sources, with one
 // environment first on PATH, and with any further NAME=value set.
-func runScripts(t *testing.T, folder, variable string, more ...string) {
+func runScripts(t *testing.T, pattern, variable string, more ...string) {
 	t.Helper()
 	prefix := tool(t, variable)
+	scripts, _ := filepath.Glob(filepath.Join(testdata, pattern+".txtar"))
+	if len(scripts) == 0 {
+		t.Fatalf("no script matches %s", pattern)
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join(testdata, folder), RequireExplicitExec: true,
+		Files: scripts, RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			e.Vars = slices.Concat(e.Vars, environment(t, e.WorkDir, prefix), more)
 			return os.CopyFS(e.WorkDir, os.DirFS(filepath.Join(testdata, "sources")))
@@ -95,11 +99,11 @@ func printed(ts *testscript.TestScript, pattern string) string {
 
 func TestBuildTools(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "scripts/tools", "DEV_TOOLS")
+	runScripts(t, "scripts/tools/*", "DEV_TOOLS")
 }
 
 // TestCases runs three of the design's five cases; the two that need PyTorch are among its scripts.
 func TestCases(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "scripts/cases", "DEV_TOOLS")
+	runScripts(t, "scripts/cases/*", "DEV_TOOLS")
 }

@@ -11,7 +11,7 @@ import (
 
 func TestTorchScripts(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "scripts/torch", "DEV_TORCH")
+	runScripts(t, "scripts/torch/*", "DEV_TORCH")
 }
 
 func TestTorchLibrariesAgreeWithCuobjdump(t *testing.T) {

@@ -103,6 +103,10 @@ func (t Toolkit) Default() archdb.Arch {
 // HasThreads reports whether nvcc takes --threads.
 func (t Toolkit) HasThreads() bool { return t.Version >= archdb.NewCUDA(11, 2) }
 
+// NeedsUniqueTemporaries reports whether nvcc may name a source's symbols after its temporary files, as 11.2 does. The
+// process id in those names then keeps two sources' symbols apart.
+func (t Toolkit) NeedsUniqueTemporaries() bool { return t.Version < archdb.NewCUDA(11, 8) }
+
 // Profile returns the variables that nvcc prints before it looks at its input, as "#$ NAME=value" lines.
 func (t Toolkit) Profile() string {
 	cmd := exec.Command(t.NVCC, "-v", "archc-asks-for-the-profile")
