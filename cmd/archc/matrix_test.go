@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"regexp"
 	"testing"
 )
 
@@ -32,7 +31,7 @@ func TestToolkits(t *testing.T) {
 			// Two runs of nvcc 11.2 differ, so this compares within one.
 			t.Run("fast", func(t *testing.T) {
 				did, r := newSandbox(t, toolkit).underFast("check", corpusLine+"-c $TESTDATA/fast/language.cu"+gencodes("75", "80", "86"))
-				if r.status != 0 || !regexp.MustCompile(`^\w+: [12] trimmed$`).MatchString(did) {
+				if r.status != 0 || did != "same: 3 trimmed" {
 					t.Errorf("%s: %+v", did, r)
 				}
 			})

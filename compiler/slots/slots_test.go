@@ -91,8 +91,11 @@ func TestAJobserverLimitsTheSteps(t *testing.T) {
 		t.Error("the jobserver was turned off, and still counts")
 	}
 	time.AfterFunc(50*time.Millisecond, func() { _, _ = tokens.WriteString("+") })
-	if second(auth, time.Minute) != nil || second(auth, time.Minute) != nil {
-		t.Error("a token was not taken, or not given back")
+	if second(auth, time.Minute) != nil {
+		t.Error("the token was not taken")
+	}
+	if second(auth, time.Minute) != nil {
+		t.Error("the token was not given back")
 	}
 }
 

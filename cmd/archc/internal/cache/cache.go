@@ -94,13 +94,13 @@ func sizeOf(paths []string) int64 {
 	seen := map[int64][]fs.FileInfo{} // by size
 	for _, path := range paths {
 		_ = filepath.WalkDir(path, func(_ string, e fs.DirEntry, err error) error {
-			if err != nil || !e.Type().IsRegular() {
-				return nil //nolint:nilerr // what cannot be read is not counted
+			var info fs.FileInfo
+			if err == nil && e.Type().IsRegular() {
+				info, _ = e.Info()
 			}
-			info, err := e.Info()
 			const worthTelling = 1 << 20
 			switch {
-			case err != nil:
+			case info == nil: // what cannot be read is not counted
 			case info.Size() < worthTelling:
 				total += info.Size()
 			case !slices.ContainsFunc(seen[info.Size()], func(other fs.FileInfo) bool { return os.SameFile(info, other) }):

@@ -34,9 +34,9 @@ func ran(command string, changes ...func(*Evidence)) Evidence {
 }
 
 // made adds an output, which fails for the reason given, if any.
-func made(path string, reason verify.Reason, members ...string) func(*Evidence) {
+func made(path string, reason verify.Reason) func(*Evidence) {
 	return func(e *Evidence) {
-		f := &survey.File{Location: files.Location{Path: path, Members: members}, OK: reason == ""}
+		f := &survey.File{Location: files.Location{Path: path}, OK: reason == ""}
 		f.Findings = []verify.Finding{{Reason: reason}}
 		e.Verdicts.Files = append(e.Verdicts.Files, f)
 		e.Verdicts.OK = e.Verdicts.OK && f.OK
