@@ -19,6 +19,10 @@ const (
 	pinnedShim     = "ARCHC_SHIM" // in that file: the one shim that it is for
 )
 
+// UnpinnedVariable is set by `archc run`, whose environment holds all of its settings. A setting that it lacks must not
+// come from the pins of an earlier run.
+const UnpinnedVariable = "ARCHC_UNPINNED"
+
 // PinFolder gives a build folder's shim other pins than its mirror's.
 func PinFolder(folder, shim string, pins policy.Pins) error {
 	pins = maps.Clone(pins)

@@ -51,6 +51,9 @@ func resolve(args []string, c caller) (invocation, error) {
 	}
 
 	pins, err := pinsOf(c.shim, in.line.Dir)
+	if os.Getenv(UnpinnedVariable) != "" {
+		pins = policy.Pins{rewrite.ExportsVariable: pins[rewrite.ExportsVariable]}
+	}
 	if err == nil {
 		// A build folder outlives its policy, and still has to build.
 		if _, err := os.Lstat(pins[policy.FileVariable]); errors.Is(err, fs.ErrNotExist) && pins[policy.FileVariable] != "" {

@@ -41,7 +41,12 @@ Verdicts:
 		}
 		req.Rebuild = survey.RebuildFor(req.Policy.Targets)
 		r := survey.Run(req)
-		return answerWhether(r.OK, in.options, report.VerdictsOf(r), func(out report.Printer) { out.Verdicts(r, *all) })
+		return answerWhether(r.OK, in.options, report.VerdictsOf(r), func(out report.Printer) {
+			if !r.OK && req.Policy.Rules != nil && *recordFile == "" {
+				stderr().RulesNeedARecord()
+			}
+			out.Verdicts(r, *all)
+		})
 	}
 	return cmd
 }

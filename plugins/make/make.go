@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"archc/archdb/files"
+	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/plugins/build"
 	"archc/plugins/internal/system"
@@ -46,12 +47,15 @@ func (plugin) Folder(dir string) (build.Folder, bool) {
 func (plugin) Redo(s build.Step, stale []string) (build.Redo, bool) {
 	r := build.Redo{Env: "MAKEFLAGS=-B", IsDone: os.Getenv("MAKEFLAGS") == "-B"}
 	if s.Tool == "make" {
-		r.Args, r.IsDone = []string{"-B"}, r.IsDone || system.Command{Args: s.Args}.Has("-B", "--always-make")
+		r.Args, r.IsDone = remakingAll(s.Folder, stale), r.IsDone || system.Command{Args: s.Args}.Has("-B", "--always-make")
 		return r, true
 	}
-	hasMakefile := func(dir string) bool { return files.Exists(filepath.Join(dir, makefile)) }
-	isMakes := func(path string) bool { return slices.ContainsFunc(files.Upward(filepath.Dir(path)), hasMakefile) }
-	return r, s.Makes == build.Anything && slices.ContainsFunc(stale, isMakes)
+	var dirs []string
+	for _, path := range stale {
+		dirs = append(dirs, list.Filter(files.Upward(filepath.Dir(path)), func(dir string) bool { return files.Exists(filepath.Join(dir, makefile)) })...)
+	}
+	sparesNothing := func(dir string) bool { return len(remakingAll(dir, stale)) == 1 } // the variable has no way to
+	return r, s.Makes == build.Anything && dirs != nil && list.Every(list.Distinct(dirs), sparesNothing)
 }
 
 var generated = text.Pattern(`(?i)\A(?:#.*\n|\s)*#.*generated`)
@@ -65,7 +69,7 @@ func (plugin) Rebuild(p build.Product) (build.Rebuild, bool) {
 	for _, dir := range []string{beside, filepath.Dir(beside)} {
 		recipe, _ := files.ReadRegular(filepath.Join(dir, makefile), 1<<20)
 		if strings.Contains(string(recipe), filepath.Base(p.File.Path)) && !generated().Match(recipe) {
-			return build.Rebuild{Command: []string{"make", "-B", "-C", dir}}, true
+			return build.Rebuild{Command: slices.Concat([]string{"make"}, remakingAll(dir, []string{p.File.Path}), []string{"-C", dir})}, true
 		}
 	}
 	return build.Rebuild{}, false

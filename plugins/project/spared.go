@@ -35,6 +35,14 @@ func isPythons(s build.Step) bool {
 	return s.Makes == build.Installs || s.Makes == build.NewFiles || s.Tool == string(SetupPy)
 }
 
+// waysToDefault are how Python and the shell give NAME a default.
+var waysToDefault = []string{
+	`environ\.setdefault\(\s*["']NAME["']`,
+	`environ\[["']NAME["']\]\s*=[^=]`,
+	`(environ\.get|getenv)\(\s*["']NAME["']\s*(,|\)\s*or\b)\s*(["']\w|[A-Z_]{2})`, // a string or a constant
+	`\$\{NAME:?[-=][^}]`,
+}
+
 // setsDefault reports whether a step plainly gives a variable's name a value that the environment would beat: as an
 // option for CMake, or as a default in its setup.py, Makefile, script or cargo configuration.
 func setsDefault(s build.Step, variable string) bool {
@@ -42,7 +50,7 @@ func setsDefault(s build.Step, variable string) bool {
 		return regexp.MustCompile(strings.ReplaceAll(expr, "NAME", variable))
 	}
 	option := pattern(`(-D *|\bdefine\.)NAME\b`)
-	assignment := pattern(`(?m)^[^#\n]*(environ\.setdefault\(\s*["']NAME["']|environ\[["']NAME["']\]\s*=[^=]|\$\{NAME:?[-=][^}])|^(export +)?NAME *(\?| )=`)
+	assignment := pattern(`(?m)^[^#\n]*(` + strings.Join(waysToDefault, "|") + `)|^(export +)?NAME *(\?| )=`)
 	scripts := []string{filepath.Join(s.Dir, ".cargo", "config.toml")}
 	if s.Folder != "" {
 		scripts = append(scripts, filepath.Join(s.Folder, "Makefile"))

@@ -41,6 +41,21 @@ func TestNoVariableReplacesAList(t *testing.T) {
 	}
 }
 
+func TestDefaultsInSetupPy(t *testing.T) {
+	for code, want := range map[string]bool{
+		`os.environ.get('X', '8.0;8.6')`: true, `os.getenv("X", ARCHS)`: true, `os.getenv("X") or "8.0"`: true, `os.environ["X"] = "8.0"`: true,
+		`os.getenv("X", "") != ""`: false, `os.environ.get("X", None)`: false, `os.getenv("X") or has_gpu()`: false, `# os.getenv("X", "8.0")`: false,
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "setup.py"), []byte(code), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if got := setsDefault(plugins.Steps([]string{"pip", "install", dir}, dir)[0], "X"); got != want {
+			t.Errorf("%s: got %v", code, got)
+		}
+	}
+}
+
 func TestRefusedByTorch(t *testing.T) {
 	l := Lists{Torch: []archdb.Arch{{Capability: 80}, {Capability: 120}}, Getenv: func(string) string { return "8.0+PTX 12.0f;80;Ampere" }}
 	if refused, rest := l.RefusedByTorch(); fmt.Sprint(refused) != "[12.0f 80]" || rest != "8.0+PTX;Ampere" {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 
 	"archc/archdb"
@@ -46,6 +47,11 @@ type Explanation struct {
 // OK reports whether `archc run` should succeed.
 func (d Decision) OK() bool {
 	return (d.Outcome == Passed || d.Outcome == NothingToJudge) && d.Swallowed == nil
+}
+
+// WentPastTheShim reports whether the build seems to call nvcc by a path of its own.
+func (d Decision) WentPastTheShim() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(d.byPath)), func(x Explanation) bool { return x.Cause == PastTheShim{} })
 }
 
 // Explain returns the cause of a finding on a file, if the gate knows more of it than the verdict does.

@@ -66,11 +66,12 @@ type Evidence struct {
 	ThroughMirror []string // outputs that look for libraries in a mirror in the cache
 
 	// The rest only explains a failure.
-	Installed    []Installed
-	Projects     []Project
-	Failing      map[string]Failing // by path on disk
-	Redo         []Redo
-	ForceCUDAOff bool
+	Installed     []Installed
+	Projects      []Project
+	Failing       map[string]Failing // by path on disk
+	Redo          []Redo
+	ForceCUDAOff  bool
+	NeedsCatching bool // as an earlier run showed
 }
 
 // Failing is what is known of a failing file besides its verdicts.

@@ -39,6 +39,9 @@ func (e Evidence) redo(flags []string) (command fix.Command, followsPolicy bool)
 	if last := e.Steps[len(e.Steps)-1]; last.Makes == build.Installs && e.endsIn(last) && !slices.ContainsFunc(last.Local, e.isProjectFolder) {
 		args = list.Filter(last.Reinstall, func(flag string) bool { return !slices.Contains(e.Command, flag) })
 	}
+	if e.NeedsCatching && !e.CatchNVCC {
+		flags = catching
+	}
 	again := e.Again(flags, args...)
 	if env != "" {
 		again = fix.Shell("env " + text.Quote(env) + " " + again.String())

@@ -17,10 +17,11 @@ type Role int
 
 // The roles, from the surest on.
 const (
-	Made   Role = iota // a result of the build, from this run or an earlier one
-	Part               // made by the build, most likely on the way to a result
-	Nearby             // new, and near where the shim wrote; it may be another build's
-	Older              // from before this run; it may be left over, or someone else's
+	Made      Role = iota // a result of the build, from this run or an earlier one
+	Part                  // made by the build, most likely on the way to a result
+	Nearby                // new, and near where the shim wrote; it may be another build's
+	Older                 // from before this run; it may be left over, or someone else's
+	Bystander             // as Older, beside a command that is not known to build that folder
 )
 
 // Candidate is a file that may be an output.
@@ -54,7 +55,7 @@ func Select(c Choice) (judge, older []string) {
 	covered, own := maps.Clone(c.Judged), c.compiled()
 	candidates := slices.Clone(c.Candidates)
 	rank := func(x Candidate) int { // what is linked goes before what it may be linked from
-		rank := 2 * slices.Index([]Role{Nearby, Part, Older}, x.Role)
+		rank := 2 * slices.Index([]Role{Nearby, Part, Older, Bystander}, x.Role)
 		if x.IsObject {
 			rank++
 		}
@@ -69,7 +70,7 @@ func Select(c Choice) (judge, older []string) {
 			continue
 		case x.Role != Nearby && !hasOwnCode && (x.Role != Part || !x.IsBroken) && (!x.IsOpaque || anyMade):
 			continue
-		case x.Role == Older && anyMade:
+		case x.Role == Bystander, x.Role == Older && anyMade:
 			older = append(older, x.Path)
 			continue
 		}

@@ -124,7 +124,7 @@ func (e Evidence) oneImage(known Failing) Explanation {
 	if command, _ := e.redo(nil); !known.IsWritten && !command.IsZero() && slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.TakesTargets }) {
 		return Explanation{OneImage{}, fix.Fix{Command: command}}
 	}
-	return Explanation{OneImage{}, fix.Advise("have the build make it for the oldest target as PTX, or with -fatbin, which takes every target; " +
+	return Explanation{OneImage{}, fix.Advise("on its nvcc line, write -ptx with the oldest target's -arch, or -fatbin, which takes every target; " +
 		"if the program picks among several such files, skip them with --ignore GLOB")}
 }
 

@@ -14,6 +14,7 @@ const (
 	Ignored      Skip = "ignored"
 	UnknownForm  Skip = "unknown-form"
 	Gone         Skip = "gone"
+	Unlinked     Skip = "unlinked"
 	OlderFile    Skip = "older-file"
 	OlderArchive Skip = "older-archive"
 	Dependency   Skip = "dependency"

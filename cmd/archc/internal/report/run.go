@@ -118,7 +118,7 @@ func (p Printer) work(w shimWork, r run.Result) {
 	switch {
 	case len(w.sources) == 0 && loose > 0:
 	case len(w.sources) == 0:
-		p.Message("no CUDA source was compiled")
+		p.Message("no CUDA source was compiled through the shim")
 	case len(w.added) == 0:
 		p.Message(compiled + "; no architecture had to be added")
 	default:
@@ -132,6 +132,8 @@ func (p Printer) work(w shimWork, r run.Result) {
 		p.Message("asked for and made " + text.List(d.Made))
 	case d.Asked != nil:
 		p.Message(fmt.Sprintf("asked for %s; made %s", text.List(d.Asked), text.List(d.Made)))
+	case d.Made != nil && w.added != nil:
+		p.Message("the build asked only for what archc gave it; made " + text.List(d.Made))
 	case d.Made != nil:
 		p.Message("made " + text.List(d.Made))
 	}
@@ -150,6 +152,7 @@ var skips = map[gate.Skip]struct{ noun, which string }{
 	gate.Ignored:      {"path", "that the policy ignores"},
 	gate.UnknownForm:  {"file", "in a form that archc cannot read"},
 	gate.Gone:         {"compiled source", "whose code is in no file that archc found"},
+	gate.Unlinked:     {"object", "whose code is in no library or program that archc found"},
 	gate.OlderFile:    {"file", "with device code that this build has not been seen to make"},
 	gate.OlderArchive: {"archive", "that this build has not been seen to make"},
 	gate.Dependency:   {"cubin or PTX file", "that came with dependencies"},
@@ -159,6 +162,9 @@ var skips = map[gate.Skip]struct{ noun, which string }{
 
 func wordSkipped(s gate.Skipped) string {
 	words := text.Count(s.Count, skips[s.Reason].noun) + " " + skips[s.Reason].which
+	if s.Reason == gate.Unlinked {
+		words = "the link of " + words
+	}
 	if s.Paths != nil {
 		words += ": " + text.Printable(text.Few(text.Map(s.Paths, short), 3))
 	}

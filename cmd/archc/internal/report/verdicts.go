@@ -249,3 +249,11 @@ func (p Printer) conclusion(r *survey.Report) {
 		p.line(cell{"not ok", red}, cell{text: ": no file is for the CPU of " + text.List(r.Unserved)})
 	}
 }
+
+// RulesNeedARecord says why the policy's rules changed no verdict.
+func (p Printer) RulesNeedARecord() {
+	p.Warning(fix.Message{
+		Text: "the policy's rules do not count here, as a file does not say which sources it came from",
+		Fix:  fix.Advise("if a rule is meant to exempt this, build with `archc run --record FILE`, and give verify the same --record FILE"),
+	})
+}

@@ -18,7 +18,7 @@ import (
 
 // collectClues adds what may explain a failure.
 func (b *Build) collectClues(e *gate.Evidence, o *outputs, j judgement, others *shelf) {
-	e.ForceCUDAOff = os.Getenv("FORCE_CUDA") == "0"
+	e.ForceCUDAOff, e.NeedsCatching = os.Getenv("FORCE_CUDA") == "0", b.memory.NeedsCatching
 	for _, d := range o.installed {
 		e.Installed = append(e.Installed, gate.Installed{Distribution: d, WasThere: d.Installed.Before(b.start), Rebuild: rebuild.Find(build.Product{Distribution: d})})
 	}

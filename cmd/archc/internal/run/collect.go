@@ -15,6 +15,7 @@ import (
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler/record"
 	"archc/plugins"
+	"archc/plugins/build"
 	"archc/plugins/home"
 	"archc/plugins/project"
 	"archc/plugins/scan"
@@ -28,12 +29,18 @@ func (b *Build) collect() (gate.Evidence, []record.Entry, error) {
 	}
 	o := b.findOutputs()
 	b.openRecord(o, named)
-	j, others := b.judgeOutputs(named, o)
+	j, others, unjudged := b.judgeOutputs(named, o)
+	if b.isLinkedElsewhere(j, unjudged) && b.findBeside(o) {
+		j, others, unjudged = b.judgeOutputs(named, o)
+	}
+	if slices.ContainsFunc(b.steps, func(s build.Step) bool { return s.Makes == build.InFolder }) {
+		unjudged.Add(gate.Unlinked, j.objects()...)
+	}
 	entries := b.entries(j)
 	e := gate.Evidence{
 		Invocation: b.Invocation, Targets: b.setup.Policy.Targets, Steps: b.steps, Events: b.events, Verdicts: j.Report, Entries: entries,
 		HoldsCode: len(named) > 0 || gate.HoldsCode(j.Report, o.installed, b.events), Configured: len(o.configured) > 0,
-		MadeAny: len(o.candidates) > 0, Unserved: b.unserved, Unjudged: o.unjudged, Folders: b.describeFolders(o),
+		MadeAny: slices.ContainsFunc(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Bystander }), Unserved: b.unserved, Unjudged: unjudged, Folders: b.describeFolders(o),
 	}
 	mirrors, _ := files.PeekCache(home.CacheFolder)
 	for _, path := range slices.Sorted(maps.Keys(j.shelf.byPath)) {
@@ -56,8 +63,10 @@ func (b *Build) collect() (gate.Evidence, []record.Entry, error) {
 }
 
 // judgeOutputs judges what the build surely made, and then whatever else holds code that those do not. It also returns
-// the contents of those other candidates.
-func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf) {
+// the contents of those other candidates, and what it leaves out.
+func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf, gate.Unjudged) {
+	unjudged := slices.Clone(o.unjudged)
+	b.unserved = nil
 	pathsOf := func(candidates []gate.Candidate) []string {
 		return text.Map(candidates, func(c gate.Candidate) string { return c.Path })
 	}
@@ -65,7 +74,7 @@ func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf) {
 	rest := list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made })
 	j := b.survey(named, sure, o)
 	if sealed := list.Filter(sure, j.isSealed); sealed != nil { // nothing says that those hold device code
-		o.unjudged.Add(gate.UnknownForm, sealed...)
+		unjudged.Add(gate.UnknownForm, sealed...)
 		sure = list.Filter(sure, func(path string) bool { return !slices.Contains(sealed, path) })
 		j = b.survey(named, sure, o)
 	}
@@ -79,15 +88,21 @@ func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf) {
 		Candidates: rest, Judged: j.shelf.hashes(), Events: b.events, OnlyPackages: b.onlyPackages(),
 		HoldsCode: len(named) > 0 || gate.HoldsCode(j.Report, o.installed, b.events),
 	})
-	o.unjudged.Add(gate.OlderFile, older...)
+	unjudged.Add(gate.OlderFile, older...)
 	if more != nil {
 		j = b.survey(named, slices.Concat(sure, more), o)
 	}
 	if b.unserved = gate.Unserved(b.entries(j), b.setup.Policy.Targets); b.unserved != nil {
 		j = b.survey(named, slices.Concat(sure, more), o)
 	}
-	o.unjudged.Add(gate.Gone, gate.GoneSources(b.events, j.shelf.hashes(), others.hashes())...)
-	return j, others
+	unjudged.Add(gate.Gone, gate.GoneSources(b.events, j.shelf.hashes(), others.hashes())...)
+	return j, others, unjudged
+}
+
+// isLinkedElsewhere reports whether the shim compiled code that is in no library or program found so far.
+func (b *Build) isLinkedElsewhere(j judgement, unjudged gate.Unjudged) bool {
+	anyGone := slices.ContainsFunc(unjudged, func(s gate.Skipped) bool { return s.Reason == gate.Gone })
+	return len(b.events) > 0 && !b.onlyPackages() && (anyGone || j.objects() != nil)
 }
 
 func (b *Build) describeFolders(o *outputs) []gate.Folder {

@@ -9,6 +9,7 @@ import (
 	"archc/archdb/fix"
 	"archc/archdb/policy"
 	"archc/cmd/archc/internal/gate"
+	"archc/compiler"
 	"archc/compiler/process"
 	"archc/compiler/record"
 )
@@ -22,7 +23,7 @@ func (b *Build) execute(ctx context.Context) (process.Status, error) {
 	}
 	cmd := exec.Command(b.Command[0], b.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, b.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), policy.FileVariable+"="+policy.NoFile, record.JournalVariable+"="+b.journal)
+	cmd.Env = append(os.Environ(), policy.FileVariable+"="+policy.NoFile, compiler.UnpinnedVariable+"=1", record.JournalVariable+"="+b.journal)
 	for _, v := range b.env.Variables {
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}

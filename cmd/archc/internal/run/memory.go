@@ -19,11 +19,12 @@ type memory struct {
 	Folders       []string `json:"folders"`
 	Outputs       []string `json:"outputs"`
 	Intermediates []string `json:"intermediates,omitempty"`
+	NeedsCatching bool     `json:"needs_catching,omitempty"` // it goes past the shim without --catch-nvcc
 }
 
 // withPaths returns the memory with each path changed.
 func (m memory) withPaths(change func(string) string) memory {
-	return memory{text.Map(m.Folders, change), text.Map(m.Outputs, change), text.Map(m.Intermediates, change)}
+	return memory{text.Map(m.Folders, change), text.Map(m.Outputs, change), text.Map(m.Intermediates, change), m.NeedsCatching}
 }
 
 // place returns the folder beside which a build's memory and record are kept, and their name there. A tool that builds

@@ -39,6 +39,8 @@ type outputs struct {
 	configured []string        // folders, by a step that archc does not know
 	records    []string        // folders with a record.Folder
 
+	bystanders []string // older libraries and programs beside an unknown tool
+
 	seen          map[string]bool // by their real paths
 	intermediates []string        // how their paths start
 }
@@ -91,6 +93,9 @@ func (b *Build) findOutputs() *outputs {
 	}
 	for _, path := range older {
 		o.add(path, formOf(path), gate.Older)
+	}
+	for _, path := range o.bystanders {
+		o.add(path, product, gate.Bystander)
 	}
 	return o
 }
@@ -178,10 +183,15 @@ func (b *Build) findNew(o *outputs, s build.Step) {
 	for _, e := range b.events {
 		roots = append(roots, list.Filter(append(text.Map(e.Outputs, filepath.Dir), e.Dir), isOneBuilds)...)
 	}
+	mayKeepOld := filepath.Base(s.Args[0]) != "nvcc" // a script may run a tool that skips what is up to date
 	for _, root := range list.Distinct(roots) {
 		t := o.walk(root, nil)
-		for _, path := range list.Filter(slices.Concat(t.files, t.aside), b.isNew) {
-			o.add(path, formOfMade(path), gate.Made)
+		for _, path := range slices.Concat(t.files, t.aside) {
+			if b.isNew(path) {
+				o.add(path, formOfMade(path), gate.Made)
+			} else if mayKeepOld && isOneBuilds(root) && formOf(path) == product {
+				o.bystanders = append(o.bystanders, path)
+			}
 		}
 		for _, f := range t.folders {
 			if b.isWritten(f.Marker) {

@@ -1,11 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
 	"archc/archdb/files"
 	"archc/archdb/list"
+	"archc/archdb/text"
 	"archc/cmd/archc/internal/gate"
 	"archc/plugins"
 	"archc/plugins/build"
@@ -45,6 +47,27 @@ func (b *Build) findShims(o *outputs) {
 			o.add(path, formOf(path), gate.Nearby)
 		}
 	}
+}
+
+// findBeside looks a few levels into the folders that hold the project's, as for a library in ../lib. It reports whether
+// anything is new there.
+func (b *Build) findBeside(o *outputs) bool {
+	const levels = 3
+	own := b.sourceFolders()
+	for _, s := range b.steps {
+		own = append(own, cmp.Or(s.Folder, s.Dir))
+	}
+	known := len(o.candidates)
+	for _, area := range list.Filter(list.Distinct(text.Map(own, filepath.Dir)), isOneBuilds) {
+		t := walk(area, func(dir string, _ []build.Folder) bool {
+			isAnotherProject := files.Exists(filepath.Join(dir, ".git"))
+			return slices.Contains(own, dir) || isAnotherProject || len(files.Upward(dir)) > len(files.Upward(area))+levels
+		})
+		for _, path := range list.Filter(t.files, func(path string) bool { return formOf(path) == product && b.isNew(path) }) {
+			o.add(path, product, gate.Nearby)
+		}
+	}
+	return len(o.candidates) > known
 }
 
 // sourceFolders lists the projects that the steps build in another folder.

@@ -113,6 +113,7 @@ func (b *Build) judge(r *Result) ([]record.Entry, error) {
 		return nil, err
 	}
 	r.Decision = gate.Decide(evidence)
+	b.memory.NeedsCatching = b.CatchNVCC || r.Decision.WentPastTheShim() || b.memory.NeedsCatching && len(b.events) == 0
 	if r.Decision.Outcome != gate.NothingToJudge {
 		r.Verdicts = evidence.Verdicts
 	}

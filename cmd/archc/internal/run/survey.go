@@ -97,6 +97,11 @@ func (j judgement) isSealed(path string) bool {
 	})
 }
 
+// objects lists the judged files that await a link.
+func (j judgement) objects() []string {
+	return list.Filter(onDisk(j.Files), func(path string) bool { return formOf(path) == object })
+}
+
 // survey judges what --verify names and what was found.
 func (b *Build) survey(named, found []string, o *outputs) judgement {
 	j := judgement{shelf: newShelf()}
