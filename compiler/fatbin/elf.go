@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/archdb/list"
 )
 
 func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
@@ -32,15 +33,9 @@ func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
 		f.Containers = found
 		return nil, err
 	}
-	f.Needs, _ = e.ImportedLibraries()
-	if sonames, _ := e.DynString(elf.DT_SONAME); len(sonames) > 0 {
-		f.Soname = sonames[0]
-	}
-	for _, tag := range []elf.DynTag{elf.DT_RUNPATH, elf.DT_RPATH} {
-		paths, _ := e.DynString(tag)
-		for _, path := range paths {
-			f.RunPath = append(f.RunPath, strings.Split(path, ":")...)
-		}
+	f.Needs, f.Soname = dynamicStrings(e, elf.DT_NEEDED), list.FirstOr(dynamicStrings(e, elf.DT_SONAME), "")
+	for _, path := range slices.Concat(dynamicStrings(e, elf.DT_RUNPATH), dynamicStrings(e, elf.DT_RPATH)) {
+		f.RunPath = append(f.RunPath, strings.Split(path, ":")...)
 	}
 	var layout []section
 	hostLTO := false
@@ -65,6 +60,23 @@ func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
 		return layout, ErrHostLTO
 	}
 	return layout, nil
+}
+
+// dynamicStrings is elf.File.DynString without reading the whole string table, which has megabytes of symbols' names.
+func dynamicStrings(e *elf.File, tag elf.DynTag) []string {
+	offsets, _ := e.DynValue(tag)
+	dynamic := e.SectionByType(elf.SHT_DYNAMIC)
+	if dynamic == nil || int(dynamic.Link) >= len(e.Sections) || e.Sections[dynamic.Link].Type != elf.SHT_STRTAB {
+		return nil
+	}
+	const longest, most = 1 << 16, 1 << 10
+	var found []string
+	for _, offset := range offsets[:min(len(offsets), most)] {
+		if s, err := bufio.NewReader(io.NewSectionReader(e.Sections[dynamic.Link], int64(offset), longest)).ReadString(0); err == nil {
+			found = append(found, s[:len(s)-1])
+		}
+	}
+	return found
 }
 
 // registersFatbin looks in the symbol table of GCC's intermediate code for the calls that nvcc generates.
