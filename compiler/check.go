@@ -87,8 +87,8 @@ func (s *Shim) recordFolder(line *nvcc.Line, output string) string {
 	if folder, ok := BuildFolder(line.Dir); ok {
 		return folder
 	}
-	if line.Compiles() && slices.Contains(s.event.Outputs, output) {
+	if line.Compiles() && !line.Has(nvcc.Fatbin) && slices.Contains(s.event.Outputs, output) {
 		return filepath.Dir(output)
 	}
-	return line.Dir // a library's own folder may be packed up whole
+	return line.Dir // the folder of a library or a fatbin may be packed up whole
 }

@@ -55,6 +55,8 @@ func TestReadme(t *testing.T) {
 	s.replay(enter, blocks(section("docs/shim.md", "See what it does"), "console")[0])
 }
 
+var withoutPunctuation = strings.NewReplacer("'", "", ".", "") // as in a heading's anchor
+
 // TestManual runs the other pages' code blocks, and checks every command, flag and link that any page mentions.
 func TestManual(t *testing.T) {
 	t.Parallel()
@@ -83,7 +85,7 @@ func TestManual(t *testing.T) {
 		for _, m := range link.FindAllStringSubmatch(page, -1) {
 			linked, err := os.ReadFile(filepath.Join(filepath.Dir(path), cmp.Or(m[1], filepath.Base(path))))
 			heading := "# " + strings.ReplaceAll(m[2], "-", " ") + "\n"
-			if err != nil || m[2] != "" && !strings.Contains(strings.ToLower(string(linked)), heading) {
+			if err != nil || m[2] != "" && !strings.Contains(withoutPunctuation.Replace(strings.ToLower(string(linked))), heading) {
 				t.Errorf("%s: the link %s leads nowhere: %v", path, m[0], err)
 			}
 		}

@@ -38,7 +38,11 @@ func TestTorchEnvironmentPasses(t *testing.T) {
 
 func TestTorchFastCorpus(t *testing.T) {
 	t.Parallel()
-	newSandbox(t, "DEV_TORCH").sameAsNVCC("true", corpusLine+torchFlags+" -fatbin $TESTDATA/fast/gpu_kernel.cu"+gencodes(eightArchs...), "used: 7 trimmed")
+	s := newSandbox(t, "DEV_TORCH")
+	s.sameAsNVCC("true", corpusLine+torchFlags+" -fatbin $TESTDATA/fast/gpu_kernel.cu"+gencodes(eightArchs...), "used: 7 trimmed")
+	if records := s.run("cat .archc/*.record"); strings.Contains(records, "hollow") {
+		t.Errorf("ATen launches its widest kernels only where they have a body, so they are no gap: %s", records)
+	}
 }
 
 // TestTorchReadme types the README's commands in an environment with a wrongly built package, and compares what
