@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"archc/archdb/files"
 	"archc/archdb/fix"
-
-	"github.com/gofrs/flock"
 )
 
 const scratchLock = "lock"

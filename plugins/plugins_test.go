@@ -16,6 +16,7 @@ import (
 	"archc/archdb/files"
 	"archc/archdb/text"
 	"archc/plugins/build"
+	"archc/plugins/cmake"
 	"archc/plugins/internal/system"
 	"archc/plugins/python"
 )
@@ -77,6 +78,14 @@ func TestFolders(t *testing.T) {
 	})
 	if want := []string{"CMake /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA OFF [cmake -DGGML_CUDA=ON .]}]", "ninja [] []"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheReleasedNamesArchitectures(t *testing.T) {
+	for lists, want := range map[string]bool{"set(CMAKE_CUDA_ARCHITECTURES 80)": true, "project(k CUDA)": false} {
+		if cmake.NamesArchitectures(tree(t, "CMakeLists.txt", lists)) != want {
+			t.Errorf("%s: want %v", lists, want)
+		}
 	}
 }
 

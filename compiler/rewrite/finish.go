@@ -77,8 +77,7 @@ func (d *draft) builds(virtual archdb.Arch) bool {
 
 // spell puts the fresh images around the line's own flags if that will do, and else writes all of them anew.
 func (d *draft) spell(p *Plan, fresh []nvcc.Gencode) *nvcc.Line {
-	others, hosts := p.splitAtHost(fresh)
-	line := d.Line.Prepend(text.Strings(others)...).With(text.Strings(hosts)...)
+	line := p.around(d.Line, fresh)
 	compiles := len(d.Line.Sources()) > 0
 	// A first -gencode turns the default off, and cannot stand beside -dlto on a compile.
 	implicit := !d.Line.Has(nvcc.Architecture, nvcc.GenerateCode) || d.Line.Has(nvcc.LinkTimeOpt) && compiles
@@ -103,7 +102,7 @@ func (d *draft) impossible() []fix.Message {
 	}
 	m := fix.Message{Text: "dropped " + strings.Join(parts, ", and ")}
 	if wanted := d.lackingFor(d.targets); wanted != nil {
-		m.Fix = d.toolkitFor(wanted)
+		m.Fix = toolkitForNewest(wanted)
 	}
 	return []fix.Message{m}
 }

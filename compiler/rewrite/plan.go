@@ -124,12 +124,13 @@ func (p *Plan) For(gencodes []nvcc.Gencode) *nvcc.Line {
 			line = line.Without(nvcc.Relocatable).With("-rdc=true")
 		}
 	}
-	others, hosts := p.splitAtHost(gencodes)
-	return line.Prepend(text.Strings(others)...).With(text.Strings(hosts)...)
+	return p.around(line, gencodes)
 }
 
-// splitAtHost sets apart the gencodes of the host's architecture, which must be the last that a line brings up.
-func (p *Plan) splitAtHost(gencodes []nvcc.Gencode) (others, hosts []nvcc.Gencode) {
+// around puts gencodes before a line's flags, but those of the host's architecture after them: that must be the last
+// that the line brings up.
+func (p *Plan) around(line *nvcc.Line, gencodes []nvcc.Gencode) *nvcc.Line {
+	var others, hosts []nvcc.Gencode
 	for _, g := range gencodes {
 		if g.Virtual == p.host {
 			hosts = append(hosts, g)
@@ -137,7 +138,7 @@ func (p *Plan) splitAtHost(gencodes []nvcc.Gencode) (others, hosts []nvcc.Gencod
 			others = append(others, g)
 		}
 	}
-	return others, hosts
+	return line.Prepend(text.Strings(others)...).With(text.Strings(hosts)...)
 }
 
 // Make plans a line. It fails where a target that no rule exempts could get nothing that runs.

@@ -23,7 +23,7 @@ func (d *draft) specialised() bool {
 func (d *draft) leaveSpecialised() (*Plan, error) {
 	sources := text.Printable(strings.Join(d.Line.Sources(), ", "))
 	if !d.has(func(image archdb.Code) bool { return !image.IsPlain() }) {
-		return nil, d.toolkitFor(d.lacking).Errorf("%s is built only for %s, which %s cannot build", sources, text.List(archdb.SortedCodes(d.lacking)), d.Toolkit)
+		return nil, toolkitForNewest(d.lacking).Errorf("%s is built only for %s, which %s cannot build", sources, text.List(archdb.SortedCodes(d.lacking)), d.Toolkit)
 	}
 	leftOut := list.Filter(d.targets, func(t archdb.Target) bool {
 		return !d.has(func(image archdb.Code) bool { return image.Kind != archdb.PTX && isFor(image, t) })
@@ -31,7 +31,7 @@ func (d *draft) leaveSpecialised() (*Plan, error) {
 	if len(leftOut) > 0 {
 		remedy := fix.Advise("if they never call it, say so with a [[rule]] that matches it and has keep = true")
 		if wanted := d.lackingFor(leftOut); wanted != nil {
-			remedy = d.toolkitFor(wanted)
+			remedy = toolkitForNewest(wanted)
 		}
 		message := fmt.Sprintf("%s is built only for %s, so these targets are left out: %s", sources, text.List(nvcc.Images(d.images)), text.List(leftOut))
 		d.plan.setMessages([]fix.Message{{Text: message, Fix: remedy}})
@@ -50,8 +50,8 @@ func (d *draft) lackingFor(targets []archdb.Target) []archdb.Code {
 	})
 }
 
-// toolkitFor names the toolkits that build the newest of some images.
-func (d *draft) toolkitFor(images []archdb.Code) fix.Fix {
+// toolkitForNewest names the toolkits that build the newest of some images.
+func toolkitForNewest(images []archdb.Code) fix.Fix {
 	newest := slices.MaxFunc(images, func(a, b archdb.Code) int { return a.Arch.Compare(b.Arch) }).Arch
 	return ToolkitFor(newest)
 }

@@ -22,9 +22,13 @@ func Spared(steps []build.Step, prune bool) []string {
 	if prune {
 		return spared
 	}
+	var all []defaults
+	for _, s := range steps {
+		all = append(all, readDefaults(s))
+	}
 	for _, r := range rows() {
-		setsIt := func(s build.Step) bool { return setsDefault(s, r.Variable) }
-		if r.Variable != "" && (r.HasList || r.PythonOnly && !list.Every(steps, isPythons) || slices.ContainsFunc(steps, setsIt)) {
+		setsIt := func(d defaults) bool { return d.has(r.Variable) }
+		if r.Variable != "" && (r.HasList || r.PythonOnly && !list.Every(steps, isPythons) || slices.ContainsFunc(all, setsIt)) {
 			spared = append(spared, r.Variable)
 		}
 	}
@@ -43,32 +47,42 @@ var waysToDefault = []string{
 	`\$\{NAME:?[-=][^}]`,
 }
 
-// setsDefault reports whether a step plainly gives a variable's name a value that the environment would beat: as an
-// option for CMake, or as a default in its setup.py, Makefile, script or cargo configuration.
-func setsDefault(s build.Step, variable string) bool {
-	pattern := func(expr string) *regexp.Regexp {
-		return regexp.MustCompile(strings.ReplaceAll(expr, "NAME", variable))
-	}
-	option := pattern(`(-D *|\bdefine\.)NAME\b`)
-	assignment := pattern(`(?m)^[^#\n]*(` + strings.Join(waysToDefault, "|") + `)|^(export +)?NAME *(\?| )=`)
+// defaults is where a step may give a variable's name a value that the environment would beat: as an option for CMake,
+// or as a default in its setup.py, Makefile, script or cargo configuration.
+type defaults struct {
+	options string
+	folders []build.Folder
+	recipes []string
+}
+
+func readDefaults(s build.Step) defaults {
+	d := defaults{options: strings.Join(s.Args, " ") + " " + os.Getenv("CMAKE_ARGS"), recipes: text.Map(s.Local, Recipe)}
 	scripts := []string{filepath.Join(s.Dir, ".cargo", "config.toml")}
 	if s.Folder != "" {
 		scripts = append(scripts, filepath.Join(s.Folder, "Makefile"))
-		if slices.ContainsFunc(plugins.Folders(s.Folder), func(f build.Folder) bool { return f.Settings[variable] != "" }) {
-			return true
-		}
+		d.folders = plugins.Folders(s.Folder)
 	}
 	for _, word := range s.Args[:min(2, len(s.Args))] {
 		if filepath.Ext(word) == ".sh" {
 			scripts = append(scripts, system.Command{Dir: s.Dir}.Abs(word))
 		}
 	}
-	recipes := text.Map(s.Local, Recipe)
 	for _, path := range scripts {
 		content, _ := files.ReadRegular(path, 1<<20)
-		recipes = append(recipes, string(content))
+		d.recipes = append(d.recipes, string(content))
 	}
-	return option.MatchString(strings.Join(s.Args, " ")+" "+os.Getenv("CMAKE_ARGS")) || slices.ContainsFunc(recipes, assignment.MatchString)
+	return d
+}
+
+// has reports whether a variable is plainly given such a value.
+func (d defaults) has(variable string) bool {
+	pattern := func(expr string) *regexp.Regexp {
+		return regexp.MustCompile(strings.ReplaceAll(expr, "NAME", variable))
+	}
+	option := pattern(`(-D *|\bdefine\.)NAME\b`)
+	assignment := pattern(`(?m)^[^#\n]*(` + strings.Join(waysToDefault, "|") + `)|^(export +)?NAME *(\?| )=`)
+	isSetting := slices.ContainsFunc(d.folders, func(f build.Folder) bool { return f.Settings[variable] != "" })
+	return isSetting || option.MatchString(d.options) || slices.ContainsFunc(d.recipes, assignment.MatchString)
 }
 
 // RefusedByTorch returns the items of the user's TORCH_CUDA_ARCH_LIST that the installed PyTorch would stop at, and the

@@ -50,7 +50,7 @@ func TestDefaultsInSetupPy(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "setup.py"), []byte(code), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if got := setsDefault(plugins.Steps([]string{"pip", "install", dir}, dir)[0], "X"); got != want {
+		if got := readDefaults(plugins.Steps([]string{"pip", "install", dir}, dir)[0]).has("X"); got != want {
 			t.Errorf("%s: got %v", code, got)
 		}
 	}

@@ -3,6 +3,7 @@ package gate
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"archc/archdb"
 	"archc/archdb/fix"
@@ -84,9 +85,10 @@ func Decide(e Evidence) Decision {
 		d.Outcome = Passed
 	case e.HoldsCode:
 		d.Outcome, d.byPath = WillNotRun, map[string]Explanation{}
+		allStale := sync.OnceValue(e.stale)
 		for _, f := range list.Filter(e.Verdicts.Files, NeedsCompiling) {
 			if _, known := d.byPath[f.Location.Path]; !known {
-				d.byPath[f.Location.Path] = e.uncured(f)
+				d.byPath[f.Location.Path] = e.uncured(f, allStale)
 			}
 		}
 		if len(e.Events) == 0 {

@@ -38,6 +38,5 @@ func (e Evidence) prebuilt() Explanation {
 	if strings.HasSuffix(d.Origin, ".whl") {
 		return Explanation{cause, fix.Fix{Advice: "install it from its source, not from this wheel", Command: rebuild.Command(d.Rebuild, e.Targets, "")}}
 	}
-	missing := list.Filter(s.Reinstall, func(flag string) bool { return !slices.Contains(e.Command, flag) })
-	return Explanation{cause, fix.Fix{Command: e.Again(fromSource, missing...)}}
+	return Explanation{cause, fix.Fix{Command: e.Again(fromSource, e.toReinstall(s)...)}}
 }

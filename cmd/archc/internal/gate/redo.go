@@ -37,7 +37,7 @@ func (e Evidence) redo(flags []string) (command fix.Command, followsPolicy bool)
 		return fix.Command{}, followsPolicy
 	}
 	if last := e.Steps[len(e.Steps)-1]; last.Makes == build.Installs && e.endsIn(last) && !slices.ContainsFunc(last.Local, e.isProjectFolder) {
-		args = list.Filter(last.Reinstall, func(flag string) bool { return !slices.Contains(e.Command, flag) })
+		args = e.toReinstall(last)
 	}
 	if e.NeedsCatching && !e.CatchNVCC {
 		flags = catching
@@ -47,6 +47,11 @@ func (e Evidence) redo(flags []string) (command fix.Command, followsPolicy bool)
 		again = fix.Shell("env " + text.Quote(env) + " " + again.String())
 	}
 	return command.Then(again), followsPolicy
+}
+
+// toReinstall returns the flags that an installer's step still lacks, to install again what is there.
+func (e Evidence) toReinstall(s build.Step) []string {
+	return list.Filter(s.Reinstall, func(flag string) bool { return !slices.Contains(e.Command, flag) })
 }
 
 // endsIn reports whether an argument after the command would go to a step.

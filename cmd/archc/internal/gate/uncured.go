@@ -13,11 +13,12 @@ import (
 	"archc/plugins/build"
 )
 
-// uncured explains a file whose code the shim would have cured, had it compiled that code now.
-func (e Evidence) uncured(f *survey.File) Explanation {
+// uncured explains a file whose code the shim would have cured, had it compiled that code now. allStale is
+// e.stale, which is the same for every file.
+func (e Evidence) uncured(f *survey.File, allStale func() Explanation) Explanation {
 	known := e.Failing[f.Location.Path]
 	sources := e.sourcesOf(f)
-	isCompiledNow := sources != nil && list.Every(sources, func(source string) bool { return slices.Contains(Compiled(e.Events), source) })
+	isCompiledNow := sources != nil && e.hasCompiled(sources)
 	if x := e.belowTheList(sources); x.Cause != nil {
 		return x
 	}
@@ -31,7 +32,7 @@ func (e Evidence) uncured(f *survey.File) Explanation {
 		if known.StaleParts == nil && (sources == nil || known.IsWritten) {
 			return Explanation{}
 		}
-		return e.stale()
+		return allStale()
 	}
 	prebuilt := func() Explanation {
 		if len(e.Events) > 0 && sources != nil {
@@ -46,6 +47,12 @@ func (e Evidence) uncured(f *survey.File) Explanation {
 		return e.notWritten(f)
 	}
 	return e.pastTheShim()
+}
+
+// hasCompiled reports whether the shim compiled every one of some sources in this run.
+func (e Evidence) hasCompiled(sources []string) bool {
+	compiled := Compiled(e.Events)
+	return list.Every(sources, func(source string) bool { return slices.Contains(compiled, source) })
 }
 
 // sourcesOf lists the sources of a file's failing code, as far as the shim has compiled them.
@@ -94,8 +101,7 @@ func (e Evidence) stale() Explanation {
 // notWritten explains an older file of which nothing says who made it.
 func (e Evidence) notWritten(f *survey.File) Explanation {
 	command, followsPolicy := e.redo(nil)
-	isCompiledNow := func(entry record.Entry) bool { return slices.Contains(Compiled(e.Events), entry.Source) }
-	wasClean := followsPolicy && e.Entries != nil && list.Every(e.Entries, isCompiledNow)
+	wasClean := followsPolicy && e.Entries != nil && e.hasCompiled(text.Map(e.Entries, func(entry record.Entry) string { return entry.Source }))
 	if !command.IsZero() && !wasClean {
 		return Explanation{NotWritten{}, fix.Fix{Command: command}}
 	}
