@@ -25,12 +25,7 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 	if result.Status.OK() {
 		s.noteFast(line, result.Fast)
 	}
-	for _, step := range result.Steps {
-		for i := range step.Needs {
-			step.Needs[i] += len(s.event.Steps) // a line that was split has several graphs
-		}
-	}
-	s.event.Steps = append(s.event.Steps, result.Steps...)
+	s.event.Steps = record.Join(s.event.Steps, result.Steps) // a line that was split has several graphs
 	if err != nil {
 		return statusNo, err
 	}
@@ -43,7 +38,9 @@ func (s *Shim) noteFast(line *nvcc.Line, did record.Fast) {
 		return
 	}
 	for _, source := range line.Sources() {
-		did.Source = source
+		if did.Source = source; did.Max != nil {
+			did.Max.Source = source
+		}
 		s.event.Fast = append(s.event.Fast, did)
 	}
 }

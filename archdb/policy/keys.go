@@ -121,12 +121,12 @@ func parseAdd(s string) (Add, error) {
 }
 
 func parseFast(s string) (Fast, error) {
-	if strings.EqualFold(s, string(FastCheck)) {
-		return FastCheck, nil
+	if level := Fast(strings.ToLower(strings.TrimSpace(s))); level == FastMax || level == FastCheck {
+		return level, nil
 	}
 	on, err := ParseBool(s)
 	if err != nil {
-		return FastOff, fix.Advise("write true, false or \"check\"").
+		return FastOff, fix.Advise("write true, false, \"max\" or \"check\"").
 			Errorf("%q is no value of fast", s)
 	}
 	return Fast(strconv.FormatBool(on)), nil

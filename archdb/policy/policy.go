@@ -76,6 +76,7 @@ type Fast string
 const (
 	FastOff   Fast = "false"
 	FastOn    Fast = "true"
+	FastMax   Fast = "max"
 	FastCheck Fast = "check"
 )
 

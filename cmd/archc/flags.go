@@ -34,7 +34,7 @@ var (
 		{"jobs", policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
 		{"memory", policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
 		{"pipeline", policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
-		{"fast", policy.KeyFast, true, "spend less CPU time on several architectures; --fast=check compiles both ways and compares"},
+		{"fast", policy.KeyFast, true, "spend less CPU time on heavy headers; --fast=max spends far less, with no witness; --fast=check proves both"},
 	}
 	verdictFlags = []policyFlag{
 		{"allow-jit", policy.KeyAllowJIT, true, "accept code that the driver has to compile at load"},

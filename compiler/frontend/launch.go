@@ -21,7 +21,7 @@ func (r *reach) findLaunches() {
 	for _, d := range libraries {
 		if d.traits&isKernel != 0 {
 			for _, name := range d.names {
-				add(d.space, name)
+				add(d.space.outermost, name)
 			}
 		}
 	}
@@ -29,14 +29,14 @@ func (r *reach) findLaunches() {
 		grew = false
 		for _, d := range libraries {
 			for _, f := range d.functions() {
-				if r.launches[f] || !r.mayLaunch(span{f.name + 1, f.body.to}, d.space) {
+				if r.launches[f] || !r.mayLaunch(span{f.name + 1, f.body.to}, d.space.outermost) {
 					continue
 				}
 				r.launches[f] = true
 				if f.isTemplate {
-					grew = add(d.space, r.at(f.name)) || grew
-					if r.at(f.name) == kwOperator {
-						grew = add(d.space, max(f.class, d.qualifier)) || grew
+					grew = add(d.space.outermost, r.at(f.name)) || grew
+					if r.at(f.name) == kwOperator || f.isVirtual {
+						grew = add(d.space.outermost, max(f.class, d.qualifier())) || grew
 					}
 				}
 			}

@@ -145,7 +145,7 @@ var punctuators = [128][]struct {
 	'<': {{"<<<", launch}, {"<<", symbol}, {"<=>", symbol}, {"<=", symbol}, {"<", less}},
 	'>': {{">=", symbol}, {">", greater}}, '=': {{"==", symbol}, {"=", assign}}, '!': {{"!=", symbol}},
 	':': {{"::", scope}, {":", colon}}, '-': {{"->", arrow}, {"--", symbol}},
-	'*': {{"*", pointer}}, '&': {{"&&", logical}, {"&", pointer}}, '|': {{"||", logical}},
+	'*': {{"*", pointer}}, '&': {{"&&", logical}, {"&", pointer}}, '|': {{"||", logical}}, '.': {{"...", symbol}, {".", dot}},
 }
 
 func (s *source) token(i int) (w word, end int, err error) {
@@ -252,4 +252,27 @@ func (s *source) named(names string) []word {
 		}
 	}
 	return words
+}
+
+// angles returns the token after the ">" that closes the "<" at i, or 0 if that is no template's.
+func (s *source) angles(i, limit int) int {
+	for depth := 0; i < limit; i = s.after(i) {
+		switch s.at(i) {
+		case less:
+			if before := s.at(i - 1); before >= firstName || before == kwTemplate || depth == 0 {
+				depth++
+			}
+		case greater:
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		case semicolon:
+			return 0
+		case openBrace: // T{} may be an argument, but a function's body means that a "<" was a comparison
+			if next := s.at(s.after(i)); next >= kwNamespace || next == openSquare || next == tilde {
+				return 0
+			}
+		}
+	}
+	return 0
 }

@@ -13,17 +13,17 @@ func (r *reader) classOrEnum(i int) int {
 		case w == kwAttribute:
 			i = r.attribute(i + 1)
 		case w == openSquare && name == 0:
-			i = r.after(i)
+			i = r.attribute(i)
 		case w == scope:
-			i++
-		case w >= firstName && (name == 0 || r.at(i-1) == scope):
-			name, r.isClass = w, true
-			r.declare(i)
-			if i++; r.at(i) == less {
-				i = r.angles(i, r.limit)
+			if i++; name != 0 {
+				r.qualifiers = append(r.qualifiers, name)
 			}
+		case w >= firstName && (name == 0 || r.at(i-1) == scope):
+			name, i = w, r.name(i)
 		default:
-			r.typeNames++
+			if r.typeNames++; name != 0 {
+				r.className, r.names = name, append(r.names, name)
+			}
 			return r.definition(i, name, isEnum, isScoped)
 		}
 	}
@@ -69,14 +69,27 @@ func (r *reader) readMembers(body span, class word) {
 			continue
 		}
 		member := r.parser.declaration(span{i, body.to}, max(class, kwClass), r.depth+1)
-		if member.function != nil {
-			member.members = append(member.members, member.function)
+		if f := member.function; f != nil {
+			if r.standsAlone(member, class) {
+				f.alone = member.span
+			}
+			member.members = append(member.members, f)
 		}
+		isVariable := member.isInline && !member.isConstexpr && member.function == nil
+		r.holdsVariable = r.holdsVariable || !member.isTemplate && (isVariable || member.holdsVariable)
 		for _, f := range member.members {
 			f.isTemplate = f.isTemplate || r.isTemplate
 		}
 		r.members, i = append(r.members, member.members...), member.to
 	}
+}
+
+// standsAlone reports whether a member function can go without a change to its class, if nothing names it.
+func (r *reader) standsAlone(member *declaration, class word) bool {
+	f := member.function
+	return len(member.names) == 1 && r.at(f.name) != class && len(member.members) == 0 && len(member.qualifiers) == 0 &&
+		!f.isVirtual && !f.isFriend && !member.isAlias && !member.isOperator && !member.hasSeveral && !member.always &&
+		f.traits&forCompiler == 0
 }
 
 func (s *source) spells(i int, spelling string) bool {

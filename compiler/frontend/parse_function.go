@@ -1,11 +1,11 @@
 package frontend
 
-// operator reads from `operator` on. No name leads to an operator, so one at namespace scope always stays.
+// operator reads from `operator` on.
 func (r *reader) operator(name int) (int, bool) {
 	if r.at(name-1) != scope {
-		r.qualifier = 0
+		r.qualifiers = nil
 	}
-	r.always = r.always || r.qualifier == 0
+	r.isOperator, r.arguments = true, span{}
 	i := name + 1
 	if r.at(i) == openParen {
 		i = r.after(i)
@@ -26,7 +26,7 @@ func (r *reader) operator(name int) (int, bool) {
 // parenthesis reads what is either a list of parameters, or a declarator as in `void (*handler)(int)`.
 func (r *reader) parenthesis(i, name int) (int, bool) {
 	end := r.after(i)
-	isConstructor := name >= 0 && (r.at(name) == r.class || r.at(name) == r.qualifier)
+	isConstructor := name >= 0 && (r.at(name) == r.class || r.at(name) == r.qualifier())
 	isDeclarator := name < 0 || r.at(i+1) == pointer || r.at(i+1) == logical || r.at(end) == openParen ||
 		r.at(end) == openSquare && r.at(end+1) != openSquare || r.typeNames < 2 && !isConstructor && r.at(end) != arrow
 	if !isDeclarator {
@@ -35,9 +35,9 @@ func (r *reader) parenthesis(i, name int) (int, bool) {
 	}
 	r.declare(name)
 	r.declareAll(span{i, end})
-	r.qualifier = 0
-	for j := i; j < end; j++ {
-		r.always = r.always || r.at(j) == kwOperator
+	r.qualifiers, r.arguments, r.hasDeclarator = nil, span{}, true
+	for j := i; j < end; j++ { // (operator+) or (X::f), where the names do not say what it belongs to
+		r.always = r.always || r.at(j) == kwOperator || r.at(j) == scope && !r.isAlias && r.at(j+1) != pointer
 	}
 	// Where this is a function after all, its body is left alone.
 	return r.rest(end, &function{})
@@ -45,9 +45,12 @@ func (r *reader) parenthesis(i, name int) (int, bool) {
 
 // signature reads a function from its parameters on. A variable with arguments, `Foo x(1);`, passes for one.
 func (r *reader) signature(parameters, name int) (int, bool) {
-	f := &function{name: name, class: r.class, isTemplate: r.isTemplate}
+	f := &function{
+		name: name, class: r.class, parameters: span{parameters + 1, r.after(parameters) - 1},
+		isTemplate: r.isTemplate, isVirtual: r.isVirtual, isFriend: r.isFriend,
+	}
 	next, ended := r.rest(r.after(parameters), f)
-	f.traits, f.evaluated = r.declaration.traits, r.evaluated || r.deduced
+	f.traits, f.evaluated = r.declaration.traits, r.isConstexpr || r.isFriend || r.deduced
 	if ended {
 		r.function = f
 	}
@@ -61,7 +64,7 @@ func (r *reader) rest(i int, f *function) (next int, ended bool) {
 		case semicolon:
 			return i + 1, true
 		case comma:
-			r.qualifier = 0
+			r.qualifiers, r.hasSeveral = nil, true
 			return i + 1, false
 		case assign:
 			i = r.initialiser(i)

@@ -1,220 +1,227 @@
 package frontend
 
-import (
-	"slices"
-	"sort"
-)
+import "slices"
 
-// spaced is a name in an outermost namespace.
-type spaced struct{ space, name word }
+// fact is something that may turn out to be true of the code that stays, and what follows if it does.
+type fact struct {
+	holds bool
+	then  []func()
+}
 
-// reach decides what stays of a source. A name keeps every declaration of that name, in every namespace, so no
-// overload or specialisation is ever lost from under a name that is used.
+func (f *fact) when(do func()) {
+	if f.holds {
+		do()
+	} else {
+		f.then = append(f.then, do)
+	}
+}
+
+func (f *fact) establish() {
+	if !f.holds {
+		f.holds = true
+		for _, do := range f.then {
+			do()
+		}
+		f.then = nil
+	}
+}
+
+// entity is all that a namespace declares under a name. It stays or goes together, so no overload is ever lost from
+// under a name that is used.
+type entity struct {
+	space     *namespace
+	onlyClass bool // or enumeration
+	found     fact
+}
+
+// usage is what is known of a name.
+type usage struct {
+	entities     []*entity
+	mentioned    fact // in any way, as a member's name would be
+	called       fact // with no qualifier, so its arguments' namespaces are searched too
+	instantiated bool // it is in an explicit instantiation
+}
+
+// reach decides what stays of a source.
 type reach struct {
 	*source
+	level        level
 	declarations []*declaration
+	spaces       *namespaces
+	names        []usage
 
-	isClass   []bool          // for a name
 	onDevice  map[spaced]bool // functions that are declared for the device somewhere
-	launchers [][]word        // for a name, the namespaces in which it may instantiate a kernel
+	launchers [][]word        // for a name, the outermost namespaces in which it may instantiate a kernel
 	launches  map[*function]bool
 
-	reached []bool
-	waiting [][]waiter // for a name
 	kept    map[*declaration]bool
-	queue   []*declaration
+	members map[*function]bool // those of kept classes that can go alone, and whether they stay
+	queue   []func()
 	emptied []span
 }
 
-// waiter is a declaration that stays once a name is reached, and a second one too unless that is 0.
-type waiter struct {
-	*declaration
-	also word
-}
-
 // decide returns the declarations to drop and the bodies to empty.
-func decide(s *source) (dropped, emptied []span) {
-	declarations, namespaces := parse(s)
-	r := &reach{source: s, declarations: declarations, onDevice: map[spaced]bool{}, launches: map[*function]bool{}, kept: map[*declaration]bool{},
-		launchers: make([][]word, s.words), reached: make([]bool, s.words), waiting: make([][]waiter, s.words)}
-	r.classify(namespaces)
+func decide(s *source, l level) (dropped, emptied []span) {
+	r := &reach{
+		source: s, level: l, names: make([]usage, s.words), onDevice: map[spaced]bool{}, launchers: make([][]word, s.words),
+		launches: map[*function]bool{}, kept: map[*declaration]bool{}, members: map[*function]bool{},
+	}
+	r.declarations, r.spaces = parse(s)
+	for _, d := range r.declarations {
+		r.index(d)
+	}
 	r.findLaunches()
-	for _, d := range declarations {
+	for _, d := range r.declarations {
 		r.enter(d)
 	}
+	r.spaces.global.live.establish()
 	for _, name := range s.named(unnamed) {
-		r.use(name)
+		r.names[name].mentioned.establish()
+		for _, e := range r.names[name].entities {
+			if e.space.outermost == 0 || slices.Contains(s.named("std"), e.space.outermost) {
+				e.found.establish()
+			}
+		}
+		r.names[name].called.establish()
 	}
 	for len(r.queue) > 0 {
-		d := r.queue[len(r.queue)-1]
+		next := r.queue[len(r.queue)-1]
 		r.queue = r.queue[:len(r.queue)-1]
-		r.follow(d)
+		next()
 	}
-	for _, d := range declarations {
+	for _, d := range r.declarations {
 		if !r.kept[d] {
 			dropped = append(dropped, d.span)
+		}
+	}
+	for f, stays := range r.members {
+		if !stays {
+			dropped = append(dropped, f.alone)
 		}
 	}
 	return dropped, r.emptied
 }
 
-// classify finds the names of device functions, and those that can only mean a class.
-func (r *reach) classify(namespaces []word) {
-	r.isClass = make([]bool, r.words)
-	others := slices.Clone(namespaces)
-	for _, d := range r.declarations {
-		for _, f := range d.functions() {
-			if f.traits&(onDevice|isKernel) != 0 {
-				r.onDevice[spaced{d.space, r.nameOf(f)}] = true
-			}
-		}
-		for _, name := range d.names {
-			if d.isClass {
-				r.isClass[name] = true
-			} else if d.function == nil {
-				others = append(others, name)
-			}
+// index notes what a declaration declares.
+func (r *reach) index(d *declaration) {
+	for _, f := range d.functions() {
+		if f.traits&(onDevice|isKernel) != 0 {
+			r.onDevice[spaced{d.space.outermost, r.nameOf(f)}] = true
 		}
 	}
-	for _, name := range others {
-		r.isClass[name] = false
+	if d.isInstantiation {
+		for _, name := range slices.Concat(d.names, d.qualifiers) {
+			r.names[name].instantiated = true
+		}
+	}
+	if len(d.qualifiers) == 0 {
+		for _, name := range d.names {
+			e := r.entity(d.space, name)
+			e.onlyClass = e.onlyClass && name == d.className
+		}
 	}
 }
 
-// enter keeps a declaration, or has it wait for the names that would need it.
-func (r *reach) enter(d *declaration) {
-	// X::f belongs to the class X, unless X may be another name for one, or a namespace.
-	var class word
-	if r.isClass[d.qualifier] {
-		class = d.qualifier
+func (r *reach) entity(space *namespace, name word) *entity {
+	u := &r.names[name]
+	for _, e := range u.entities {
+		if e.space == space {
+			return e
+		}
 	}
-	// A member may run unnamed, as operators and virtual functions do; that matters unless only the host runs it.
-	runsUnnamed := d.qualifier != 0 && (len(d.names) == 0 || !r.mayEmpty(d, d.function))
-	switch {
-	case r.isRoot(d), runsUnnamed && class == 0:
+	u.entities = append(u.entities, &entity{space: space, onlyClass: true})
+	return u.entities[len(u.entities)-1]
+}
+
+// enter keeps a declaration, or has it wait for what would need it.
+func (r *reach) enter(d *declaration) {
+	if r.isRoot(d) {
 		r.keep(d)
-	case runsUnnamed:
-		r.await(waiter{declaration: d}, class)
+		return
+	}
+	keep := r.gated(d, func() { r.keep(d) })
+	switch {
+	case len(d.qualifiers) > 0:
+		r.enterQualified(d, keep)
+	case d.isOperator:
+		d.space.live.when(keep)
 	default:
 		for _, name := range d.names {
-			r.await(waiter{d, class}, name)
+			e := r.entity(d.space, name)
+			e.found.when(keep)
+			switch {
+			case d.hasCLinkage:
+				r.names[name].mentioned.when(e.found.establish)
+			case name != d.className:
+				r.names[name].called.when(func() { d.space.live.when(e.found.establish) })
+			}
 		}
 	}
 }
 
-func (d *declaration) functions() []*function {
-	if d.function == nil {
-		return d.members
-	}
-	return append(slices.Clip(d.members), d.function)
-}
-
-// nameOf tells operators apart by their first token, as far as that is a word of its own.
-func (s *source) nameOf(f *function) word {
-	if s.at(f.name) == kwOperator {
-		return -word(s.text[s.tokens[f.name+1].start])
-	}
-	return s.at(f.name)
-}
-
-func (r *reach) isRoot(d *declaration) bool {
-	defines := d.function != nil && d.function.body.to > 0
-	switch {
-	case d.always, d.traits&forCompiler != 0, !r.mayTrim(d.span):
-		return true
-	case d.isTemplate: // it makes no code until it is used
-		return false
-	case d.traits&isKernel != 0, d.traits&onDevice != 0 && (!defines && !r.isPrototype(d) || defines && !d.isLocal):
-		return true // kernels, device variables and the functions that other files may call are emitted unused
-	case defines && !d.isLocal && r.onDevice[spaced{d.space, r.nameOf(d.function)}]:
-		return true
-	case d.function == nil && d.members == nil:
-		return r.mayLaunch(d.span, d.space)
-	}
-	return slices.ContainsFunc(d.functions(), func(f *function) bool { return r.launches[f] && !f.isTemplate })
-}
-
-// isPrototype tells a function's declaration from a variable with arguments, where its first parameter shows it.
-func (r *reach) isPrototype(d *declaration) bool {
-	if d.function == nil {
-		return false
-	}
-	first, second := r.at(d.function.name+2), r.at(d.function.name+3)
-	return r.at(d.function.name) == kwOperator || first == closeParen || first >= firstName && second >= firstName ||
-		first == kwOther && second != closeParen && second != comma && second != openParen
-}
-
-// mayTrim reports whether a span lies in libraries' files, with no pragma in or before it that is not understood.
-func (s *source) mayTrim(in span) bool {
-	first := sort.Search(len(s.directives), func(i int) bool { return s.directives[i].next >= in.from })
-	var last *file
-	for i := first - 1; i >= 0 && last == nil; i-- {
-		last = s.directives[i].file
-	}
-	for _, d := range s.directives[first:] {
-		if d.next >= in.to {
-			break
+// enterQualified has X::f wait for the class X, where X is sure to be one, and for the name f.
+func (r *reach) enterQualified(d *declaration, keep func()) {
+	isInstantiated := slices.ContainsFunc(d.qualifiers, func(name word) bool { return r.names[name].instantiated })
+	awaitName := func() {
+		if d.isOperator || isInstantiated {
+			keep()
 		}
-		if d.kind == unknown || d.next > in.from && (last == nil || !last.origin.isTrimmed()) {
-			return false
-		}
-		if d.kind == marker {
-			last = d.file
+		for _, name := range d.names {
+			r.names[name].mentioned.when(keep)
 		}
 	}
-	return last != nil && last.origin.isTrimmed()
-}
-
-// mayEmpty reports whether a function has a body that only the host runs.
-func (r *reach) mayEmpty(d *declaration, f *function) bool {
-	if f == nil || f.body.to-f.body.from <= 2 || f.traits != 0 || f.evaluated || r.launches[f] {
-		return false
+	owners := r.resolve(r.spaces.from(d.space), d.qualifiers).classes
+	if len(owners) == 0 {
+		d.space.live.when(awaitName)
 	}
-	// A definition need not repeat the attributes of its declaration.
-	name := r.nameOf(f)
-	redeclares := f.class == 0 && (r.onDevice[spaced{d.space, name}] || name > 0 && r.onDevice[spaced{0, name}])
-	return !redeclares && r.mayTrim(f.body)
+	for _, class := range owners {
+		class.found.when(awaitName)
+	}
 }
-
-func (r *reach) await(w waiter, name word) { r.waiting[name] = append(r.waiting[name], w) }
 
 func (r *reach) keep(d *declaration) {
 	if !r.kept[d] {
-		r.kept[d], r.queue = true, append(r.queue, d)
+		r.kept[d], r.queue = true, append(r.queue, func() { r.follow(d) })
 	}
 }
 
-func (r *reach) use(name word) {
-	if name < firstName || r.reached[name] {
-		return
-	}
-	r.reached[name] = true
-	for _, w := range r.waiting[name] {
-		if w.also == 0 || r.reached[w.also] {
-			r.keep(w.declaration)
-		} else {
-			r.await(waiter{declaration: w.declaration}, w.also)
-		}
-	}
-}
-
-// follow uses the names in a declaration that stays. To declare a member is not to use its name.
+// follow uses the names in a declaration that stays, but for those of members that wait for their own.
 func (r *reach) follow(d *declaration) {
-	i := d.from
-	useUpTo := func(end int) {
-		for ; i < end; i++ {
-			r.use(r.tokens[i].word)
-		}
+	v := r.viewOf(d)
+	for n := range v {
+		n.live.establish()
 	}
+	isInstantiated := slices.ContainsFunc(slices.Concat(d.names, d.qualifiers), func(name word) bool { return r.names[name].instantiated })
+	rest := d.span
 	for _, f := range d.functions() {
-		if f.class != 0 && !f.evaluated && r.at(f.name-1) != scope {
-			useUpTo(f.name)
-			i++
+		if f.alone.to == 0 || isInstantiated || !r.mayDrop(f) {
+			rest.from = r.followFunction(d, f, rest.from, v)
+			continue
 		}
-		if r.mayEmpty(d, f) {
-			useUpTo(f.body.from)
-			i, r.emptied = f.body.to, append(r.emptied, f.body)
+		r.useAll(span{rest.from, f.alone.from}, v)
+		rest.from, r.members[f] = f.alone.to, false
+		r.names[r.at(f.name)].mentioned.when(func() {
+			r.members[f] = true
+			r.queue = append(r.queue, func() { r.useAll(span{r.followFunction(d, f, f.alone.from, v), f.alone.to}, v) })
+		})
+	}
+	r.useAll(rest, v)
+}
+
+// followFunction uses the names from a token up to a function's own, and on to its body if that is emptied. It
+// returns where it stopped.
+func (r *reach) followFunction(d *declaration, f *function, i int, v view) int {
+	if name := r.at(f.name); name >= firstName && !f.isFriend && r.at(f.name-1) != scope { // to declare is not to call
+		r.useAll(span{i, f.name}, v)
+		if i = f.name + 1; f.class == 0 {
+			r.lookUp(name, view{d.space: true})
+		} else {
+			r.names[name].mentioned.establish() // for its definition, and those that override it
 		}
 	}
-	useUpTo(d.to)
+	if r.mayEmpty(d, f) {
+		r.useAll(span{i, f.body.from}, v)
+		i, r.emptied = f.body.to, append(r.emptied, f.body)
+	}
+	return i
 }

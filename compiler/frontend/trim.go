@@ -33,9 +33,19 @@ func TrimTrusting(text []byte, isVendors func(header string) bool) ([]byte, Shap
 	if err != nil {
 		return nil, Shape{}, err
 	}
-	dropped, emptied := decide(s)
+	dropped, emptied := decide(s, witnessed)
 	trimmed := s.without(dropped, emptied)
 	return trimmed, Shape{Before: len(text), After: len(trimmed), Branches: s.branches()}, nil
+}
+
+// TrimAlone trims a preprocessed source of the host or of the device, for a compile that has no witness. It empties
+// no body, and keeps all that may be emitted unused.
+func TrimAlone(text []byte, isVendors func(header string) bool) ([]byte, error) {
+	s, err := lex(text, isVendors)
+	if err != nil {
+		return nil, err
+	}
+	return s.without(decide(s, alone)), nil
 }
 
 // place is where a line of a preprocessed source came from.

@@ -21,6 +21,7 @@ const (
 	scope
 	assign
 	arrow
+	dot
 	tilde
 	pointer // * or &
 	logical // && or ||
@@ -45,6 +46,10 @@ const (
 	kwRequires
 	kwStaticAssert
 	kwTry
+	kwTypedef
+	kwVirtual
+	kwType
+	kwConst // and volatile, restrict
 	kwOther
 
 	firstName
@@ -57,15 +62,19 @@ var keywords = map[word]string{
 	kwAttribute: "__attribute__ __attribute __declspec alignas _Alignas", kwAsm: "asm __asm __asm__",
 	kwDecltype: "decltype __decltype typeof __typeof __typeof__ noexcept throw explicit sizeof alignof __alignof__ __underlying_type",
 	kwRequires: "requires", kwStaticAssert: "static_assert _Static_assert", kwTry: "try",
-	kwOther: "void bool char char16_t char32_t wchar_t short int long float double signed unsigned __signed__ __int128 _Complex __complex__ " +
-		"const volatile __const __volatile__ __restrict __restrict__ typedef typename virtual mutable thread_local __thread __extension__ " +
+	kwTypedef: "typedef", kwVirtual: "virtual", kwConst: "const volatile __const __volatile__ __restrict __restrict__",
+	kwType: "void bool char char16_t char32_t wchar_t short int long float double signed unsigned __signed__ __int128 _Complex __complex__",
+	kwOther: "typename mutable thread_local __thread __extension__ and or not xor bitand bitor compl not_eq " +
 		"if else for while do switch case default break continue return goto new delete this true false nullptr catch",
 }
 
-// unnamed is what the compiler looks up although no source names it, besides the builtins and the toolkit's crt/.
+// unnamed is what the compiler, or the code that nvcc writes, looks up although no source names it. The builtins and
+// the toolkit's crt/ stay anyway.
 const unnamed = `initializer_list type_info bad_cast bad_typeid bad_alloc bad_array_new_length nothrow_t align_val_t destroying_delete_t
-	begin end get tuple_size tuple_element byte size_t ptrdiff_t max_align_t terminate memcpy memset
+	begin end get tuple_size tuple_element byte size_t ptrdiff_t max_align_t terminate memcpy memset exit atexit
 	strong_ordering weak_ordering partial_ordering source_location coroutine_traits coroutine_handle
+	get_return_object get_return_object_on_allocation_failure initial_suspend final_suspend return_void return_value yield_value
+	unhandled_exception await_transform await_ready await_suspend await_resume from_address address
 	dim3 cudaError_t cudaStream_t cudaLaunchKernel cudaConfigureCall texture surface`
 
 // trait is what attributes say of a declaration.
@@ -81,5 +90,6 @@ var attributes = map[trait]string{
 	onDevice: "device constant shared managed",
 	isKernel: "global",
 	forCompiler: "device_builtin cudart_builtin device_builtin_texture_type device_builtin_surface_type " +
-		"used __used__ retain alias __alias__ weakref __weakref__",
+		"used __used__ retain __retain__ alias __alias__ weakref __weakref__ ifunc __ifunc__ " +
+		"constructor __constructor__ destructor __destructor__",
 }

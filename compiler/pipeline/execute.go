@@ -22,7 +22,7 @@ func (s *scheduler) execute(ctx context.Context, step *Step, lease *slots.Lease)
 		o.err = step.do()
 		usage.CPU = time.Since(start) // near enough: it neither waits nor forks
 	} else {
-		o.status, usage, o.err = s.Runner.Run(ctx, Call{Step: step, Env: s.env, Stdout: &stdout, Stderr: &stderr, Holds: lease.Grow})
+		o.status, usage, o.err = s.Runner.Run(ctx, Call{Step: step, Env: s.environment(step), Stdout: &stdout, Stderr: &stderr, Holds: lease.Grow})
 		if o.status.OK() && o.err == nil {
 			s.work(step).Remember(usage.Memory)
 		}

@@ -31,7 +31,7 @@ type fast struct {
 
 func newFast(job Job, g *Graph) *fast {
 	f := &fast{job: job}
-	if job.Fast == policy.FastOff {
+	if job.Fast != policy.FastOn && job.Fast != policy.FastCheck {
 		return f
 	}
 	compiles, err := deviceCompiles(g, job.Scratch)

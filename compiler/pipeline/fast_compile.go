@@ -29,13 +29,11 @@ func deviceCompiles(g *Graph, scratch string) ([]*deviceCompile, error) {
 		repeated := slices.ContainsFunc(compiles, func(c *deviceCompile) bool { return c.Arch == code.Arch })
 		prefix := filepath.Join(scratch, fmt.Sprint("trimmed.", i))
 		trial, canTry := trialOf(cicc, prefix)
-		switch {
-		case cicc.has("-g"):
-			return nil, errors.New("device debugging")
-		case filepath.Ext(cicc.Output) != ".ptx" || cicc.has("-olto"):
-			return nil, errors.New("link-time optimisation")
-		case !hasArch || !hasSource || repeated || !canTry:
-			return nil, errors.New("an unusual plan")
+		if err := needsAllDeclarations(cicc); err != nil {
+			return nil, err
+		}
+		if !hasArch || !hasSource || repeated || !canTry {
+			return nil, errUnusual
 		}
 		c := &deviceCompile{cicc: cicc, preprocess: preprocess, trial: trial}
 		c.Arch = code.Arch
@@ -48,6 +46,19 @@ func deviceCompiles(g *Graph, scratch string) ([]*deviceCompile, error) {
 		compiles = append(compiles, c)
 	}
 	return compiles, nil
+}
+
+var errUnusual = errors.New("an unusual plan")
+
+// needsAllDeclarations says why a cicc's output would change with declarations that nothing uses, if it would.
+func needsAllDeclarations(cicc *Step) error {
+	switch {
+	case cicc.has("-g"):
+		return errors.New("device debugging")
+	case filepath.Ext(cicc.Output) != ".ptx" || cicc.has("-olto"):
+		return errors.New("link-time optimisation")
+	}
+	return nil
 }
 
 // trialOf returns cicc's step with the trimmed source for its input, and every output under a name of its own.
@@ -71,20 +82,27 @@ func trialOf(cicc *Step, prefix string) (*Step, bool) {
 	return trial, true
 }
 
-func (c *deviceCompile) trimSource() (err error) {
+func (c *deviceCompile) trimSource() error {
+	return trimFile(c.cicc.Input, c.trial.Input, func(source []byte) (trimmed []byte, err error) {
+		trimmed, c.Shape, err = frontend.TrimTrusting(source, vendorTest())
+		return trimmed, err
+	})
+}
+
+func trimFile(from, to string, trim func([]byte) ([]byte, error)) (err error) {
 	defer func() { // a fault in the parser must not break a build that works without it
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("a bug in archc: %v", fault)
 		}
 	}()
-	source, err := os.ReadFile(c.cicc.Input)
+	source, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	if source, c.Shape, err = frontend.TrimTrusting(source, vendorTest()); err != nil {
+	if source, err = trim(source); err != nil {
 		return err
 	}
-	return os.WriteFile(c.trial.Input, source, 0o600)
+	return os.WriteFile(to, source, 0o600)
 }
 
 // resultOf reads what a finished run of cicc left.

@@ -43,22 +43,39 @@ type Result struct {
 	Fast   record.Fast // with no outcome if `fast` is off, or the compile failed
 }
 
+// after returns the result with an earlier run's steps before its own.
+func (r Result) after(earlier Result) Result {
+	r.Steps = record.Join(earlier.Steps, r.Steps)
+	return r
+}
+
 // Run runs a job. The object and the dependency file appear whole or not at all.
 func Run(ctx context.Context, job Job) (Result, error) {
 	g, err := followCommands(job.Graph)
 	if err != nil {
 		return Result{}, err
 	}
-	g = job.withShortcuts(g)
 	if job.Runner == nil {
 		job.Runner = thisMachine{}
 	}
-	s := newScheduler(job, g)
-	f := newFast(job, g)
-	if f.applies() {
-		s.advisor, s.Runner = f, &hugePages{Runner: job.Runner}
+	switch job.Fast {
+	case policy.FastMax:
+		return job.runMax(ctx, g)
+	case policy.FastCheck:
+		return job.runCheck(ctx, g)
 	}
-	_, _ = io.WriteString(job.Stderr, g.Warnings)
+	return job.run(ctx, g)
+}
+
+// run runs a graph once, with a witness for `fast` if the job has one.
+func (j Job) run(ctx context.Context, g *Graph) (Result, error) {
+	g = j.withShortcuts(g)
+	s := newScheduler(j, g)
+	f := newFast(j, g)
+	if f.applies() {
+		s.advisor = f
+	}
+	_, _ = io.WriteString(j.Stderr, g.Warnings)
 	s.run(ctx)
 
 	result := Result{Steps: s.timings, Fast: f.result}

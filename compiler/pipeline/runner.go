@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"sync/atomic"
 	"time"
 
 	"archc/compiler/frontend"
@@ -36,21 +35,15 @@ func (thisMachine) Run(ctx context.Context, c Call) (process.Status, process.Usa
 	return process.Measure(ctx, cmd, time.Second, c.Holds)
 }
 
-// hugePages has glibc, from 2.35 on, ask for huge pages, which many kernels give only on request. A heavy source's
-// compilers take less time with them, and a light one's more, so it starts with the first heavy input.
-type hugePages struct {
-	Runner
-	heavy atomic.Bool
-}
+// hugePages has glibc, from 2.35 on, ask for huge pages, which many kernels give only on request.
+const hugePages = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
 
-func (h *hugePages) Run(ctx context.Context, c Call) (process.Status, process.Usage, error) {
-	if sizeOf(c.Step.Input) >= frontend.Light {
-		h.heavy.Store(true)
+// environment is a step's. A heavy source's compilers take less time with huge pages, and a light one's more.
+func (s *scheduler) environment(step *Step) []string {
+	if sizeOf(step.Input) >= frontend.Light && step.Tool != Preprocess {
+		return append([]string{hugePages}, s.env...) // first, so that the user's own wins
 	}
-	if h.heavy.Load() {
-		c.Env = append([]string{"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"}, c.Env...) // first, so that the user's own wins
-	}
-	return h.Runner.Run(ctx, c)
+	return s.env
 }
 
 func sizeOf(path string) int {

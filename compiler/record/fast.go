@@ -5,7 +5,8 @@ type Fast struct {
 	Source  string      `json:"source"`
 	Outcome FastOutcome `json:"outcome"`
 	Why     string      `json:"why,omitempty"`
-	Trimmed int         `json:"trimmed"` // architectures whose PTX came of trimmed source
+	Trimmed int         `json:"trimmed"`       // architectures whose PTX came of trimmed source
+	Max     *Fast       `json:"max,omitempty"` // under a check, what `max` would give; the rest is then about `true`
 }
 
 // FastOutcome is how `fast` ended.
@@ -15,7 +16,7 @@ type FastOutcome string
 const (
 	Used         FastOutcome = "used"
 	SteppedAside FastOutcome = "stepped-aside" // it had nothing to gain
-	FellBack     FastOutcome = "fell-back"     // a witness saw a difference or an error
+	FellBack     FastOutcome = "fell-back"     // an error, or a difference that a witness saw
 	Same         FastOutcome = "same"
 	Differs      FastOutcome = "differs" // in a way that no witness would see
 )

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"slices"
 	"time"
 
 	"archc/archdb"
@@ -84,4 +85,17 @@ func Journal(path string) []Event {
 		events = append(events, e)
 	}
 	return events
+}
+
+// Join puts the steps of a later run after those of an earlier one.
+func Join(earlier, later []Step) []Step {
+	all := slices.Clone(earlier)
+	for _, step := range later {
+		step.Needs = slices.Clone(step.Needs)
+		for i := range step.Needs {
+			step.Needs[i] += len(earlier)
+		}
+		all = append(all, step)
+	}
+	return all
 }

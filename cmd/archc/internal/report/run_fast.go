@@ -8,8 +8,18 @@ import (
 	"archc/compiler/record"
 )
 
-// fastLines counts what `fast` did, with a line for each outcome.
+// fastLines counts what `fast` did, with a line for each outcome. A check has lines for each level.
 func fastLines(all []record.Fast) []string {
+	var underMax []record.Fast
+	for _, f := range all {
+		if f.Max != nil {
+			underMax = append(underMax, *f.Max)
+		}
+	}
+	return append(outcomeLines("fast", all), outcomeLines(`fast = "max"`, underMax)...)
+}
+
+func outcomeLines(level string, all []record.Fast) []string {
 	const mostNamed = 3
 	var lines []string
 	for _, kind := range []struct {
@@ -37,7 +47,7 @@ func fastLines(all []record.Fast) []string {
 		if len(reasons) == 0 {
 			detail = text.Count(trimmed, "architecture") + " trimmed"
 		}
-		lines = append(lines, fmt.Sprintf("fast %s %s: %s", kind.verb, text.Count(len(these), "source"), detail))
+		lines = append(lines, fmt.Sprintf("%s %s %s: %s", level, kind.verb, text.Count(len(these), "source"), detail))
 	}
 	return lines
 }

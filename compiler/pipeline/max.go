@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"archc/archdb/policy"
+	"archc/compiler/frontend"
+	"archc/compiler/process"
+	"archc/compiler/record"
+)
+
+// runMax compiles from trimmed sources alone. If anything fails, it says nothing and runs nvcc's own steps, so that
+// every error that the user sees is nvcc's.
+func (j Job) runMax(ctx context.Context, g *Graph) (Result, error) {
+	j.Fast = policy.FastOff
+	t, err := j.trimBothSides(g, frontend.Light)
+	if err != nil {
+		return j.runInstead(ctx, g, record.Fast{Outcome: record.SteppedAside, Why: err.Error()})
+	}
+	var stdout, stderr bytes.Buffer
+	quiet := j
+	quiet.Stdout, quiet.Stderr = &stdout, &stderr
+	tried, err := quiet.run(ctx, t.Graph)
+	_, isStopped := process.Interrupted(ctx)
+	if !tried.Status.OK() && t.wasHeavy.Load() && !isStopped {
+		result, err := j.runInstead(ctx, g, fellBack(tried.Failed))
+		return result.after(tried), err
+	}
+	_, _ = stdout.WriteTo(j.Stdout)
+	_, _ = stderr.WriteTo(j.Stderr)
+	tried.Fast = record.Fast{Outcome: record.SteppedAside, Why: "a light source"}
+	if t.wasHeavy.Load() {
+		tried.Fast = record.Fast{Outcome: record.Used, Trimmed: len(g.all(Cicc))}
+	}
+	return tried, err
+}
+
+func (j Job) runInstead(ctx context.Context, g *Graph, why record.Fast) (Result, error) {
+	result, err := j.run(ctx, g)
+	result.Fast = why
+	return result, err
+}
+
+func fellBack(failed Tool) record.Fast {
+	if failed == Trim {
+		return record.Fast{Outcome: record.FellBack, Why: "the source cannot be trimmed"}
+	}
+	return record.Fast{Outcome: record.FellBack, Why: fmt.Sprintf("%s fails on the trimmed source", failed)}
+}
+
+// trimmedGraph has a Trim step between each preprocessor and its front end.
+type trimmedGraph struct {
+	*Graph
+	light    int // a smaller source is left as it is
+	wasHeavy atomic.Bool
+}
+
+// trimBothSides returns the graph that `max` runs. An error says why it has to step aside.
+func (j Job) trimBothSides(g *Graph, light int) (*trimmedGraph, error) {
+	if j.Keep {
+		return nil, errors.New("the intermediate files are kept")
+	}
+	if slices.ContainsFunc(g.Steps, emitsUnusedCode) {
+		return nil, errors.New("unused functions are kept")
+	}
+	t, changed := &trimmedGraph{light: light}, map[*Step][]*Step{}
+	for i, front := range slices.Concat(g.all(Cicc), g.all(FrontEnd)) {
+		if err := needsAllDeclarations(front); err != nil && front.Tool == Cicc {
+			return nil, err
+		}
+		s, ok := front.withFile(front.Input, filepath.Join(j.Scratch, fmt.Sprintf("trimmed.%d.ii", i)))
+		if !ok || !slices.ContainsFunc(front.Needs, func(s *Step) bool { return s.Tool == Preprocess }) {
+			return nil, errUnusual
+		}
+		changed[front] = []*Step{{
+			Tool: Trim, label: front.label, Input: front.Input, Reads: []string{front.Input}, Writes: []string{s.Input},
+			do: func() error { return t.trim(front.Input, s.Input) },
+		}, s}
+	}
+	t.Graph = g.replace(changed)
+	return t, nil
+}
+
+func emitsUnusedCode(s *Step) bool {
+	return slices.ContainsFunc(s.Args, func(arg string) bool {
+		return strings.HasPrefix(arg, "-fkeep-") || arg == "-femit-all-decls" || arg == "--keep-device-functions"
+	})
+}
+
+func (t *trimmedGraph) trim(from, to string) error {
+	if sizeOf(from) < t.light {
+		return os.Symlink(from, to)
+	}
+	t.wasHeavy.Store(true)
+	defer debug.FreeOSMemory() // the budget counts a waiting shim as small
+	return trimFile(from, to, func(source []byte) ([]byte, error) { return frontend.TrimAlone(source, vendorTest()) })
+}

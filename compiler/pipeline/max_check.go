@@ -1,0 +1,107 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archc/archdb/fix"
+	"archc/archdb/policy"
+	"archc/archdb/text"
+	"archc/compiler/internal/object"
+	"archc/compiler/process"
+	"archc/compiler/record"
+)
+
+// runCheck compiles the ordinary way with every architecture a witness, which proves `fast = true`. Then it proves `max`.
+func (j Job) runCheck(ctx context.Context, g *Graph) (Result, error) {
+	result, err := j.run(ctx, g)
+	if err != nil || !result.Status.OK() {
+		return result, err
+	}
+	proof := j.proveMax(ctx, g)
+	if stopped, ok := process.Interrupted(ctx); ok {
+		result.Status = stopped
+		return result, nil
+	}
+	result.Steps, result.Fast.Max = record.Join(result.Steps, proof.Steps), &proof.Fast
+	source := text.Printable(j.Dependencies.Source)
+	switch proof.Fast.Outcome {
+	case record.FellBack:
+		j.warn(fix.Message{Text: fmt.Sprintf(`%s: %s; under fast = "max" it is then compiled the ordinary way`, source, proof.Fast.Why)})
+	case record.Differs:
+		j.warn(fix.Message{
+			Text: fmt.Sprintf(`%s: under fast = "max", %s, and nothing would see it; this build has nvcc's own result`, source, proof.Fast.Why),
+			Fix:  fix.Advise(`do not set fast = "max" for this project, and report the source as a bug`),
+		})
+	}
+	return result, nil
+}
+
+// proveMax compares what the trimmed sources give with what the ordinary steps, which have just run, gave. It writes
+// only under the scratch folder.
+func (j Job) proveMax(ctx context.Context, g *Graph) Result {
+	j.Fast, j.Stdout, j.Stderr = policy.FastOff, io.Discard, io.Discard
+	steppedAside := func(err error) Result {
+		return Result{Fast: record.Fast{Outcome: record.SteppedAside, Why: err.Error()}}
+	}
+	t, err := j.trimBothSides(g, 0)
+	if err != nil {
+		return steppedAside(err)
+	}
+	last := t.last()
+	trimmed, canRedirect := forComparison(last, filepath.Join(j.Scratch, "proof.trimmed"+filepath.Ext(last.Output)))
+	if !canRedirect {
+		return steppedAside(errUnusual)
+	}
+	var result Result
+	wanted := g.last().Output
+	if last.Tool == Host {
+		whole, _ := forComparison(last, filepath.Join(j.Scratch, "proof.whole.o"))
+		whole.Needs, wanted = nil, whole.Output
+		if result, err = j.run(ctx, &Graph{Steps: []*Step{whole}, Env: g.Env}); err != nil || !result.Status.OK() {
+			return steppedAside(errors.New("the host code cannot be compiled for a comparison")).after(result)
+		}
+	}
+	changed := map[*Step][]*Step{last: {trimmed}}
+	for _, s := range t.all(Depend) {
+		changed[s] = nil
+	}
+	tried, err := j.run(ctx, t.replace(changed))
+	if result = tried.after(result); err != nil || !tried.Status.OK() {
+		result.Fast = fellBack(tried.Failed)
+	} else if err := compareOutputs(last.Tool, wanted, trimmed.Output); err != nil {
+		result.Fast = record.Fast{Outcome: record.Differs, Why: text.Printable(err.Error())}
+	} else {
+		result.Fast = record.Fast{Outcome: record.Same, Trimmed: len(g.all(Cicc))}
+	}
+	return result
+}
+
+// forComparison returns a last step that writes elsewhere. The host compiler's choices of what to inline depend on the
+// whole source, so its step does not optimise.
+func forComparison(last *Step, output string) (*Step, bool) {
+	s, ok := last.withFile(last.Output, output)
+	if ok && s.Tool == Host {
+		s.Args = slices.Insert(s.Args, len(s.Args)-2, object.Flags...)
+	}
+	return s, ok
+}
+
+func compareOutputs(tool Tool, wanted, trimmed string) error {
+	want, errWant := os.ReadFile(wanted)
+	got, errGot := os.ReadFile(trimmed)
+	switch err := errors.Join(errWant, errGot); {
+	case err != nil:
+		return err
+	case tool == Host:
+		return object.Compare(want, got)
+	case !slices.Equal(want, got):
+		return errors.New("the device code differs")
+	}
+	return nil
+}
