@@ -48,7 +48,7 @@ func (c Class) Judge(trimmed, untrimmed Results) error {
 		switch {
 		case !got.OK:
 			return fmt.Errorf("the trimmed source does not compile for %s", name)
-		case bytes.Contains(got.PTX, []byte(poison)):
+		case CallsEmptied(got.PTX):
 			return fmt.Errorf("the device code for %s calls a host function", name)
 		case (isKnown || s.Witness) && !bytes.Equal(got.PTX, want.PTX):
 			return fmt.Errorf("the PTX for %s differs when trimmed", name)

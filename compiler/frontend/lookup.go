@@ -1,6 +1,10 @@
 package frontend
 
-import "maps"
+import (
+	"maps"
+
+	"archc/archdb/list"
+)
 
 // useAll takes every name in a span as used by code with a view.
 func (r *reach) useAll(in span, v view) {
@@ -18,6 +22,8 @@ func (r *reach) use(i int, v view) {
 		before--
 	}
 	switch {
+	case r.at(i+1) == semicolon && r.isFriendClass(i):
+		r.befriend(i, v)
 	case r.at(before) == scope:
 		r.lookUpBehind(r.at(before-1), name)
 	case r.at(i+1) != scope && (r.at(before) == dot || r.at(before) == arrow && r.at(before-1) >= firstName):
@@ -30,6 +36,27 @@ func (r *reach) use(i int, v view) {
 	}
 }
 
+// isFriendClass reports whether a name ends `friend class A::B`.
+func (s *source) isFriendClass(i int) bool {
+	for s.at(i-1) == scope && s.at(i-2) >= firstName {
+		i -= 2
+	}
+	return s.at(i-1) == kwClass && s.at(i-2) == kwFriend
+}
+
+func (r *reach) befriend(i int, v view) {
+	u := &r.names[r.at(i)]
+	u.mentioned.establish()
+	if r.at(i-1) == scope {
+		v = r.spaces.behind(r.at(i - 2))
+	}
+	for _, e := range u.entities {
+		if v[e.space] {
+			e.befriended.establish()
+		}
+	}
+}
+
 func (r *reach) lookUpBehind(qualifier, name word) {
 	if qualifier < firstName { // ::f, or a member of X<T> or of a decltype
 		qualifier = 0
@@ -37,9 +64,7 @@ func (r *reach) lookUpBehind(qualifier, name word) {
 	v := r.spaces.behind(qualifier)
 	r.lookUp(name, v)
 	if name == kwOperator {
-		for n := range v {
-			n.live.establish()
-		}
+		v.enliven()
 	}
 }
 
@@ -111,4 +136,9 @@ func (r *reach) viewOf(d *declaration) view {
 		}
 	}
 	return v
+}
+
+func (r *reach) isType(name word, v view) bool {
+	visible := list.Filter(r.names[name].entities, func(e *entity) bool { return v[e.space] })
+	return len(visible) > 0 && list.Every(visible, func(e *entity) bool { return e.onlyType })
 }

@@ -87,6 +87,12 @@ func (ns *namespaces) from(n *namespace) view {
 	return v
 }
 
+func (v view) enliven() {
+	for n := range v {
+		n.live.establish()
+	}
+}
+
 func (v view) with(more view) view {
 	both := make(view, len(v)+len(more))
 	maps.Copy(both, v)

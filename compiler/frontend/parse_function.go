@@ -30,7 +30,9 @@ func (r *reader) parenthesis(i, name int) (int, bool) {
 	isDeclarator := name < 0 || r.at(i+1) == pointer || r.at(i+1) == logical || r.at(end) == openParen ||
 		r.at(end) == openSquare && r.at(end+1) != openSquare || r.typeNames < 2 && !isConstructor && r.at(end) != arrow
 	if !isDeclarator {
-		r.declare(name)
+		if r.declare(name); r.typeNames < 2 && !isConstructor {
+			r.className = r.at(name) // a deduction guide goes with its class
+		}
 		return r.signature(i, name)
 	}
 	r.declare(name)
@@ -48,6 +50,9 @@ func (r *reader) signature(parameters, name int) (int, bool) {
 	f := &function{
 		name: name, class: r.class, parameters: span{parameters + 1, r.after(parameters) - 1},
 		isTemplate: r.isTemplate, isVirtual: r.isVirtual, isFriend: r.isFriend,
+	}
+	for i := f.parameters.from; i < f.parameters.to; i = r.after(i) {
+		f.isTemplate = f.isTemplate || r.at(i) == kwAuto
 	}
 	next, ended := r.rest(r.after(parameters), f)
 	f.traits, f.evaluated = r.declaration.traits, r.isConstexpr || r.isFriend || r.deduced

@@ -29,9 +29,11 @@ func (f *fact) establish() {
 // entity is all that a namespace declares under a name. It stays or goes together, so no overload is ever lost from
 // under a name that is used.
 type entity struct {
-	space     *namespace
-	onlyClass bool // or enumeration
-	found     fact
+	space      *namespace
+	onlyClass  bool // or enumeration
+	onlyType   bool
+	found      fact
+	befriended fact // which needs only its first declaration
 }
 
 // usage is what is known of a name.
@@ -118,6 +120,7 @@ func (r *reach) index(d *declaration) {
 		for _, name := range d.names {
 			e := r.entity(d.space, name)
 			e.onlyClass = e.onlyClass && name == d.className
+			e.onlyType = e.onlyType && (name == d.className || d.isAlias && (d.hasInitialiser || r.at(d.from) != kwUsing))
 		}
 	}
 }
@@ -129,7 +132,7 @@ func (r *reach) entity(space *namespace, name word) *entity {
 			return e
 		}
 	}
-	u.entities = append(u.entities, &entity{space: space, onlyClass: true})
+	u.entities = append(u.entities, &entity{space: space, onlyClass: true, onlyType: true})
 	return u.entities[len(u.entities)-1]
 }
 
@@ -148,7 +151,9 @@ func (r *reach) enter(d *declaration) {
 	default:
 		for _, name := range d.names {
 			e := r.entity(d.space, name)
-			e.found.when(keep)
+			if e.found.when(keep); len(e.befriended.then) == 0 {
+				e.befriended.when(keep)
+			}
 			switch {
 			case d.hasCLinkage:
 				r.names[name].mentioned.when(e.found.establish)
@@ -188,9 +193,12 @@ func (r *reach) keep(d *declaration) {
 // follow uses the names in a declaration that stays, but for those of members that wait for their own.
 func (r *reach) follow(d *declaration) {
 	v := r.viewOf(d)
-	for n := range v {
-		n.live.establish()
+	if r.isForward(d) && !r.isRoot(d) { // it leads to no more than a friend does, until its class is found
+		r.useAll(span{d.from, d.to - 2}, v)
+		r.entity(d.space, d.className).found.when(v.enliven)
+		return
 	}
+	v.enliven()
 	isInstantiated := slices.ContainsFunc(slices.Concat(d.names, d.qualifiers), func(name word) bool { return r.names[name].instantiated })
 	rest := d.span
 	for _, f := range d.functions() {
@@ -206,6 +214,11 @@ func (r *reach) follow(d *declaration) {
 		})
 	}
 	r.useAll(rest, v)
+}
+
+// isForward reports whether a declaration only says that a class exists.
+func (s *source) isForward(d *declaration) bool {
+	return s.at(d.to-3) == kwClass && s.at(d.to-2) == d.className && s.at(d.to-1) == semicolon
 }
 
 // followFunction uses the names from a token up to a function's own, and on to its body if that is emptied. It

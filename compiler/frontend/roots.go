@@ -6,8 +6,9 @@ import "slices"
 type level uint8
 
 const (
-	witnessed level = iota // by cicc alone, and compared with an untrimmed compile
-	alone                  // for the host too, and with nothing to compare it with
+	witnessed level = iota // by cicc, and compared with an untrimmed compile
+	forDevice              // by cicc, with nothing to compare it with
+	forHost                // by cudafe++ and the host compiler, likewise
 )
 
 // isRoot reports whether a declaration stays although nothing names it.
@@ -19,7 +20,7 @@ func (r *reach) isRoot(d *declaration) bool {
 	case d.isTemplate: // it makes no code until it is used
 		return false
 	}
-	return r.isOnDevice(d) || r.instantiatesKernel(d) || r.level == alone && r.isOnHost(d, from)
+	return r.isOnDevice(d) || r.instantiatesKernel(d) || r.level != witnessed && r.isOnHost(d, from)
 }
 
 // isOnDevice reports whether cicc emits a declaration unused: a kernel, a variable, or a function that other files may call.
@@ -47,10 +48,10 @@ func (r *reach) isOnHost(d *declaration, from origin) bool {
 		return false
 	case d.function != nil && d.function.body.to > 0:
 		return !d.isLocal()
-	case d.function != nil:
-		return d.hasSeveral || !r.isPrototype(d)
 	case d.isConstexpr: // some of the toolkit's are device variables to cicc alone, and its stubs name them
 		return d.isExtern || len(d.qualifiers) > 0 || from == toolkit
+	case d.function != nil:
+		return d.hasSeveral || !r.isPrototype(d)
 	}
 	return d.hasDeclarator
 }
@@ -75,8 +76,11 @@ func (r *reach) isPrototype(d *declaration) bool {
 		if first == kwConst || first == kwClass || first == kwType && second != openParen && second != openBrace || last == pointer || last == logical {
 			return true
 		}
+		if second == pointer && len(d.qualifiers) == 0 && r.isType(first, r.spaces.from(d.space)) {
+			return true
+		}
 		for i := p.from; i < p.to-1; i = r.after(i) {
-			if r.at(i) >= firstName && r.at(i+1) >= firstName {
+			if r.at(i+1) >= firstName && (r.at(i) >= firstName || r.at(i) == greater && r.at(i+2) == assign) {
 				return true
 			}
 		}
@@ -98,7 +102,11 @@ func (r *reach) mayDrop(f *function) bool {
 
 // mayEmpty reports whether a function has a body that only the host runs, and that cicc can do without.
 func (r *reach) mayEmpty(d *declaration, f *function) bool {
-	if r.level != witnessed || f.body.to-f.body.from <= 2 || f.traits != 0 || f.evaluated || r.launches[f] {
+	if f.body.to-f.body.from <= 2 || f.traits != 0 || f.evaluated || r.launches[f] {
+		return false
+	}
+	// A template may call back into its user's code, and so instantiate a kernel. Only a witness would see that lost.
+	if r.level == forHost || r.level == forDevice && (f.isTemplate || r.originOf(f.body) <= system) {
 		return false
 	}
 	// A definition need not repeat the attributes of its declaration.

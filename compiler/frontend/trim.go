@@ -38,15 +38,28 @@ func TrimTrusting(text []byte, isVendors func(header string) bool) ([]byte, Shap
 	return trimmed, Shape{Before: len(text), After: len(trimmed), Branches: s.branches()}, nil
 }
 
-// TrimAlone trims a preprocessed source of the host or of the device, for a compile that has no witness. It empties
-// no body, and keeps all that may be emitted unused.
-func TrimAlone(text []byte, isVendors func(header string) bool) ([]byte, error) {
+// TrimForHost trims a preprocessed host source, for a compile that has no witness. It empties no body, and keeps all
+// that may be emitted unused.
+func TrimForHost(text []byte, isVendors func(header string) bool) ([]byte, error) {
+	return trimAlone(text, isVendors, forHost)
+}
+
+// TrimForDevice is TrimForHost for a device source. It also empties the known libraries' host functions, unless they
+// are templates, so its PTX is only good if CallsEmptied says no.
+func TrimForDevice(text []byte, isVendors func(header string) bool) ([]byte, error) {
+	return trimAlone(text, isVendors, forDevice)
+}
+
+func trimAlone(text []byte, isVendors func(header string) bool, l level) ([]byte, error) {
 	s, err := lex(text, isVendors)
 	if err != nil {
 		return nil, err
 	}
-	return s.without(decide(s, alone)), nil
+	return s.without(decide(s, l)), nil
 }
+
+// CallsEmptied reports whether the PTX of a trimmed source would run a body that was emptied.
+func CallsEmptied(ptx []byte) bool { return bytes.Contains(ptx, []byte(poison)) }
 
 // place is where a line of a preprocessed source came from.
 type place struct {

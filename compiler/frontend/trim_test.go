@@ -54,6 +54,12 @@ func TestTrim(t *testing.T) {
 		{"members of an explicit instantiation", "template <class> struct S { void f(int stays); void g(); }; template <class T> void S<T>::g(int stays) {}", "template struct S<int>;"},
 		{"a member's namespace", "namespace a { int n = stays; namespace b { struct S { void f(); }; } } using namespace a::b; namespace c { int n = goes; }", "void S::f() { n; }"},
 		{"a member under another name", "namespace a { int n = stays; struct S { void f(); }; } using T = a::S;", "void T::f() { n; }"},
+		{"a friend", "namespace p { template <class stays> class C; template <class> class C { int goes; }; class D { int stays; }; } " +
+			"struct S { template <class> friend class p::C; friend class p::D; };", "S s;"},
+		{"operators for a class", "template <class> struct V; template <class> struct W; struct A; struct B; template <class T> int operator+(const V<T>& a, int goes); " +
+			"template <class T> int operator+(W<T>, int stays); template <class> struct X; template <class T> int operator-(X<typename T::t>, T stays); int operator<<(A& a, int goes); " +
+			"int operator*(const B&, int stays);", "W<int> w;"},
+		{"a class with a deduction guide", "template <class> struct V; V(int) -> V<goes>; template <class T> V<T>& V<T>::operator=(goes) {}", ""},
 		{"specialisations for a class", "template <class> struct T; struct A; struct B; namespace n { template <class> struct V; } using C = int; " +
 			"template <> struct T<A> { int stays; }; template <> struct T<const B*> { int goes; }; template <class U> struct T<n::V<U>> { int goes; }; " +
 			"template <> struct T<C> { int stays; }; struct D; template <class D> struct T<D*> { int stays; }; struct E; template <> struct T<E::type> { int stays; };", "T<A> x;"},
@@ -95,7 +101,7 @@ func expectTrimmed(t *testing.T, name string, source, trimmed []byte) {
 	}
 }
 
-func TestTrimAlone(t *testing.T) {
+func TestTrimForHost(t *testing.T) {
 	const torch, unknown = "/env/torch/", "/usr/include/"
 	for _, c := range []struct{ name, folder, library, user string }{
 		{"no body is emptied", torch, "inline int f() { return stays; } inline int g() { return goes; }", "int x = f();"},
@@ -105,18 +111,31 @@ func TestTrimAlone(t *testing.T) {
 			"thread_local R stays; template <> R V<int>::v = stays; void (*p)(stays); constexpr int C::stays; int f(), stays; extern R goes; constexpr int c = goes; " +
 			"template <class> R w = goes; typedef R goes; using A = goes; enum { goes }; struct goes;", ""},
 		{"a variable with arguments", torch, "struct A; R a(stays); R b(1, stays); R c(x * stays); R d(int(stays)); R e(not stays); R f(A(), stays); R g([](int z) { stays; }); " +
-			"R h(int goes); R i(const goes&); R j(T goes); void k(goes); R l(goes*); R m(A, goes); R n(A* goes); goes o();", ""},
+			"R h(int goes); R i(const goes&); R j(T goes); void k(goes); R l(goes*); R m(A, goes); R n(A* goes); goes o(); typedef int I; R p(I* goes); R q(V<A> goes = {}); constexpr R r(goes);", ""},
 		{"inline members", torch, "struct A { static inline R stays{}; }; struct B { struct C { inline static int n = stays; }; }; " +
 			"struct D { static constexpr int goes = 1; static R r; }; template <class> struct E { static inline R goes; };", ""},
 		{"an unknown library", unknown, "inline void f() { Registers<stays>::now(); } struct S { void m() { stays; } template <class> void t() { goes; } }; " +
 			"using A = T<stays>; template <class> void g() { goes; } void h(int goes); typedef int goes;", ""},
 	} {
 		source := bytes.ReplaceAll(preprocessed(c.library, c.user), []byte(unknown), []byte(c.folder))
-		trimmed, err := TrimAlone(source, isTorchs)
+		trimmed, err := TrimForHost(source, isTorchs)
 		if err != nil {
 			t.Fatal(err)
 		}
 		expectTrimmed(t, c.name, source, trimmed)
+	}
+}
+
+func TestTrimForDevice(t *testing.T) {
+	source := preprocessed("inline int f() { return goes; } template <class F> void g(F) { stays; } void h(auto) { stays; } int i(C auto) { stays; } "+
+		"template <class> struct S { void m() { stays; } }; struct U { template <class> void m() { stays; } void n() { goes; } };", "int x = f(g, S<U>().m().n());")
+	for folder, source := range map[string][]byte{"/env/torch/": source, "/usr/include/": bytes.ReplaceAll(source, []byte("goes"), []byte("stays"))} {
+		source = bytes.ReplaceAll(source, []byte("/usr/include/"), []byte(folder))
+		trimmed, err := TrimForDevice(source, isTorchs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectTrimmed(t, folder, source, trimmed)
 	}
 }
 
@@ -256,7 +275,7 @@ func TestTrimTakesAnything(t *testing.T) {
 			source := preprocessed(soup(t, 0), soup(t, 0))
 			trimmed, _ := mustTrim(t, source)
 			if rapid.Bool().Draw(t, "alone") {
-				trimmed, _ = TrimAlone(source, func(header string) bool { return header != "k.cu" })
+				trimmed, _ = TrimForHost(source, func(header string) bool { return header != "k.cu" })
 			}
 			before, after := places(t, source), places(t, trimmed)
 			users := slices.DeleteFunc(slices.Clone(before), func(place string) bool { return !strings.HasPrefix(place, "k.cu") })
@@ -273,7 +292,7 @@ func FuzzTrim(f *testing.F) {
 		if trimmed, _, err := Trim(text); err == nil && !bytes.HasSuffix(trimmed, []byte("\n")) {
 			t.Errorf("%q", trimmed)
 		}
-		if trimmed, err := TrimAlone(text, isTorchs); err == nil && !bytes.HasSuffix(trimmed, []byte("\n")) {
+		if trimmed, err := TrimForHost(text, isTorchs); err == nil && !bytes.HasSuffix(trimmed, []byte("\n")) {
 			t.Errorf("%q", trimmed)
 		}
 	})

@@ -25,6 +25,9 @@ func (s *scheduler) execute(ctx context.Context, step *Step, lease *slots.Lease)
 		o.status, usage, o.err = s.Runner.Run(ctx, Call{Step: step, Env: s.environment(step), Stdout: &stdout, Stderr: &stderr, Holds: lease.Grow})
 		if o.status.OK() && o.err == nil {
 			s.work(step).Remember(usage.Memory)
+			if step.check != nil {
+				o.err = step.check(step)
+			}
 		}
 	}
 	cancelled := ctx.Err() != nil

@@ -81,9 +81,13 @@ func (j Job) trimBothSides(g *Graph, light int) (*trimmedGraph, error) {
 		if !ok || !slices.ContainsFunc(front.Needs, func(s *Step) bool { return s.Tool == Preprocess }) {
 			return nil, errUnusual
 		}
+		trim := frontend.TrimForHost
+		if front.Tool == Cicc {
+			trim, s.check = frontend.TrimForDevice, callsNoEmptied
+		}
 		changed[front] = []*Step{{
 			Tool: Trim, label: front.label, Input: front.Input, Reads: []string{front.Input}, Writes: []string{s.Input},
-			do: func() error { return t.trim(front.Input, s.Input) },
+			do: func() error { return t.trim(front.Input, s.Input, trim) },
 		}, s}
 	}
 	t.Graph = g.replace(changed)
@@ -96,11 +100,19 @@ func emitsUnusedCode(s *Step) bool {
 	})
 }
 
-func (t *trimmedGraph) trim(from, to string) error {
+func (t *trimmedGraph) trim(from, to string, how func([]byte, func(string) bool) ([]byte, error)) error {
 	if sizeOf(from) < t.light {
 		return os.Symlink(from, to)
 	}
 	t.wasHeavy.Store(true)
 	defer debug.FreeOSMemory() // the budget counts a waiting shim as small
-	return trimFile(from, to, func(source []byte) ([]byte, error) { return frontend.TrimAlone(source, vendorTest()) })
+	return trimFile(from, to, func(source []byte) ([]byte, error) { return how(source, vendorTest()) })
+}
+
+func callsNoEmptied(cicc *Step) error {
+	ptx, err := os.ReadFile(cicc.Output)
+	if err == nil && frontend.CallsEmptied(ptx) {
+		return errors.New("the device code calls a host function")
+	}
+	return err
 }

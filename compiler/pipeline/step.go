@@ -44,11 +44,12 @@ type Step struct {
 	Needs   []*Step // those that write what it reads
 	Command string  // the line as nvcc printed it; empty for a step that archc made or changed
 
-	parsed    string       // the Command that Args came from
-	label     string       // tells it from the others of its tool
-	do        func() error // archc's own work, in place of a program
-	optional  bool         // its diagnostics are not shown, and its failure does not fail the compile
-	fallback  *Step        // runs in its place if an optional step that it needs has failed
+	parsed    string            // the Command that Args came from
+	label     string            // tells it from the others of its tool
+	do        func() error      // archc's own work, in place of a program
+	check     func(*Step) error // of what the program wrote
+	optional  bool              // its diagnostics are not shown, and its failure does not fail the compile
+	fallback  *Step             // runs in its place if an optional step that it needs has failed
 	guess     *guess
 	deliverTo string // where Output is moved at the end
 }
