@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [torch, toolkits, load, published]
+  build-tags: [torch, toolkits, load, cluster, published]
 linters:
   default: standard
   enable: [errorlint, misspell, nilerr, unconvert, unparam, wastedassign, copyloopvar]

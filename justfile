@@ -41,6 +41,10 @@ test-toolkits *flags:
 test-load *flags:
     go test -count 1 -v -tags load -run TestLoad "$@" ./cmd/archc
 
+# Start a Slurm cluster of two nodes on this machine, build through it, and stop it. It needs root.
+test-cluster *flags:
+    go test -timeout 30m -count 1 -v -tags cluster -run TestCluster "$@" ./cmd/archc
+
 # Verify published packages whose right answers are known (about 10 GB).
 test-packages *flags:
     go test -timeout 30m -count 1 -tags published -run TestPackages "$@" ./cmd/archc
@@ -70,5 +74,5 @@ lint:
     gofmt -l . | (! grep .)
     go build ./...
     for os in darwin windows; do GOOS=$os go build -trimpath -o /dev/null ./cmd/archc; done
-    go vet -tags torch,toolkits,load,published ./...
+    go vet -tags torch,toolkits,load,cluster,published ./...
     golangci-lint run

@@ -53,8 +53,10 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, scratch string) 
 		status, err = s.call(ctx, plan.Line, out, "")
 	case r.Way == route.Pipeline:
 		status, err = s.runSteps(ctx, graph, plan.Line, out, scratch)
+	case r.Way == route.Cache && s.launcher.HandsBackMisses():
+		status, threaded, err = s.runCached(ctx, wholeCall{line: plan.Line, threads: s.usefulThreads(plan), out: out, scratch: scratch})
 	default:
-		status, threaded, err = s.runWhole(ctx, plan, r, out, scratch)
+		status, threaded, err = s.runWhole(ctx, wholeCall{line: plan.Line, threads: s.usefulThreads(plan), out: out, scratch: scratch}, r)
 	}
 	switch {
 	case err != nil:

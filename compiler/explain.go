@@ -51,7 +51,7 @@ func Explain(ctx context.Context, args []string, flags policy.Sources) (Explanat
 		x.Toolkit, err = nvcc.Ask(in.nvcc)
 		return x, err
 	}
-	scratch, remove, err := newScratch("plan")
+	scratch, remove, err := newScratch("plan", policy.RemoteNone)
 	if err != nil {
 		return x, err
 	}

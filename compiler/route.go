@@ -11,6 +11,7 @@ import (
 
 	"archc/archdb/files"
 	"archc/archdb/list"
+	"archc/archdb/policy"
 	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
@@ -25,7 +26,8 @@ func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (R
 	line := plan.Line
 	r := route.Choose(route.Facts{
 		Line: line, HasTargets: true, Pipeline: s.Policy.Pipeline, HostLink: plan.Unchanged != "" && len(line.Sources()) == 0,
-		Cacheable: s.launcher.Takes(line), SpecialFile: hasSpecialFile(line), Wrapper: s.Toolkit.IsWrapped(),
+		Cacheable:   s.launcher.Takes(line) && s.Policy.Fast != policy.FastCheck, // a hit would check nothing
+		SpecialFile: hasSpecialFile(line), Wrapper: s.Toolkit.IsWrapped(),
 	})
 	if r.Way != route.Pipeline {
 		return r, nil

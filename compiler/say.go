@@ -23,7 +23,7 @@ func say(message string) {
 func (s *Shim) warn(m fix.Message) {
 	if !slices.Contains(text.Strings(s.event.Warnings), m.String()) {
 		s.event.Warnings = append(s.event.Warnings, m)
-		if (record.IsHeard() || !record.IsSummed()) && record.IsNews(m.String()) {
+		if !s.isSilent && (record.IsHeard() || !record.IsSummed()) && record.IsNews(m.String()) {
 			s.show("warning: ", m)
 		}
 	}

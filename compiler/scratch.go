@@ -14,6 +14,7 @@ import (
 
 	"archc/archdb/files"
 	"archc/archdb/fix"
+	"archc/archdb/policy"
 )
 
 const scratchLock = "lock"
@@ -21,8 +22,13 @@ const scratchLock = "lock"
 // newScratch makes a folder for a compile's temporary files, and clears away those of shims that were killed
 // outright. Each folder is locked for as long as its shim lives. Debugging information holds the folder's path, so
 // that depends only on the name given, unless another shim is using it.
-func newScratch(name string) (dir string, remove func(), err error) {
-	dir, err = makeUnnamedScratch()
+func newScratch(name string, remote policy.Remote) (dir string, remove func(), err error) {
+	group := fmt.Sprintf("archc-scratch-%d", os.Getuid())
+	if remote == policy.RemoteSlurm { // other machines' process ids and locks may not be seen from here
+		hostname, _ := os.Hostname()
+		group += "-" + files.Key(hostname)
+	}
+	dir, err = makeUnnamedScratch(group)
 	if err != nil {
 		return "", nil, fix.Advise("set TMPDIR to a folder that you can write to").Errorf("%w", err)
 	}
@@ -44,8 +50,8 @@ func newScratch(name string) (dir string, remove func(), err error) {
 }
 
 // makeUnnamedScratch makes a folder that the process id in its name protects until it is locked.
-func makeUnnamedScratch() (dir string, err error) {
-	parent := filepath.Join(files.Real(os.TempDir()), fmt.Sprintf("archc-scratch-%d", os.Getuid()))
+func makeUnnamedScratch(group string) (dir string, err error) {
+	parent := filepath.Join(files.Real(os.TempDir()), group)
 	for range 100 { // another shim may remove the parent at any moment
 		if err = os.Mkdir(parent, 0o700); err != nil && !os.IsExist(err) {
 			break

@@ -40,6 +40,7 @@ type Shim struct {
 	launcher     launcher.Launcher
 	optionsDir   string // for edited options files, in place of the cache
 	failedOnHost bool   // the last compile failed in the host's pass, so no other architecture would cure it
+	isSilent     bool   // it keeps its warnings for the shim above it
 	savedStdin   string // a file, if a source came that way
 	inputs       map[string][]input
 	shared       *slots.Budget
@@ -133,7 +134,16 @@ func (s *Shim) becomeNVCC(args []string, in invocation, r Route) error {
 
 func (s *Shim) run(ctx context.Context, line *nvcc.Line) (process.Status, error) {
 	s.event = record.Event{Dir: line.Dir, Sources: text.Map(line.Sources(), line.Abs), Outputs: line.Outputs(), Intermediates: line.Intermediates()}
-	scratch, remove, err := newScratch(filepath.Base(list.FirstOr(line.Outputs(), "")))
+	if line.Compiles() && line.Writes() {
+		err := s.CheckRemote(ctx)
+		if stopped, ok := process.Interrupted(ctx); ok {
+			return stopped, nil
+		}
+		if err != nil {
+			return statusBroken, err
+		}
+	}
+	scratch, remove, err := newScratch(filepath.Base(list.FirstOr(line.Outputs(), "")), s.Policy.Remote)
 	if err != nil {
 		return statusBroken, err
 	}

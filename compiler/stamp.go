@@ -21,7 +21,7 @@ import (
 // StampFile is at the top of a build folder.
 const StampFile = ".archc-stamp"
 
-// Fingerprint changes exactly when the same line should compile to other device code.
+// Fingerprint changes exactly when the same line should compile to other code.
 func (s *Shim) Fingerprint() string {
 	return files.Key(s.Policy.Fingerprint(), s.Toolkit.Build) + "\n"
 }

@@ -19,7 +19,7 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 			Source: line.Sources()[0], Target: line.DependencyTarget(),
 			SkipSystem: line.SkipsSystemHeaders(), Phony: line.Has(nvcc.Phony),
 		},
-		Budget: s.budget(), Stdout: out.stdout, Stderr: out.stderr, Notify: s.warn,
+		Budget: s.budget(), Cluster: s.cluster(scratch), Stdout: out.stdout, Stderr: out.stderr, Notify: s.warn,
 	})
 	s.failedOnHost = result.Failed == pipeline.FrontEnd
 	if result.Status.OK() {

@@ -28,6 +28,7 @@ import (
 // wholeCall is a line that goes to nvcc in one piece, or to the launcher.
 type wholeCall struct {
 	line    *nvcc.Line
+	threads int // as many as could be of use
 	cached  bool
 	work    slots.Work
 	out     output
@@ -39,22 +40,21 @@ func wholeWork(line *nvcc.Line) slots.Work {
 	return slots.Work{Tool: "nvcc", Source: list.FirstOr(line.Sources(), "link"), Guess: guess}
 }
 
-// runWhole runs a plan within the budget, and once more, alone, if it ran out of memory. It reports whether nvcc
+// runWhole runs a line within the budget, and once more, alone, if it ran out of memory. It reports whether nvcc
 // had several threads.
-func (s *Shim) runWhole(ctx context.Context, plan *rewrite.Plan, r Route, out output, scratch string) (status process.Status, threaded bool, err error) {
-	s.event.Whole = r.Why
-	c := wholeCall{line: plan.Line, cached: r.Way == route.Cache, work: wholeWork(plan.Line), out: out, scratch: scratch}
+func (s *Shim) runWhole(ctx context.Context, c wholeCall, r Route) (status process.Status, threaded bool, err error) {
+	s.event.Whole, c.cached, c.work = r.Why, r.Way == route.Cache, wholeWork(c.line)
 	var said bytes.Buffer
 	if !c.cached { // sccache's server would hold the pipe open
-		c.out.stderr = io.MultiWriter(out.stderr, &said)
+		c.out.stderr = io.MultiWriter(c.out.stderr, &said)
 	}
-	status, threads, err := s.attempt(ctx, c, slots.Want{CPUs: s.usefulThreads(plan), Memory: c.work.Expect()})
+	status, threads, err := s.attempt(ctx, c, slots.Want{CPUs: c.threads, Memory: c.work.Expect()})
 	if status.Code != 0 && pipeline.Starved(said.Bytes()) {
 		s.warn(fix.Message{Text: "a step of nvcc was killed, most likely for lack of memory; running the line again, alone"})
 		status, threads, err = s.attempt(ctx, c, slots.Alone)
 	}
 	if status.OK() {
-		s.noteFast(plan.Line, record.Fast{Outcome: record.SteppedAside, Why: r.Why})
+		s.noteFast(c.line, record.Fast{Outcome: record.SteppedAside, Why: r.Why})
 	}
 	return status, threads > 1, err
 }
@@ -116,7 +116,7 @@ func withSteadyNames(line *nvcc.Line, scratch string) *nvcc.Line {
 }
 
 func (s *Shim) cachedCommand(line *nvcc.Line, threads int, scratch string) (*exec.Cmd, error) {
-	line, env, err := s.launcher.Prepare(line, threads, scratch)
+	line, env, err := s.launcher.PrepareAt(s.Policy.Fast, line, threads, scratch)
 	if err != nil {
 		return nil, err
 	}

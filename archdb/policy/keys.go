@@ -29,6 +29,7 @@ const (
 	KeyMemory   Key = "memory"
 	KeyPipeline Key = "pipeline"
 	KeyFast     Key = "fast"
+	KeyRemote   Key = "remote"
 	KeyAllowJIT Key = "allow_jit"
 	KeyStrict   Key = "strict"
 	KeyIgnore   Key = "ignore"
@@ -58,6 +59,7 @@ var settings = []setting{
 	scalar(KeyMemory, func(p *Policy) *int64 { return &p.Memory }, parseMemory, auto[int64]),
 	flag(KeyPipeline, func(p *Policy) *bool { return &p.Pipeline }),
 	scalar(KeyFast, func(p *Policy) *Fast { return &p.Fast }, parseFast, func(f Fast) string { return string(f) }),
+	scalar(KeyRemote, func(p *Policy) *Remote { return &p.Remote }, parseRemote, func(r Remote) string { return string(r) }),
 	flag(KeyAllowJIT, func(p *Policy) *bool { return &p.AllowJIT }),
 	flag(KeyStrict, func(p *Policy) *bool { return &p.Strict }),
 	{KeyIgnore, true, setIgnore, func(p *Policy) []string { return p.Ignore }},
@@ -130,6 +132,14 @@ func parseFast(s string) (Fast, error) {
 			Errorf("%q is no value of fast", s)
 	}
 	return Fast(strconv.FormatBool(on)), nil
+}
+
+func parseRemote(s string) (Remote, error) {
+	remote := Remote(strings.ToLower(strings.TrimSpace(s)))
+	if remote != RemoteNone && remote != RemoteSlurm {
+		return RemoteNone, fix.Advise("write %q or %q", RemoteSlurm, RemoteNone).Errorf("%q is no value of remote", s)
+	}
+	return remote, nil
 }
 
 func parseJobs(s string) (int, error) {

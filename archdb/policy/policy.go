@@ -26,6 +26,7 @@ type Policy struct {
 	Memory   int64 // bytes; zero: what the machine has
 	Pipeline bool
 	Fast     Fast
+	Remote   Remote
 	AllowJIT bool
 	Strict   bool
 	Ignore   []string
@@ -80,6 +81,15 @@ const (
 	FastCheck Fast = "check"
 )
 
+// Remote is the remote key: where the heavy steps of a compile run.
+type Remote string
+
+// The values of the remote key.
+const (
+	RemoteNone  Remote = "none"
+	RemoteSlurm Remote = "slurm"
+)
+
 // Value is a setting as it was written.
 type Value struct {
 	Words  []string
@@ -93,7 +103,7 @@ type Layer map[Key]Value
 // Resolve applies the layers over the file's; an earlier layer beats a later one.
 func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error) {
 	p := &Policy{
-		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Add: AddAll, Pipeline: true, Fast: FastOff,
+		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Add: AddAll, Pipeline: true, Fast: FastOff, Remote: RemoteNone,
 		local: local, origins: map[Key]Value{},
 	}
 	layers = append(slices.Clone(layers), file.Layer)
@@ -163,7 +173,7 @@ func (p *Policy) Pins() Pins {
 	return pins
 }
 
-// Fingerprint changes exactly when the policy asks for other device code.
+// Fingerprint changes exactly when the policy asks for other device code, or for another level of fast.
 func (p *Policy) Fingerprint() string {
 	archs := text.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
 	slices.Sort(archs)
@@ -174,6 +184,9 @@ func (p *Policy) Fingerprint() string {
 	}
 	if slices.ContainsFunc(p.Targets, archdb.Target.LacksZstd) {
 		parts = append(parts, "no zstd")
+	}
+	if p.Fast != FastOff && p.Fast != "" {
+		parts = append(parts, "fast "+string(p.Fast))
 	}
 	return files.Key(parts...)
 }

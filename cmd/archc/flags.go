@@ -35,6 +35,7 @@ var (
 		{"memory", policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
 		{"pipeline", policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
 		{"fast", policy.KeyFast, true, "spend less CPU time on heavy headers; --fast=max spends far less, with no witness; --fast=check proves both"},
+		{"remote", policy.KeyRemote, false, "`where` the heavy steps run: slurm for the allocation that the build is in, or none"},
 	}
 	verdictFlags = []policyFlag{
 		{"allow-jit", policy.KeyAllowJIT, true, "accept code that the driver has to compile at load"},

@@ -13,12 +13,15 @@ import (
 
 	"archc/cmd/archc/internal/release"
 	"archc/cmd/archc/internal/report"
+	"archc/compiler"
 	"archc/compiler/nvcc"
 )
 
 func main() {
 	var err error
 	switch {
+	case compiler.IsCacheMiss():
+		err = exit{compiler.ServeCacheMiss(os.Args[1:])}
 	case filepath.Base(os.Args[0]) == "nvcc":
 		err = shim(os.Args[1:], nvcc.PathFirst)
 	case len(os.Args) > 1 && os.Args[1] == "nvcc":

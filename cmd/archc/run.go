@@ -44,7 +44,15 @@ func runCommand() *cobra.Command {
 		if err := build.Preflight(); err != nil {
 			return refuse(err)
 		}
-		r, err := build.Run(process.Watch())
+		ctx := process.Watch()
+		err = b.CheckRemote(ctx)
+		if stopped, ok := process.Interrupted(ctx); ok {
+			return exit{stopped}
+		}
+		if err != nil {
+			return err
+		}
+		r, err := build.Run(ctx)
 		if err == nil && r.Status.Signal == 0 {
 			err = answer(o, report.RunOf(r), func(out report.Printer) { out.Run(r, stderr()) })
 		}

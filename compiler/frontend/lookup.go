@@ -22,8 +22,6 @@ func (r *reach) use(i int, v view) {
 		before--
 	}
 	switch {
-	case r.at(i+1) == semicolon && r.isFriendClass(i):
-		r.befriend(i, v)
 	case r.at(before) == scope:
 		r.lookUpBehind(r.at(before-1), name)
 	case r.at(i+1) != scope && (r.at(before) == dot || r.at(before) == arrow && r.at(before-1) >= firstName):
@@ -32,27 +30,6 @@ func (r *reach) use(i int, v view) {
 		r.lookUp(name, v)
 		if next := r.at(i + 1); next == openParen || next == less {
 			r.names[name].called.establish()
-		}
-	}
-}
-
-// isFriendClass reports whether a name ends `friend class A::B`.
-func (s *source) isFriendClass(i int) bool {
-	for s.at(i-1) == scope && s.at(i-2) >= firstName {
-		i -= 2
-	}
-	return s.at(i-1) == kwClass && s.at(i-2) == kwFriend
-}
-
-func (r *reach) befriend(i int, v view) {
-	u := &r.names[r.at(i)]
-	u.mentioned.establish()
-	if r.at(i-1) == scope {
-		v = r.spaces.behind(r.at(i - 2))
-	}
-	for _, e := range u.entities {
-		if v[e.space] {
-			e.befriended.establish()
 		}
 	}
 }

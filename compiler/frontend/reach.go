@@ -29,11 +29,10 @@ func (f *fact) establish() {
 // entity is all that a namespace declares under a name. It stays or goes together, so no overload is ever lost from
 // under a name that is used.
 type entity struct {
-	space      *namespace
-	onlyClass  bool // or enumeration
-	onlyType   bool
-	found      fact
-	befriended fact // which needs only its first declaration
+	space     *namespace
+	onlyClass bool // or enumeration
+	onlyType  bool
+	found     fact
 }
 
 // usage is what is known of a name.
@@ -151,9 +150,7 @@ func (r *reach) enter(d *declaration) {
 	default:
 		for _, name := range d.names {
 			e := r.entity(d.space, name)
-			if e.found.when(keep); len(e.befriended.then) == 0 {
-				e.befriended.when(keep)
-			}
+			e.found.when(keep)
 			switch {
 			case d.hasCLinkage:
 				r.names[name].mentioned.when(e.found.establish)
@@ -193,11 +190,6 @@ func (r *reach) keep(d *declaration) {
 // follow uses the names in a declaration that stays, but for those of members that wait for their own.
 func (r *reach) follow(d *declaration) {
 	v := r.viewOf(d)
-	if r.isForward(d) && !r.isRoot(d) { // it leads to no more than a friend does, until its class is found
-		r.useAll(span{d.from, d.to - 2}, v)
-		r.entity(d.space, d.className).found.when(v.enliven)
-		return
-	}
 	v.enliven()
 	isInstantiated := slices.ContainsFunc(slices.Concat(d.names, d.qualifiers), func(name word) bool { return r.names[name].instantiated })
 	rest := d.span
@@ -214,11 +206,6 @@ func (r *reach) follow(d *declaration) {
 		})
 	}
 	r.useAll(rest, v)
-}
-
-// isForward reports whether a declaration only says that a class exists.
-func (s *source) isForward(d *declaration) bool {
-	return s.at(d.to-3) == kwClass && s.at(d.to-2) == d.className && s.at(d.to-1) == semicolon
 }
 
 // followFunction uses the names from a token up to a function's own, and on to its body if that is emptied. It

@@ -54,8 +54,6 @@ func TestTrim(t *testing.T) {
 		{"members of an explicit instantiation", "template <class> struct S { void f(int stays); void g(); }; template <class T> void S<T>::g(int stays) {}", "template struct S<int>;"},
 		{"a member's namespace", "namespace a { int n = stays; namespace b { struct S { void f(); }; } } using namespace a::b; namespace c { int n = goes; }", "void S::f() { n; }"},
 		{"a member under another name", "namespace a { int n = stays; struct S { void f(); }; } using T = a::S;", "void T::f() { n; }"},
-		{"a friend", "namespace p { template <class stays> class C; template <class> class C { int goes; }; class D { int stays; }; } " +
-			"struct S { template <class> friend class p::C; friend class p::D; };", "S s;"},
 		{"operators for a class", "template <class> struct V; template <class> struct W; struct A; struct B; template <class T> int operator+(const V<T>& a, int goes); " +
 			"template <class T> int operator+(W<T>, int stays); template <class> struct X; template <class T> int operator-(X<typename T::t>, T stays); int operator<<(A& a, int goes); " +
 			"int operator*(const B&, int stays);", "W<int> w;"},

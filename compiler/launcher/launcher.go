@@ -40,14 +40,31 @@ func (l Launcher) Takes(line *nvcc.Line) bool {
 		!line.Has(nvcc.Fatbin, nvcc.CUDAOutput, nvcc.Keep, nvcc.OutputDir) && files.Exists(line.Values(nvcc.Input)[0])
 }
 
+func (l Launcher) isCcache() bool { return filepath.Base(string(l)) == "ccache" }
+
+// HandsBackMisses reports whether the launcher can run a program of archc's in front of nvcc when it has no result.
+// ccache can, unless the user has given it one.
+func (l Launcher) HandsBackMisses() bool {
+	if !l.isCcache() {
+		return false
+	}
+	prefix, err := host.Await(nil, string(l), "--get-config", "prefix_command")
+	return err == nil && strings.TrimSpace(prefix) == ""
+}
+
 // Prepare returns the line and the variables with which to launch it, so that the cache's key holds all that
 // decides the result and nothing else.
 func (l Launcher) Prepare(line *nvcc.Line, threads int, scratch string) (*nvcc.Line, []string, error) {
+	return l.PrepareAt(policy.FastOff, line, threads, scratch)
+}
+
+// PrepareAt is Prepare for a line that is compiled at a level of fast, which goes into the key.
+func (l Launcher) PrepareAt(level policy.Fast, line *nvcc.Line, threads int, scratch string) (*nvcc.Line, []string, error) {
 	line = withoutMirror(line.Without(nvcc.Threads))
 	if line.Has(nvcc.DeviceC) { // ccache 4.14 gives -dc and -c the same key
 		line = line.Without(nvcc.DeviceC, nvcc.Relocatable).With("-c", "-rdc=true")
 	}
-	if filepath.Base(string(l)) != "ccache" {
+	if !l.isCcache() {
 		return line, nil, nil // sccache runs nvcc's steps itself, and keys each by its own input
 	}
 	// ccache takes -gencode for a form of -g, and then puts the folder into the key.
@@ -60,7 +77,11 @@ func (l Launcher) Prepare(line *nvcc.Line, threads int, scratch string) (*nvcc.L
 	}
 	line = line.Without(nvcc.AlsoDepend).With("-MD")
 	hidden := filepath.Join(scratch, "flags") // from nvcc's variables, which ccache does not read
-	if err := os.WriteFile(hidden, []byte(line.Flags()), 0o600); err != nil {
+	flags := line.Flags()
+	if level != policy.FastOff {
+		flags += "\nfast " + string(level)
+	}
+	if err := os.WriteFile(hidden, []byte(flags), 0o600); err != nil {
 		return nil, nil, err
 	}
 	env := []string{"CCACHE_DEPEND=1", "CCACHE_EXTRAFILES=" + strings.Join(append(l.ExtraFiles(os.Getenv), hidden), ":")}

@@ -7,28 +7,43 @@ import (
 	"syscall"
 	"time"
 
+	"archc/archdb/text"
 	"archc/compiler/process"
 	"archc/compiler/record"
 	"archc/compiler/slots"
 )
 
+// placement is where a step is to run.
+type placement struct {
+	lease     *slots.Lease
+	onCluster bool
+	setbacks  []setback
+}
+
 // execute runs one step, in a goroutine of its own.
-func (s *scheduler) execute(ctx context.Context, step *Step, lease *slots.Lease) outcome {
+func (s *scheduler) execute(ctx context.Context, step *Step, p placement) outcome {
 	var o outcome
 	var usage process.Usage
+	var node string
 	var stdout, stderr bytes.Buffer
+	call := Call{Step: step, Env: s.environment(step), Stdout: &stdout, Stderr: &stderr, Holds: p.lease.Grow, RanOn: func(n string) { node = n }}
 	start := time.Now()
-	if step.do != nil {
+	switch {
+	case step.do != nil:
 		o.err = step.do()
 		usage.CPU = time.Since(start) // near enough: it neither waits nor forks
-	} else {
-		o.status, usage, o.err = s.Runner.Run(ctx, Call{Step: step, Env: s.environment(step), Stdout: &stdout, Stderr: &stderr, Holds: lease.Grow})
-		if o.status.OK() && o.err == nil {
-			s.work(step).Remember(usage.Memory)
-			if step.check != nil {
-				o.err = step.check(step)
-			}
+	case p.onCluster:
+		call.Avoid = text.Map(p.setbacks, func(b setback) string { return b.node })
+		if o.status, usage, o.err = s.Cluster.Runner.Run(ctx, call); ctx.Err() == nil && (o.err != nil || !o.status.OK()) {
+			o.setback = &setback{node, o.err}
 		}
+	default:
+		if o.status, usage, o.err = s.Runner.Run(ctx, call); o.status.OK() && o.err == nil {
+			s.work(step).Remember(usage.Memory)
+		}
+	}
+	if step.check != nil && o.status.OK() && o.err == nil {
+		o.err = step.check(step)
 	}
 	cancelled := ctx.Err() != nil
 	o.starved = !cancelled && (o.status.Signal == syscall.SIGKILL || !o.status.OK() && Starved(stderr.Bytes()))
@@ -41,6 +56,6 @@ func (s *scheduler) execute(ctx context.Context, step *Step, lease *slots.Lease)
 		o.status = process.Status{Code: int(o.status.Signal)}
 	}
 	o.stdout, o.stderr = stdout.Bytes(), stderr.Bytes()
-	o.timing = record.Step{Name: step.Name(), Start: start, Seconds: time.Since(start).Seconds(), CPU: usage.CPU.Seconds(), Memory: usage.Memory}
+	o.timing = record.Step{Name: step.Name(), Start: start, Seconds: time.Since(start).Seconds(), CPU: usage.CPU.Seconds(), Memory: usage.Memory, Node: node}
 	return o
 }

@@ -21,7 +21,8 @@ type Job struct {
 	Fast           policy.Fast
 	Dependencies   Dependencies
 	Budget         *slots.Budget
-	Runner         Runner // nil for this machine
+	Runner         Runner   // nil for this machine
+	Cluster        *Cluster // nil if every step runs here
 	Stdout, Stderr io.Writer
 	Notify         func(fix.Message) // is given each warning
 	Warn           func(string)      // is given them as text, if there is no Notify
@@ -95,7 +96,7 @@ func (j Job) run(ctx context.Context, g *Graph) (Result, error) {
 func (j Job) withShortcuts(g *Graph) *Graph {
 	g = stageDependencies(g, j.Dependencies, j.Scratch)
 	g = stageOutput(g, j.Scratch)
-	if j.Budget.Capacity.CPUs == 1 { // the rest only fill idle cores
+	if j.Budget.Capacity.CPUs == 1 && j.Cluster == nil { // the rest only fill idle cores
 		return g
 	}
 	g = startCiccEarly(g, j.Scratch)

@@ -23,6 +23,8 @@ type Call struct {
 	Env            []string // of two entries for one variable, the later counts
 	Stdout, Stderr io.Writer
 	Holds          func(bytes int64) // is told the step's memory while it runs
+	RanOn          func(node string) // is told where it ran, if that was another machine
+	Avoid          []string          // nodes that have lost it
 }
 
 // thisMachine runs steps as children of the shim.

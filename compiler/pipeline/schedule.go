@@ -106,12 +106,15 @@ func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan comple
 		return nil, &c
 	default:
 	}
-	want := s.want(t)
+	want, budget := s.want(t), s.Budget
+	if s.goesToCluster(t) {
+		budget = s.Cluster.Budget
+	}
 	asking, stop := context.WithCancel(ctx)
 	defer stop()
 	granted := make(chan *slots.Lease)
 	go func() {
-		lease, _ := s.Budget.Acquire(asking, want)
+		lease, _ := budget.Acquire(asking, want)
 		granted <- lease
 	}()
 	select {
@@ -128,11 +131,12 @@ func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan comple
 
 func (s *scheduler) start(ctx context.Context, t *task, lease *slots.Lease, completions chan<- completion) {
 	step, isGuess := t.variant()
+	p := placement{lease: lease, onCluster: s.goesToCluster(t), setbacks: t.setbacks}
 	ctx, cancel := context.WithCancel(ctx)
 	t.state, t.guessed, t.cancel = running, isGuess, cancel
 	go func() {
 		defer cancel()
-		completions <- completion{t, lease, s.execute(ctx, step, lease)}
+		completions <- completion{t, lease, s.execute(ctx, step, p)}
 	}()
 }
 
@@ -142,7 +146,12 @@ func (s *scheduler) settle(c completion) {
 	t := c.task
 	t.outcome = c.outcome
 	s.recordTiming(t)
+	if t.outcome.status.OK() && len(t.setbacks) > 0 {
+		s.warn(setbackNote(t.Tool, t.setbacks[0]))
+	}
 	switch {
+	case t.outcome.setback != nil:
+		t.state, t.setbacks = waiting, append(t.setbacks, *t.outcome.setback)
 	case t.outcome.starved && !t.alone:
 		s.warn(fix.Message{Text: t.Name() + " was killed, most likely for lack of memory; running it again, alone"})
 		t.state, t.alone = waiting, true

@@ -25,14 +25,15 @@ type task struct {
 	needs    []*task // without guessFor
 	guessFor *task   // writes the file that the step may guess
 
-	state   state
-	rank    float64
-	held    bool // by the advisor
-	guessed bool // its last run was on a guess
-	alone   bool // it was killed for memory once
-	cancel  context.CancelFunc
-	outcome outcome // of its last run
-	timing  int     // that run's place among the scheduler's timings
+	state    state
+	rank     float64
+	held     bool // by the advisor
+	guessed  bool // its last run was on a guess
+	alone    bool // it was killed for memory once
+	setbacks []setback
+	cancel   context.CancelFunc
+	outcome  outcome // of its last run
+	timing   int     // that run's place among the scheduler's timings
 }
 
 // outcome is how one run of a step went.
@@ -40,6 +41,7 @@ type outcome struct {
 	status         process.Status
 	err            error // of archc's own work, or of starting the program
 	starved        bool
+	setback        *setback // in the place of all else
 	stdout, stderr []byte
 	timing         record.Step
 }

@@ -47,6 +47,7 @@ type Step struct {
 	CPU     float64   `json:"cpu"`
 	Memory  int64     `json:"memory"`
 	Needs   []int     `json:"needs,omitempty"` // earlier steps
+	Node    string    `json:"node,omitempty"`  // of the cluster, if it ran there
 }
 
 // Tell appends an event to the journal, if there is one. The one write keeps events of parallel shims whole.

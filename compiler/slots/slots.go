@@ -36,6 +36,13 @@ func Open(capacity Share) *Budget {
 	return &Budget{Capacity: capacity, dir: dir, ticket: time.Now().UnixNano(), make: openJobserver(os.Getenv("MAKEFLAGS"))}
 }
 
+// Beside joins a budget of other machines, which the shims of this one share under a name.
+func (b *Budget) Beside(name string, capacity Share) *Budget {
+	hostname, _ := os.Hostname()
+	dir, _ := files.Cache(filepath.Join("slots", files.Key(hostname, name)))
+	return &Budget{Capacity: capacity, dir: dir, ticket: b.ticket, make: b.make}
+}
+
 // Lease is a share that has been granted.
 type Lease struct {
 	CPUs int

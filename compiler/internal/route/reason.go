@@ -46,7 +46,7 @@ var reasons = map[Reason]struct {
 	HostLink:     {Plain, "it links no relocatable device code"},
 
 	CcacheAsks: {Cache, "a ccache in front of the shim asks what the source depends on"},
-	Launcher:   {Cache, "the launcher takes whole lines"},
+	Launcher:   {Cache, "the launcher may have the result"},
 
 	DryRun:       {Whole, "it only prints nvcc's steps"},
 	RunsProgram:  {Whole, "it also runs the program"},

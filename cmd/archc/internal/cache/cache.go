@@ -25,13 +25,13 @@ type Kind string
 const (
 	Mirrors  Kind = "mirrors"
 	Packages Kind = "packages" // pip's and uv's caches, one for each policy
-	Notes    Kind = "notes"    // copies of records, edited options files, and how much memory compiles took
+	Notes    Kind = "notes"    // copies of records, edited options files, how much memory compiles took, and allocations that were checked
 )
 
 // RunsFolder holds what a command made, where that could not be kept beside the build.
 const RunsFolder = "runs"
 
-var noteFolders = []string{record.CacheFolder, RunsFolder, compiler.OptionsFolder, "memory"}
+var noteFolders = []string{record.CacheFolder, RunsFolder, compiler.OptionsFolder, "memory", "slurm"}
 
 // Part is how much the cache holds of one kind.
 type Part struct {

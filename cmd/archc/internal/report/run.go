@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,16 +21,17 @@ import (
 // Run is the JSON of `archc run`: that of verify, and what the build did.
 type Run struct {
 	Verdicts
-	Status     int           `json:"command_status"`
-	Configured bool          `json:"configure_only"`
-	Sources    []string      `json:"sources"`
-	Added      []archdb.Code `json:"added"`
-	Asked      []archdb.Code `json:"asked"`
-	Made       []archdb.Code `json:"made"`
-	Unjudged   gate.Unjudged `json:"unjudged"`
-	Warnings   []string      `json:"warnings,omitempty"`
-	Errors     []string      `json:"errors,omitempty"`
-	Fast       []record.Fast `json:"fast,omitempty"`
+	Status     int            `json:"command_status"`
+	Configured bool           `json:"configure_only"`
+	Sources    []string       `json:"sources"`
+	Added      []archdb.Code  `json:"added"`
+	Asked      []archdb.Code  `json:"asked"`
+	Made       []archdb.Code  `json:"made"`
+	Unjudged   gate.Unjudged  `json:"unjudged"`
+	Warnings   []string       `json:"warnings,omitempty"`
+	Errors     []string       `json:"errors,omitempty"`
+	Fast       []record.Fast  `json:"fast,omitempty"`
+	Nodes      map[string]int `json:"steps_by_node,omitempty"`
 }
 
 // shimWork is what all of a build's shims told.
@@ -37,17 +39,23 @@ type shimWork struct {
 	sources            []string
 	added              []archdb.Code
 	fast               []record.Fast
-	warnings, refusals []fix.Message // each once
-	shown              []string      // those of them that the user has seen
+	nodes              map[string]int // how many steps each ran
+	warnings, refusals []fix.Message  // each once
+	shown              []string       // those of them that the user has seen
 }
 
 func sumUp(events []record.Event) shimWork {
-	w := shimWork{sources: gate.Compiled(events)}
+	w := shimWork{sources: gate.Compiled(events), nodes: map[string]int{}}
 	for _, e := range events {
 		w.added = archdb.SortedCodes(append(w.added, e.Added...))
 		w.shown = append(w.shown, e.Shown...)
 		w.fast = append(w.fast, e.Fast...)
 		w.warnings = append(w.warnings, e.Warnings...)
+		for _, step := range e.Steps {
+			if step.Node != "" {
+				w.nodes[step.Node]++
+			}
+		}
 		if e.Refusal != nil {
 			w.refusals = append(w.refusals, *e.Refusal)
 		}
@@ -72,7 +80,7 @@ func RunOf(r run.Result) Run {
 		Verdicts: VerdictsOf(verdicts), Status: r.Command.Code, Configured: r.Decision.Outcome == gate.NothingToJudge,
 		Sources: append([]string{}, w.sources...), Added: append([]archdb.Code{}, w.added...),
 		Asked: append([]archdb.Code{}, r.Decision.Asked...), Made: append([]archdb.Code{}, r.Decision.Made...), Unjudged: append(gate.Unjudged{}, r.Decision.Unjudged...),
-		Warnings: text.Strings(append(w.warnings, notices(r.Decision)...)), Errors: text.Strings(w.refusals), Fast: w.fast,
+		Warnings: text.Strings(append(w.warnings, notices(r.Decision)...)), Errors: text.Strings(w.refusals), Fast: w.fast, Nodes: w.nodes,
 	}
 }
 
@@ -139,6 +147,11 @@ func (p Printer) work(w shimWork, r run.Result) {
 	}
 	for _, line := range fastLines(w.fast) {
 		p.Message(line)
+	}
+	if len(w.nodes) > 0 {
+		const mostNamed = 4
+		counts := text.Map(slices.Sorted(maps.Keys(w.nodes)), func(node string) string { return fmt.Sprintf("%d on %s", w.nodes[node], node) })
+		p.Message(fmt.Sprintf("steps ran on %s: %s", text.Count(len(w.nodes), "node"), text.Few(counts, mostNamed)))
 	}
 	if sources := slowest(r.Events); len(sources) > 1 {
 		p.Message("slowest: " + strings.Join(sources, ", "))

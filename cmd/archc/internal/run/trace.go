@@ -33,6 +33,7 @@ type TraceArgs struct {
 	CPU     float64 `json:"cpu_seconds"`
 	Memory  int64   `json:"peak_bytes"`
 	Whole   string  `json:"not_pipelined,omitempty"`
+	Node    string  `json:"node,omitempty"`
 }
 
 // Trace is the file that --trace writes.
@@ -49,7 +50,7 @@ func timeline(events []record.Event, start time.Time) Trace {
 			trace.Events = append(trace.Events, TraceEvent{
 				Name: filepath.Base(source) + ": " + s.Name, Phase: "X", Process: 1,
 				Start: s.Start.Sub(start).Microseconds(), Duration: int64(s.Seconds * 1e6),
-				Args: TraceArgs{source, i, j, s.Needs, s.CPU, s.Memory, e.Whole},
+				Args: TraceArgs{source, i, j, s.Needs, s.CPU, s.Memory, e.Whole, s.Node},
 			})
 		}
 	}

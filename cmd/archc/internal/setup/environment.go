@@ -153,5 +153,5 @@ func withShim(value, shim string) string {
 func (b *Build) jobs() int {
 	const perJob = 1500e6
 	capacity := compiler.Capacity(b.Policy)
-	return max(1, min(capacity.CPUs, int(capacity.Memory/perJob)))
+	return max(1, min(max(capacity.CPUs, compiler.RemoteCapacity(b.Policy).CPUs), int(capacity.Memory/perJob)))
 }

@@ -1,0 +1,131 @@
+package compiler
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"archc/archdb/fix"
+	"archc/archdb/policy"
+	"archc/compiler/internal/route"
+	"archc/compiler/process"
+	"archc/compiler/record"
+	"archc/compiler/rewrite"
+)
+
+// When ccache has no result for a line, it starts archc again in front of nvcc. That second process compiles the line
+// as ccache gives it, by the route that it would take with no launcher. The two speak through files in the scratch
+// folder, as ccache stores whatever is printed.
+
+// missVariable holds the scratch folder, and tells the second process what it is.
+const missVariable = "ARCHC_CACHE_MISS"
+
+const (
+	missOrderFile  = "miss-order.json"
+	missReportFile = "miss-report.json"
+)
+
+// missOrder is the part of the policy that says how to run a line.
+type missOrder struct {
+	Fast     policy.Fast
+	Remote   policy.Remote
+	Pipeline bool
+	Jobs     int
+	Memory   int64
+	Threads  int
+}
+
+type missReport struct {
+	record.Event
+	Threaded, FailedOnHost bool
+}
+
+// runCached runs a line through ccache. Only a miss takes a share of the budget.
+func (s *Shim) runCached(ctx context.Context, c wholeCall) (status process.Status, threaded bool, err error) {
+	p, reportFile := s.Policy, filepath.Join(c.scratch, missReportFile)
+	_ = os.Remove(reportFile) // that of an earlier try
+	if err := writeJSON(filepath.Join(c.scratch, missOrderFile), missOrder{p.Fast, p.Remote, p.Pipeline, p.Jobs, p.Memory, c.threads}); err != nil {
+		return statusBroken, false, err
+	}
+	cmd, err := s.cachedCommand(c.line, 1, c.scratch)
+	if err != nil {
+		return statusBroken, false, err
+	}
+	// ccache splits its prefix at spaces, which this path to archc cannot have.
+	cmd.Env = append(cmd.Env, fmt.Sprintf("CCACHE_PREFIX=/proc/%d/exe", os.Getpid()), missVariable+"="+c.scratch)
+	defer s.connect(cmd, c.out)()
+	if status, err = process.Run(ctx, cmd, grace); err != nil {
+		return statusBroken, false, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
+	}
+	var report missReport
+	if readJSON(reportFile, &report) != nil {
+		report.Fast = []record.Fast{{Outcome: record.SteppedAside, Why: "the cache had the result"}}
+	}
+	for _, m := range report.Warnings {
+		s.warn(m)
+	}
+	if report.Refusal != nil {
+		return status, false, report.Refusal.Fix.Errorf("%s", report.Refusal.Text)
+	}
+	for _, did := range report.Fast {
+		if status.OK() {
+			s.noteFast(c.line, did)
+		}
+	}
+	s.event.Steps, s.event.Whole, s.failedOnHost = record.Join(s.event.Steps, report.Steps), report.Whole, report.FailedOnHost
+	return status, report.Threaded, nil
+}
+
+// IsCacheMiss reports whether this process was started by a shim's ccache, to compile what that does not have.
+func IsCacheMiss() bool { return os.Getenv(missVariable) != "" }
+
+// ServeCacheMiss compiles a command, which starts with the real nvcc.
+func ServeCacheMiss(command []string) process.Status {
+	scratch := os.Getenv(missVariable)
+	s := &Shim{isSilent: true}
+	status, threaded, err := s.serveMiss(process.Watch(), command, scratch)
+	if err != nil {
+		s.event.Refusal = new(fix.Of(err))
+	}
+	if errReport := writeJSON(filepath.Join(scratch, missReportFile), missReport{s.event, threaded, s.failedOnHost}); errReport != nil && err != nil {
+		say(err.Error())
+	}
+	return status
+}
+
+func (s *Shim) serveMiss(ctx context.Context, command []string, scratch string) (status process.Status, threaded bool, err error) {
+	var o missOrder
+	if err := errors.Join(os.Unsetenv(missVariable), readJSON(filepath.Join(scratch, missOrderFile), &o)); err != nil || len(command) == 0 {
+		return statusBroken, false, fix.Advise("unset %s", missVariable).Errorf("%s is for archc's own use", missVariable)
+	}
+	s.Policy = &policy.Policy{Fast: o.Fast, Remote: o.Remote, Pipeline: o.Pipeline, Jobs: o.Jobs, Memory: o.Memory}
+	line, errLine := Parse(command[1:])
+	if err := errors.Join(errLine, s.findTools(command[0])); err != nil {
+		return statusBroken, false, err
+	}
+	r, graph := s.route(ctx, &rewrite.Plan{Line: line}, scratch)
+	if r.Way != route.Pipeline {
+		return s.runWhole(ctx, wholeCall{line: line, threads: o.Threads, out: terminal, scratch: scratch}, r)
+	}
+	status, err = s.runSteps(ctx, graph, line, terminal, scratch)
+	return status, false, err
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+func readJSON(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}

@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb/fix"
+	"archc/archdb/list"
+	"archc/compiler/slots"
+)
+
+// Cluster is other machines that see the scratch folder. Nothing that goes wrong there fails a compile: a step that
+// they lose is tried there again, and then here. One that fails runs here at once, so that its errors are this machine's.
+type Cluster struct {
+	Runner Runner // an error means that the step was lost
+	Budget *slots.Budget
+}
+
+// triesOnCluster is how often a step may be lost before it runs here.
+const triesOnCluster = 2
+
+// setback is a run on the cluster that gave no result.
+type setback struct {
+	node string // empty if it is not known
+	lost error  // nil if the step itself failed
+}
+
+// goesToCluster reports whether a ready task's next run is there.
+func (s *scheduler) goesToCluster(t *task) bool {
+	step, _ := t.variant()
+	hasFailed := slices.ContainsFunc(t.setbacks, func(b setback) bool { return b.lost == nil })
+	return s.Cluster != nil && len(t.setbacks) < triesOnCluster && !hasFailed && isPortable(step, s.Scratch)
+}
+
+// isPortable reports whether a step is heavy, and gives the same result wherever the scratch folder is.
+func isPortable(s *Step, scratch string) bool {
+	isLocal := func(arg string) bool { return strings.HasSuffix(arg, "=native") || strings.HasPrefix(arg, "-include") }
+	switch {
+	case s.do != nil, !slices.Contains([]Tool{FrontEnd, Cicc, Trial, Ptxas, Host}, s.Tool):
+		return false
+	case s.Tool == Host && (!hasPlainFlags(s) || slices.ContainsFunc(s.Args, isLocal)):
+		return false
+	}
+	return list.Every(slices.Concat(s.Reads, s.Writes), func(path string) bool { return strings.HasPrefix(path, scratch+"/") })
+}
+
+// setbackNote is the warning for a step that has succeeded in the end.
+func setbackNote(tool Tool, b setback) fix.Message {
+	where := "the cluster"
+	if b.node != "" {
+		where = "node " + b.node
+	}
+	if b.lost != nil {
+		return fix.Message{Text: fmt.Sprintf("a step was lost on %s, and ran again: %v", where, b.lost)}
+	}
+	return fix.Message{
+		Text: fmt.Sprintf("%s failed on %s, but not on this machine", tool, where),
+		Fix:  fix.Advise("give the nodes this machine's compilers, at the same paths, and enough memory"),
+	}
+}
