@@ -41,7 +41,7 @@ test-toolkits *flags:
 test-load *flags:
     go test -count 1 -v -tags load -run TestLoad "$@" ./cmd/archc
 
-# Start a Slurm cluster of two nodes on this machine, build through it, and stop it. It needs root.
+# Start a Slurm cluster of two nodes on this machine, build through it, and stop it. It needs root, and Slurm from the system's packages.
 test-cluster *flags:
     go test -timeout 30m -count 1 -v -tags cluster -run TestCluster "$@" ./cmd/archc
 

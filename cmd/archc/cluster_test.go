@@ -133,7 +133,6 @@ func TestCluster(t *testing.T) {
 		if err := build.Wait(); err != nil || c.made() != want {
 			t.Fatalf("%v: %s", err, c.read("said"))
 		}
-		t.Log(c.read("said"))
 		if warnings := record.Journal(filepath.Join(c.dir, "journal"))[0].Notes; !strings.Contains(strings.Join(warnings, "\n"), "a step was lost on node n2") {
 			t.Errorf("%q", warnings)
 		}

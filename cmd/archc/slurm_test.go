@@ -57,8 +57,10 @@ func startCluster(t *testing.T) *cluster {
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	must(0, os.Chmod(home, 0o755))
 	must(0, os.WriteFile(home+"/slurm.conf", fmt.Appendf(nil, slurmConf, home, freePort(), freePort(), freePort()), 0o644))
-	slurm := tool(t, "DEV_SLURM")
-	c.env[0] = strings.Replace(c.env[0], ":/usr/bin", ":"+slurm+"/bin:"+slurm+"/sbin:/usr/bin", 1)
+	c.env[0] += ":/usr/sbin"
+	if c.try("type slurmctld slurmd srun munged").status != 0 { // conda-forge's Slurm cannot start
+		t.Fatal("Slurm is not installed; on Debian, run: apt-get install slurmctld slurmd slurm-client munge")
+	}
 	c.env = append(c.env, "SLURM_CONF="+home+"/slurm.conf", "S="+home)
 
 	c.run("mkdir private $S/state; mungekey --create --keyfile $S/munge.key")

@@ -93,14 +93,15 @@ var shapesSteps = text.Pattern(`^(SLURM_(MEM_PER_|NTASKS|NPROCS|CPUS_PER_|GPUS|T
 func (a Allocation) step(ctx context.Context, env, flags []string, script string, args ...string) (process.Status, string, error) {
 	const grace = 5 * time.Second // for srun to cancel the step
 	cmd := exec.Command(a.srun, slices.Concat([]string{
-		"--jobid=" + a.Job, "--job-name=archc", "--nodes=1", "--ntasks=1", "--cpus-per-task=1", "--cpu-bind=none", "--gres=none", "--mpi=none",
+		"--jobid=" + a.Job, "--job-name=archc", "--nodes=1", "--ntasks=1", "--cpus-per-task=1", "--gres=none", "--mpi=none",
 		"--mem=0", // all of the job's, and none of it held: the budget counts memory
 		"--export=ALL", "--chdir=/", "--input=none", "--quiet", "--quit-on-interrupt",
 	}, flags, []string{"/bin/sh", "-c", script, "sh"}, args)...)
 	var said bytes.Buffer
 	cmd.Env, cmd.Stderr = slices.DeleteFunc(slices.Clone(env), shapesSteps().MatchString), &said
 	status, err := process.Run(ctx, cmd, grace)
-	return status, firstLine(said.String()), err
+	complaints := said.String()
+	return status, firstLine(complaints[max(0, strings.Index(complaints, "srun: error")):]), err
 }
 
 func firstLine(lines string) string {
