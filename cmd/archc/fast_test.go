@@ -31,6 +31,9 @@ func (s *sandbox) underFast(mode, line string) (did string, r result) {
 		if did = fmt.Sprint(f.Outcome, ": ", f.Why); f.Why == "" {
 			did = fmt.Sprintf("%s: %d trimmed", f.Outcome, f.Trimmed)
 		}
+		if f.Max != nil {
+			did += strings.TrimSuffix(fmt.Sprint("; max ", f.Max.Outcome, ": ", f.Max.Why), ": ")
+		}
 	}
 	return did, r
 }
@@ -106,12 +109,16 @@ func TestFastStepsAsideForSomeFlags(t *testing.T) {
 	}
 }
 
-// damaging makes a toolkit whose cicc edits some trimmed sources before it reads them.
+// damaging makes a toolkit whose cicc edits an architecture's trimmed source before it reads it. For the
+// architecture "host", its cudafe++ does.
 func damaging(t *testing.T, arch, edit string) *sandbox {
 	s := newSandbox(t, "DEV_TOOLS")
+	if arch == "host" {
+		s.write("toolkit/cudafe++", fmt.Sprintf("#!/bin/bash\nfor f; do [[ $f == */trimmed.*.ii ]] && sed -i '%s' $f; done\nexec $DEV_TOOLS/bin/cudafe++ \"$@\"\n", edit))
+	}
 	s.write("toolkit/cicc", fmt.Sprintf("#!/bin/bash\nfor f; do [[ $f == */trimmed.*.ii && $* == *compute_%s* ]] && sed -i '%s' $f; done\nexec $DEV_TOOLS/nvvm/bin/cicc \"$@\"\n", arch, edit))
 	s.run(`mkdir toolkit/bin; cp $DEV_TOOLS/bin/nvcc toolkit/bin; ln -s $DEV_TOOLS/targets toolkit
-		sed "s,^CICC_PATH.*,CICC_PATH = $PWD/toolkit," $DEV_TOOLS/bin/nvcc.profile >toolkit/bin/nvcc.profile`)
+		sed "s,^CICC_PATH.*,CICC_PATH = $PWD/toolkit,; s,^PATH *+= *,&$PWD/toolkit:," $DEV_TOOLS/bin/nvcc.profile >toolkit/bin/nvcc.profile`)
 	s.env = append(s.env, "ARCHC_NVCC="+s.dir+"/toolkit/bin/nvcc")
 	return s
 }
@@ -128,7 +135,8 @@ func TestWitnessCatchesDamage(t *testing.T) {
 		"a syntax error":        {"true", "80", "s/struct Marked/struct struct/", record.FellBack, "the trimmed source does not compile for compute_80"},
 		"a body emptied wrongly": {"true", "80", `s/{ return x \* x + y \* y; }/{__asm__("archc_emptied_this");for(;;);}/`, record.FellBack,
 			"the device code for compute_80 calls a host function"},
-		"beyond the witness": {"check", "80", "/struct Rank<double>/s/.*//", record.Differs, "the PTX for compute_80 differs when trimmed"},
+		"beyond the witness": {"check", "80", "/struct Rank<double>/s/.*//", record.Differs,
+			"the PTX for compute_80 differs when trimmed; max differs: the device code differs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -141,7 +149,8 @@ func TestFastCheckAndSummary(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TOOLS")
 	s.write("archc.toml", "targets = [80, 86, 89]\nfast = \"check\"\n")
-	if got := s.run("archc run -- nvcc -arch=sm_80 -c $TESTDATA/sources/k.cu"); !strings.Contains(got, "archc: fast gives nvcc's own code for 1 source: 3 architectures trimmed\n") {
+	if got := s.run("archc run -- nvcc -arch=sm_80 -c $TESTDATA/sources/k.cu"); !strings.Contains(got, "archc: fast gives nvcc's own code for 1 source: 3 architectures trimmed\n"+
+		"archc: fast = \"max\" gives nvcc's own code for 1 source: 3 architectures trimmed\n") {
 		t.Error(got)
 	}
 }

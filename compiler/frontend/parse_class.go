@@ -76,7 +76,7 @@ func (r *reader) readMembers(body span, class word) {
 			member.members = append(member.members, f)
 		}
 		isVariable := member.isInline && !member.isConstexpr && member.function == nil
-		r.holdsVariable = r.holdsVariable || !member.isTemplate && (isVariable || member.holdsVariable)
+		r.holdsVariable = r.holdsVariable || isVariable || member.holdsVariable
 		for _, f := range member.members {
 			f.isTemplate = f.isTemplate || r.isTemplate
 		}

@@ -38,9 +38,10 @@ type entity struct {
 // usage is what is known of a name.
 type usage struct {
 	entities     []*entity
-	mentioned    fact // in any way, as a member's name would be
-	called       fact // with no qualifier, so its arguments' namespaces are searched too
-	instantiated bool // it is in an explicit instantiation
+	mentioned    fact   // in any way, as a member's name would be
+	called       fact   // with no qualifier, so its arguments' namespaces are searched too
+	instantiated bool   // it is in an explicit instantiation
+	effectIn     []word // the outermost namespaces in which it is a template that may have an effect
 }
 
 // reach decides what stays of a source.
@@ -51,9 +52,9 @@ type reach struct {
 	spaces       *namespaces
 	names        []usage
 
-	onDevice  map[spaced]bool // functions that are declared for the device somewhere
-	launchers [][]word        // for a name, the outermost namespaces in which it may instantiate a kernel
-	launches  map[*function]bool
+	onDevice           map[spaced]bool // functions that are declared for the device somewhere
+	hasEffect          map[*function]bool
+	hasKernelTemplates bool // in its libraries
 
 	kept    map[*declaration]bool
 	members map[*function]bool // those of kept classes that can go alone, and whether they stay
@@ -64,14 +65,14 @@ type reach struct {
 // decide returns the declarations to drop and the bodies to empty.
 func decide(s *source, l level) (dropped, emptied []span) {
 	r := &reach{
-		source: s, level: l, names: make([]usage, s.words), onDevice: map[spaced]bool{}, launchers: make([][]word, s.words),
-		launches: map[*function]bool{}, kept: map[*declaration]bool{}, members: map[*function]bool{},
+		source: s, level: l, names: make([]usage, s.words), onDevice: map[spaced]bool{},
+		hasEffect: map[*function]bool{}, kept: map[*declaration]bool{}, members: map[*function]bool{},
 	}
 	r.declarations, r.spaces = parse(s)
 	for _, d := range r.declarations {
 		r.index(d)
 	}
-	r.findLaunches()
+	r.findEffects()
 	for _, d := range r.declarations {
 		r.enter(d)
 	}

@@ -20,7 +20,7 @@ func (r *reach) isRoot(d *declaration) bool {
 	case d.isTemplate: // it makes no code until it is used
 		return false
 	}
-	return r.isOnDevice(d) || r.instantiatesKernel(d) || r.level != witnessed && r.isOnHost(d, from)
+	return r.isOnDevice(d) || r.instantiatesEffect(d) || r.level != witnessed && r.isOnHost(d, from)
 }
 
 // isOnDevice reports whether cicc emits a declaration unused: a kernel, a variable, or a function that other files may call.
@@ -31,11 +31,11 @@ func (r *reach) isOnDevice(d *declaration) bool {
 	return d.traits&isKernel != 0 || d.traits&onDevice != 0 && !r.isPrototype(d)
 }
 
-func (r *reach) instantiatesKernel(d *declaration) bool {
-	if d.function == nil && d.members == nil {
-		return r.mayLaunch(d.span, d.space.outermost)
+func (r *reach) instantiatesEffect(d *declaration) bool {
+	if d.function == nil {
+		return r.mayHaveEffect(d.span, d.space)
 	}
-	return slices.ContainsFunc(d.functions(), func(f *function) bool { return r.launches[f] && !f.isTemplate })
+	return r.hasEffect[d.function]
 }
 
 // isOnHost reports whether a declaration that is no template may leave a symbol or an initialiser in the object.
@@ -97,16 +97,17 @@ func (r *reach) mayDrop(f *function) bool {
 	case f.isTemplate:
 		return true
 	}
-	return !r.launches[f] && (r.level == witnessed || from != system)
+	return !r.hasEffect[f] && (r.level == witnessed || from != system)
 }
 
 // mayEmpty reports whether a function has a body that only the host runs, and that cicc can do without.
 func (r *reach) mayEmpty(d *declaration, f *function) bool {
-	if f.body.to-f.body.from <= 2 || f.traits != 0 || f.evaluated || r.launches[f] {
+	if f.body.to-f.body.from <= 2 || f.traits != 0 || f.evaluated || r.hasEffect[f] {
 		return false
 	}
-	// A template may call back into its user's code, and so instantiate a kernel. Only a witness would see that lost.
-	if r.level == forHost || r.level == forDevice && (f.isTemplate || r.originOf(f.body) <= system) {
+	// Only a witness would see a kernel lost, so without one there must be no way to instantiate any: neither the
+	// libraries' own, nor the user's through a template that calls back.
+	if r.level == forHost || r.level == forDevice && (r.hasKernelTemplates || f.isTemplate || r.originOf(f.body) <= system) {
 		return false
 	}
 	// A definition need not repeat the attributes of its declaration.

@@ -44,8 +44,8 @@ func TrimForHost(text []byte, isVendors func(header string) bool) ([]byte, error
 	return trimAlone(text, isVendors, forHost)
 }
 
-// TrimForDevice is TrimForHost for a device source. It also empties the known libraries' host functions, unless they
-// are templates, so its PTX is only good if CallsEmptied says no.
+// TrimForDevice is TrimForHost for a device source. It also empties those of the known libraries' host functions that
+// cannot lead to a kernel, so its PTX is only good if CallsEmptied says no.
 func TrimForDevice(text []byte, isVendors func(header string) bool) ([]byte, error) {
 	return trimAlone(text, isVendors, forDevice)
 }

@@ -112,6 +112,10 @@ func TestTrimForHost(t *testing.T) {
 			"R h(int goes); R i(const goes&); R j(T goes); void k(goes); R l(goes*); R m(A, goes); R n(A* goes); goes o(); typedef int I; R p(I* goes); R q(V<A> goes = {}); constexpr R r(goes);", ""},
 		{"inline members", torch, "struct A { static inline R stays{}; }; struct B { struct C { inline static int n = stays; }; }; " +
 			"struct D { static constexpr int goes = 1; static R r; }; template <class> struct E { static inline R goes; };", ""},
+		{"templates that register", torch, "template <class> struct R { static bool done; static const int n; }; template <class T> bool R<T>::done = add(stays); " +
+			"template <class> struct I { static inline E e{stays}; }; template <class T> using A = I<T>; template <class T> void f() { A<T>::e; } " +
+			"inline void g() { R<stays>::done; } inline void h() { f<stays>(); } struct S : R<stays> {}; struct U { void m() { f<stays>(); } void o() { goes; } }; " +
+			"template <class> struct C { static const int c; }; template <class T> const int C<T>::c = 1; inline void i() { C<goes>::c; }", ""},
 		{"an unknown library", unknown, "inline void f() { Registers<stays>::now(); } struct S { void m() { stays; } template <class> void t() { goes; } }; " +
 			"using A = T<stays>; template <class> void g() { goes; } void h(int goes); typedef int goes;", ""},
 	} {
@@ -125,15 +129,20 @@ func TestTrimForHost(t *testing.T) {
 }
 
 func TestTrimForDevice(t *testing.T) {
-	source := preprocessed("inline int f() { return goes; } template <class F> void g(F) { stays; } void h(auto) { stays; } int i(C auto) { stays; } "+
-		"template <class> struct S { void m() { stays; } }; struct U { template <class> void m() { stays; } void n() { goes; } };", "int x = f(g, S<U>().m().n());")
-	for folder, source := range map[string][]byte{"/env/torch/": source, "/usr/include/": bytes.ReplaceAll(source, []byte("goes"), []byte("stays"))} {
-		source = bytes.ReplaceAll(source, []byte("/usr/include/"), []byte(folder))
+	const library = "inline int f() { return goes; } template <class F> void g(F) { stays; } void h(auto) { stays; } int i(C auto) { stays; } " +
+		"template <class> struct S { void m() { stays; } }; struct U { template <class> void m() { stays; } void n() { goes; } };"
+	whole := strings.ReplaceAll(library, "goes", "stays")
+	for _, c := range []struct{ name, folder, library string }{
+		{"a known library", "/env/torch/", library},
+		{"one with kernels to instantiate", "/env/torch/", whole + "namespace far { template <class> KERNEL void k(); }"},
+		{"an unknown one", "/usr/include/", whole},
+	} {
+		source := bytes.ReplaceAll(preprocessed(c.library, "int x = f(g, S<U>().m().n());"), []byte("/usr/include/"), []byte(c.folder))
 		trimmed, err := TrimForDevice(source, isTorchs)
 		if err != nil {
 			t.Fatal(err)
 		}
-		expectTrimmed(t, folder, source, trimmed)
+		expectTrimmed(t, c.name, source, trimmed)
 	}
 }
 

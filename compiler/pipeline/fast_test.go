@@ -47,7 +47,11 @@ func TestFast(t *testing.T) {
 				}
 				return process.Status{}
 			}
-			r := k.compile(t, 2, c.mode, "75", "80", "90")
+			g, err := Parse(k.plan("75", "80", "90"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			r := k.runWith(t, g, 2, c.mode, func(ctx context.Context, j Job) (Result, error) { return j.run(ctx, j.Graph) }) // without the proof of max
 			if got := fmt.Sprintf("%s %d %s", r.Fast.Outcome, r.Fast.Trimmed, r.Fast.Why); got != c.want || len(r.warnings) != c.warnings {
 				t.Errorf("got %q, %q", got, r.warnings)
 			}

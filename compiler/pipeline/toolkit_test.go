@@ -26,7 +26,8 @@ type toolkit struct {
 	dir, scratch string
 	source       string // what the preprocessor gives
 	// before may hold a step up, print, or end it with a status. Its runs count from 1.
-	before func(ctx context.Context, c Call, run int) process.Status
+	before  func(ctx context.Context, c Call, run int) process.Status
+	cluster *Cluster
 
 	mu            sync.Mutex
 	started       []string
@@ -156,11 +157,16 @@ func (k *toolkit) compile(t *testing.T, cpus int, mode policy.Fast, archs ...str
 
 func (k *toolkit) run(t *testing.T, g *Graph, cpus int, mode policy.Fast) compiled {
 	t.Helper()
+	return k.runWith(t, g, cpus, mode, Run)
+}
+
+func (k *toolkit) runWith(t *testing.T, g *Graph, cpus int, mode policy.Fast, run func(context.Context, Job) (Result, error)) compiled {
+	t.Helper()
 	var c compiled
 	var stderr strings.Builder
 	var err error
-	c.Result, err = Run(t.Context(), Job{
-		Graph: g, Scratch: k.scratch, Fast: mode, Runner: k, Budget: slots.Open(slots.Share{CPUs: cpus, Memory: 1 << 40}),
+	c.Result, err = run(t.Context(), Job{
+		Graph: g, Scratch: k.scratch, Fast: mode, Runner: k, Cluster: k.cluster, Budget: slots.Open(slots.Share{CPUs: cpus, Memory: 1 << 40}),
 		Dependencies: Dependencies{Source: "k.cu", Target: "k.o", Phony: true},
 		Stdout:       io.Discard, Stderr: &stderr, Warn: func(warning string) { c.warnings = append(c.warnings, warning) },
 	})

@@ -1,0 +1,87 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"archc/archdb/policy"
+	"archc/compiler/process"
+	"archc/compiler/slots"
+)
+
+// nodes run steps on a toolkit, but for the first runs of cicc.
+type nodes struct {
+	*toolkit
+	losses, failures int
+
+	lock    sync.Mutex
+	tools   []Tool
+	avoided []string
+}
+
+func (n *nodes) Run(ctx context.Context, c Call) (process.Status, process.Usage, error) {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	n.tools, n.avoided = append(n.tools, c.Step.Tool), append(n.avoided, c.Avoid...)
+	c.RanOn("n1")
+	switch {
+	case c.Step.Tool == Cicc && n.losses > 0:
+		n.losses--
+		return process.Status{}, process.Usage{}, errors.New("it is gone")
+	case c.Step.Tool == Cicc && n.failures > 0:
+		n.failures--
+		_, _ = io.WriteString(c.Stderr, "the node's own error")
+		return process.Status{Code: 1}, process.Usage{}, nil
+	}
+	return n.toolkit.Run(ctx, c)
+}
+
+func TestCluster(t *testing.T) {
+	for name, c := range map[string]struct {
+		losses, failures int
+		ciccOn, warning  string
+	}{
+		"all is well":    {ciccOn: "n1;"},
+		"lost once":      {losses: 1, ciccOn: "n1;n1;", warning: "a step was lost on node n1, and ran again: it is gone"},
+		"lost for ever":  {losses: 9, ciccOn: "n1;n1;;", warning: "a step was lost on node n1"},
+		"it fails there": {failures: 9, ciccOn: "n1;;", warning: "cicc failed on node n1, but not on this machine"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := newToolkit(t)
+			n := &nodes{toolkit: k, losses: c.losses, failures: c.failures}
+			k.cluster = &Cluster{Runner: n, Budget: slots.Open(slots.Share{}).Beside("job", slots.Share{CPUs: 4, Memory: 1 << 40})}
+			r := k.compile(t, 1, policy.FastOff, "80")
+			var ciccOn string
+			for _, step := range r.Steps {
+				if strings.HasPrefix(step.Name, "cicc") {
+					ciccOn += step.Node + ";"
+				}
+			}
+			if ciccOn != c.ciccOn || (len(r.warnings) > 0) != (c.warning != "") || !strings.HasPrefix(strings.Join(r.warnings, ""), c.warning) {
+				t.Errorf("cicc ran on %q: %q", ciccOn, r.warnings)
+			}
+			if r.object != "assembled with .quad 1\n" || r.stderr != "" || slices.Contains(n.avoided, "n1") != (c.losses > 0) {
+				t.Errorf("%+v, avoiding %q", r, n.avoided)
+			}
+			if slices.Sort(n.tools); !slices.Equal(slices.Compact(n.tools), []Tool{Cicc, FrontEnd, Host, Ptxas}) {
+				t.Errorf("%v ran on the cluster", n.tools)
+			}
+		})
+	}
+}
+
+func TestWhatStaysOnThisMachine(t *testing.T) {
+	for flag, portable := range map[string]bool{"-O2": true, "-march=native": false, "-include": false, "-fprofile-use": false} {
+		if got := isPortable(&Step{Tool: Host, Args: []string{"gcc", flag}, Writes: []string{"/s/k.o"}}, "/s"); got != portable {
+			t.Errorf("%s: %v", flag, got)
+		}
+	}
+	if isPortable(&Step{Tool: Cicc, Writes: []string{"/kept/k.ptx"}}, "/s") {
+		t.Error("a file outside the scratch folder may not be shared")
+	}
+}
