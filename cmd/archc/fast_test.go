@@ -41,6 +41,10 @@ func (s *sandbox) underFast(mode, line string) (did string, r result) {
 // sameAsNVCC fails unless a line makes the same fatbin, symbols and diagnostics under `fast` as with nvcc alone.
 func (s *sandbox) sameAsNVCC(mode, line, want string) {
 	s.t.Helper()
+	products := products
+	if mode == "max" { // without optimisation, nvcc's object also has the headers' unused constants
+		products = strings.Replace(products, `nm "$f"`, `nm --extern-only "$f" | cut -c18-`, 1)
+	}
 	made := func() string { return s.run("(cd out; " + products + "); rm -r out") }
 	s.run("mkdir out")
 	plain := s.try(line + " -odir out")

@@ -22,7 +22,7 @@ func testMax(t *testing.T, toolkit, source string, archs ...string) {
 
 func TestMaxCorpus(t *testing.T) {
 	t.Parallel()
-	testMax(t, "DEV_TOOLS", "language.cu -c", "80")
+	testMax(t, "DEV_TOOLS", "language.cu -c -MD", "80")
 }
 
 func TestMaxLosesNothingOfTheHosts(t *testing.T) {
@@ -30,11 +30,11 @@ func TestMaxLosesNothingOfTheHosts(t *testing.T) {
 	s := newSandbox(t, "DEV_TOOLS")
 	const source = "-O2 -c $TESTDATA/fast/host.cu -arch=sm_80"
 	const outcome = `; nvcc host.o -o host; ./host; nm --defined-only --extern-only host.o | cut -c18-; readelf -x .nv_fatbin host.o | cksum`
-	want := s.run(corpusLine + source + outcome)
-	if !strings.Contains(want, "a template's member") || !strings.Contains(want, "unnamed_member") {
-		t.Fatal(want)
-	}
 	for _, line := range []string{corpusLine, s.asKnown()} {
+		want := s.run(line + source + outcome)
+		if !strings.Contains(want, "a template's member") || !strings.Contains(want, "unnamed_member") {
+			t.Fatal(want)
+		}
 		if did, r := s.underFast("max", line+source); did != "used: 1 trimmed" {
 			t.Fatal(did, r.stderr)
 		}
@@ -57,19 +57,20 @@ func TestMaxLeavesTheOrdinaryCompile(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, "DEV_TOOLS")
 			s.write("k.cu", c.source)
-			s.sameAsNVCC("max", s.asKnown()+"-MD -c k.cu"+gencodes("80"), c.want)
+			s.sameAsNVCC("max", s.asKnown()+"-c k.cu"+gencodes("80"), c.want)
 		})
 	}
 }
 
 func TestMaxFallsBackAndCheckSeesTheRest(t *testing.T) {
 	t.Parallel()
+	const lostKernel = "fell-back: the PTX for compute_80 differs when trimmed" // under fast = true, by a callback
 	for name, c := range map[string]struct{ mode, edit, want string }{
 		"an error":           {"max", "s/struct Sized/struct struct/", "fell-back: cudafe++ fails on the trimmed source"},
-		"nothing":            {"check", "", "same: 1 trimmed; max same"},
-		"a lost overload":    {"check", "/found by its argument/s/.*//", "same: 1 trimmed; max differs: host::far::describe is lost"},
-		"a lost initialiser": {"check", "/a static variable/s/.*//", "same: 1 trimmed; max differs: host::plain is lost"},
-		"a changed constant": {"check", "s/has a size/has a SIZE/g", "same: 1 trimmed; max differs: host::has_size<host::Sized> differs"},
+		"nothing":            {"check", "", lostKernel + "; max same"},
+		"a lost overload":    {"check", "/found by its argument/s/.*//", lostKernel + "; max differs: host::far::describe is lost"},
+		"a lost initialiser": {"check", "/a static variable/s/.*//", lostKernel + "; max differs: host::plain is lost"},
+		"a changed constant": {"check", "s/the exact operator/the wrong operator/", lostKernel + "; max differs: host::far::operator+ differs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

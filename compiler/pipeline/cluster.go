@@ -35,11 +35,13 @@ func (s *scheduler) goesToCluster(t *task) bool {
 
 // isPortable reports whether a step is heavy, and gives the same result wherever the scratch folder is.
 func isPortable(s *Step, scratch string) bool {
-	isLocal := func(arg string) bool { return strings.HasSuffix(arg, "=native") || strings.HasPrefix(arg, "-include") }
+	isPortableFlag := func(arg string) bool {
+		return arg == "-S" || plainFlag().MatchString(arg) && !strings.HasSuffix(arg, "=native") && !strings.HasPrefix(arg, "-include")
+	}
 	switch {
 	case s.do != nil, !slices.Contains([]Tool{FrontEnd, Cicc, Trial, Ptxas, Host}, s.Tool):
 		return false
-	case s.Tool == Host && (!hasPlainFlags(s) || slices.ContainsFunc(s.Args, isLocal)):
+	case s.Tool == Host && !list.Every(s.Args[1:], isPortableFlag):
 		return false
 	}
 	return list.Every(slices.Concat(s.Reads, s.Writes), func(path string) bool { return strings.HasPrefix(path, scratch+"/") })

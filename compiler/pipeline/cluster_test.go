@@ -68,7 +68,8 @@ func TestCluster(t *testing.T) {
 			if r.object != "assembled with .quad 1\n" || r.stderr != "" || slices.Contains(n.avoided, "n1") != (c.losses > 0) {
 				t.Errorf("%+v, avoiding %q", r, n.avoided)
 			}
-			if slices.Sort(n.tools); !slices.Equal(slices.Compact(n.tools), []Tool{Cicc, FrontEnd, Host, Ptxas}) {
+			slices.Sort(n.tools)
+			if !slices.Equal(slices.Compact(slices.Clone(n.tools)), []Tool{Cicc, FrontEnd, Host, Ptxas}) {
 				t.Errorf("%v ran on the cluster", n.tools)
 			}
 		})
