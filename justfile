@@ -63,7 +63,7 @@ gpu-kit folder="dist/gpu-kit":
 
 # Measure archc beside its peers; an argument picks benchmarks by name.
 bench pattern=".":
-    go test -timeout 180m -tags torch -run '^$' -bench "$1" -benchtime 1x ./cmd/archc
+    go test -timeout 240m -tags torch -run '^$' -bench "$1" -benchtime 1x ./cmd/archc
 
 # Make the release's binaries, archives, wheels and checksums.
 dist folder="dist":

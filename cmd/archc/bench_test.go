@@ -33,6 +33,8 @@ func (s *sandbox) inTurn(rounds int, lines ...string) []cost {
 	for i, costs := range samples {
 		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
 		medians[i] = costs[rounds/2]
+		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+		medians[i].cpu = costs[rounds/2].cpu
 	}
 	return medians
 }
@@ -71,10 +73,9 @@ func BenchmarkOverhead(b *testing.B) {
 func BenchmarkCompile(b *testing.B) {
 	const cold = `export SCCACHE_DIR=$(mktemp -d) SCCACHE_SERVER_UDS=$(mktemp -u -p /tmp); SCCACHE_START_SERVER=1 SCCACHE_NO_DAEMON=1 sccache >/dev/null &
 		until test -S $SCCACHE_SERVER_UDS; do sleep 0.01; done; trap 'sccache --stop-server; wait; rm -f $SCCACHE_SERVER_UDS' EXIT; `
-	for _, input := range []struct {
-		name, objects string
-		rounds        int
-	}{{"light", "nms.o", 3}, {"aten", "aten.o", 1}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o", 3}} {
+	for _, input := range []struct{ name, objects string }{
+		{"light", "nms.o"}, {"aten", "aten.o"}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o"},
+	} {
 		for _, archs := range [][]string{{"80"}, {"75", "80", "90"}, eightArchs} {
 			b.Run(fmt.Sprint(input.name, "/", len(archs)), func(b *testing.B) {
 				s := newSandbox(b, "DEV_TORCH")
@@ -84,7 +85,7 @@ func BenchmarkCompile(b *testing.B) {
 				build := func(with string) string {
 					return fmt.Sprintf("make -B -j%d %s WITH=%q", runtime.NumCPU(), input.objects, with)
 				}
-				c := s.inTurn(input.rounds, build("nvcc"), build(fmt.Sprint("nvcc --threads ", runtime.NumCPU())), cold+build("sccache nvcc"),
+				c := s.inTurn(3, build("nvcc"), build(fmt.Sprint("nvcc --threads ", runtime.NumCPU())), cold+build("sccache nvcc"),
 					"export ARCHC_JOURNAL=$PWD/journal ARCHC_TARGETS="+strings.Join(archs, ",")+"; : >journal; "+build("archc nvcc"))
 				b.Logf("\nserial   %s\nthreads  %s\nsccache  %s\narchc    %s", c[0], c[1], c[2], c[3])
 				b.ReportMetric(ratio(c[0].wall, c[3].wall), "x-serial")
@@ -92,51 +93,9 @@ func BenchmarkCompile(b *testing.B) {
 				b.ReportMetric(ratio(c[2].wall, c[3].wall), "x-sccache")
 				b.ReportMetric(ratio(c[3].wall, c[3].cpu)*float64(runtime.NumCPU()), "wall/(cpu/cores)")
 				for _, cores := range []int{8, 64} {
-					b.ReportMetric(simulate(record.Journal(filepath.Join(s.dir, "journal")), cores), fmt.Sprintf("simulated-%d-cores-s", cores))
+					b.ReportMetric(simulate(record.Journal(filepath.Join(s.dir, "journal")), cores, 0), fmt.Sprintf("simulated-%d-cores-s", cores))
 				}
 			})
-		}
-	}
-}
-
-// simulate replays recorded steps on a number of cores, longest path first, and returns when the last ends.
-func simulate(events []record.Event, cores int) float64 {
-	type job struct {
-		seconds, rank, end float64
-		needs              []*job
-	}
-	var jobs []*job
-	for _, e := range events {
-		first := len(jobs)
-		for _, s := range e.Steps {
-			j := &job{seconds: s.Seconds}
-			for _, n := range s.Needs {
-				j.needs = append(j.needs, jobs[first+n])
-			}
-			jobs = append(jobs, j)
-		}
-	}
-	for _, j := range slices.Backward(jobs) {
-		j.rank += j.seconds
-		for _, n := range j.needs {
-			n.rank = max(n.rank, j.rank)
-		}
-	}
-	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(b.rank, a.rank) })
-	var ends []float64
-	for now := 0.0; ; {
-		i := slices.IndexFunc(jobs, func(j *job) bool {
-			return j.end == 0 && !slices.ContainsFunc(j.needs, func(n *job) bool { return n.end == 0 || n.end > now })
-		})
-		switch {
-		case i >= 0 && len(ends) < cores:
-			jobs[i].end = now + jobs[i].seconds
-			ends = append(ends, jobs[i].end)
-		case len(ends) == 0:
-			return now
-		default:
-			slices.Sort(ends)
-			now, ends = ends[0], ends[1:]
 		}
 	}
 }
@@ -154,7 +113,7 @@ func BenchmarkVerify(b *testing.B) {
 	b.Run("libtorch", func(b *testing.B) {
 		s := newSandbox(b, "DEV_TOOLS")
 		s.run("cat " + library + " >/dev/null")
-		peer, own := s.inTurn(1, "exec cuobjdump -lelf -lptx "+library)[0], s.inTurn(21, "exec "+verify+library)[0]
+		peer, own := s.inTurn(3, "exec cuobjdump -lelf -lptx "+library)[0], s.inTurn(21, "exec "+verify+library)[0]
 		b.Logf("\ncuobjdump %s\narchc     %v", peer, own.wall)
 		b.ReportMetric(ratio(peer.wall, own.wall), "x-cuobjdump")
 		b.ReportMetric(s.peak(verify+library), "MB")
@@ -177,7 +136,7 @@ func BenchmarkVerify(b *testing.B) {
 		wheel := zip.NewWriter(file)
 		must(io.Copy(must(wheel.Create("torch/lib/libtorch_cuda.so")), source))
 		must(0, errors.Join(wheel.Close(), file.Close(), source.Close()))
-		c := s.inTurn(1, "unzip -t torch.whl", verify+"torch.whl")
+		c := s.inTurn(3, "unzip -t torch.whl", verify+"torch.whl")
 		b.Logf("\nunzip -t %s\narchc    %s", c[0], c[1])
 		b.ReportMetric(ratio(c[1].wall, c[0].wall), "time/unzip")
 		b.ReportMetric(s.peak(verify+"torch.whl"), "MB")
@@ -209,38 +168,5 @@ func BenchmarkMemory(b *testing.B) {
 	b.Log(c)
 	if b.ReportMetric(float64(c.together)/1e6, "peak-MB"); c.together > budget {
 		b.Errorf("the compiles held %d bytes at once", c.together)
-	}
-}
-
-// BenchmarkFast compares CPU time. Where `fast` steps aside, its peer is the pipeline without it.
-func BenchmarkFast(b *testing.B) {
-	const flags = torchFlags + " -I${DEV_TORCH}/include/python3.13 -I${DEV_TORCH}/include/torch/csrc/api/include -c $TESTDATA/"
-	const archc = "export ARCHC_JOURNAL=$PWD/journal ARCHC_TARGETS=80 ARCHC_PTX=none; : >journal; "
-	for _, name := range []string{"aten", "extension"} {
-		b.Run(name, func(b *testing.B) {
-			s, line := newSandbox(b, "DEV_TORCH"), "nvcc "+flags+"bench/"+name+".cu"+gencodes(eightArchs...)
-			c := s.inTurn(1, fmt.Sprint(line, " -o plain.o --threads ", runtime.NumCPU()), archc+"ARCHC_FAST=1 archc "+line+" -o fast.o")
-			s.run("cmp <(readelf -x .nv_fatbin plain.o) <(readelf -x .nv_fatbin fast.o)")
-			event, profile := record.Journal(filepath.Join(s.dir, "journal"))[0], map[string]float64{}
-			for _, step := range event.Steps {
-				profile[strings.Fields(step.Name)[0]] += step.CPU
-			}
-			b.Logf("\nthreads %s\nfast    %s\n%+v", c[0], c[1], event.Fast)
-			for tool, seconds := range profile {
-				b.ReportMetric(seconds, tool+"-cpu-s")
-			}
-			b.ReportMetric(ratio(c[0].cpu, c[1].cpu), "x-less-cpu")
-		})
-	}
-	for name, source := range map[string]string{"aside-light": "visionops/csrc/nms.cu" + gencodes("75", "80", "90"), "aside-one": "visionops/csrc/nms.cu" + gencodes("80")} {
-		b.Run(name, func(b *testing.B) {
-			s := newSandbox(b, "DEV_TORCH")
-			c := s.inTurn(15, archc+"archc nvcc "+flags+source, archc+"ARCHC_FAST=1 archc nvcc "+flags+source)
-			if did := record.Journal(filepath.Join(s.dir, "journal"))[0].Fast[0]; did.Outcome != record.SteppedAside {
-				b.Fatalf("%+v", did)
-			}
-			b.ReportMetric(ratio(c[1].cpu, c[0].cpu), "cpu/without")
-			b.ReportMetric(ratio(c[1].wall, c[0].wall), "wall/without")
-		})
 	}
 }

@@ -31,7 +31,7 @@ func TestToolkits(t *testing.T) {
 			// Two runs of nvcc 11.2 differ, so this compares within one.
 			t.Run("fast", func(t *testing.T) {
 				did, r := newSandbox(t, toolkit).underFast("check", corpusLine+"-c $TESTDATA/fast/language.cu"+gencodes("75", "80", "86"))
-				if r.status != 0 || did != "same: 3 trimmed" {
+				if r.status != 0 || did != "same: 3 trimmed; max same" {
 					t.Errorf("%s: %+v", did, r)
 				}
 			})
@@ -57,5 +57,16 @@ func TestToolkitsFast(t *testing.T) {
 			t.Parallel()
 			newSandbox(t, toolkit).sameAsNVCC("true", corpusLine+"-c $TESTDATA/fast/language.cu"+gencodes("75", "80", "86", "90"), "used: 3 trimmed")
 		})
+	}
+}
+
+func TestToolkitsMax(t *testing.T) {
+	for _, toolkit := range toolkits {
+		for _, source := range []string{"language.cu -c -lineinfo", "language.cu -dc -frandom-seed=1", "host.cu -c -O3", "branches.cu -fatbin", "thrust_cub.cu -c"} {
+			t.Run(toolkit+"/"+source, func(t *testing.T) {
+				t.Parallel()
+				testMax(t, toolkit, source, "75", "80", "90")
+			})
+		}
 	}
 }

@@ -101,3 +101,13 @@ func TestCacheAndPipeline(t *testing.T) {
 		t.Errorf("each level should miss once:\n%s", got)
 	}
 }
+
+// nvcc gives a source with no external symbol a random id.
+func TestCheckIsNotMisledByWhatVaries(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.write("k.cu", "#include <cstdio>\nstatic __global__ void k() {}\nstatic int launched = (k<<<1, 1>>>(), std::puts(__TIME__));\n")
+	if did, r := s.underFast("check", "nvcc -c k.cu"+gencodes("80")); did != "same: 1 trimmed; max same" {
+		t.Error(did, r.stderr)
+	}
+}

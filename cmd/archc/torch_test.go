@@ -45,6 +45,14 @@ func TestTorchFastCorpus(t *testing.T) {
 	}
 }
 
+func TestTorchMax(t *testing.T) {
+	t.Parallel()
+	line := corpusLine + torchFlags + " -c $TESTDATA/bench/aten.cu" + gencodes("80")
+	if did, r := newSandbox(t, "DEV_TORCH").underFast("check", line); did != "same: 1 trimmed; max same" {
+		t.Error(did, r.stderr)
+	}
+}
+
 // TestTorchReadme types the README's commands in an environment with a wrongly built package, and compares what
 // they print.
 func TestTorchReadme(t *testing.T) {

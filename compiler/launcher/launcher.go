@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,8 +79,10 @@ func (l Launcher) PrepareAt(level policy.Fast, line *nvcc.Line, threads int, scr
 	line = line.Without(nvcc.AlsoDepend).With("-MD")
 	hidden := filepath.Join(scratch, "flags") // from nvcc's variables, which ccache does not read
 	flags := line.Flags()
-	if level != policy.FastOff {
-		flags += "\nfast " + string(level)
+	if built, ok := debug.ReadBuildInfo(); level != policy.FastOff {
+		if flags += "\nfast " + string(level); ok {
+			flags += " " + built.Main.Version // another archc may trim otherwise
+		}
 	}
 	if err := os.WriteFile(hidden, []byte(flags), 0o600); err != nil {
 		return nil, nil, err

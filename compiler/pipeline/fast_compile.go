@@ -73,13 +73,20 @@ func trialOf(cicc *Step, prefix string) (*Step, bool) {
 			return nil, false
 		}
 	}
-	if id := cicc.value(idFile); cicc.has(generateID) { // the trial reads the id that the untrimmed compile made
-		trial.Args = list.Filter(trial.Args, func(arg string) bool { return arg != generateID })
-		trial.Writes = list.Filter(trial.Writes, func(path string) bool { return path != id })
-		trial.Reads = append(trial.Reads, id)
-	}
+	trial = readingID(trial)
 	trial.Tool, trial.guess, trial.optional = Trial, nil, true
 	return trial, true
+}
+
+// readingID returns a step that takes the module id of the untrimmed compile, and makes none: it may be a random one.
+func readingID(s *Step) *Step {
+	c := s.edited()
+	if id := s.value(idFile); s.has(generateID) {
+		c.Args = list.Filter(c.Args, func(arg string) bool { return arg != generateID })
+		c.Writes = list.Filter(c.Writes, func(path string) bool { return path != id })
+		c.Reads = append(c.Reads, id)
+	}
+	return c
 }
 
 func (c *deviceCompile) trimSource() error {

@@ -67,9 +67,16 @@ func (j Job) proveMax(ctx context.Context, g *Graph) Result {
 			return steppedAside(errors.New("the host code cannot be compiled for a comparison")).after(result)
 		}
 	}
-	changed := map[*Step][]*Step{last: {trimmed}}
-	for _, s := range t.all(Depend) {
-		changed[s] = nil
+	changed := map[*Step][]*Step{}
+	for _, s := range t.Steps {
+		switch {
+		case s == last:
+			changed[s] = []*Step{trimmed}
+		case s.Tool == Preprocess, s.Tool == Depend: // their files are there, and __TIME__ would change
+			changed[s] = nil
+		default:
+			changed[s] = []*Step{readingID(s)}
+		}
 	}
 	tried, err := j.run(ctx, t.replace(changed))
 	if result = tried.after(result); err != nil || !tried.Status.OK() {
