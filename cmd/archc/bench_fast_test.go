@@ -4,11 +4,14 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	"archc/archdb/text"
 	"archc/compiler/record"
 )
 
@@ -31,7 +34,7 @@ func (s *sandbox) profile(level string) string {
 	for _, step := range event.Steps {
 		seconds[strings.Fields(step.Name)[0]] += step.CPU
 	}
-	return fmt.Sprintf("%.1f", any(seconds))
+	return strings.Join(text.Map(slices.Sorted(maps.Keys(seconds)), func(tool string) string { return fmt.Sprintf("%s %.1f", tool, seconds[tool]) }), ", ")
 }
 
 // BenchmarkMax is the everyday build: one architecture, and a compile on every core.

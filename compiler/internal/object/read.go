@@ -68,7 +68,7 @@ func read(object []byte) (parts, error) {
 	}
 	r.readExports()
 	for i, s := range f.Sections {
-		if s.Type == elf.SHT_RELA && int(s.Info) < len(r.parts) && r.parts[s.Info].content != "" {
+		if s.Type == elf.SHT_RELA && int(s.Info) < len(r.parts) && r.parts[s.Info].content != "" { //nolint:misspell // ELF's name
 			if err := r.readRelocations(&r.parts[s.Info], r.data[i]); err != nil {
 				return nil, err
 			}
