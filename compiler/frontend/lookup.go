@@ -2,8 +2,10 @@ package frontend
 
 import (
 	"maps"
+	"strings"
 
 	"archc/archdb/list"
+	"archc/archdb/text"
 )
 
 // useAll takes every name in a span as used by code with a view.
@@ -118,4 +120,26 @@ func (r *reach) viewOf(d *declaration) view {
 func (r *reach) isType(name word, v view) bool {
 	visible := list.Filter(r.names[name].entities, func(e *entity) bool { return v[e.space] })
 	return len(visible) > 0 && list.Every(visible, func(e *entity) bool { return e.onlyType })
+}
+
+var identifier = text.Pattern(`[A-Za-z_]\w*`)
+
+// useUnnamed uses what the compiler looks up itself, and the names in pragmas, such as the count of an `unroll`.
+func (r *reach) useUnnamed() {
+	r.spaces.global.live.establish()
+	everywhere, standard := view{}, view{}
+	for _, n := range r.spaces.all {
+		everywhere[n], standard[n] = true, n.outermost == 0 || n.outermost == r.vocabulary["std"]
+	}
+	for _, name := range r.named(unnamed) {
+		r.lookUp(name, standard)
+		r.names[name].called.establish()
+	}
+	for _, d := range r.directives {
+		if d.kind == attached || d.kind == unknown {
+			for _, name := range r.named(strings.Join(identifier().FindAllString(string(r.text[d.start:d.end]), -1), " ")) {
+				r.lookUp(name, everywhere)
+			}
+		}
+	}
 }

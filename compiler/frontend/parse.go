@@ -27,7 +27,7 @@ type declaration struct {
 	hasCLinkage     bool // so it is the same in every namespace
 	hasDeclarator   bool // it declares more than a class or an enumeration
 	hasSeveral      bool // declarators, or it is a bit-field
-	hasInitialiser  bool
+	hasInitialiser  bool // or a body
 	holdsVariable   bool // it is a class with an inline variable
 	always          bool // it has an effect that no name leads to, or the parser is unsure of it
 

@@ -72,7 +72,7 @@ func (r *reader) rest(i int, f *function) (next int, ended bool) {
 			r.qualifiers, r.hasSeveral = nil, true
 			return i + 1, false
 		case assign:
-			i = r.initialiser(i)
+			i, r.hasInitialiser = r.initialiser(i), true
 		case kwAttribute:
 			i = r.attribute(i + 1)
 		case kwRequires:
@@ -88,7 +88,7 @@ func (r *reader) rest(i int, f *function) (next int, ended bool) {
 		case colon:
 			i = r.memberInitialisers(i + 1)
 		case openBrace:
-			f.body = span{i, r.after(i)}
+			f.body, r.hasInitialiser = span{i, r.after(i)}, true
 			return f.body.to, true
 		case kwTry, kwTemplate, kwNamespace, greater:
 			if r.at(i-1) != scope {

@@ -76,16 +76,7 @@ func decide(s *source, l level) (dropped, emptied []span) {
 	for _, d := range r.declarations {
 		r.enter(d)
 	}
-	r.spaces.global.live.establish()
-	for _, name := range s.named(unnamed) {
-		r.names[name].mentioned.establish()
-		for _, e := range r.names[name].entities {
-			if e.space.outermost == 0 || slices.Contains(s.named("std"), e.space.outermost) {
-				e.found.establish()
-			}
-		}
-		r.names[name].called.establish()
-	}
+	r.useUnnamed()
 	for len(r.queue) > 0 {
 		next := r.queue[len(r.queue)-1]
 		r.queue = r.queue[:len(r.queue)-1]

@@ -81,6 +81,7 @@ func TestTrim(t *testing.T) {
 		{"what the compiler looks up", "namespace std { template <class> class initializer_list { int stays; }; } int begin(R stays);", ""},
 		{"pragmas", "#pragma pack(stays)\n#pragma nv_exec_check_disable goes\nvoid g();\n#pragma new_to_us stays\nvoid h(int stays);\nvoid f() {\n#pragma unroll goes\n" +
 			"for (;;);\n#pragma GCC diagnostic stays\n}", "int x = f();"},
+		{"a name in a pragma", "namespace a { constexpr int n = stays; }", "void f() {\n#pragma unroll (a::n)\nfor (;;); }"},
 		{"brackets in literals", "void g() { R\"x(}\n)x\"; '}'; 1'000; \"\\\"}\"; /* } */ goes; } int f(int stays);", "int x = f();"},
 		{"concepts", "template <class T> concept C = requires { stays; }; template <class T> requires requires (T t) { stays; } void f(T) requires (C<T>) { goes; }", "int x = f(1);"},
 		{"function try blocks", "void g() try { stays; } catch (...) { stays; } int after;", ""},
@@ -106,7 +107,7 @@ func TestTrimForHost(t *testing.T) {
 		{"functions", torch, "int f() { stays; } template <> int t<int>() { stays; } void S::m() { stays; } static int g() { goes; } int (h)() { stays; } " +
 			"__attribute__((constructor)) static void c() { stays; } [[gnu::used]] inline void u() { stays; } struct U { [[gnu::destructor]] static void d() { stays; } };", ""},
 		{"variables", torch, "int stays; static R stays; const S s = stays; struct {} stays; struct T {} stays; inline R r{stays}; extern const int e = stays; " +
-			"thread_local R stays; template <> R V<int>::v = stays; void (*p)(stays); constexpr int C::stays; int f(), stays; extern R goes; constexpr int c = goes; " +
+			"thread_local R stays; template <> R V<int>::v = stays; void (*p)(stays); constexpr int C::stays; int f(), stays; extern \"C\" int (*g(stays))() {} extern void (*q)() = stays; extern R goes; constexpr int c = goes; " +
 			"template <class> R w = goes; typedef R goes; using A = goes; enum { goes }; struct goes;", ""},
 		{"a variable with arguments", torch, "struct A; R a(stays); R b(1, stays); R c(x * stays); R d(int(stays)); R e(not stays); R f(A(), stays); R g([](int z) { stays; }); " +
 			"R h(int goes); R i(const goes&); R j(T goes); void k(goes); R l(goes*); R m(A, goes); R n(A* goes); goes o(); typedef int I; R p(I* goes); R q(V<A> goes = {}); constexpr R r(goes);", ""},

@@ -63,8 +63,8 @@ var keywords = map[word]string{
 	kwDecltype: "decltype __decltype typeof __typeof __typeof__ noexcept throw explicit sizeof alignof __alignof__ __underlying_type",
 	kwRequires: "requires", kwStaticAssert: "static_assert _Static_assert", kwTry: "try",
 	kwTypedef: "typedef", kwVirtual: "virtual", kwConst: "const volatile __const __volatile__ __restrict __restrict__",
-	kwType: "void bool char char16_t char32_t wchar_t short int long float double signed unsigned __signed__ __int128 _Complex __complex__",
-	kwOther: "typename mutable thread_local __thread __extension__ and or not xor bitand bitor compl not_eq " +
+	kwType: "void bool char char8_t char16_t char32_t wchar_t short int long float double signed unsigned __signed__ __int128 _Complex __complex__",
+	kwOther: "typename mutable thread_local __thread __extension__ register constinit co_await co_yield co_return and or not xor bitand bitor compl not_eq " +
 		"if else for while do switch case default break continue return goto new delete this true false nullptr catch",
 }
 
