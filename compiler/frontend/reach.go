@@ -155,9 +155,8 @@ func (r *reach) enter(d *declaration) {
 
 // enterQualified has X::f wait for the class X, where X is sure to be one, and for the name f.
 func (r *reach) enterQualified(d *declaration, keep func()) {
-	isInstantiated := slices.ContainsFunc(d.qualifiers, func(name word) bool { return r.names[name].instantiated })
 	awaitName := func() {
-		if d.isOperator || isInstantiated {
+		if d.isOperator || r.isInstantiated(d) {
 			keep()
 		}
 		for _, name := range d.names {
@@ -173,6 +172,11 @@ func (r *reach) enterQualified(d *declaration, keep func()) {
 	}
 }
 
+// isInstantiated reports whether a declaration may be, or belong to, a class that is instantiated explicitly.
+func (r *reach) isInstantiated(d *declaration) bool {
+	return slices.ContainsFunc(slices.Concat(d.names, d.qualifiers), func(name word) bool { return r.names[name].instantiated })
+}
+
 func (r *reach) keep(d *declaration) {
 	if !r.kept[d] {
 		r.kept[d], r.queue = true, append(r.queue, func() { r.follow(d) })
@@ -183,8 +187,7 @@ func (r *reach) keep(d *declaration) {
 func (r *reach) follow(d *declaration) {
 	v := r.viewOf(d)
 	v.enliven()
-	isInstantiated := slices.ContainsFunc(slices.Concat(d.names, d.qualifiers), func(name word) bool { return r.names[name].instantiated })
-	rest := d.span
+	rest, isInstantiated := d.span, r.isInstantiated(d)
 	for _, f := range d.functions() {
 		if f.alone.to == 0 || isInstantiated || !r.mayDrop(f) {
 			rest.from = r.followFunction(d, f, rest.from, v)

@@ -91,13 +91,7 @@ func (r *reach) isPrototype(d *declaration) bool {
 // mayDrop reports whether a member of a class that stays may go if nothing names it.
 func (r *reach) mayDrop(f *function) bool {
 	from := r.originOf(f.alone)
-	switch {
-	case !from.isTrimmed():
-		return false
-	case f.isTemplate:
-		return true
-	}
-	return !r.hasEffect[f] && (r.level == witnessed || from != system)
+	return from.isTrimmed() && (r.level == witnessed || from != system) && (f.isTemplate || !r.hasEffect[f])
 }
 
 // mayEmpty reports whether a function has a body that only the host runs, and that cicc can do without.

@@ -1,6 +1,6 @@
-// Package frontend lessens the work of nvcc's device front end, cicc, for a source that is compiled for several
-// architectures. It trims what the source cannot reach from the headers that it includes, and judges the result
-// against a witness. All of it is pure; the pipeline runs the compiles.
+// Package frontend lessens the work of nvcc's front ends, cicc and cudafe++. It trims what a source cannot reach from
+// the headers that it includes, and judges the result against a witness if there is one. All of it is pure; the
+// pipeline runs the compiles.
 package frontend
 
 import (

@@ -117,7 +117,7 @@ func TestTrimForHost(t *testing.T) {
 			"template <class> struct I { static inline E e{stays}; }; template <class T> using A = I<T>; template <class T> void f() { A<T>::e; } " +
 			"inline void g() { R<stays>::done; } inline void h() { f<stays>(); } struct S : R<stays> {}; struct U { void m() { f<stays>(); } void o() { goes; } }; " +
 			"template <class> struct C { static const int c; }; template <class T> const int C<T>::c = 1; inline void i() { C<goes>::c; }", ""},
-		{"an unknown library", unknown, "inline void f() { Registers<stays>::now(); } struct S { void m() { stays; } template <class> void t() { goes; } }; " +
+		{"an unknown library", unknown, "inline void f() { Registers<stays>::now(); } struct S { void m() { stays; } template <class> void t() { stays; } }; " +
 			"using A = T<stays>; template <class> void g() { goes; } void h(int goes); typedef int goes;", ""},
 	} {
 		source := bytes.ReplaceAll(preprocessed(c.library, c.user), []byte(unknown), []byte(c.folder))

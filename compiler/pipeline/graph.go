@@ -3,7 +3,7 @@
 // refused, and goes to nvcc whole.
 //
 // Parse reads nvcc's plan into a Graph. Shortcuts turn that graph into a quicker one. The scheduler hands each
-// ready step to a Runner, and asks an advisor, if there is one, what to change on the way: that is `fast`.
+// ready step to a Runner, and asks an advisor, if there is one, what to change on the way: that is `fast = true`.
 package pipeline
 
 import (
