@@ -62,7 +62,7 @@ func (s *Shim) runCached(ctx context.Context, c wholeCall) (status process.Statu
 	}
 	var report missReport
 	if readJSON(reportFile, &report) != nil {
-		report.Fast = []record.Fast{{Outcome: record.SteppedAside, Why: "the cache had the result"}}
+		report.Fast = []record.Fast{{Outcome: record.SteppedAside, Why: "the cache had a result of this level"}}
 	}
 	for _, m := range report.Warnings {
 		s.warn(m)

@@ -53,6 +53,9 @@ func (s *Shim) runWhole(ctx context.Context, c wholeCall, r Route) (status proce
 		s.warn(fix.Message{Text: "a step of nvcc was killed, most likely for lack of memory; running the line again, alone"})
 		status, threads, err = s.attempt(ctx, c, slots.Alone)
 	}
+	if c.cached {
+		r.Why = "the launcher runs nvcc itself"
+	}
 	if status.OK() {
 		s.noteFast(c.line, record.Fast{Outcome: record.SteppedAside, Why: r.Why})
 	}

@@ -153,7 +153,7 @@ func TestFastCheckAndSummary(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TOOLS")
 	s.write("archc.toml", "targets = [80, 86, 89]\nfast = \"check\"\n")
-	if got := s.run("archc run -- nvcc -arch=sm_80 -c $TESTDATA/sources/k.cu"); !strings.Contains(got, "archc: fast gives nvcc's own code for 1 source: 3 architectures trimmed\n"+
+	if got := s.run("archc run -- nvcc -arch=sm_80 -c $TESTDATA/sources/k.cu"); !strings.Contains(got, "archc: fast = true gives nvcc's own code for 1 source: 3 architectures trimmed\n"+
 		"archc: fast = \"max\" gives nvcc's own code for 1 source: 3 architectures trimmed\n") {
 		t.Error(got)
 	}

@@ -62,7 +62,7 @@ func TestToolkitsFast(t *testing.T) {
 
 func TestToolkitsMax(t *testing.T) {
 	for _, toolkit := range toolkits {
-		for _, source := range []string{"language.cu -c -lineinfo", "language.cu -dc -frandom-seed=1", "host.cu -c -O3", "branches.cu -fatbin", "thrust_cub.cu -c"} {
+		for _, source := range []string{"language.cu -c -lineinfo", "language.cu -dc -frandom-seed=1", "host.cu -c -O3", "branches.cu -fatbin", "thrust_cub.cu -c", "thrust_cub.cu -c -std=c++20"} {
 			t.Run(toolkit+"/"+source, func(t *testing.T) {
 				t.Parallel()
 				testMax(t, toolkit, source, "75", "80", "90")

@@ -85,7 +85,7 @@ func TestCacheAndPipeline(t *testing.T) {
 	s.env = append(s.env, "ARCHC_LAUNCHER=ccache", "ARCHC_JOBS=1")
 	s.run("cp $TESTDATA/fast/language.cu .; touch -d '1 minute ago' language.cu")
 	line := corpusLine + "-c language.cu" + gencodes("80", "86", "89")
-	const hit = "stepped-aside: the cache had the result"
+	const hit = "stepped-aside: the cache had a result of this level"
 	var first result
 	for i, c := range []struct{ level, want string }{{"max", "used: 3 trimmed"}, {"max", hit}, {"true", "used: 2 trimmed"}, {"false", ""}, {"true", hit}} {
 		did, r := s.underFast(c.level, line)

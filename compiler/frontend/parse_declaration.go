@@ -176,19 +176,42 @@ func (r *reader) attribute(i int) int {
 	return r.after(i)
 }
 
-// requirement steps over `requires`, and over the brackets that are its own.
+// requirement steps over a `requires` clause: terms with && or || between. It returns 0 if it is unsure.
 func (r *reader) requirement(i int) int {
-	isExpression := r.at(i-1) == kwRequires || r.at(i-1) == logical
-	if i++; r.at(i) == openParen {
-		i = r.after(i)
+	for {
+		if i = r.term(i + 1); i == 0 || r.at(i) != logical {
+			return i
+		}
 	}
-	if isExpression && r.at(i) == openBrace {
-		i = r.after(i)
+}
+
+func (r *reader) term(i int) int {
+	switch r.at(i) {
+	case openParen, literal, kwOther:
+		return r.after(i)
+	case kwRequires:
+		if i++; r.at(i) == openParen {
+			i = r.after(i)
+		}
+		return r.after(i)
+	case scope:
+		i++
 	}
-	for !isExpression && r.at(i) == logical && r.at(i+1) == openParen {
-		i = r.after(i + 1)
+	for ; r.at(i) >= firstName; i++ {
+		switch i++; r.at(i) {
+		case openParen: // of a builtin, such as __is_enum(T)
+			return r.after(i)
+		case less:
+			i = r.angles(i, r.limit)
+		}
+		if i == 0 || r.at(i) != scope {
+			return i
+		}
+		if r.at(i+1) == kwTemplate {
+			i++
+		}
 	}
-	return i
+	return 0
 }
 
 // initialiser steps to the end of the declaration. A comma in it may start another declarator.

@@ -95,6 +95,11 @@ func (r *reader) rest(i int, f *function) (next int, ended bool) {
 				return 0, false
 			}
 			i++
+		case kwClass: // unless it starts a return type, what came before was no function
+			if r.at(i-1) != arrow && r.at(i-1) != kwConst {
+				return 0, false
+			}
+			i++
 		default:
 			i = r.after(i)
 		}

@@ -42,7 +42,9 @@ func (r *reach) instantiatesEffect(d *declaration) bool {
 func (r *reach) isOnHost(d *declaration, from origin) bool {
 	isForCompiler := func(f *function) bool { return f.traits&forCompiler != 0 && !f.isTemplate }
 	switch {
-	case from == system && r.mayInstantiate(d.span), d.holdsVariable, slices.ContainsFunc(d.members, isForCompiler):
+	case from == system: // to name a template's instance, even by an alias, may emit a kernel or register something
+		return true
+	case d.holdsVariable, slices.ContainsFunc(d.members, isForCompiler):
 		return true
 	case d.isAlias, d.isExtern && !d.hasInitialiser && d.function == nil:
 		return false
@@ -54,12 +56,6 @@ func (r *reach) isOnHost(d *declaration, from origin) bool {
 		return d.hasSeveral || !r.isPrototype(d)
 	}
 	return d.hasDeclarator
-}
-
-// mayInstantiate reports whether code may use a template. That is enough to emit a kernel, or a static member that
-// registers something, even if the code never runs. Only for the libraries that archc knows is it known not to.
-func (s *source) mayInstantiate(in span) bool {
-	return slices.ContainsFunc(s.tokens[in.from:in.to], func(t token) bool { return t.word == less || t.word == openBrace || t.word == assign })
 }
 
 // isPrototype tells a function's declaration from a variable with arguments, `Foo x(y);`, where its tokens show it.

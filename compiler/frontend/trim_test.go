@@ -84,6 +84,9 @@ func TestTrim(t *testing.T) {
 		{"a name in a pragma", "namespace a { constexpr int n = stays; }", "void f() {\n#pragma unroll (a::n)\nfor (;;); }"},
 		{"brackets in literals", "void g() { R\"x(}\n)x\"; '}'; 1'000; \"\\\"}\"; /* } */ goes; } int f(int stays);", "int x = f();"},
 		{"concepts", "template <class T> concept C = requires { stays; }; template <class T> requires requires (T t) { stays; } void f(T) requires (C<T>) { goes; }", "int x = f(1);"},
+		{"requirements", "template <class T> requires requires(T& t) { t(); } && (!C<T>) struct S<T> { int stays; }; template <class> struct U { int goes; }; " +
+			"template <class T> requires (A<T>) || n::B<T>::template v<T> && __is_enum(T) && true struct S<T*> { int stays; }; " +
+			"template <class T> requires C<T> && (N > 1) int f(T stays) requires D<T> && requires { stays; } { goes; } struct V { int goes; };", "S<int> s = f(1);"},
 		{"function try blocks", "void g() try { stays; } catch (...) { stays; } int after;", ""},
 		{"a static_assert that is not C++", "static_assert a (stays; b;) c;", ""},
 		{"the user's own", "", "static int unused() { return stays; }"},
@@ -118,7 +121,7 @@ func TestTrimForHost(t *testing.T) {
 			"inline void g() { R<stays>::done; } inline void h() { f<stays>(); } struct S : R<stays> {}; struct U { void m() { f<stays>(); } void o() { goes; } }; " +
 			"template <class> struct C { static const int c; }; template <class T> const int C<T>::c = 1; inline void i() { C<goes>::c; }", ""},
 		{"an unknown library", unknown, "inline void f() { Registers<stays>::now(); } struct S { void m() { stays; } template <class> void t() { stays; } }; " +
-			"using A = T<stays>; template <class> void g() { goes; } void h(int goes); typedef int goes;", ""},
+			"using A = T<stays>; static_assert(sizeof(A) == stays); template <class> void g() { goes; }", ""},
 	} {
 		source := bytes.ReplaceAll(preprocessed(c.library, c.user), []byte(unknown), []byte(c.folder))
 		trimmed, err := TrimForHost(source, isTorchs)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"archc/archdb/policy"
+	"archc/archdb/text"
 	"archc/compiler/frontend"
 	"archc/compiler/process"
 	"archc/compiler/record"
@@ -32,7 +33,7 @@ func (j Job) runMax(ctx context.Context, g *Graph) (Result, error) {
 	tried, err := quiet.run(ctx, t.Graph)
 	_, isStopped := process.Interrupted(ctx)
 	if !tried.Status.OK() && t.wasHeavy.Load() && !isStopped {
-		result, err := j.runInstead(ctx, g, fellBack(tried.Failed))
+		result, err := j.runInstead(ctx, g, fellBack(tried.Failed, stderr.Bytes()))
 		return result.after(tried), err
 	}
 	_, _ = stdout.WriteTo(j.Stdout)
@@ -50,11 +51,17 @@ func (j Job) runInstead(ctx context.Context, g *Graph, why record.Fast) (Result,
 	return result, err
 }
 
-func fellBack(failed Tool) record.Fast {
-	if failed == Trim {
-		return record.Fast{Outcome: record.FellBack, Why: "the source cannot be trimmed"}
+var firstError = text.Pattern(`(?m)^(archc: |.*\berror\b).{0,300}`)
+
+func fellBack(failed Tool, stderr []byte) record.Fast {
+	why := fmt.Sprintf("%s fails on the trimmed source", failed)
+	switch failed {
+	case Trim:
+		why = "the source cannot be trimmed"
+	case Host:
+		why = "the host compiler fails on the trimmed source"
 	}
-	return record.Fast{Outcome: record.FellBack, Why: fmt.Sprintf("%s fails on the trimmed source", failed)}
+	return record.Fast{Outcome: record.FellBack, Why: why, Error: text.Printable(string(firstError().Find(stderr)))}
 }
 
 // trimmedGraph has a Trim step between each preprocessor and its front end.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,8 @@ func (j Job) runCheck(ctx context.Context, g *Graph) (Result, error) {
 // proveMax compares what the trimmed sources give with what the ordinary steps, which have just run, gave. It writes
 // only under the scratch folder.
 func (j Job) proveMax(ctx context.Context, g *Graph) Result {
-	j.Fast, j.Stdout, j.Stderr = policy.FastOff, io.Discard, io.Discard
+	var stderr bytes.Buffer
+	j.Fast, j.Stdout, j.Stderr = policy.FastOff, io.Discard, &stderr
 	steppedAside := func(err error) Result {
 		return Result{Fast: record.Fast{Outcome: record.SteppedAside, Why: err.Error()}}
 	}
@@ -80,7 +82,7 @@ func (j Job) proveMax(ctx context.Context, g *Graph) Result {
 	}
 	tried, err := j.run(ctx, t.replace(changed))
 	if result = tried.after(result); err != nil || !tried.Status.OK() {
-		result.Fast = fellBack(tried.Failed)
+		result.Fast = fellBack(tried.Failed, stderr.Bytes())
 	} else if err := compareOutputs(last.Tool, wanted, trimmed.Output); err != nil {
 		result.Fast = record.Fast{Outcome: record.Differs, Why: text.Printable(err.Error())}
 	} else {

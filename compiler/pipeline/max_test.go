@@ -21,7 +21,7 @@ func TestMax(t *testing.T) {
 	}{
 		"used":           {source: heavySource(), want: "used 1 ", runs: 1},
 		"light":          {source: "int x;", want: "stepped-aside 0 a light source", runs: 1},
-		"the host fails": {source: heavySource(), fails: Host, want: "fell-back 0 host fails on the trimmed source", runs: 2},
+		"the host fails": {source: heavySource(), fails: Host, want: "fell-back 0 the host compiler fails on the trimmed source", runs: 2},
 		"it is no C++":   {source: heavySource() + "}", want: "fell-back 0 the source cannot be trimmed", runs: 1},
 		"cudafe++ fails": {source: heavySource(), fails: FrontEnd, want: "fell-back 0 cudafe++ fails on the trimmed source", runs: 2},
 	} {
@@ -43,6 +43,9 @@ func TestMax(t *testing.T) {
 			r := k.compile(t, 2, policy.FastMax, "80")
 			if got := fmt.Sprintf("%s %d %s", r.Fast.Outcome, r.Fast.Trimmed, r.Fast.Why); got != c.want || k.runs("cudafe++") != c.runs {
 				t.Errorf("got %q after %v", got, k.started)
+			}
+			if strings.Contains(r.Fast.Error, "an error") != (c.fails != "") {
+				t.Errorf("the error is %q", r.Fast.Error)
 			}
 			if r.object != "assembled with .quad 1\n" || r.stderr != "a warning;" || (read < len(c.source)) != (name == "used") {
 				t.Errorf("cudafe++ read %d bytes: %+v", read, r)

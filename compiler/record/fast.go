@@ -5,8 +5,9 @@ type Fast struct {
 	Source  string      `json:"source"`
 	Outcome FastOutcome `json:"outcome"`
 	Why     string      `json:"why,omitempty"`
-	Trimmed int         `json:"trimmed"`       // architectures whose PTX came of trimmed source
-	Max     *Fast       `json:"max,omitempty"` // under a check, what `max` would give; the rest is then about `true`
+	Error   string      `json:"error,omitempty"` // the first that made `max` fall back
+	Trimmed int         `json:"trimmed"`         // architectures whose PTX came of trimmed source
+	Max     *Fast       `json:"max,omitempty"`   // under a check, what `max` would give; the rest is then about `true`
 }
 
 // FastOutcome is how `fast` ended.

@@ -61,7 +61,7 @@ func read(object []byte) (parts, error) {
 				return nil, err
 			}
 		}
-		if s.Flags&elf.SHF_ALLOC != 0 && !isPool(s) && s.Name != ".eh_frame" {
+		if s.Flags&elf.SHF_ALLOC != 0 && !isPool(s) && s.Type != elf.SHT_NOTE && s.Name != ".eh_frame" {
 			r.parts[i] = part{content: fmt.Sprintln(s.Size, string(r.data[i])), isStrong: s.Type != elf.SHT_PROGBITS && s.Type != elf.SHT_NOBITS}
 			all[steady(s.Name)] = append(all[steady(s.Name)], &r.parts[i])
 		}

@@ -16,7 +16,10 @@ func fastLines(all []record.Fast) []string {
 			underMax = append(underMax, *f.Max)
 		}
 	}
-	return append(outcomeLines("fast", all), outcomeLines(`fast = "max"`, underMax)...)
+	if underMax == nil {
+		return outcomeLines("fast", all)
+	}
+	return append(outcomeLines("fast = true", all), outcomeLines(`fast = "max"`, underMax)...)
 }
 
 func outcomeLines(level string, all []record.Fast) []string {
