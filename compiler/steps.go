@@ -12,15 +12,7 @@ import (
 
 // runSteps runs a line through the pipeline.
 func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line, out output, scratch string) (process.Status, error) {
-	result, err := pipeline.Run(ctx, pipeline.Job{
-		Graph: g, Env: append(nvcc.Environ(s.Toolkit.NVCC), "TMPDIR="+scratch), Scratch: scratch, Keep: line.Has(nvcc.Keep),
-		Fast: s.Policy.Fast,
-		Dependencies: pipeline.Dependencies{
-			Source: line.Sources()[0], Target: line.DependencyTarget(),
-			SkipSystem: line.SkipsSystemHeaders(), Phony: line.Has(nvcc.Phony),
-		},
-		Budget: s.budget(), Cluster: s.cluster(scratch), Stdout: out.stdout, Stderr: out.stderr, Notify: s.warn,
-	})
+	result, err := pipeline.Run(ctx, s.job(g, line, out, scratch))
 	s.failedOnHost = result.Failed == pipeline.FrontEnd
 	if result.Status.OK() {
 		s.noteFast(line, result.Fast)
@@ -30,6 +22,18 @@ func (s *Shim) runSteps(ctx context.Context, g *pipeline.Graph, line *nvcc.Line,
 		return statusNo, err
 	}
 	return result.Status, nil
+}
+
+func (s *Shim) job(g *pipeline.Graph, line *nvcc.Line, out output, scratch string) pipeline.Job {
+	return pipeline.Job{
+		Graph: g, Env: append(nvcc.Environ(s.Toolkit.NVCC), "TMPDIR="+scratch), Scratch: scratch, Keep: line.Has(nvcc.Keep),
+		Fast: s.Policy.Fast,
+		Dependencies: pipeline.Dependencies{
+			Source: line.Sources()[0], Target: line.DependencyTarget(),
+			SkipSystem: line.SkipsSystemHeaders(), Phony: line.Has(nvcc.Phony),
+		},
+		Budget: s.budget(), Cluster: s.cluster(scratch), Stdout: out.stdout, Stderr: out.stderr, Notify: s.warn,
+	}
 }
 
 // noteFast tells `archc run` what `fast` did with a line's sources.

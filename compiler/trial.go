@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,9 +10,11 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/list"
+	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/compiler/fatbin"
 	"archc/compiler/nvcc"
+	"archc/compiler/pipeline"
 	"archc/compiler/process"
 	"archc/compiler/rewrite"
 	"archc/compiler/slots"
@@ -35,9 +38,29 @@ func (t trial) run(ctx context.Context, line *nvcc.Line) (process.Status, string
 		return statusBroken, ""
 	}
 	defer lease.Release()
-	line = line.Without(nvcc.Output, nvcc.OutputDir, nvcc.AlsoDepend, nvcc.DependencyFile, nvcc.Keep, nvcc.KeepDir, nvcc.Time, nvcc.Threads)
-	status, _ := t.shim.call(ctx, line.With("-odir", dir), output{}, dir)
+	status, _ := t.shim.call(ctx, into(dir, line), output{}, dir)
 	return status, dir
+}
+
+// into returns a line that writes nothing but its output, and that into a folder.
+func into(dir string, line *nvcc.Line) *nvcc.Line {
+	return line.Without(nvcc.Output, nvcc.OutputDir, nvcc.AlsoDepend, nvcc.DependencyFile, nvcc.Keep, nvcc.KeepDir, nvcc.Time, nvcc.Threads).With("-odir", dir)
+}
+
+// toPTX compiles a source for one architecture. Under `max` it is trimmed, or this would cost more than the compile did.
+func (t trial) toPTX(ctx context.Context, source string, a archdb.Arch) (process.Status, string) {
+	s, line := t.shim, t.deviceLine(source, a.As(archdb.PTX))
+	dir, errDir := os.MkdirTemp(t.scratch, "")
+	steps, errSteps := os.MkdirTemp(t.scratch, "")
+	if s.Policy.Fast == policy.FastMax && errDir == nil && errSteps == nil {
+		quick := into(dir, line).With("-fatbin")
+		if _, g := s.route(ctx, &rewrite.Plan{Line: quick}, steps); g != nil {
+			if result, err := pipeline.Run(ctx, s.job(g, quick, output{io.Discard, io.Discard}, steps)); err == nil {
+				return result.Status, dir
+			}
+		}
+	}
+	return t.run(ctx, line.With("-ptx"))
 }
 
 func (t trial) try(ctx context.Context, line *nvcc.Line) process.Status {
@@ -61,7 +84,7 @@ func (t trial) compiles(ctx context.Context, source string, a archdb.Arch) bool 
 
 // withBody lists the kernels of a source that have a body on an architecture.
 func (t trial) withBody(ctx context.Context, source string, a archdb.Arch) []string {
-	status, dir := t.run(ctx, t.deviceLine(source, a.As(archdb.PTX)).With("-ptx"))
+	status, dir := t.toPTX(ctx, source, a)
 	made, _ := os.ReadDir(dir)
 	if !status.OK() || len(made) == 0 {
 		return nil
