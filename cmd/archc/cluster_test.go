@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,6 +66,17 @@ func TestCluster(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("the manual's commands", func(t *testing.T) {
+		commands := strings.Replace(blocks(string(must(os.ReadFile("../../docs/cluster.md"))), "sh")[0], "--ntasks 64", "--ntasks 4", 1)
+		const compileApart = `sed -i 's/self.spawn(.*"k.cu"/self.spawn(["nvcc", "-c", "-Xcompiler", "-fPIC", "k.cu"]); self.spawn(["nvcc", "-shared", "k.o"/' setup.py`
+		for edit, want := range map[string]string{"": "no step ran on the cluster", compileApart: "steps ran on "} {
+			out := whole.in(t).run("exec 2>&1; cd $(mktemp -d -p .); " + pythonProject + "\n" + edit + "\n" + commands)
+			if !strings.Contains(out, "ok: 1 file with device code") || !strings.Contains(out, want) {
+				t.Error(out)
+			}
+		}
+	})
 
 	t.Run("an error is nvcc's", func(t *testing.T) {
 		c := whole.in(t)

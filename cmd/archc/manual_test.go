@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -57,14 +58,25 @@ func TestReadme(t *testing.T) {
 
 var withoutPunctuation = strings.NewReplacer("'", "", ".", "", "`", "") // as in a heading's anchor
 
+// runByOtherTests are the pages whose commands need more than a small project.
+var runByOtherTests = []string{"README.md", "recipes.md", "cluster.md"}
+
+// pythonProject makes a project for pip, and an environment to install it in.
+const pythonProject = `cp $TESTDATA/sources/pyproject/setup.py $TESTDATA/sources/k.cu .
+	python -m venv --system-site-packages .venv; PATH=$PWD/.venv/bin:$PATH; export PIP_NO_INDEX=1`
+
 // TestManual runs the other pages' code blocks, and checks every command, flag and link that any page mentions.
 func TestManual(t *testing.T) {
 	t.Parallel()
 	mention, link := regexp.MustCompile("`archc ([a-z]+)([^`]*)`"), regexp.MustCompile(`\]\(([\w./]+\.md)?(?:#([\w-]+))?\)`)
 	for _, path := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md", "../../CONTRIBUTING.md") {
 		page, s := string(must(os.ReadFile(path))), newSandbox(t, "DEV_TOOLS")
-		if name := filepath.Base(path); name != "recipes.md" && name != "README.md" {
-			s.run(strings.Join(blocks(page, "sh"), ""))
+		if !slices.Contains(runByOtherTests, filepath.Base(path)) {
+			commands := strings.Join(blocks(page, "sh"), "")
+			if strings.Contains(commands, "pip install") {
+				commands = pythonProject + " ARCHC_TARGETS=h100\n" + commands
+			}
+			s.run(commands)
 		}
 		for _, policy := range blocks(page, "toml") {
 			s.write("example.toml", policy)
@@ -95,12 +107,8 @@ func TestManual(t *testing.T) {
 // TestRecipes runs the code blocks of the manual's recipes as they are written.
 func TestRecipes(t *testing.T) {
 	t.Parallel()
-	const (
-		pythonProject = `cp $TESTDATA/sources/pyproject/setup.py $TESTDATA/sources/k.cu .
-			python -m venv --system-site-packages .venv; PATH=$PWD/.venv/bin:$PATH; export PIP_NO_INDEX=1`
-		cmakeProject = `cp $TESTDATA/sources/k.cu $TESTDATA/sources/jetson.cmake .
-			printf 'cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\nadd_library(k %s k.cu)' $KIND >CMakeLists.txt`
-	)
+	const cmakeProject = `cp $TESTDATA/sources/k.cu $TESTDATA/sources/jetson.cmake .
+		printf 'cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\nadd_library(k %s k.cu)' $KIND >CMakeLists.txt`
 	projects := map[string]string{
 		"Make":      `printf 'k.o:\n\t%s -c %s' $DEV_TOOLS/bin/nvcc $TESTDATA/sources/k.cu >Makefile`,
 		"llama.cpp": "KIND=SHARED; " + cmakeProject,

@@ -11,6 +11,7 @@ import (
 	"archc/archdb"
 	"archc/archdb/fix"
 	"archc/archdb/list"
+	"archc/archdb/policy"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/gate"
 	"archc/cmd/archc/internal/run"
@@ -152,6 +153,8 @@ func (p Printer) work(w shimWork, r run.Result) {
 		const mostNamed = 4
 		counts := text.Map(slices.Sorted(maps.Keys(w.nodes)), func(node string) string { return fmt.Sprintf("%d on %s", w.nodes[node], node) })
 		p.Message(fmt.Sprintf("steps ran on %s: %s", text.Count(len(w.nodes), "node"), text.Few(counts, mostNamed)))
+	} else if r.Remote == policy.RemoteSlurm && len(w.sources) > 0 {
+		p.Message("no step ran on the cluster: each result was cached, or left to nvcc itself, as a line that also links is")
 	}
 	if sources := slowest(r.Events); len(sources) > 1 {
 		p.Message("slowest: " + strings.Join(sources, ", "))

@@ -10,6 +10,7 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/fix"
+	"archc/archdb/policy"
 	"archc/cmd/archc/internal/gate"
 	"archc/cmd/archc/internal/setup"
 	"archc/cmd/archc/internal/survey"
@@ -55,6 +56,7 @@ type Result struct {
 	Command  process.Status // the build's own
 	Status   process.Status // for archc to end with
 	Targets  []archdb.Target
+	Remote   policy.Remote
 	Events   []record.Event
 	Verdicts *survey.Report // nil if there was nothing to judge
 	Decision gate.Decision
@@ -92,7 +94,7 @@ func (b *Build) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{Command: status, Status: status, Targets: b.setup.Policy.Targets, Events: b.events}
+	r := Result{Command: status, Status: status, Targets: b.setup.Policy.Targets, Remote: b.setup.Policy.Remote, Events: b.events}
 	err = b.writeTrace()
 	var entries []record.Entry
 	if err == nil && status.OK() {
