@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -62,7 +63,10 @@ func TestToolkitsFast(t *testing.T) {
 
 func TestToolkitsMax(t *testing.T) {
 	for _, toolkit := range toolkits {
-		for _, source := range []string{"language.cu -c -lineinfo", "language.cu -dc -frandom-seed=1", "host.cu -c -O3", "branches.cu -fatbin", "thrust_cub.cu -c", "thrust_cub.cu -c -std=c++20"} {
+		for _, source := range []string{"language.cu -c -lineinfo", "language.cu -dc -frandom-seed=1", "host.cu -c -O3", "branches.cu -fatbin", "thrust_cub.cu -c", "thrust_cub.cu -c -std=c++20 -w"} {
+			if toolkit == "DEV_CUDA_12_0" && strings.Contains(source, "-frandom-seed") {
+				continue // it lacks the flag, so two of its runs differ
+			}
 			t.Run(toolkit+"/"+source, func(t *testing.T) {
 				t.Parallel()
 				testMax(t, toolkit, source, "75", "80", "90")

@@ -29,7 +29,7 @@ func TestMaxLosesNothingOfTheHosts(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TOOLS")
 	const source = "-O2 -c $TESTDATA/fast/host.cu -arch=sm_80"
-	const outcome = `; nvcc host.o -o host; ./host; nm --defined-only --extern-only host.o | cut -c18-; readelf -x .nv_fatbin host.o | cksum`
+	const outcome = `; nvcc host.o -o host; ./host; nm --defined-only --extern-only host.o | cut -c18-; nm host.o | grep 'U abort'; readelf -x .nv_fatbin host.o | cksum`
 	for _, line := range []string{corpusLine, s.asKnown()} {
 		want := s.run(line + source + outcome)
 		if !strings.Contains(want, "a template's member") || !strings.Contains(want, "unnamed_member") {
@@ -70,6 +70,7 @@ func TestMaxFallsBackAndCheckSeesTheRest(t *testing.T) {
 		"nothing":            {"check", "", lostKernel + "; max same"},
 		"a lost overload":    {"check", "/found by its argument/s/.*//", lostKernel + "; max differs: host::far::describe is lost"},
 		"a lost initialiser": {"check", "/a static variable/s/.*//", lostKernel + "; max differs: host::plain is lost"},
+		"a lost directive":   {"check", "/globl abort/s/.*//", lostKernel + "; max differs: abort is lost"},
 		"a changed constant": {"check", "s/the exact operator/the wrong operator/", lostKernel + "; max differs: host::far::operator+ differs"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -76,7 +76,7 @@ func (r *reader) step(i int) (next int, ended bool) {
 		r.typeNames++
 	case kwAttribute, kwAsm:
 		r.declare(name)
-		r.always = r.always || w == kwAsm && i == r.from
+		r.always = r.always || w == kwAsm && r.typeNames == 0 // a directive, and not the label of a name
 		return r.attribute(i + 1), false
 	case kwDecltype:
 		if r.at(i+1) == openParen {

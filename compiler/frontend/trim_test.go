@@ -75,7 +75,8 @@ func TestTrim(t *testing.T) {
 			"inline S::operator int(stays) { goes; } struct U; inline DEVICE void U::v() { goes; }", "S s;"},
 		{"a namespace with a class's name", "struct n {}; namespace n { template <class> DEVICE int f(); } template <> DEVICE inline int n::f<int>() { return stays; }", "int x = n::f<int>();"},
 		{"what is emitted unnamed", "DEVICE int stays; DEVICE T stays(1); DEVICE int f() { stays; } KERNEL void k() { stays; } template struct S<stays>; " +
-			"template <class> KERNEL void unused() { goes; } DEVICE int prototype(int goes); asm(\"stays\");", ""},
+			"template <class> KERNEL void unused() { goes; } DEVICE int prototype(int goes); asm(\"stays\"); __extension__ __asm(\"stays\"); " +
+			"[[a]] asm(\"stays\"); extern int labelled asm(\"goes\");", ""},
 		{"launchers", "namespace l { template <class> KERNEL void k() { stays; } template <class T> void run() { k<T><<<1, stays>>>(); } inline void go() { run<stays>(); } } " +
 			"namespace m { inline void go(int) { run<goes>(); } inline void far() { l::run<stays>(); } }", ""},
 		{"what the compiler looks up", "namespace std { template <class> class initializer_list { int stays; }; } int begin(R stays);", ""},

@@ -43,6 +43,7 @@ type reader struct {
 	symbols []elf.Symbol
 	data    [][]byte // of each section
 	parts   []part
+	imports map[string]*part // for each symbol that another file defines
 }
 
 func read(object []byte) (parts, error) {
@@ -50,7 +51,7 @@ func read(object []byte) (parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{File: f, data: make([][]byte, len(f.Sections)), parts: make([]part, len(f.Sections))}
+	r := reader{File: f, data: make([][]byte, len(f.Sections)), parts: make([]part, len(f.Sections)), imports: map[string]*part{}}
 	if r.symbols, err = f.Symbols(); err != nil {
 		return nil, err
 	}
@@ -67,8 +68,15 @@ func read(object []byte) (parts, error) {
 		}
 	}
 	r.readExports()
+	for _, s := range r.symbols {
+		if s.Section == elf.SHN_UNDEF && s.Name != "_GLOBAL_OFFSET_TABLE_" {
+			// Unless code turns out to use it, a directive asks the linker for it, to draw in a library's initialiser.
+			r.imports[s.Name] = &part{inUse: true}
+			all[s.Name] = append(all[s.Name], r.imports[s.Name])
+		}
+	}
 	for i, s := range f.Sections {
-		if s.Type == elf.SHT_RELA && int(s.Info) < len(r.parts) && r.parts[s.Info].content != "" { //nolint:misspell // ELF's name
+		if s.Type == elf.SHT_RELA && int(s.Info) < len(r.parts) { //nolint:misspell // ELF's name
 			if err := r.readRelocations(&r.parts[s.Info], r.data[i]); err != nil {
 				return nil, err
 			}
@@ -114,6 +122,12 @@ func (r reader) readRelocations(p *part, table []byte) error {
 	for _, e := range entries {
 		if n := int(elf.R_SYM64(e.Info)); n > 0 && n <= len(r.symbols) {
 			symbol := r.symbols[n-1]
+			if imported := r.imports[symbol.Name]; imported != nil {
+				imported.inUse = false
+			}
+			if p.content == "" { // a section that is not compared
+				continue
+			}
 			described = fmt.Appendln(described, e.Off, elf.R_TYPE64(e.Info), r.target(symbol, e.Addend))
 			if other := &r.parts[r.home(symbol)]; other != p {
 				p.pointsAt, other.isReferred = append(p.pointsAt, other), true

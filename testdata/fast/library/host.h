@@ -55,6 +55,9 @@ template struct Instantiated<long>;
 template <class T> T specialised();
 template <> int specialised<int>() { return 7; }
 
+// A symbol that the linker is asked for, as <iostream> asks for what sets up its streams.
+__extension__ __asm(".globl abort");
+
 // What a call means.
 struct Base {
   virtual const char* kind() const { return "base"; }
