@@ -60,10 +60,13 @@ func BenchmarkFast(b *testing.B) {
 	at := func(level, line string) string {
 		return fmt.Sprintf(journaled, level) + "archc " + line + " -o " + level + ".o"
 	}
-	for _, name := range []string{"aten", "extension"} {
-		b.Run(name, func(b *testing.B) {
-			s, line := newSandbox(b, "DEV_TORCH"), benchLine+"bench/"+name+".cu"+gencodes(eightArchs...)
-			c := s.inTurn(3, fmt.Sprint(line, " -o plain.o --threads ", runtime.NumCPU()), at("true", line), at("max", line))
+	for _, source := range []struct {
+		name   string
+		rounds int
+	}{{"aten", 3}, {"extension", 1}} { // a round of the second takes over 20 minutes
+		b.Run(source.name, func(b *testing.B) {
+			s, line := newSandbox(b, "DEV_TORCH"), benchLine+"bench/"+source.name+".cu"+gencodes(eightArchs...)
+			c := s.inTurn(source.rounds, fmt.Sprint(line, " -o plain.o --threads ", runtime.NumCPU()), at("true", line), at("max", line))
 			b.Logf("\nthreads %s\ntrue    %s\n%s\nmax     %s\n%s", c[0], c[1], s.profile("true"), c[2], s.profile("max"))
 			b.ReportMetric(ratio(c[0].cpu, c[1].cpu), "x-less-cpu")
 			b.ReportMetric(ratio(c[0].cpu, c[2].cpu), "max-x-less-cpu")
