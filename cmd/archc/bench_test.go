@@ -74,7 +74,7 @@ func BenchmarkCompile(b *testing.B) {
 	const cold = `export SCCACHE_DIR=$(mktemp -d) SCCACHE_SERVER_UDS=$(mktemp -u -p /tmp); SCCACHE_START_SERVER=1 SCCACHE_NO_DAEMON=1 sccache >/dev/null &
 		until test -S $SCCACHE_SERVER_UDS; do sleep 0.01; done; trap 'sccache --stop-server; wait; rm -f $SCCACHE_SERVER_UDS' EXIT; `
 	for _, input := range []struct{ name, objects string }{
-		{"light", "nms.o"}, {"aten", "aten.o"}, {"extension", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o"},
+		{"light", "nms.o"}, {"aten", "aten.o"}, {"project", "nms.o sigmoid_focal_loss.o deform_conv.o torch_ops.o"},
 	} {
 		for _, archs := range [][]string{{"80"}, {"75", "80", "90"}, eightArchs} {
 			b.Run(fmt.Sprint(input.name, "/", len(archs)), func(b *testing.B) {
