@@ -155,7 +155,7 @@ func TestEveryRowHasASource(t *testing.T) {
 	for _, r := range d.Torch {
 		rows = append(rows, r.Sourced)
 	}
-	for _, r := range slices.Concat(d.Distributions, d.Floors, d.Dispatched, d.Loaders) {
+	for _, r := range slices.Concat(d.Distributions, d.Floors, d.Dispatched, d.Loaders, d.Closed) {
 		rows = append(rows, r.Sourced)
 	}
 	for _, r := range rows {

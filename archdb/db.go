@@ -68,6 +68,7 @@ type database struct {
 	DataCentre    namesRow `toml:"data_centre"`
 	Libraries     []Library
 	Shipped       []Library
+	Closed        []namesRow
 	Distributions []namesRow
 	Loaders       []namesRow
 	Uncalled      []uncalledRow

@@ -45,6 +45,15 @@ func FindLibrary(names ...string) Library {
 	return row
 }
 
+// IsClosed reports whether any of a library's names is that of one of NVIDIA's whose licence forbids changing it.
+func IsClosed(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		name, isLibrary := strings.CutPrefix(strings.ToLower(name), "lib")
+		starts := func(start string) bool { return strings.HasPrefix(name, start) }
+		return isLibrary && slices.ContainsFunc(db().Closed, func(row namesRow) bool { return slices.ContainsFunc(row.Names, starts) })
+	})
+}
+
 var libraryEnding = text.Pattern(`^(_static(_nocallback)?)?(-[0-9a-f]{8})*(\.so[.\d]*|\.a|\.lib|(64_[\d_]+)?\.dll)$`)
 
 // NeedsCUDA reports whether a Python distribution is broken when it has no device code beside a CUDA build

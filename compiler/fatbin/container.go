@@ -36,6 +36,22 @@ const (
 	maxImages = 2_000_000 // in one file; cuFFT has about 24,000
 )
 
+// Where an entry's header has its fields.
+const (
+	headerSizeAt = 0x04
+	paddedSizeAt = 0x08
+	packedSizeAt = 0x10 // zero if it is not packed
+	extraAt      = 0x14 // locates an offset and a length: of ptxas's options in PTX, and of .nv.compat in a cubin
+	versionAt    = 0x18
+	archAt       = 0x1c
+	identifierAt = 0x20 // an offset and a length
+	flagsAt      = 0x28
+	rawSizeAt    = 0x38
+
+	flagsOfOrigin = 0xff // 64 bits, debugging, the producer and the host's system
+	flagHasCompat = 0x1000000
+)
+
 var (
 	le    = binary.LittleEndian
 	kinds = map[uint16]archdb.Kind{kindPTX: archdb.PTX, kindCubin: archdb.SASS, kindLTO: archdb.LTO}
@@ -174,8 +190,8 @@ func readContainer(r io.ReaderAt, offset, limit int64) (*Container, error) {
 }
 
 func parseEntry(h []byte, at, end int64) (img *Image, next int64, err error) {
-	headerSize, padded, packed := uint64(le.Uint32(h[0x04:])), le.Uint64(h[0x08:]), uint64(le.Uint32(h[0x10:]))
-	room, arch, flags := uint64(end-at), le.Uint32(h[0x1c:]), le.Uint64(h[0x28:])
+	headerSize, padded, packed := uint64(le.Uint32(h[headerSizeAt:])), le.Uint64(h[paddedSizeAt:]), uint64(le.Uint32(h[packedSizeAt:]))
+	room, arch, flags := uint64(end-at), le.Uint32(h[archAt:]), le.Uint64(h[flagsAt:])
 	if headerSize < entryHeaderSize || headerSize > room || padded > room-headerSize || packed > padded {
 		return nil, 0, &FormatError{at, fmt.Sprintf("an image of %d+%d bytes does not fit its container", headerSize, padded)}
 	}
@@ -183,6 +199,7 @@ func parseEntry(h []byte, at, end int64) (img *Image, next int64, err error) {
 		number:  le.Uint16(h),
 		Size:    int64(headerSize + padded),
 		RawSize: int64(padded),
+		header:  span{at, int64(headerSize)},
 		payload: span{at + int64(headerSize), int64(padded)},
 	}
 	img.Kind = kinds[img.number]
@@ -196,7 +213,7 @@ func parseEntry(h []byte, at, end int64) (img *Image, next int64, err error) {
 	case flags&flagFamily != 0:
 		img.Suffix = archdb.Family
 	}
-	major, minor := int(le.Uint16(h[0x1a:])), int(le.Uint16(h[0x18:]))
+	major, minor := int(le.Uint16(h[versionAt+2:])), int(le.Uint16(h[versionAt:]))
 	if img.Kind == archdb.PTX {
 		img.ISA = archdb.NewISA(major, minor)
 	}
@@ -210,10 +227,10 @@ func parseEntry(h []byte, at, end int64) (img *Image, next int64, err error) {
 		img.Compression = Zlib
 	}
 	if img.Compression != "" {
-		img.payload.size, img.RawSize = int64(packed), int64(min(le.Uint64(h[0x38:]), 1<<62))
+		img.payload.size, img.RawSize = int64(packed), int64(min(le.Uint64(h[rawSizeAt:]), 1<<62))
 	}
 	const longestName = 4096
-	if offset, n := uint64(le.Uint32(h[0x20:])), uint64(le.Uint32(h[0x24:])); n <= longestName && offset+n <= headerSize {
+	if offset, n := uint64(le.Uint32(h[identifierAt:])), uint64(le.Uint32(h[identifierAt+4:])); n <= longestName && offset+n <= headerSize {
 		img.identifier = span{at + int64(offset), int64(n)}
 	}
 	return img, at + img.Size, nil

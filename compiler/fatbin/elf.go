@@ -42,6 +42,7 @@ func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
 	for _, path := range slices.Concat(dynamicStrings(e, elf.DT_RUNPATH), dynamicStrings(e, elf.DT_RPATH)) {
 		f.RunPath = append(f.RunPath, strings.Split(path, ":")...)
 	}
+	f.Edits = editsOf(e)
 	if f.depth != Sections {
 		f.noteImports(undefinedSymbols(e))
 		f.Appended = appendedTo(e, r, size)

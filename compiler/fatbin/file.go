@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"archc/archdb"
 )
@@ -56,16 +57,19 @@ type File struct {
 	Containers []*Container
 	LoadsCode  bool // its host code hands device code to the driver itself
 	Compiles   Compiler
+	Edits      []Edit // by archc, the oldest first
 	// Appended is the offset of data that the loader passes over, such as an archive; zero if there is none.
 	Appended int64
 	// Damage says why Containers may not be all there is. A file with it is never free of device code.
 	Damage error
 
 	r                io.ReaderAt
+	size             int64
 	depth            Depth
 	isDeviceLink     bool // it is the object that one writes
 	constantSections []span
 	constants        []byte // their contents, once they are needed
+	readConstants    sync.Once
 }
 
 // ErrFormat says that a file is of no format that Read knows.
@@ -90,7 +94,7 @@ func Read(r io.ReaderAt, size int64, depth Depth) (*File, error) {
 	if err := readFull(r, head, 0); err != nil {
 		return nil, err
 	}
-	f := &File{Format: Sniff(head), r: r, depth: depth}
+	f := &File{Format: Sniff(head), r: r, size: size, depth: depth}
 	var layout []section
 	switch f.Format {
 	case ELF:
@@ -173,6 +177,9 @@ func (f *File) readSections(r io.ReaderAt, size int64, layout []section) {
 		}
 	}
 }
+
+// Bytes returns the file itself, as Read got it.
+func (f *File) Bytes() *io.SectionReader { return io.NewSectionReader(f.r, 0, f.size) }
 
 // HoldsCode reports whether any container does.
 func (f *File) HoldsCode() bool { return slices.ContainsFunc(f.Containers, (*Container).HoldsCode) }

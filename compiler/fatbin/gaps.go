@@ -81,6 +81,28 @@ func (f *File) Missing(c *Container) []Hollow {
 	return byName(missingOn)
 }
 
+// FallsShort reports whether the other images of a container show that one has a hollow or a missing kernel. It opens
+// those only as far as it must. Different containers of a file may be asked at once.
+func (f *File) FallsShort(c *Container, img *Image) (bool, error) {
+	contents, err := img.Contents()
+	if err != nil {
+		return false, err
+	}
+	own := contents.Names()
+	isMissing := func(kernel string) bool {
+		_, has := slices.BinarySearch(own, kernel)
+		return !has && f.registers(kernel)
+	}
+	for _, other := range c.Readable() {
+		hasCubin := other.Kind == archdb.PTX && slices.Contains(c.Codes(), other.As(archdb.SASS)) // whose names are quicker to read
+		if other != img && !hasCubin && slices.ContainsFunc(other.kernelNames(), isMissing) {
+			return true, nil
+		}
+	}
+	isOwn := func(h Hollow) bool { return slices.Contains(h.On, img.Code) }
+	return slices.ContainsFunc(contents.Kernels, contents.isGap) && slices.ContainsFunc(c.Hollow(), isOwn), nil
+}
+
 func byName(on map[string][]archdb.Code) []Hollow {
 	var all []Hollow
 	for _, name := range slices.Sorted(maps.Keys(on)) {
@@ -91,12 +113,11 @@ func byName(on map[string][]archdb.Code) []Hollow {
 
 // registers reports whether the host code holds a kernel's name, by which it asks the driver for that kernel.
 func (f *File) registers(kernel string) bool {
-	if f.constants == nil {
-		f.constants = []byte{}
+	f.readConstants.Do(func() {
 		for _, s := range f.constantSections {
 			content, _ := readAt(f.r, s.offset, s.size) // what cannot be read names nothing
 			f.constants = append(f.constants, content...)
 		}
-	}
+	})
 	return bytes.Contains(f.constants, []byte(kernel+"\x00"))
 }

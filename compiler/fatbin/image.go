@@ -24,6 +24,7 @@ type Image struct {
 	number              uint16      // the kind, as the entry has it
 	abi                 int         // of a cubin
 	toolkit             archdb.CUDA // of a cubin, once that has been read
+	header              span        // of its entry; a bare image has none
 	payload, identifier span
 	contents            *Contents
 	err                 error
@@ -91,10 +92,14 @@ func (c *Contents) Names() []string {
 func (img *Image) Contents() (*Contents, error) {
 	if img.contents == nil && img.err == nil {
 		if img.contents, img.err = img.open(); img.err != nil {
-			img.err = &FormatError{img.payload.offset, fmt.Sprintf("the %s image is damaged (%v)", img.Name(), img.err)}
+			img.err = img.damaged(img.err)
 		}
 	}
 	return img.contents, img.err
+}
+
+func (img *Image) damaged(cause error) error {
+	return &FormatError{img.payload.offset, fmt.Sprintf("the %s image is damaged (%v)", img.Name(), cause)}
 }
 
 func (img *Image) open() (*Contents, error) {

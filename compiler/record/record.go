@@ -2,6 +2,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"archc/archdb"
 	"archc/archdb/files"
 	"archc/archdb/fix"
+	"archc/archdb/list"
 	"archc/archdb/policy"
 	"archc/compiler/fatbin"
 )
@@ -107,6 +109,24 @@ func Save(path string, entries []Entry) error {
 		return err
 	}
 	return files.Write(path, append(data, '\n'), 0o644)
+}
+
+// Add puts entries into a saved record, whose own stay. The file keeps its mode, and a link to it stays a link.
+func Add(path string, entries []Entry) error {
+	all, err := read(path)
+	if err != nil {
+		return err
+	}
+	known := Index(all)
+	news := list.Filter(entries, func(e Entry) bool { _, isKnown := known(e.Hash); return !isKnown })
+	if news == nil {
+		return nil
+	}
+	data, err := json.MarshalIndent(stored{schema, append(all, news...)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return files.Overwrite(files.Real(path), bytes.NewReader(append(data, '\n')))
 }
 
 // Load reads a saved record.

@@ -69,6 +69,12 @@ func (j judge) byImages(c *fatbin.Container) (outcome, *fatbin.Image) {
 	return o, ptx
 }
 
+// Load judges one container of a file by itself. It also returns the image that the driver takes, or would if it were newer.
+func Load(f *fatbin.File, c *fatbin.Container, t archdb.Target) (*fatbin.Image, Verdict, Reason) {
+	o, img := judge{file: f, runtime: runtimeOf(f), target: t}.byImages(c)
+	return img, o.verdict, o.reason
+}
+
 // isSpecialised reports whether all the images are "a" or "f" ones, but for the plain PTX that nvcc adds to those.
 func isSpecialised(codes []archdb.Code) bool {
 	return len(codes) > 0 && list.Every(codes, func(c archdb.Code) bool {

@@ -132,10 +132,15 @@ func newJudge(f *fatbin.File, o Options) judge {
 	if !o.Library.Chooses {
 		j.units = units(f)
 	}
-	for _, library := range f.Needs {
-		j.runtime = max(j.runtime, archdb.VersionOf("cudart", library))
-	}
+	j.runtime = runtimeOf(f)
 	return j
+}
+
+func runtimeOf(f *fatbin.File) (v archdb.CUDA) {
+	for _, library := range f.Needs {
+		v = max(v, archdb.VersionOf("cudart", library))
+	}
+	return v
 }
 
 func (j judge) on(t archdb.Target) judge {

@@ -1,0 +1,30 @@
+package fatbin
+
+import (
+	"debug/elf"
+	"encoding/json"
+	"io"
+
+	"archc/archdb"
+)
+
+// EditSection is where a linked file lists its Edits, as JSON.
+const EditSection = ".archc"
+
+// Edit is what one run of archc did to a linked file.
+type Edit struct {
+	Command string        `json:"command"` // slim or repair
+	Targets []string      `json:"targets"`
+	Archs   []archdb.Arch `json:"archs"`             // of those
+	Dropped []archdb.Code `json:"dropped,omitempty"` // from any container
+	Added   []archdb.Code `json:"added,omitempty"`
+}
+
+// editsOf returns none for a list that cannot be read, as no verdict depends on it.
+func editsOf(e *elf.File) (edits []Edit) {
+	const longest = 1 << 20
+	if s := e.Section(EditSection); s == nil || s.Flags&elf.SHF_COMPRESSED != 0 || json.NewDecoder(io.LimitReader(s.Open(), longest)).Decode(&edits) != nil {
+		return nil
+	}
+	return edits
+}
