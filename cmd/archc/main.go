@@ -60,7 +60,8 @@ Exit status: 0 good, 1 the answer is no, 2 archc could not answer.`,
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		runCommand(), envCommand(), homeCommand(), cmakeCommand(), cmakeFolderCommand(), nvccCommand(), planCommand(),
-		verifyCommand(), inspectCommand(), doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(), cacheCommand(), versionCommand(),
+		verifyCommand(), inspectCommand(), slimCommand(), repairCommand(),
+		doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(), cacheCommand(), versionCommand(),
 	)
 	root.SetVersionTemplate(report.ThisVersion().String() + "\n")
 	root.InitDefaultCompletionCmd()

@@ -37,7 +37,11 @@ func (b Build) Fix(w Wish) fix.Fix {
 	if b.Unknown != "" {
 		advice += "; " + b.Unknown
 	}
-	return fix.Fix{Advice: advice, Command: b.command(w, slices.Concat(w.Targets, kept)).AsRebuild()}
+	again := fix.Fix{Advice: advice, Command: b.command(w, slices.Concat(w.Targets, kept)).AsRebuild()}
+	if b.Command == nil || b.FromSource {
+		return w.orRepair(again)
+	}
+	return again
 }
 
 func (b Build) keeps(w Wish) (kept, lost []archdb.Target) {

@@ -40,7 +40,9 @@ func ChannelOf(p *conda.Package) Channel {
 }
 
 // Fix leaves the choice to conda's solver, which lists its changes and asks before it makes them.
-func (c Channel) Fix(w Wish) fix.Fix {
+func (c Channel) Fix(w Wish) fix.Fix { return w.orRepair(c.another(w)) }
+
+func (c Channel) another(w Wish) fix.Fix {
 	advice := fmt.Sprintf("%sinstall a build of %s %s", w.Or, c.Name, w)
 	switch {
 	case !validName().MatchString(c.Name):

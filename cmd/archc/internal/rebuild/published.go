@@ -22,13 +22,13 @@ type Makers struct {
 func (m Makers) Fix(w Wish) fix.Fix {
 	advice := fmt.Sprintf("%sinstall another published build of %s, one %s", w.Or, m.Name, w)
 	if m.How == "" {
-		return fix.Fix{Advice: advice}
+		return w.orRepair(fix.Fix{Advice: advice})
 	}
 	major := "N"
 	if v := cmp.Or(w.CUDA, w.Torch.CUDA, archdb.ToolkitFor(w.Targets)); v != 0 {
 		major = strconv.Itoa(v.Major())
 	}
-	return fix.Advise("%s; %s", advice, strings.ReplaceAll(m.How, "{major}", major))
+	return w.orRepair(fix.Advise("%s; %s", advice, strings.ReplaceAll(m.How, "{major}", major)))
 }
 
 // Wheel is the way for what was installed from a wheel's path or URL, which says nothing of its source.
@@ -36,7 +36,7 @@ type Wheel struct{ Name, Origin string }
 
 // Fix points to where that wheel lay.
 func (x Wheel) Fix(w Wish) fix.Fix {
-	return fix.Advise("%sget a wheel of %s %s from where this one came: %s; or build it from its makers' source, with `archc run`", w.Or, x.Name, w, x.Origin)
+	return w.orRepair(fix.Advise("%sget a wheel of %s %s from where this one came: %s; or build it from its makers' source, with `archc run`", w.Or, x.Name, w, x.Origin))
 }
 
 // Companion is the way for what PyTorch's indexes publish beside each of its builds.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"archc/archdb"
+	"archc/archdb/fix"
 	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/compiler/nvcc"
@@ -20,6 +21,7 @@ type Wish struct {
 	Torch  python.Torch    // likewise
 	Or     string          // starts the advice where something else would do too; it ends in "or "
 	Advice string          // for a way that builds it
+	Repair fix.Fix         // that would do in its place, if any
 
 	Targets  []archdb.Target // all that a build is for
 	Toolkit  nvcc.Toolkit    // that a build will have, if that is known
@@ -55,6 +57,17 @@ func (w Wish) String() string {
 		return fmt.Sprintf("that supports %s, such as one for CUDA %s", gpus, w.CUDA)
 	}
 	return "that supports " + gpus
+}
+
+// orRepair puts a repair in the place of a fix that is not at hand: a build that may not exist, or that nobody here has made.
+func (w Wish) orRepair(other fix.Fix) fix.Fix {
+	if w.Repair.IsZero() {
+		return other
+	}
+	if !other.Command.IsZero() {
+		other.Advice += fmt.Sprintf(" (`%s`)", other.Command)
+	}
+	return fix.Fix{Advice: other.Advice + "; or, without a rebuild, " + w.Repair.Advice, Command: w.Repair.Command}
 }
 
 // For returns the wish behind a finding, on code with these images that a toolkit built. Either may be unknown.

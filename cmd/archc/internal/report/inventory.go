@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,6 +58,9 @@ func (p Printer) fileInventory(f survey.FileInventory, targets []archdb.Target, 
 		facts = append(facts, "built with CUDA "+strings.Join(text.Strings(f.Toolkits), " and "))
 	}
 	p.Line("  " + strings.Join(facts, ", "))
+	for _, edit := range f.Edits {
+		p.Line(fmt.Sprintf("  edited by `archc %s` for %s: %s", edit.Command, strings.Join(edit.Targets, ", "), cmp.Or(wordImages(edit.Dropped, edit.Added), "repacked")))
+	}
 	largest := slices.Max(append(slices.Collect(maps.Values(f.Sizes)), 1))
 	var rows [][]cell
 	for _, code := range slices.SortedFunc(maps.Keys(f.Sizes), archdb.Code.Compare) {
@@ -72,6 +76,9 @@ func (p Printer) fileInventory(f survey.FileInventory, targets []archdb.Target, 
 		p.Line("  name targets with --target to see what prune would save")
 	} else {
 		p.Line(fmt.Sprintf("  prune would save %s (%d%%) for %s", text.Size(*f.PruneSaves), *f.PruneSaves*100/max(1, f.Size), text.List(targets)))
+	}
+	if f.CanSlim && (f.PruneSaves == nil || *f.PruneSaves > 0) {
+		p.Line("  `archc slim` drops what your targets do not need, without a rebuild")
 	}
 	kernels = list.Distinct(kernels)
 	if !f.KernelsListed {

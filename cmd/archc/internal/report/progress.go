@@ -36,11 +36,19 @@ func ScanProgress(s *scan.Scanner) (stop func()) {
 	if !IsTerminal(os.Stderr) {
 		return func() {}
 	}
+	start := time.Now()
+	return redraw(func() string {
+		return fmt.Sprintf("archc: %s read, %s", text.Count(int(s.Files.Load()), "file"), time.Since(start).Round(time.Second))
+	})
+}
+
+// redraw keeps a line up to date on a terminal's stderr, and clears it at the end.
+func redraw(line func() string) (stop func()) {
 	const clearLine = "\r\x1b[K"
-	last, start := "", time.Now()
+	last := ""
 	halt := Every(400*time.Millisecond, func() {
 		last = clearLine
-		fmt.Fprintf(os.Stderr, "%sarchc: %s read, %s", clearLine, text.Count(int(s.Files.Load()), "file"), time.Since(start).Round(time.Second))
+		fmt.Fprint(os.Stderr, clearLine+line())
 	})
 	return func() {
 		halt()

@@ -148,7 +148,10 @@ func (p Printer) warnings(healthy []entry) {
 	for _, kind := range []struct {
 		reason verify.Reason
 		what   string
-	}{{verify.NoFallback, "no PTX fallback"}, {verify.AsShipped, "gaps that the makers chose"}, {verify.Hollow, "hollow kernels"}, {verify.Unreadable, "damaged images"}} {
+	}{
+		{verify.NoFallback, "no PTX fallback"}, {verify.AsShipped, "gaps that the makers chose"}, {verify.Hollow, "hollow kernels"}, {verify.Unreadable, "damaged images"},
+		{survey.Slimmed, "images that were slimmed away for other GPUs"},
+	} {
 		n := 0
 		for _, e := range healthy {
 			n += len(withWarning(e.files, kind.reason))

@@ -2,12 +2,14 @@ package survey
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"sync"
 
 	"archc/archdb"
 	"archc/archdb/list"
 	"archc/archdb/text"
+	"archc/cmd/archc/internal/patch"
 	"archc/compiler/fatbin"
 	"archc/compiler/verify"
 	"archc/plugins/scan"
@@ -33,9 +35,11 @@ type FileInventory struct {
 	Size       int64                `json:"size"`
 	PruneSaves *int64               `json:"prune_saves,omitempty"`
 	Error      string               `json:"error,omitempty"`
+	Edits      []fatbin.Edit        `json:"edits,omitempty"`
 	Containers []ContainerInventory `json:"containers"`
 
 	Sizes         map[archdb.Code]int64 `json:"-"` // of the images in containers with code
+	CanSlim       bool                  `json:"-"`
 	KernelsListed bool                  `json:"-"`
 }
 
@@ -97,7 +101,9 @@ func inventoryOf(it scan.Item, targets []archdb.Target, allKernels bool) FileInv
 		f.Error = it.Err.Error()
 		return f
 	}
-	f.Format, f.Host = it.File.Format, it.File.Host
+	f.Format, f.Host, f.Edits = it.File.Format, it.File.Host, it.File.Edits
+	at := it.Location()
+	f.CanSlim = (at.Members == nil || IsInWheel(at)) && patch.Input{Name: path.Base(at.Name()), File: it.File}.IsEditable()
 	if it.File.Damage != nil {
 		f.Error = it.File.Damage.Error()
 	}

@@ -31,6 +31,9 @@ func SubjectOf(all []*File) rebuild.Subject {
 // NVIDIA's by itself.
 func (f *File) NeedsAnotherBuild(x verify.Finding) bool {
 	isCondas := f.Owner != nil && f.Owner.Conda != nil && f.library.Shipped
+	if f.lostTo(x.Target) != nil {
+		return false
+	}
 	return x.Remedy.Command.IsRebuild() || isCondas && slices.Contains([]verify.Reason{verify.NoImage, verify.PTXOnly, verify.NotLinked}, x.Reason)
 }
 
@@ -43,7 +46,7 @@ func (f *File) Wish(x verify.Finding, with []*File, targets []archdb.Target) reb
 	if w.On != nil {
 		w.On = list.Filter(targets, func(t archdb.Target) bool {
 			return slices.ContainsFunc(with, func(other *File) bool {
-				y, _ := list.Find(other.Findings, func(y verify.Finding) bool { return y.Target.String() == t.String() })
+				y := other.findingOn(t)
 				if !other.NeedsAnotherBuild(y) || (y.Verdict == verify.JIT) != (x.Verdict == verify.JIT) {
 					return false
 				}
@@ -52,6 +55,7 @@ func (f *File) Wish(x verify.Finding, with []*File, targets []archdb.Target) reb
 			})
 		})
 	}
+	w.Repair = repairOf(with, w.On, targets)
 	if x.Verdict == verify.JIT {
 		w.Or = "if a slow first start will do, pass --allow-jit; or "
 	}

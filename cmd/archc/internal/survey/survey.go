@@ -11,6 +11,7 @@ import (
 	"archc/archdb"
 	"archc/archdb/files"
 	"archc/archdb/policy"
+	"archc/cmd/archc/internal/patch"
 	"archc/compiler/fatbin"
 	"archc/compiler/record"
 	"archc/compiler/verify"
@@ -31,6 +32,7 @@ type Request struct {
 	NameAll   bool                   // look up every kernel, for a comparison
 	Planned   bool                   // accept what the build could not have done better
 	Mend      bool                   // say where the other build that a fix asks for comes from
+	NoRepair  bool                   // and let that not be `archc repair`
 	Torch     python.Torch           // for files that have none beside them
 	Installed []*python.Distribution // beyond those that the scan meets
 	NeedCUDA  []string               // distributions that have to hold device code, beyond those that the database names
@@ -59,11 +61,14 @@ type File struct {
 	OK        bool
 	verify.Result
 
-	isBuilt  bool // by the command that is being judged
-	library  archdb.Library
-	role     verify.Role // in a published package
-	isChosen bool        // among its siblings
-	nvrtc    search      // where it looks for that
+	isBuilt   bool // by the command that is being judged
+	library   archdb.Library
+	role      verify.Role // in a published package
+	isChosen  bool        // among its siblings
+	nvrtc     search      // where it looks for that
+	edits     []fatbin.Edit
+	codes     []archdb.Code             // of a file with edits
+	prospects map[string]patch.Prospect // by target
 }
 
 // Report is the answer.
@@ -110,6 +115,7 @@ func Run(req Request) *Report {
 	s.nameSiblings()
 	s.holdNVRTC()
 	s.judgePackages()
+	s.noteSlimming()
 	s.checkDistributions()
 	s.checkArguments(hauls)
 	s.checkExpected()
@@ -151,6 +157,12 @@ func (s *surveyor) visit(it scan.Item) {
 		f.Host, f.nvrtc = it.File.Host, searchOf(it.File)
 		f.isBuilt, f.library = options.Built, options.Library
 		f.Result = verify.Judge(it.File, s.Policy.Targets, options)
+		if it.File.Edits != nil {
+			f.edits, f.codes = it.File.Edits, it.File.Codes()
+		}
+		if !f.isBuilt && !s.NoRepair {
+			f.prospects = prospectsOf(it, f.Findings)
+		}
 		if !f.library.Shipped {
 			f.Holds = it.File.Codes()
 		}

@@ -1,0 +1,39 @@
+package edit
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// createNameless makes a file in the folder of a path. Its errors go by that path.
+func createNameless(path string) (*os.File, error) {
+	if _, err := os.Stat(descriptors); err != nil {
+		return nil, err
+	}
+	fd, err := unix.Open(filepath.Dir(path), unix.O_TMPFILE|unix.O_RDWR|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+const descriptors = "/proc/self/fd/"
+
+func giveName(f *os.File, name string) error {
+	if err := unix.Linkat(unix.AT_FDCWD, fmt.Sprint(descriptors, f.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW); err != nil {
+		return &fs.PathError{Op: "write", Path: f.Name(), Err: err}
+	}
+	return nil
+}
+
+// copyOwner goes as far as the user may.
+func copyOwner(f *os.File, like fs.FileInfo) {
+	if st, ok := like.Sys().(*syscall.Stat_t); ok && f.Chown(int(st.Uid), int(st.Gid)) != nil {
+		_ = f.Chown(-1, int(st.Gid))
+	}
+}

@@ -1,0 +1,155 @@
+// Package edit runs `archc slim` and `archc repair` on what people have: files, wheels, folders and environments. A survey
+// finds the files, patch edits each, and a second survey says whether the targets are served.
+package edit
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"archc/archdb"
+	"archc/archdb/files"
+	"archc/archdb/list"
+	"archc/cmd/archc/internal/patch"
+	"archc/cmd/archc/internal/setup"
+	"archc/cmd/archc/internal/survey"
+	"archc/compiler"
+	"archc/compiler/record"
+	"archc/compiler/slots"
+	"archc/compiler/verify"
+	"archc/plugins/python"
+)
+
+// Request says what to edit, and where the results go.
+type Request struct {
+	Command    patch.Command
+	Survey     survey.Request
+	Paths      []string
+	Python     *python.Env // nil if none is named
+	Output     string      // empty to replace the files
+	DryRun     bool
+	Compress   bool
+	RecordFile string
+	Progress   func(name string, total int, done func() int) (stop func()) // of a file's assemblies
+}
+
+// Change is what became of one file with device code.
+type Change struct {
+	Location       files.Location
+	Output         string // the file on disk that has the result, if that is another
+	IsEdited       bool   // or would be
+	Before, After  int64  // After is zero where a dry run cannot tell
+	Dropped, Added []archdb.Code
+	Repacked       int // images
+	Assembled      int // images
+	Whole          int // containers
+	Refusals       []patch.Refusal
+	Err            error // of reading or writing, which says nothing of the file
+}
+
+// Result is the answer.
+type Result struct {
+	Request
+	Changes   []Change
+	Wheels    []Change       // the sizes of those that were written
+	Unwritten []string       // the outputs of named files that were refused
+	Verdicts  *survey.Report // on the results, and after a dry run on the inputs
+	OK        bool           // the targets are served, or would be
+}
+
+// Failed counts the files that could not be read or written.
+func (r *Result) Failed() int {
+	return len(list.Filter(r.Changes, func(c Change) bool { return c.Err != nil }))
+}
+
+type editor struct {
+	*Result
+	ctx        context.Context
+	scratch    string // a temporary folder
+	budget     func() *slots.Budget
+	assemblers func() []patch.Assembler
+	owners     python.Above
+	written    []written      // to keep hard links together
+	entries    []record.Entry // for the file in hand
+}
+
+// Run edits every file that it can. An error says that the request is wrong, or that the work was interrupted.
+func Run(ctx context.Context, req Request) (*Result, error) {
+	roots, err := rootsOf(req)
+	if err != nil {
+		return nil, err
+	}
+	e := &editor{Result: &Result{Request: req}, ctx: ctx}
+	e.budget = sync.OnceValue(func() *slots.Budget { return slots.Open(compiler.Capacity(req.Survey.Policy)) })
+	e.assemblers = sync.OnceValue(func() []patch.Assembler { return patch.Installed(req.Survey.Policy.NVCC, sitesOf(req.Python)...) })
+	if e.scratch, err = os.MkdirTemp("", "archc-edit-"); err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(e.scratch) }()
+
+	e.Survey.NoRepair = req.Command == patch.Repairing
+	first := e.Survey
+	first.Mend, first.NoRepair = req.DryRun, true
+	before := survey.Run(first)
+	jobs := e.jobsFor(before, roots)
+	for i := range roots {
+		if err := e.editRoot(&roots[i], list.Filter(jobs, func(j job) bool { return j.root == &roots[i] })); err != nil {
+			return nil, err
+		}
+		if roots[i].output != "" && !roots[i].isWritten && !req.DryRun {
+			e.Unwritten = append(e.Unwritten, roots[i].output)
+		}
+	}
+	slices.SortStableFunc(e.Changes, func(a, b Change) int { return strings.Compare(a.Location.String(), b.Location.String()) })
+	if req.DryRun {
+		e.Verdicts, e.OK = before, before.OK || e.wouldServe(before)
+	} else if e.Verdicts, err = e.surveyResults(roots); err == nil {
+		e.OK = e.Verdicts.OK && e.Unwritten == nil
+	}
+	e.OK = e.OK && e.Failed() == 0 && !slices.ContainsFunc(e.Changes, Change.isDamaged)
+	return e.Result, errors.Join(err, context.Cause(ctx))
+}
+
+func (c Change) isDamaged() bool {
+	return slices.ContainsFunc(c.Refusals, func(r patch.Refusal) bool { return r.Reason == patch.Damaged })
+}
+
+// sitesOf are where NVIDIA's wheels may have put a ptxas.
+func sitesOf(env *python.Env) []string {
+	if env == nil {
+		env = setup.DefaultPython()
+	}
+	if env == nil {
+		return nil
+	}
+	return env.Sites
+}
+
+func (e *editor) surveyResults(roots []root) (_ *survey.Report, err error) {
+	req := e.Survey
+	req.Arguments = slices.Clone(req.Arguments)
+	for i, r := range roots {
+		if r.isWritten {
+			req.Arguments[i] = survey.Paths(r.output)[0]
+		}
+	}
+	if e.RecordFile != "" {
+		if req.Record, err = record.Load(e.RecordFile); err != nil {
+			return nil, err
+		}
+	}
+	return survey.Run(req), nil
+}
+
+// wouldServe reports whether the repairs that a dry run planned would mend all that fails.
+func (e *editor) wouldServe(r *survey.Report) bool {
+	return e.Command == patch.Repairing && r.Unserved == nil && list.Every(r.Files, func(f *survey.File) bool {
+		c, _ := list.Find(e.Changes, func(c Change) bool { return c.Location.String() == f.Location.String() })
+		return f.OK || c.IsEdited && c.Refusals == nil && list.Every(f.Findings, func(x verify.Finding) bool {
+			return x.Verdict.Compare(verify.Exempt) <= 0 || survey.IsMendable(x)
+		})
+	})
+}
