@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -98,5 +99,23 @@ func TestPackagesThatCompileAtRunTime(t *testing.T) {
 	r := s.try("cp $DEV_OPENMM/lib/plugins/libOpenMMCUDA.so .; archc verify --target a100 libOpenMMCUDA.so")
 	if r.status != 1 || !strings.Contains(r.stdout, "at run time") || strings.Contains(r.stdout, "CUDA turned on") {
 		t.Errorf("alone: %+v", r)
+	}
+}
+
+func TestPackagesRepaired(t *testing.T) {
+	for target, added := range map[string]string{"a10@535": "[]", "a100@535": "[sm_80 sm_89]"} {
+		t.Run(target, func(t *testing.T) {
+			s := newSandbox(t, "DEV_TOOLS")
+			args := "--target " + target + " "
+			before, _ := s.verdicts(args + "$DEV_LLAMA")
+			r := decode[report.Edits](t, s.run("archc repair --json "+args+"$DEV_LLAMA -o repaired"))
+			after, status := s.verdicts("--deep " + args + "repaired")
+			if !strings.Contains(before[0], " fail:") || status != 0 || !strings.HasSuffix(after[0], " native") || fmt.Sprint(r.Edits[0].Added) != added {
+				t.Errorf("from %v to %v, by %+v", before, after, r.Edits)
+			}
+			if len(witness(t, filepath.Join(s.dir, r.Edits[0].Output))) != len(witness(t, r.Edits[0].Path))+r.Edits[0].Assembled {
+				t.Error("cuobjdump counts other images")
+			}
+		})
 	}
 }

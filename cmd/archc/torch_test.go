@@ -4,9 +4,14 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"archc/archdb/list"
+	"archc/cmd/archc/internal/report"
+	"archc/cmd/archc/internal/survey"
 )
 
 func TestTorchScripts(t *testing.T) {
@@ -67,4 +72,37 @@ func TestTorchReadme(t *testing.T) {
 	s.replay(enter, strings.ReplaceAll(blocks(section("README.md", "If you have the error now"), "console")[0], " /src/", " "+s.dir+"/src/"))
 	s.run(enter + "test $(command -v archc) = $PWD/venv/bin/archc; archc doctor; python -c 'import torch, visionops; torch.ops.visionops.nms'")
 	s.replay(enter+s.copySample(), blocks(section("README.md", "Build with pip"), "console")[0])
+}
+
+// TestTorchSlimmed imports PyTorch with its library slimmed, and holds what then registers against the original's.
+func TestTorchSlimmed(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TORCH")
+	s.run(`gcc -shared -fPIC $TESTDATA/edit/registration.c -ldl -o registration.so
+		archc slim --target h100 --ptx none $DEV_TORCH/lib/libtorch_cuda.so -o slim/`)
+	if size, was := s.size("slim/libtorch_cuda.so"), must(os.Stat(tool(t, "DEV_TORCH")+"/lib/libtorch_cuda.so")).Size(); size > was/6 {
+		t.Errorf("it has %d of its %d bytes", size, was)
+	}
+	// A library that is preloaded stands for any other of its name.
+	maps := s.run(`REGISTERED=$PWD/registered.fatbin LD_LIBRARY_PATH=$DEV_TORCH/lib LD_PRELOAD="$PWD/registration.so $PWD/slim/libtorch_cuda.so" python -c '
+import torch
+assert torch.ones(3).sum() == 3 and torch._C._dispatch_has_kernel_for_dispatch_key("aten::add.Tensor", "CUDA")
+print(open("/proc/self/maps").read())'`)
+	if strings.Count(maps, "/libtorch_cuda.so") != strings.Count(maps, "/slim/libtorch_cuda.so") {
+		t.Fatal("the original was loaded too")
+	}
+	// Each container is known by the sizes of its images for an H100.
+	containers := func(path string) map[string]int {
+		counts := map[string]int{}
+		for _, c := range decode[report.Inventory](t, s.run("archc inspect --json "+path)).Files[0].Containers {
+			counts[fmt.Sprint(list.Filter(c.Images, func(img survey.ImageInventory) bool { return strings.HasPrefix(img.Name, "sm_90") }))]++
+		}
+		return counts
+	}
+	registered := containers("registered.fatbin")
+	for container, n := range containers("$DEV_TORCH/lib/libtorch_cuda.so") {
+		if registered[container] < n {
+			t.Errorf("%s does not register", container)
+		}
+	}
 }
