@@ -66,7 +66,7 @@ func TestDriversUnderCompat(t *testing.T) {
 const pretendH100 = `#!/bin/sh
 test $# = 0 && echo "9.0 12.9 Pretend H100" && exit
 case $(basename "$1" .so) in
-  sm_90 | sm_90a | lz4 | zstd | linked | $ALSO) exit 0 ;;
+  sm_90 | sm_90a | lz4 | zstd | linked | slimmed* | repacked | repaired | relinked | $ALSO) exit 0 ;;
   compute_89 | compute_90 | compute_90a | old-ptx | unlinked) test -z "$CUDA_DISABLE_PTX_JIT" && exit 0 ;;
 esac
 echo "no kernel image"
@@ -91,10 +91,14 @@ func TestDriversKit(t *testing.T) {
 	s.run(`cd kit; for probe in probes/*; do (LD_LIBRARY_PATH=lib ./launch $probe || true) | grep 'driver version is insufficient'; done
 		for ops in ops/*; do (LD_LIBRARY_PATH=lib:$ops $ops/visionops_check || true) | grep 'no GPU'; done`)
 
+	if edited := s.run("archc inspect kit/probes | grep -c 'edited by'"); edited != "6\n" {
+		t.Errorf("the probes have had %s edits", edited)
+	}
+
 	s.write("kit/launch", pretendH100)
 	s.write("kit/ops/plain/visionops_check", "#!/bin/sh\nexit 1\n")
 	s.write("kit/ops/archc/visionops_check", "#!/bin/sh\n")
-	if out := s.run("ALSO=none kit/check"); strings.Count(out, "agrees") < 24 || strings.Contains(out, "no claim") {
+	if out := s.run("ALSO=none kit/check"); strings.Count(out, "agrees") < 29 || strings.Contains(out, "no claim") {
 		t.Error(out)
 	}
 	if r := s.try("ALSO=hollow kit/check"); r.status != 1 || !regexp.MustCompile(`a hollow kernel .* partial +ran +FALSE ALARM`).MatchString(r.stdout) {

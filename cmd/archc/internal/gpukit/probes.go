@@ -19,6 +19,7 @@ type Probe struct {
 	Image archdb.Code // that single image
 	Built Toolkit
 	Flags []string
+	Edits [][]string // the arguments of archc for each edit that follows
 }
 
 // Toolkit is which of the project's toolkits builds a probe.
@@ -61,6 +62,9 @@ func Probes() []Probe {
 	firstSASS, firstPTX := gencode(usual[0].As(archdb.SASS)), gencode(usual[0].As(archdb.PTX))
 	all := append(everySASS(usual[1:]), firstSASS) // nvcc takes the host side from the last, which has to be the whole one
 	with := func(flags []string, more ...string) []string { return slices.Concat(flags, more) }
+	targets := "--target=" + text.List(usual)
+	repair, slim := []string{"repair", targets}, []string{"slim", targets, "--ptx=none", "--compress"}
+	slimWithZstd, repack := with(slim, "--driver=575"), []string{"repair", "--target=" + usual[0].String() + "@535"}
 	return append(singleImages(), []Probe{
 		{Name: "old-ptx", Rule: "PTX of CUDA 12.0", Built: Oldest, Flags: []string{firstPTX}},
 		{Name: "new-ptx", Rule: "PTX of CUDA 13.2", Built: Newest, Flags: []string{gencode(Newest.Architectures()[0].As(archdb.PTX))}},
@@ -72,6 +76,11 @@ func Probes() []Probe {
 		{Name: "hollow", Rule: "a hollow kernel", Built: Usual, Flags: with(all, firstPTX, "-DHOLLOW")},
 		{Name: "linked", Rule: "relocatable, linked for this GPU", Built: Usual, Flags: with(all, "-rdc=true")},
 		{Name: "unlinked", Rule: "relocatable, with only PTX for it", Built: Usual, Flags: []string{firstSASS, firstPTX, "-rdc=true"}},
+		{Name: "slimmed", Rule: "slimmed, with archc's LZ4", Built: Usual, Flags: with(all, firstPTX), Edits: [][]string{slim}},
+		{Name: "slimmed-zstd", Rule: "slimmed, with archc's zstd", Built: Usual, Flags: with(all, firstPTX), Edits: [][]string{slimWithZstd}},
+		{Name: "repacked", Rule: "repacked from zstd", Built: Usual, Flags: with(all, "-Xfatbin=-compress-all", "-compress-mode=size"), Edits: [][]string{repack}},
+		{Name: "repaired", Rule: "repaired from PTX", Built: Usual, Flags: []string{firstPTX}, Edits: [][]string{repair}},
+		{Name: "relinked", Rule: "repaired by a device link, and slimmed", Built: Usual, Flags: []string{firstSASS, firstPTX, "-rdc=true"}, Edits: [][]string{repair, slim}},
 	}...)
 }
 

@@ -113,7 +113,14 @@ func portable(toolkit gpukit.Toolkit) []string {
 }
 
 func (k kit) addProbe(p gpukit.Probe) error {
-	return run(nil, slices.Concat([]string{in(p.Built, "bin/nvcc"), "-shared", "testdata/gpu-kit/probe.cu", "-o", k.path(p.File())}, portable(p.Built), p.Flags)...)
+	nvcc := in(p.Built, "bin/nvcc")
+	err := run(nil, slices.Concat([]string{nvcc, "-shared", "testdata/gpu-kit/probe.cu", "-o", k.path(p.File())}, portable(p.Built), p.Flags)...)
+	for _, edit := range p.Edits {
+		if err == nil {
+			err = run([]string{"ARCHC_POLICY=/dev/null", "ARCHC_NVCC=" + nvcc}, slices.Concat([]string{k.path("archc")}, edit, []string{"--in-place", k.path(p.File())})...)
+		}
+	}
+	return err
 }
 
 func (k kit) addOps(ops gpukit.Ops, cache string) error {
