@@ -56,6 +56,13 @@ func TestReadme(t *testing.T) {
 	s.replay(enter, blocks(section("docs/shim.md", "See what it does"), "console")[0])
 }
 
+func TestManualOnEditing(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.run("nvcc -shared -Xcompiler -fPIC $TESTDATA/edit/first.cu -o libops.so" + gencodes("90") + " -gencode arch=compute_75,code=[sm_75,compute_75]")
+	s.replay("", blocks(string(must(os.ReadFile("../../docs/editing.md"))), "console")[0])
+}
+
 var withoutPunctuation = strings.NewReplacer("'", "", ".", "", "`", "") // as in a heading's anchor
 
 // runByOtherTests are the pages whose commands need more than a small project.
@@ -114,7 +121,8 @@ func TestRecipes(t *testing.T) {
 		"llama.cpp": "KIND=SHARED; " + cmakeProject,
 		"cargo": `PATH=$PATH:$DEV_RUST/bin; cargo init -q --vcs none --name k; cp $TESTDATA/sources/k.cu .
 			echo 'fn main() { std::process::Command::new("sh").args(["-c", "nvcc -ptx k.cu -arch=sm_$CUDA_COMPUTE_CAP -odir $OUT_DIR"]).status().unwrap(); }' >build.rs`,
-		"pip": pythonProject, "A Dockerfile": pythonProject, "Release wheels in CI": pythonProject,
+		"A smaller Docker image": pythonProject + "; archc run --target t4,h100 -- pip wheel --no-build-isolation -w wheels . >&2",
+		"pip":                    pythonProject, "A Dockerfile": pythonProject, "Release wheels in CI": pythonProject,
 		"CMake": "KIND=SHARED; " + cmakeProject, "A Jetson cross build": "KIND=STATIC; " + cmakeProject,
 	}
 	asShell := strings.NewReplacer("COPY ", ": ", "RUN ", "", "ENV ", "export ", "/opt/", "$PWD/opt/")
