@@ -81,9 +81,9 @@ func (f *File) Missing(c *Container) []Hollow {
 	return byName(missingOn)
 }
 
-// FallsShort reports whether the other images of a container show that one has a hollow or a missing kernel. It opens
+// LacksKernel reports whether the other images of a container show that a kernel is missing from one. It opens
 // those only as far as it must. Different containers of a file may be asked at once.
-func (f *File) FallsShort(c *Container, img *Image) (bool, error) {
+func (f *File) LacksKernel(c *Container, img *Image) (bool, error) {
 	contents, err := img.Contents()
 	if err != nil {
 		return false, err
@@ -99,8 +99,14 @@ func (f *File) FallsShort(c *Container, img *Image) (bool, error) {
 			return true, nil
 		}
 	}
+	return false, nil
+}
+
+// IsHollowIn reports whether one of the container's images has an empty kernel that has a body in another.
+func (c *Container) IsHollowIn(img *Image) bool {
+	contents, err := img.Contents()
 	isOwn := func(h Hollow) bool { return slices.Contains(h.On, img.Code) }
-	return slices.ContainsFunc(contents.Kernels, contents.isGap) && slices.ContainsFunc(c.Hollow(), isOwn), nil
+	return err == nil && slices.ContainsFunc(contents.Kernels, contents.isGap) && slices.ContainsFunc(c.Hollow(), isOwn)
 }
 
 func byName(on map[string][]archdb.Code) []Hollow {

@@ -29,6 +29,8 @@ type Input struct {
 	File *fatbin.File
 }
 
+func (in Input) library() archdb.Library { return archdb.FindLibrary(in.File.Soname, in.Name) }
+
 // Plan is what is to become of a file.
 type Plan struct {
 	Input

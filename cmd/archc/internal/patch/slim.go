@@ -65,8 +65,10 @@ func (p *Plan) staysWhole(c *fatbin.Container) (bool, error) {
 		case reason == verify.EmptyImage && !c.HoldsCode():
 		case verdict != verify.Native && verdict != verify.JIT:
 			return true, nil
+		case !p.library().Shipped && c.IsHollowIn(img): // a known library's makers chose theirs, so they weigh on no verdict
+			return true, nil
 		default:
-			if fallsShort, err := p.File.FallsShort(c, img); fallsShort || err != nil {
+			if lacks, err := p.File.LacksKernel(c, img); lacks || err != nil {
 				return true, err
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"slices"
 
-	"archc/archdb"
 	"archc/archdb/fix"
 	"archc/cmd/archc/internal/elfedit"
 	"archc/compiler/fatbin"
@@ -130,7 +129,7 @@ func unpackAlike(a, b *fatbin.Image) (bool, error) {
 
 // compareVerdicts lets no verdict get worse, and after slim none get better.
 func (p *Plan) compareVerdicts(f *fatbin.File) error {
-	options := verify.Options{Library: archdb.FindLibrary(p.File.Soname, p.Name), NameFew: true}
+	options := verify.Options{Library: p.library(), NameFew: true}
 	before, after := verify.Judge(p.File, p.Targets, options).Findings, verify.Judge(f, p.Targets, options).Findings
 	if len(before) != len(after) {
 		return notTheSame(errors.New("it has lost its device code"))
