@@ -20,7 +20,7 @@ type Edit struct {
 	Added   []archdb.Code `json:"added,omitempty"`
 }
 
-// editsOf returns none for a list that cannot be read, as no verdict depends on it.
+// editsOf returns none for a list that cannot be read: the file is then judged as if nobody had edited it.
 func editsOf(e *elf.File) (edits []Edit) {
 	const longest = 1 << 20
 	if s := e.Section(EditSection); s == nil || s.Flags&elf.SHF_COMPRESSED != 0 || json.NewDecoder(io.LimitReader(s.Open(), longest)).Decode(&edits) != nil {

@@ -12,11 +12,13 @@ import (
 
 	"archc/archdb"
 	"archc/archdb/files"
+	"archc/archdb/fix"
 	"archc/archdb/list"
 	"archc/cmd/archc/internal/patch"
 	"archc/cmd/archc/internal/setup"
 	"archc/cmd/archc/internal/survey"
 	"archc/compiler"
+	"archc/compiler/nvcc"
 	"archc/compiler/record"
 	"archc/compiler/slots"
 	"archc/compiler/verify"
@@ -82,17 +84,22 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if named := req.Survey.Policy.NVCC; named != "" && req.Command == patch.Repairing {
+		if _, err := nvcc.Find(named, nvcc.HomeFirst); err != nil {
+			return nil, err
+		}
+	}
 	e := &editor{Result: &Result{Request: req}, ctx: ctx}
 	e.budget = sync.OnceValue(func() *slots.Budget { return slots.Open(compiler.Capacity(req.Survey.Policy)) })
 	e.assemblers = sync.OnceValue(func() []patch.Assembler { return patch.Installed(req.Survey.Policy.NVCC, sitesOf(req.Python)...) })
 	if e.scratch, err = os.MkdirTemp("", "archc-edit-"); err != nil {
-		return nil, err
+		return nil, fix.Advise("set TMPDIR to a folder that you may write to").Errorf("no temporary folder can be made: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(e.scratch) }()
 
 	e.Survey.NoRepair = req.Command == patch.Repairing
 	first := e.Survey
-	first.Mend, first.NoRepair = req.DryRun, true
+	first.Mend, first.NoRepair, first.ToRepair = req.DryRun, true, req.Command == patch.Repairing
 	before := survey.Run(first)
 	jobs := e.jobsFor(before, roots)
 	for i := range roots {

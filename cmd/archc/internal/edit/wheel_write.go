@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 
 	"archc/archdb/fix"
@@ -36,6 +37,8 @@ func (e *editor) writeWheel(wheel *zip.Reader, listing *zip.File, edited map[str
 		return 0, err
 	}
 	w := zip.NewWriter(out)
+	const asTightAsZlib = 8 // as wheels are usually packed
+	w.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, asTightAsZlib) })
 	for _, zipped := range wheel.File {
 		if err := e.addMember(w, zipped, edited); err != nil {
 			return 0, err

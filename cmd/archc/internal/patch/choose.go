@@ -66,7 +66,7 @@ func (n need) refusal(installed []Assembler) Refusal {
 	case exists:
 		have := "none is installed"
 		if installed != nil {
-			have = "this machine has only that of CUDA " + text.Few(list.Distinct(text.Map(installed, func(a Assembler) string { return a.Version.String() })), 4)
+			have = "archc found only that of CUDA " + text.Few(list.Distinct(text.Map(installed, func(a Assembler) string { return a.Version.String() })), 4)
 		}
 		tools := "ptxas"
 		if n.links {
@@ -86,7 +86,7 @@ func install(v archdb.CUDA) fix.Fix {
 		return fix.Advise("install CUDA %s from developer.nvidia.com/cuda-toolkit-archive, and put its ptxas on PATH", v)
 	}
 	return fix.Fix{
-		Advice:  fmt.Sprintf("put the ptxas of CUDA %s on PATH, or install it where archc finds it", v),
+		Advice:  fmt.Sprintf("name the nvcc of CUDA %s with --nvcc; or name none, and install its ptxas", v),
 		Command: fix.Run("conda", "create", "--name", "ptxas-"+v.String(), "-c", "conda-forge", "cuda-nvcc-tools="+v.String()),
 	}
 }

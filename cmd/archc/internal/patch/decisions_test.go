@@ -74,7 +74,7 @@ func TestChooseAssembler(t *testing.T) {
 		{"a100@535", 1204, 804, false, "12.6"},
 		{"b200", 1200, 800, false, "12.8"},
 		{"h100", 1101, 701, false, "11.8"},
-		{"a100@535", 1209, 808, false, "takes the ptxas of CUDA 12.9, and this machine has only that of CUDA 10.2, 11.8, 12.0, 12.6 and 2 more"},
+		{"a100@535", 1209, 808, false, "takes the ptxas of CUDA 12.9, and archc found only that of CUDA 10.2, 11.8, 12.0, 12.6 and 2 more"},
 		{"a100", 1206, 805, true, "takes the ptxas and nvlink of CUDA 12.6"},
 		{"a10", 1002, 605, false, "no ptxas of CUDA 10 builds sm_86"},
 		{"t4@410", 1000, 604, false, "no ptxas of CUDA 10 reads its PTX 6.4 and makes sm_75 that t4@410 loads"},

@@ -97,9 +97,16 @@ func (r repairer) isEmbeddedAndMendable(c *fatbin.Container) bool {
 	})
 }
 
+// LacksSASS reports whether a repair would assemble any of a file's PTX.
+func LacksSASS(f *fatbin.File, targets []archdb.Target) bool {
+	return slices.ContainsFunc(inSections(f), func(c *fatbin.Container) bool {
+		return slices.ContainsFunc(targets, func(t archdb.Target) bool { _, lacks := ptxFor(f, c, t); return lacks })
+	})
+}
+
 // ptxFor returns the PTX that a target is left with in a container, if SASS from that would mend it.
-func (r repairer) ptxFor(c *fatbin.Container, t archdb.Target) (*fatbin.Image, bool) {
-	img, _, reason := verify.Load(r.File, c, t)
+func ptxFor(f *fatbin.File, c *fatbin.Container, t archdb.Target) (*fatbin.Image, bool) {
+	img, _, reason := verify.Load(f, c, t)
 	return img, Mends(reason) && img.Kind == archdb.PTX
 }
 
@@ -121,10 +128,10 @@ func withNextOfKin(targets []archdb.Target, codes []archdb.Code) []archdb.Target
 }
 
 func (r repairer) assemble(c *container) {
-	lacking := list.Filter(r.Targets, func(t archdb.Target) bool { _, lacks := r.ptxFor(c.was, t); return lacks })
+	lacking := list.Filter(r.Targets, func(t archdb.Target) bool { _, lacks := ptxFor(r.File, c.was, t); return lacks })
 	var planned []*assembly
 	for _, t := range withNextOfKin(lacking, c.was.Codes()) {
-		if ptx, lacks := r.ptxFor(c.was, t); lacks {
+		if ptx, lacks := ptxFor(r.File, c.was, t); lacks {
 			planned = append(planned, r.assemblyOf(t, false, ptx))
 		}
 	}

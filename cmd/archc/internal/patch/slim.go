@@ -28,10 +28,10 @@ func Slim(ctx context.Context, in Input, targets []archdb.Target, fallback polic
 			if err != nil {
 				return err
 			}
-			if staysWhole {
-				whole.Add(1)
-			} else {
+			if !staysWhole {
 				c.entries = list.Filter(c.entries, func(e *entry) bool { return slices.Contains(kept, e.image) })
+			} else if c.was.HoldsCode() {
+				whole.Add(1)
 			}
 		}
 		if compress {

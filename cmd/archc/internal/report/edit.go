@@ -82,8 +82,10 @@ func (p Printer) Edits(r *edit.Result) {
 		}
 	case r.Unwritten != nil:
 		p.line(cell{"not ok", red}, cell{text: ": " + unwritten})
+	case r.Failed() > 0:
+		p.line(cell{"not ok", red}, cell{text: ": " + text.Count(r.Failed(), "file") + " could not be read or written"})
 	default:
-		p.line(cell{"not ok", red}, cell{text: ": a file is damaged, or could not be written"})
+		p.line(cell{"not ok", red}, cell{text: ": a file is damaged"})
 	}
 }
 
@@ -124,7 +126,7 @@ func wordChange(c edit.Change) string {
 		words = append(words, "unchanged")
 	}
 	if c.Whole > 0 {
-		words = append(words, "kept "+text.Count(c.Whole, "container")+" whole, for a gap on a target")
+		words = append(words, "kept "+text.Count(c.Whole, "container")+" whole, for a gap that `archc verify --deep` shows")
 	}
 	return strings.Join(list.Filter(words, func(w string) bool { return w != "" }), "; ")
 }

@@ -11,6 +11,7 @@ import (
 	"archc/archdb/list"
 	"archc/archdb/text"
 	"archc/cmd/archc/internal/patch"
+	"archc/compiler/fatbin"
 	"archc/compiler/verify"
 	"archc/plugins/scan"
 )
@@ -25,6 +26,13 @@ func IsMendable(x verify.Finding) bool {
 	return patch.Mends(x.Reason) && list.Every(x.Gaps, func(g verify.Gap) bool {
 		return patch.Mends(g.Reason) || g.Verdict == verify.Exempt || g.Verdict == verify.JIT
 	})
+}
+
+// doubts reports whether a file has SASS from a repair, or is about to get some. Nobody wrote its kernels for that
+// architecture, so they may be hollow there.
+func (s *surveyor) doubts(f *fatbin.File) bool {
+	hasAdded := func(edit fatbin.Edit) bool { return edit.Added != nil }
+	return slices.ContainsFunc(f.Edits, hasAdded) || s.ToRepair && patch.LacksSASS(f, s.Policy.Targets)
 }
 
 // prospectsOf asks, while a file is open, on which targets a repair would work.

@@ -33,6 +33,7 @@ type Request struct {
 	Planned   bool                   // accept what the build could not have done better
 	Mend      bool                   // say where the other build that a fix asks for comes from
 	NoRepair  bool                   // and let that not be `archc repair`
+	ToRepair  bool                   // a repair follows, so the PTX that it would assemble has to be opened
 	Torch     python.Torch           // for files that have none beside them
 	Installed []*python.Distribution // beyond those that the scan meets
 	NeedCUDA  []string               // distributions that have to hold device code, beyond those that the database names
@@ -140,6 +141,9 @@ func (s *surveyor) options(it scan.Item) verify.Options {
 	o := verify.Options{
 		Library: it.Library(), Deep: s.Deep, Record: s.Record, Expect: s.Policy.Expect,
 		NameFew: s.NameFew, NameAll: s.NameAll || s.Policy.Rules.NameKernels(),
+	}
+	if !o.Library.Shipped && s.doubts(it.File) { // a hollow kernel in a known library weighs on no verdict
+		o.Deep = true
 	}
 	if s.Adjust != nil {
 		s.Adjust(it, &o)
