@@ -103,7 +103,7 @@ func TestPackagesThatCompileAtRunTime(t *testing.T) {
 }
 
 func TestPackagesRepaired(t *testing.T) {
-	for target, added := range map[string]string{"a10@535": "[]", "a100@535": "[sm_80 sm_89]"} {
+	for target, added := range map[string]string{"a10@535": "[]", "a100@535": "[sm_80]"} {
 		t.Run(target, func(t *testing.T) {
 			s := newSandbox(t, "DEV_TOOLS")
 			args := "--target " + target + " "
