@@ -102,7 +102,10 @@ var versionedLibrary = text.Pattern(`^(?:lib([a-z-]+?)(?:-[0-9a-f]{8})*\.so\.(\d
 // VersionOf reads the CUDA version in the file name of one of the toolkit's libraries, such as "cudart". It is the first
 // of its major if the name has no minor, and zero for a file of another library.
 func VersionOf(library, file string) CUDA {
-	m := versionedLibrary().FindStringSubmatch(strings.ToLower(file))
+	if file = strings.ToLower(file); !strings.Contains(file, library) { // which is far quicker than the pattern
+		return 0
+	}
+	m := versionedLibrary().FindStringSubmatch(file)
 	if m == nil || m[1]+m[4] != library {
 		return 0
 	}

@@ -42,14 +42,16 @@ func (j judge) byImages(c *fatbin.Container) (outcome, *fatbin.Image) {
 	}
 	has := func(match func(*fatbin.Image) bool) bool { return slices.ContainsFunc(c.Images, match) }
 	linkable := !j.file.Linked && has(func(img *fatbin.Image) bool { return img.Kind == archdb.LTO && img.LinksInto(t.Arch) })
-	holds := "it holds " + text.Few(text.Map(c.Images, (*fatbin.Image).Name), 16)
-	o := outcome{verdict: Fail, reason: NoImage, message: fmt.Sprintf("no image runs on %s; %s", t.Arch.Plain(), holds)}
+	var o outcome
 	ptx := best(c, archdb.PTX, t)
 	if ptx != nil {
-		o = j.load(c, ptx)
-		if o.runs() && !linkable {
+		if o = j.load(c, ptx); o.runs() && !linkable {
 			return o, ptx
 		}
+	}
+	holds := "it holds " + text.Few(text.Map(c.Images, (*fatbin.Image).Name), 16)
+	if ptx == nil {
+		o = outcome{verdict: Fail, reason: NoImage, message: fmt.Sprintf("no image runs on %s; %s", t.Arch.Plain(), holds)}
 	}
 	switch {
 	case linkable && o.reason != OldDriver:

@@ -83,7 +83,7 @@ func toolkitOf(f *fatbin.File) (newest archdb.CUDA) {
 
 // lacksOnlyLZ4 reports whether another compression would let some target run a container.
 func (r repairer) lacksOnlyLZ4(c container) bool {
-	return slices.ContainsFunc(r.Targets, func(t archdb.Target) bool {
+	return slices.ContainsFunc(list.Filter(r.Targets, archdb.Target.LacksZstd), func(t archdb.Target) bool {
 		_, _, reason := verify.Load(r.File, c.was, t)
 		return reason == verify.NeedsZstd && c.was.HoldsCode()
 	})

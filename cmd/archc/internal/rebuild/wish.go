@@ -73,7 +73,10 @@ func (w Wish) orRepair(other fix.Fix) fix.Fix {
 // For returns the wish behind a finding, on code with these images that a toolkit built. Either may be unknown.
 func For(x verify.Finding, holds []archdb.Code, builtWith archdb.CUDA, torch python.Torch, targets []archdb.Target) Wish {
 	w := Wish{On: []archdb.Target{x.Target}, Torch: torch, Or: x.NewerDriver(), Advice: x.Remedy.Advice, Targets: targets}
-	fitting := cmp.Or(archdb.ToolkitFor(targets), archdb.ToolkitFor(w.On))
+	fitting := archdb.ToolkitFor(targets)
+	if fitting == 0 {
+		fitting = archdb.ToolkitFor(w.On)
+	}
 	if builtWith == 0 && holds == nil && archdb.NewestToolkit().Builds(x.Target.Arch) == archdb.No && x.Target.Arch.Known() {
 		builtWith = archdb.NewestToolkit() // the likely reason to lack a GPU that CUDA has dropped
 	}
