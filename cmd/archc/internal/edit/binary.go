@@ -41,7 +41,7 @@ func (e *editor) tryBinary(c Change, bytes *io.SectionReader, create func() (*os
 		return c, err
 	}
 	c.Refusals, c.Whole = p.Refusals, p.Whole
-	isMade := p.Changes() && !(e.DryRun && p.Assembled() > 0)
+	isMade := p.Changes() && (!e.DryRun || p.Assembled() == 0)
 	if isMade {
 		w := &patch.Workshop{Folder: e.scratch, Budget: e.budget}
 		defer w.Close()

@@ -50,7 +50,7 @@ func rootsOf(req Request) ([]root, error) {
 
 func (r root) checkOutput(all, earlier []root) error {
 	out := realOfNew(r.output)
-	info, err := os.Stat(out)
+	info, _ := os.Stat(out)
 	entries, _ := os.ReadDir(out)
 	switch {
 	case slices.ContainsFunc(all, func(in root) bool { return in.real == out }):
@@ -59,7 +59,7 @@ func (r root) checkOutput(all, earlier []root) error {
 		return fix.Advise("name an output outside that folder").Errorf("the output %s lies inside an input", r.output)
 	case slices.ContainsFunc(earlier, func(other root) bool { return other.output == r.output }):
 		return fix.Advise("edit them one at a time").Errorf("two inputs would both be written to %s", r.output)
-	case err != nil:
+	case info == nil:
 		return nil
 	case r.isDir && (!info.IsDir() || len(entries) > 0):
 		return fix.Advise("name a new or an empty folder").Errorf("the output %s is there already", r.output)

@@ -43,7 +43,8 @@ func planRepair(in Input, targets []archdb.Target, assemblers func() []Assembler
 	objects := list.Filter(r.containers, func(c container) bool { return c.was.Relocatable })
 	isLinked := slices.ContainsFunc(objects, func(c container) bool { return c.was.HoldsCode() })
 	for i := range r.containers {
-		if c := &r.containers[i]; !c.was.Relocatable && !(c.was.DeviceLinked && isLinked) && c.was.HoldsCode() {
+		c := &r.containers[i]
+		if isOfLink := c.was.Relocatable || c.was.DeviceLinked && isLinked; !isOfLink && c.was.HoldsCode() {
 			r.assemble(c)
 		}
 	}

@@ -126,7 +126,7 @@ func wordChange(c edit.Change) string {
 		words = append(words, "unchanged")
 	}
 	if c.Whole > 0 {
-		words = append(words, "kept "+text.Count(c.Whole, "container")+" whole, for a gap that `archc verify --deep` shows")
+		words = append(words, "kept "+text.Count(c.Whole, "container")+" whole, for want of complete code for a target")
 	}
 	return strings.Join(list.Filter(words, func(w string) bool { return w != "" }), "; ")
 }
