@@ -111,3 +111,17 @@ exit $status
 		t.Errorf("a compile alone got %s threads, want 3", log[0])
 	}
 }
+
+// cicc can deadlock in its handler for SIGTERM, and a killed shim cannot follow that up.
+func TestStepThatIsDeafEndsWithAKilledShim(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.write("deaf/g++", strings.Replace(stallingCompiler, "sleep", "exec sleep", 1))
+	cmd := s.start("export ARCHC_TARGETS=t4 ARCHC_JOBS=2; exec archc nvcc -ccbin deaf/g++ -c $TESTDATA/sources/k.cu")
+	waitFor(t, "the host compile", func() bool { return s.try("test -e stalled").status == 0 })
+	if err := cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Wait() // it was killed
+	waitFor(t, "the step to end", func() bool { return running(s.dir) == nil })
+}

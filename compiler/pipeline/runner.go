@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"time"
 
 	"archc/compiler/frontend"
@@ -32,7 +31,7 @@ type thisMachine struct{}
 
 func (thisMachine) Run(ctx context.Context, c Call) (process.Status, process.Usage, error) {
 	// The shell only finds the program, as it does for nvcc: along the plan's PATH, which is not this process's.
-	cmd := exec.Command("/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, c.Step.Args...)...)
+	cmd := process.Disposable("/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, c.Step.Args...)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = c.Env, c.Stdout, c.Stderr
 	return process.Measure(ctx, cmd, time.Second, c.Holds)
 }

@@ -26,7 +26,17 @@ var becomeReaper = sync.OnceFunc(func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBRE
 // process is killed outright.
 func adopt(cmd *exec.Cmd) {
 	becomeReaper()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	}
+}
+
+// Disposable is exec.Command for a tool with nothing to clean up, which dies at once if this process is killed
+// outright. Asking would not do: cicc can deadlock in its handler for SIGTERM.
+func Disposable(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return cmd
 }
 
 // raise dies of a signal, where Go would do so without printing its stacks.

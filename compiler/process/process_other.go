@@ -17,6 +17,9 @@ func Exec(string, []string, []string) error { return errors.ErrUnsupported }
 // Stopped reports whether a process is suspended, as by Ctrl-Z.
 func Stopped(int) bool { return false }
 
+// Disposable is exec.Command for a tool with nothing to clean up.
+func Disposable(name string, args ...string) *exec.Cmd { return exec.Command(name, args...) }
+
 func adopt(*exec.Cmd)                    {}
 func raise(syscall.Signal)               {}
 func fromTerminal(syscall.Signal) bool   { return false }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -150,7 +149,7 @@ func (a *assembly) make(ctx context.Context, parent string, lease *slots.Lease) 
 
 func runTool(ctx context.Context, folder string, lease *slots.Lease, args []string) error {
 	var said bytes.Buffer
-	cmd := exec.Command(args[0], args[1:]...)
+	cmd := process.Disposable(args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = folder, &said, &said
 	status, _, err := process.Measure(ctx, cmd, time.Second, lease.Grow)
 	switch {
