@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -55,12 +56,17 @@ func (s *sandbox) sameAsNVCC(mode, line, want string) {
 	if did != want {
 		s.t.Errorf("got %q, want %q", did, want)
 	}
-	if plain.status != r.status || strings.Join(said, "") != plain.stderr {
+	if plain.status != r.status || withoutTemporaryNames(strings.Join(said, "")) != withoutTemporaryNames(plain.stderr) {
 		s.t.Errorf("nvcc ends with %d:\n%s\nand archc with %d:\n%s", plain.status, plain.stderr, r.status, r.stderr)
 	}
 	if got := made(); got != wanted || (plain.status == 0) == (got == "") {
 		s.t.Errorf("%s made\n%.300s\nand nvcc\n%.300s", line, got, wanted)
 	}
+}
+
+// withoutTemporaryNames takes out of a message what differs between any two runs of nvcc.
+func withoutTemporaryNames(message string) string {
+	return regexp.MustCompile(`\S*tmpxft_[0-9a-f]{8}`).ReplaceAllString(message, "")
 }
 
 // TestFastCorpus has the quick sources, and TestToolkitsFastCorpus the others.

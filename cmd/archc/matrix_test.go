@@ -67,9 +67,13 @@ func TestToolkitsMax(t *testing.T) {
 			if toolkit == "DEV_CUDA_12_0" && strings.Contains(source, "-frandom-seed") {
 				continue // it lacks the flag, so two of its runs differ
 			}
+			newest := "90"
+			if toolkit == "DEV_CUDA_12_0" && strings.Contains(source, "-lineinfo") {
+				newest = "89" // its ptxas crashes on this source for sm_90, under plain nvcc too
+			}
 			t.Run(toolkit+"/"+source, func(t *testing.T) {
 				t.Parallel()
-				testMax(t, toolkit, source, "75", "80", "90")
+				testMax(t, toolkit, source, "75", "80", newest)
 			})
 		}
 	}
