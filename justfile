@@ -73,6 +73,6 @@ dist folder="dist":
 lint:
     gofmt -l . | (! grep .)
     go build ./...
-    for os in darwin windows; do GOOS=$os go build -trimpath -o /dev/null ./cmd/archc; done
+    for os in darwin windows; do GOOS=$os go build -gcflags='all=-N -l' -o /dev/null ./cmd/archc; done
     go vet -tags torch,toolkits,load,cluster,published ./...
     golangci-lint run

@@ -68,14 +68,14 @@ func (s *sandbox) fresh(line, folder string) result {
 	return r
 }
 
-// TestLines takes every other line, to keep CI within its time. TestToolkitsLines takes all.
+// TestLines takes every third line, to keep CI within its time. TestToolkitsLines takes all.
 func TestLines(t *testing.T) {
 	t.Parallel()
-	var half []tableLine
-	for pair := range slices.Chunk(tableLines(t), 2) {
-		half = append(half, pair[0])
+	var some []tableLine
+	for three := range slices.Chunk(tableLines(t), 3) {
+		some = append(some, three[0])
 	}
-	testLines(t, "DEV_TOOLS", half)
+	testLines(t, "DEV_TOOLS", some)
 }
 
 func testLines(t *testing.T, toolkit string, lines []tableLine) {

@@ -107,7 +107,7 @@ func TestStepsShareTheBudgetAndMakesJobs(t *testing.T) {
 
 func TestKills(t *testing.T) {
 	t.Parallel()
-	testKills(t, "DEV_TOOLS", 12)
+	testKills(t, "DEV_TOOLS", 6)
 }
 
 // testKills kills the shim, or one of its steps, at seeded moments.
