@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -75,7 +76,11 @@ exit 1
 
 func TestDriversKit(t *testing.T) {
 	s := newSandbox(t, "DEV_TOOLS")
-	runIn(t, "../..", "go", "run", "./cmd/archc/internal/gpukit/make", filepath.Join(s.dir, "kit"))
+	makeKit := exec.Command("go", "run", "archc/cmd/archc/internal/gpukit/make", filepath.Join(s.dir, "kit"))
+	makeKit.Dir = "../.."
+	if said, err := makeKit.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", makeKit, err, said)
+	}
 	if size := must(strconv.Atoi(strings.Fields(s.run("du -sb kit"))[0])); size >= 30e6 {
 		t.Errorf("the kit has %d bytes", size)
 	}

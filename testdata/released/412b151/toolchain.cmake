@@ -1,0 +1,41 @@
+# Written by archc: makes CMake compile CUDA through its shim. Needs CMake 3.10.
+# -DARCHC_CHAINLOAD_TOOLCHAIN_FILE=FILE loads a toolchain file of your own first.
+set(_archc_home "@WORK@/mirror")
+set(_archc_chain "")
+
+if(ARCHC_CHAINLOAD_TOOLCHAIN_FILE)
+  get_filename_component(_archc_chain "${ARCHC_CHAINLOAD_TOOLCHAIN_FILE}" ABSOLUTE BASE_DIR "${CMAKE_BINARY_DIR}")
+  if(NOT EXISTS "${_archc_chain}")
+    get_filename_component(_archc_chain "${ARCHC_CHAINLOAD_TOOLCHAIN_FILE}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
+  endif()
+  set(ARCHC_CHAINLOAD_TOOLCHAIN_FILE "${_archc_chain}" CACHE FILEPATH "The toolchain file that archc's loads" FORCE)
+endif()
+if(_archc_chain)
+  include("${_archc_chain}")
+endif()
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ARCHC_CHAINLOAD_TOOLCHAIN_FILE ARCHC_HOME)
+
+# archc is asked once for each toolchain file that a folder is given. It wraps the nvcc that the user's own
+# settings name, if they do, and hands new targets to a folder whose compiler CMake has already fixed.
+get_property(_archc_trying GLOBAL PROPERTY IN_TRY_COMPILE)
+if(NOT _archc_trying AND NOT "${ARCHC_TOOLCHAIN}" STREQUAL "${CMAKE_TOOLCHAIN_FILE}|${_archc_home}")
+  execute_process(
+    COMMAND "${_archc_home}/archc/archc" cmake-folder "--folder=${CMAKE_BINARY_DIR}"
+      "--toolchain=${CMAKE_TOOLCHAIN_FILE}" "--compiler=${CMAKE_CUDA_COMPILER}"
+    RESULT_VARIABLE _archc_status OUTPUT_VARIABLE _archc_answer OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT _archc_status EQUAL 0)
+    message(FATAL_ERROR "archc cannot set up this build folder (${_archc_status})")
+  endif()
+  set(ARCHC_HOME "${_archc_answer}" CACHE INTERNAL "")
+  set(ARCHC_TOOLCHAIN "${CMAKE_TOOLCHAIN_FILE}|${_archc_home}" CACHE INTERNAL "")
+endif()
+if(ARCHC_HOME)
+  set(_archc_home "${ARCHC_HOME}")
+endif()
+
+set(CMAKE_CUDA_COMPILER "${_archc_home}/bin/nvcc")
+set(CMAKE_CUDA_COMPILER "${_archc_home}/bin/nvcc" CACHE FILEPATH "archc's shim" FORCE)
+# For projects that use FindCUDA.
+set(CUDA_TOOLKIT_ROOT_DIR "${_archc_home}" CACHE PATH "archc's mirror of the toolkit")
+set(CUDA_TOOLKIT_ROOT_DIR_INTERNAL "${CUDA_TOOLKIT_ROOT_DIR}" CACHE INTERNAL "")
+set(CUDA_NVCC_EXECUTABLE "${_archc_home}/bin/nvcc" CACHE FILEPATH "archc's shim" FORCE)
