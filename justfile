@@ -31,43 +31,43 @@ test *what:
 
 # Run the tests against real PyTorch (about 12 GB).
 test-torch *flags:
-    go test -timeout 30m -tags torch -run Torch "$@" ./cmd/archc
+    go test -timeout 30m -tags torch -run Torch "$@" ./internal/e2e
 
 # Run the shim's tests on every toolkit.
 test-toolkits *flags:
-    go test -timeout 90m -tags toolkits -run Toolkits "$@" ./cmd/archc
+    go test -timeout 90m -tags toolkits -run Toolkits "$@" ./internal/e2e
 
 # Run 200 shims under a budget of two CPUs.
 test-load *flags:
-    go test -count 1 -v -tags load -run TestLoad "$@" ./cmd/archc
+    go test -count 1 -v -tags load -run TestLoad "$@" ./internal/e2e
 
 # Start a Slurm cluster of two nodes on this machine, build through it, and stop it. It needs root, and Slurm from the system's packages.
 test-cluster *flags:
-    go test -timeout 30m -count 1 -v -tags cluster -run TestCluster "$@" ./cmd/archc
+    go test -timeout 30m -count 1 -v -tags cluster -run TestCluster "$@" ./internal/e2e
 
 # Verify published packages whose right answers are known (about 10 GB).
 test-packages *flags:
-    go test -timeout 30m -count 1 -tags published -run TestPackages "$@" ./cmd/archc
+    go test -timeout 30m -count 1 -tags published -run TestPackages "$@" ./internal/e2e
 
 # Run doctor on real environments of JAX and CuPy, and on an extension for another PyTorch (about 20 GB).
 test-doctor *flags:
-    go test -timeout 30m -count 1 -tags published -run TestDoctor "$@" ./cmd/archc
+    go test -timeout 30m -count 1 -tags published -run TestDoctor "$@" ./internal/e2e
 
 # Hold the PTX table against real drivers' libraries, and try the GPU kit as far as one can without a GPU.
 test-drivers *flags:
-    go test -timeout 30m -count 1 -v -tags published -run TestDrivers "$@" ./cmd/archc
+    go test -timeout 30m -count 1 -v -tags published -run TestDrivers "$@" ./internal/e2e
 
 # Make a folder that holds archc's verdicts against real launches, on a machine that has only a driver.
 gpu-kit folder="dist/gpu-kit":
-    @go run ./cmd/archc/internal/gpukit/make "$1"
+    @go run ./cmd/gpukit "$1"
 
 # Measure archc beside its peers; an argument picks benchmarks by name.
 bench pattern=".":
-    go test -timeout 240m -tags torch -run '^$' -bench "$1" -benchtime 1x ./cmd/archc
+    go test -timeout 240m -tags torch -run '^$' -bench "$1" -benchtime 1x ./internal/e2e
 
 # Make the release's binaries, archives, wheels and checksums.
 dist folder="dist":
-    @go run ./cmd/archc/internal/dist "$1"
+    @go run ./cmd/dist "$1"
 
 # Check formatting, types and style.
 lint:

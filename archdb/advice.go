@@ -3,7 +3,7 @@ package archdb
 import (
 	"slices"
 
-	"archc/archdb/list"
+	"archc/internal/list"
 )
 
 // prefer narrows a list to the items that have a quality, if any has it.

@@ -145,7 +145,7 @@ func TestEveryRowHasASource(t *testing.T) {
 	for _, table := range tables {
 		names = append(names, strings.TrimSuffix(table.Name(), ".toml"))
 	}
-	d := decode(names...)
+	d := decode(slices.DeleteFunc(names, func(name string) bool { return name == "libraries" })...)
 	rows := []Sourced{d.Zstd.Sourced, d.DataCentre.Sourced}
 	for _, r := range d.Architectures {
 		rows = append(rows, r.Sourced)

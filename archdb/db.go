@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"sync"
 
-	"archc/archdb/list"
-
 	"github.com/BurntSushi/toml"
+
+	"archc/internal/list"
 )
 
 //go:embed data/*.toml

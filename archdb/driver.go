@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/fix"
+	"archc/internal/fix"
 )
 
 // Driver is what is known of a machine's driver. The zero value is "none named".

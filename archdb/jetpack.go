@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/fix"
+	"archc/internal/fix"
 )
 
 // JetPack is a row of data/jetpacks.toml.

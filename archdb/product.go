@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // CPU is a host processor, named as uname does.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"archc/archdb/list"
+	"archc/internal/list"
 )
 
 // Fit is an answer that the facts may not settle. A better answer compares greater.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // Library is what is known of a library that users install and do not build.

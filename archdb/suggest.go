@@ -7,8 +7,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // suggest returns what an unknown name, squashed and without its brand, was meant to be. A GPU that archc lacks looks

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"archc/archdb/fix"
-	"archc/archdb/text"
+	"archc/internal/fix"
+	"archc/internal/text"
 )
 
 // Target is a GPU and its driver.

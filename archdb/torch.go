@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // TorchRelease is a release of PyTorch, as 100*major+minor. Zero means not known.

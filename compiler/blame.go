@@ -7,13 +7,13 @@ import (
 	"sort"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
-	"archc/compiler/process"
 	"archc/compiler/rewrite"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/text"
 )
 
 // finding is what an inquiry into a failed line comes to: a plan that would build, or else how to end.

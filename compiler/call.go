@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"time"
 
-	"archc/archdb/files"
 	"archc/compiler/nvcc"
-	"archc/compiler/process"
+	"archc/internal/files"
+	"archc/internal/process"
 )
 
 // command prepares a call of the real nvcc, which may put its temporary files under scratch if that is given.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 
-	"archc/compiler/launcher"
+	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
-	"archc/compiler/process"
+	"archc/internal/process"
 )
 
 // answerCcache preprocesses for a ccache in front of the shim, and adds what its key would otherwise miss.
@@ -31,7 +31,7 @@ func (s *Shim) answerCcache(ctx context.Context, line *nvcc.Line) (process.Statu
 		defer func() { _ = out.Close() }()
 	}
 	plan := s.Fingerprint() + comparisonKey(plans[0].Comparison)
-	if _, err := out.WriteString(launcher.Evidence(plan, append(nvcc.Prerequisites(rules.String()), s.Policy.File))); err != nil {
+	if _, err := out.WriteString(ccache.Evidence(plan, append(nvcc.Prerequisites(rules.String()), s.Policy.File))); err != nil {
 		return statusBroken, err
 	}
 	return process.Status{}, nil

@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/compiler/fatbin"
 	"archc/compiler/nvcc"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/fatbin"
+	"archc/internal/fix"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // check reads what nvcc wrote, fails if an image that the plan promised is missing, and records each

@@ -5,13 +5,13 @@ import (
 	"context"
 	"os"
 
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/host"
-	"archc/archdb/policy"
-	"archc/compiler/internal/slurm"
+	"archc/compiler/budget"
 	"archc/compiler/pipeline"
-	"archc/compiler/slots"
+	"archc/compiler/slurm"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/host"
+	"archc/internal/policy"
 )
 
 // CheckRemote fails if the policy names a cluster that cannot run this build's steps.
@@ -27,10 +27,10 @@ func (s *Shim) CheckRemote(ctx context.Context) error {
 }
 
 // RemoteCapacity is the budget of the policy's cluster, or nothing if it has none.
-func RemoteCapacity(p *policy.Policy) slots.Share {
+func RemoteCapacity(p *policy.Policy) budget.Share {
 	a, terms, ok := allocation(p)
 	if !ok {
-		return slots.Share{}
+		return budget.Share{}
 	}
 	return capacityOf(a, terms, p)
 }
@@ -45,9 +45,9 @@ func allocation(p *policy.Policy) (slurm.Allocation, slurm.Terms, bool) {
 }
 
 // capacityOf takes the nodes to have this machine's memory, where Slurm does not count theirs.
-func capacityOf(a slurm.Allocation, terms slurm.Terms, p *policy.Policy) slots.Share {
+func capacityOf(a slurm.Allocation, terms slurm.Terms, p *policy.Policy) budget.Share {
 	cpus, memory := terms.Capacity.CPUs, cmp.Or(terms.Capacity.Memory, host.ReadLimits().Memory*int64(a.Nodes()))
-	return slots.Share{CPUs: min(cpus, cmp.Or(p.Jobs, cpus)), Memory: usable(memory, p)}
+	return budget.Share{CPUs: min(cpus, cmp.Or(p.Jobs, cpus)), Memory: usable(memory, p)}
 }
 
 // cluster returns where the heavy steps go, or nil.

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/text"
 	"archc/compiler/loss"
 	"archc/compiler/pipeline"
 	"archc/compiler/rewrite"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // remedy is what becomes of kernels that lose their work on an added architecture.

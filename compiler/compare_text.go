@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/archdb/files"
 	"archc/compiler/pipeline"
+	"archc/internal/files"
 )
 
 // ownTexts tells whether a source's own text, which is all but the headers of CUDA and PyTorch, is the same for two

@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/compiler/internal/route"
-	"archc/compiler/launcher"
+	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
-	"archc/compiler/process"
 	"archc/compiler/rewrite"
+	"archc/internal/fix"
+	"archc/internal/process"
 )
 
 // carryOutAll executes plans and checks their outputs, until one fails. An error is the shim's own, and comes with the
@@ -57,7 +56,7 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, scratch string) 
 	// If the line may be tried again, buffer the output, and drop it then.
 	c := wholeCall{plan: plan, threads: s.usefulThreads(plan), out: terminal, scratch: scratch}
 	var held heldOutput
-	if mayRetry(plan) && r.Reason != route.RunsProgram {
+	if mayRetry(plan) && r.Reason != rewrite.RunsProgram {
 		c.out = held.output()
 	}
 	before := snapshot(slices.Concat(plan.Line.Outputs(), plan.Line.DependencyFiles()))
@@ -91,18 +90,18 @@ func (s *Shim) execute(ctx context.Context, plan *rewrite.Plan, scratch string) 
 // runOnce runs a plan by its route.
 func (s *Shim) runOnce(ctx context.Context, c wholeCall, r Route, graph *pipeline.Graph) (outcome, error) {
 	switch {
-	case r.Way == route.Pipeline:
+	case r.Way == rewrite.Pipeline:
 		return s.runSteps(ctx, graph, c.plan, c.out, c.scratch)
-	case r.Way == route.Cache && s.launcher.HandsBackMisses():
+	case r.Way == rewrite.Cache && s.launcher.HandsBackMisses():
 		return s.runCached(ctx, c)
 	}
-	if c.plan.Line.Writes() && r.Reason != route.Refused {
+	if c.plan.Line.Writes() && r.Reason != rewrite.Refused {
 		if lost := s.compareFirst(ctx, c.plan, c.scratch); len(lost) > 0 {
 			return outcome{Status: statusNo, Lost: lost}, nil
 		}
 	}
 	// These stay outside the budget, as they may take any time.
-	if r.Way == route.Plain || r.Reason == route.RunsProgram || usesPipe(c.plan.Line) {
+	if r.Way == rewrite.Plain || r.Reason == rewrite.RunsProgram || usesPipe(c.plan.Line) {
 		status, err := s.call(ctx, c.plan.Line, c.out, "")
 		return outcome{Status: status}, err
 	}
@@ -111,7 +110,7 @@ func (s *Shim) runOnce(ctx context.Context, c wholeCall, r Route, graph *pipelin
 
 // printSteps serves a dry run. An sccache in front of the shim runs the steps that it prints, so they must lose no work.
 func (s *Shim) printSteps(ctx context.Context, plan *rewrite.Plan, scratch string) (process.Status, error) {
-	if launcher.IsCalledBy("sccache") {
+	if ccache.IsCalledBy("sccache") {
 		if lost := s.compareFirst(ctx, plan, scratch); len(lost) > 0 {
 			return s.avoidLoss(ctx, plan, lost, scratch)
 		}

@@ -7,12 +7,11 @@ import (
 	"path/filepath"
 
 	"archc/archdb"
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/policy"
-	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/policy"
 )
 
 // Explanation is what the shim would do with a line.
@@ -46,7 +45,7 @@ func Explain(ctx context.Context, args []string, flags policy.Sources) (Explanat
 			Errorf("cannot read the line: %w", in.lineErr)
 	}
 	x := Explanation{Targets: in.policy.Targets, BrokenPolicy: in.policyErr}
-	if first := route.Choose(in.facts); first.Way == route.Plain {
+	if first := rewrite.Choose(in.facts); first.Way == rewrite.Plain {
 		x.Plans, x.Routes = []*rewrite.Plan{{Asked: in.line, Line: in.line, Unchanged: first.Why}}, []Route{first}
 		x.Toolkit, err = nvcc.Ask(in.nvcc)
 		return x, err

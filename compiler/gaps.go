@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/fatbin"
 	"archc/compiler/nvcc"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/fatbin"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // examined is what the bytes of a container show of its kernels.

@@ -9,14 +9,14 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/archdb/files"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/fatbin"
 	"archc/compiler/nvcc"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/fatbin"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // linkInputs lists the files that a link reads: those on the line, and the static libraries that -l finds

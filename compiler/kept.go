@@ -3,9 +3,9 @@ package compiler
 import (
 	"cmp"
 
-	"archc/archdb/files"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
 )
 
 // keepUsualNames copies what --keep has left to the names that the build expects, which added architectures change.

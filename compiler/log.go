@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"time"
 
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/compiler/internal/route"
+	"archc/compiler/rewrite"
+	"archc/internal/fix"
+	"archc/internal/text"
 )
 
 // LogVariable names a file that gets a line for each call of the shim.
@@ -20,7 +20,7 @@ const LogVariable = "ARCHC_LOG"
 func (s *Shim) log(args []string, failure error) {
 	routes := s.routes
 	if routes == nil && failure != nil {
-		routes = []route.Route{{Way: "none", Reason: "error", Why: fix.Of(failure).Text}}
+		routes = []rewrite.Route{{Way: "none", Reason: "error", Why: fix.Of(failure).Text}}
 	}
 	dir, _ := os.Getwd()
 	if err := appendToLog(logLine(time.Now(), routes, dir, args)); err != nil {
@@ -32,7 +32,7 @@ func (s *Shim) log(args []string, failure error) {
 }
 
 // logLine has six fields, with tabs between: the time, way, reason, reason in words, folder and command.
-func logLine(now time.Time, routes []route.Route, dir string, args []string) string {
+func logLine(now time.Time, routes []rewrite.Route, dir string, args []string) string {
 	var ways, reasons, whys []string
 	for _, r := range slices.Compact(slices.Clone(routes)) {
 		ways, reasons, whys = append(ways, string(r.Way)), append(reasons, string(r.Reason)), append(whys, r.Why)

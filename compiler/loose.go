@@ -8,23 +8,22 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/compiler/internal/probe"
 	"archc/compiler/loss"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
-	"archc/compiler/process"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // planLoose returns a plan for a -ptx or -cubin line whose one architecture came from a variable that archc set, as in
 // Rust's crates. Nothing can be added to such a line, but its kernels must not lose their work either.
 func (s *Shim) planLoose(in invocation) (*rewrite.Plan, bool) {
 	line := in.line
-	mayBeExported := len(s.Exports) > 0 && (line.StopsAtPTX() || line.StopsAtCubin()) && line.Writes() && !probe.Is(line)
+	mayBeExported := len(s.Exports) > 0 && (line.StopsAtPTX() || line.StopsAtCubin()) && line.Writes() && !rewrite.Is(line)
 	if !mayBeExported || len(line.LooseOutputs()) != len(line.Sources()) || hasSpecialSource(line) {
 		return nil, false
 	}

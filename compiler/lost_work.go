@@ -11,16 +11,15 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/compiler/fatbin"
-	"archc/compiler/internal/route"
 	"archc/compiler/loss"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
-	"archc/compiler/process"
 	"archc/compiler/rewrite"
+	"archc/internal/fatbin"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/process"
+	"archc/internal/text"
 )
 
 // No kernel may lose its work on an added architecture. The pipeline has every architecture's PTX, so it compares and
@@ -126,7 +125,7 @@ func (s *Shim) avoidLoss(ctx context.Context, plan *rewrite.Plan, found []lostWo
 		switch {
 		case lost.Remedy == keepOwnCode:
 			learnt.Hiding, messages = append(learnt.Hiding, lost.Arch), append(messages, ownCodeStays(lost))
-		case r.Way == route.Pipeline:
+		case r.Way == rewrite.Pipeline:
 			learnt.Lossy = append(learnt.Lossy, lost.Arch)
 		default:
 			learnt.Unusable, messages = append(learnt.Unusable, lost.Arch), append(messages, s.notAdded(plan, lost, r))

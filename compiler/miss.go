@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/process"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // When ccache has no result for a line, it starts archc again in front of nvcc. That second process compiles the line

@@ -5,9 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/compiler/internal/probe"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
 )
 
 // standInGPUs makes CMake's test program list some architectures where it finds no GPU.
@@ -38,7 +37,7 @@ inline cudaError_t archc_properties(cudaDeviceProp* properties, int device) {
 // what a project's `native` stands for: without a GPU, that stops some versions of CMake, and some projects.
 func (s *Shim) answeringNative(args []string, in invocation) []string {
 	line := in.line
-	if !probe.AsksWhatIsNative(line) || len(s.Policy.Targets) == 0 || s.findTools(in.nvcc) != nil {
+	if !rewrite.AsksWhatIsNative(line) || len(s.Policy.Targets) == 0 || s.findTools(in.nvcc) != nil {
 		return args
 	}
 	var numbers []string

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"archc/archdb/files"
-	"archc/archdb/policy"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/policy"
 )
 
 // A build folder may keep the first compiler that it saw, as CMake's do. A later --target then has to reach the shim of

@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/host"
-	"archc/archdb/list"
-	"archc/archdb/place"
-	"archc/archdb/policy"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
+	"archc/internal/host"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // Plan decides what to run for a line: one call of nvcc, or several where the line has to be split. Objects
@@ -75,7 +74,7 @@ func (s *Shim) inputWith(line *nvcc.Line, exports rewrite.Exports) rewrite.Input
 
 // recipeFor returns the build files of the project that a line runs in, and of that which holds its first source.
 func (s *Shim) recipeFor(line *nvcc.Line, places rewrite.Places) string {
-	around := []place.Place{s.Policy.Around(line.Dir)}
+	around := []policy.Place{s.Policy.Around(line.Dir)}
 	if sources := line.Sources(); len(sources) > 0 {
 		around = append(around, places.Of(line, sources[0]))
 	}
@@ -83,7 +82,7 @@ func (s *Shim) recipeFor(line *nvcc.Line, places rewrite.Places) string {
 	for _, p := range around {
 		folders = append(folders, p.BuiltFrom()...)
 	}
-	return strings.Join(text.Map(list.Distinct(folders), place.Recipe), "\n")
+	return strings.Join(text.Map(list.Distinct(folders), policy.Recipe), "\n")
 }
 
 // keepingHostSide plans a line again if prune has dropped an architecture whose kernels the host side needs.

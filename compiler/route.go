@@ -9,34 +9,33 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/policy"
 )
 
 // Route is the way that a line takes through the shim, with the reason.
-type Route = route.Route
+type Route = rewrite.Route
 
 // route decides how to run a plan. For the pipeline, it also returns nvcc's steps.
 func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (Route, *pipeline.Graph) {
 	line := plan.Line
-	r := route.Choose(route.Facts{
+	r := rewrite.Choose(rewrite.Facts{
 		Line: line, HasTargets: true, Pipeline: s.Policy.Pipeline, NeedsPipeline: s.needsPipeline,
 		HostLink:    plan.Unchanged != "" && len(line.Sources()) == 0,
 		Cacheable:   s.launcher.Takes(line) && s.Policy.Fast != policy.FastCheck, // a hit would check nothing
 		SpecialFile: hasSpecialFile(line), Wrapper: s.Toolkit.IsWrapped(),
 	})
-	if r.Way != route.Pipeline {
+	if r.Way != rewrite.Pipeline {
 		return r, nil
 	}
 	var printed bytes.Buffer
 	status, err := s.call(ctx, line.Without(nvcc.Threads, nvcc.Verbose, nvcc.Time).With("--dryrun"), output{&printed, &printed}, scratch)
 	if err != nil || !status.OK() {
-		return route.Because(route.Refused), nil
+		return rewrite.Because(rewrite.Refused), nil
 	}
 	steps := strings.ReplaceAll(printed.String(), s.tempFolder(line, scratch)+"/"+temporaryPrefix, scratch+"/"+temporaryPrefix)
 	if !s.Toolkit.NeedsUniqueTemporaries() {
@@ -47,7 +46,7 @@ func (s *Shim) route(ctx context.Context, plan *rewrite.Plan, scratch string) (R
 		err = errors.New("it puts its temporary files elsewhere")
 	}
 	if err != nil {
-		r = route.Because(route.UnknownPlan)
+		r = rewrite.Because(rewrite.UnknownPlan)
 		r.Why = err.Error()
 		return r, nil
 	}

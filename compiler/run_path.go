@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // LibrariesLink, in a mirror, leads to the toolkit's own folder of libraries.

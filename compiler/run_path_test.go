@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"archc/archdb/files"
-	"archc/archdb/policy"
+	"archc/internal/files"
+	"archc/internal/policy"
 )
 
 func TestOnlyRunPathsLeaveTheMirror(t *testing.T) {

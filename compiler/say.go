@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/compiler/record"
+	"archc/internal/fix"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 func say(message string) {

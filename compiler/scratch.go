@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/policy"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/policy"
 )
 
 const scratchLock = "lock"

@@ -9,14 +9,13 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"archc/archdb/files"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/internal/route"
-	"archc/compiler/launcher"
+	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // DisableVariable makes the shim plain nvcc.
@@ -38,7 +37,7 @@ type invocation struct {
 	lostPolicy string // the file that the mirror pins, if it is gone
 	exports    rewrite.Exports
 	nvcc       string
-	facts      route.Facts
+	facts      rewrite.Facts
 }
 
 // resolve is the one way in, for the shim and for `archc plan`.
@@ -46,8 +45,8 @@ func resolve(args []string, c caller) (invocation, error) {
 	var in invocation
 	in.line, in.lineErr = Parse(args)
 	disabled, _ := policy.ParseBool(os.Getenv(DisableVariable))
-	in.facts = route.Facts{
-		Line: in.line, Unreadable: in.lineErr != nil, Disabled: disabled, Nested: nvcc.Nested(), AskedByCcache: launcher.AskedByCcache(in.line),
+	in.facts = rewrite.Facts{
+		Line: in.line, Unreadable: in.lineErr != nil, Disabled: disabled, Nested: nvcc.Nested(), AskedByCcache: ccache.AskedByCcache(in.line),
 	}
 
 	pins, err := pinsOf(c.shim, in.line.Dir)
@@ -55,7 +54,7 @@ func resolve(args []string, c caller) (invocation, error) {
 		in.policy, in.lostPolicy, err = loadPinned(pins, c)
 	}
 	if err != nil {
-		if _, bypasses := route.Bypass(in.facts); !bypasses {
+		if _, bypasses := rewrite.Bypass(in.facts); !bypasses {
 			return in, err
 		}
 		variable := policy.KeyNVCC.Variable()

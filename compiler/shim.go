@@ -12,18 +12,16 @@ import (
 	"sync"
 	"time"
 
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/internal/probe"
-	"archc/compiler/internal/route"
-	"archc/compiler/launcher"
+	"archc/compiler/budget"
+	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
-	"archc/compiler/process"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
-	"archc/compiler/slots"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // The shim's own exit statuses.
@@ -38,7 +36,7 @@ type Shim struct {
 	Toolkit nvcc.Toolkit
 	Exports rewrite.Exports
 
-	launcher      launcher.Launcher
+	launcher      ccache.Launcher
 	optionsDir    string // for edited options files, in place of the cache
 	failedOnHost  bool   // the last compile failed in the host's pass, so no other architecture would cure it
 	needsPipeline bool   // a kernel has to be left out, which only the pipeline can do
@@ -46,12 +44,12 @@ type Shim struct {
 	savedStdin    string // a file, if a source came that way
 	inputs        map[string][]input
 	event         record.Event
-	routes        []route.Route // those taken so far: several if the line was split or tried again
+	routes        []rewrite.Route // those taken so far: several if the line was split or tried again
 
 	// Trials run side by side, and beside the pipeline.
 	warning             sync.Mutex
 	opening, askingHost sync.Once
-	shared              *slots.Budget
+	shared              *budget.Budget
 	isGCC               bool
 }
 
@@ -69,7 +67,7 @@ func (s *Shim) findTools(nvccPath string) (err error) {
 	if s.Toolkit, err = nvcc.Await(nvccPath); err != nil {
 		return err
 	}
-	s.launcher, err = launcher.Find(s.Policy.Launcher)
+	s.launcher, err = ccache.Find(s.Policy.Launcher)
 	return err
 }
 
@@ -96,25 +94,25 @@ func Main(args []string, order nvcc.Order) process.Status {
 
 // serve takes a line along its route. An error is the shim's own, and comes with the status to end with.
 func (s *Shim) serve(args []string, in invocation) (process.Status, error) {
-	first := route.Choose(in.facts)
-	if _, bypasses := route.Bypass(in.facts); !bypasses {
+	first := rewrite.Choose(in.facts)
+	if _, bypasses := rewrite.Bypass(in.facts); !bypasses {
 		for _, warning := range in.policy.Warnings {
 			warnNow(warning)
 		}
 	}
-	if first.Reason == route.NoFatbin && in.policyErr == nil {
+	if first.Reason == rewrite.NoFatbin && in.policyErr == nil {
 		if plan, isExported := s.planLoose(in); isExported {
 			s.routes = append(s.routes, first)
 			return s.runLoose(process.Watch(), plan)
 		}
 	}
-	if first.Way == route.Plain {
+	if first.Way == rewrite.Plain {
 		return statusBroken, s.becomeNVCC(args, in, first)
 	}
 	if err := s.findTools(in.nvcc); err != nil {
 		return statusBroken, err
 	}
-	if first.Reason == route.CcacheAsks {
+	if first.Reason == rewrite.CcacheAsks {
 		s.routes = append(s.routes, first)
 		return s.answerCcache(process.Watch(), in.line)
 	}
@@ -125,29 +123,29 @@ func (s *Shim) serve(args []string, in invocation) (process.Status, error) {
 func (s *Shim) becomeNVCC(args []string, in invocation, r Route) error {
 	line := in.line
 	switch r.Reason {
-	case route.Unreadable:
+	case rewrite.Unreadable:
 		if !errors.Is(in.lineErr, fs.ErrNotExist) && !errors.Is(in.lineErr, nvcc.ErrNoValue) { // nvcc reports those itself
 			warnNow(fix.Message{Text: fmt.Sprintf("no target is added, as the line cannot be read: %v", in.lineErr)})
 		}
-	case route.NoTargets:
+	case rewrite.NoTargets:
 		if in.lostPolicy != "" {
 			warnNow(fix.Message{
 				Text: fmt.Sprintf("no target is added, as the policy %s is gone", text.Printable(in.lostPolicy)),
 				Fix:  fix.Advise("put it back, or build through `archc run` with other targets"),
 			})
 		}
-	case route.NoFatbin:
-		if outputs := line.LooseOutputs(); outputs != nil && line.Writes() && !probe.Is(line) {
+	case rewrite.NoFatbin:
+		if outputs := line.LooseOutputs(); outputs != nil && line.Writes() && !rewrite.Is(line) {
 			record.Tell(record.Event{Dir: line.Dir, Outputs: outputs, Loose: true, Intermediates: line.Intermediates()})
 		}
-	case route.NoDeviceCode:
+	case rewrite.NoDeviceCode:
 		if line.Has(nvcc.Lib, nvcc.NoDeviceLink) && line.Writes() && len(line.Outputs()) > 0 {
 			record.Tell(record.Event{Dir: line.Dir, Outputs: line.Outputs()})
 		}
-	case route.Probe:
+	case rewrite.Probe:
 		args = s.answeringNative(args, in)
 	}
-	_ = appendToLog(logLine(time.Now(), []route.Route{r}, line.Dir, args)) // a warning would change a probe's answer
+	_ = appendToLog(logLine(time.Now(), []rewrite.Route{r}, line.Dir, args)) // a warning would change a probe's answer
 	return process.Exec(in.nvcc, args, nvcc.Environ(in.nvcc))
 }
 

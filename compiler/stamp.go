@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"archc/archdb/files"
-	"archc/archdb/list"
-	"archc/compiler/internal/probe"
-	"archc/compiler/launcher"
+	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
-	"archc/compiler/record"
+	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/record"
 )
 
 // ninja and CMake compile again when a file in an object's dependency file is newer than the object, and know nothing
@@ -37,13 +37,13 @@ func (s *Shim) Fingerprint() string {
 
 // BuildFolder returns the top of the ninja or CMake build that a folder is in.
 func BuildFolder(dir string) (string, bool) {
-	return list.Find(files.Upward(dir), probe.IsBuildFolder)
+	return list.Find(files.Upward(dir), rewrite.IsBuildFolder)
 }
 
 // BuildSettings returns the text of the files that say how a build folder is built.
 func BuildSettings(folder string) string {
 	var all strings.Builder
-	for _, path := range probe.BuildFiles(folder) {
+	for _, path := range rewrite.BuildFiles(folder) {
 		content, _ := files.ReadRegular(path, 1<<28)
 		all.Write(content)
 	}
@@ -73,7 +73,7 @@ func (s *Shim) stamp(line *nvcc.Line) {
 	}
 	// ccache brings the dependency file back without the shim, which then cannot renew the line's stamp.
 	stamps := []string{filepath.Join(folder, StampFile)}
-	if !launcher.IsCalledBy("ccache") {
+	if !ccache.IsCalledBy("ccache") {
 		stamps[0] = lineStampPath(folder, line)
 		if s.writeLineStamp(stamps[0], line) != nil {
 			return

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
+	"archc/internal/files"
 )
 
 // unwritableInRules are the characters that a dependency file has no way to write.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"archc/archdb/files"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // lineStamp holds a line that has been compiled, so that it can be planned again under another policy. Its text is

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/compiler/record"
+	"archc/internal/files"
+	"archc/internal/record"
 )
 
 // Objects depend on the policy file through a link in their build folder. Where the stamps are renewed before the build,

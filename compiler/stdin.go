@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archc/archdb/files"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
+	"archc/internal/files"
+	"archc/internal/text"
 )
 
 // saveStdin reads all of a source that comes on standard input, before the line takes a share of the budget: what

@@ -3,11 +3,11 @@ package compiler
 import (
 	"context"
 
-	"archc/archdb/policy"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
+	"archc/internal/policy"
+	"archc/internal/record"
 )
 
 // runSteps runs a line through the pipeline.

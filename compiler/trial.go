@@ -10,15 +10,15 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/fatbin"
+	"archc/compiler/budget"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
-	"archc/compiler/process"
 	"archc/compiler/rewrite"
-	"archc/compiler/slots"
+	"archc/internal/fatbin"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/text"
 )
 
 // trial compiles variants of a plan's line, in silence and away from its outputs.
@@ -34,7 +34,7 @@ func (t trial) run(ctx context.Context, line *nvcc.Line) (process.Status, string
 	if err != nil {
 		return statusBroken, ""
 	}
-	lease, err := t.shim.budget().Acquire(ctx, slots.Want{CPUs: 1, Memory: wholeWork(line).Expect()})
+	lease, err := t.shim.budget().Acquire(ctx, budget.Want{CPUs: 1, Memory: wholeWork(line).Expect()})
 	if err != nil {
 		return statusBroken, ""
 	}
@@ -100,7 +100,7 @@ func (t trial) preprocess(ctx context.Context, source string, a archdb.Arch) str
 	if err != nil {
 		return ""
 	}
-	lease, err := t.shim.budget().Acquire(ctx, slots.Want{CPUs: 1, Memory: memory})
+	lease, err := t.shim.budget().Acquire(ctx, budget.Want{CPUs: 1, Memory: memory})
 	if err != nil {
 		return ""
 	}

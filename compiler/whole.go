@@ -14,17 +14,16 @@ import (
 	"time"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/internal/route"
+	"archc/compiler/budget"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
-	"archc/compiler/process"
-	"archc/compiler/record"
 	"archc/compiler/rewrite"
-	"archc/compiler/slots"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // wholeCall is a line that goes to nvcc in one piece, or to the launcher.
@@ -32,27 +31,27 @@ type wholeCall struct {
 	plan    *rewrite.Plan
 	threads int // as many as could be of use
 	cached  bool
-	work    slots.Work
+	work    budget.Work
 	out     output
 	scratch string
 }
 
-func wholeWork(line *nvcc.Line) slots.Work {
+func wholeWork(line *nvcc.Line) budget.Work {
 	const guess = 1 << 30
-	return slots.Work{Tool: "nvcc", Source: list.FirstOr(line.Sources(), "link"), Guess: guess}
+	return budget.Work{Tool: "nvcc", Source: list.FirstOr(line.Sources(), "link"), Guess: guess}
 }
 
 // runWhole runs a line within the budget, and once more, alone, if it ran out of memory.
 func (s *Shim) runWhole(ctx context.Context, c wholeCall, r Route) (outcome, error) {
-	s.event.Whole, c.cached, c.work = r.Why, r.Way == route.Cache, wholeWork(c.plan.Line)
+	s.event.Whole, c.cached, c.work = r.Why, r.Way == rewrite.Cache, wholeWork(c.plan.Line)
 	var said bytes.Buffer
 	if !c.cached { // sccache's server would hold the pipe open
 		c.out.stderr = io.MultiWriter(c.out.stderr, &said)
 	}
-	status, threads, err := s.attempt(ctx, c, slots.Want{CPUs: c.threads, Memory: c.work.Expect()})
+	status, threads, err := s.attempt(ctx, c, budget.Want{CPUs: c.threads, Memory: c.work.Expect()})
 	if status.Code != 0 && pipeline.Starved(said.Bytes()) {
 		s.warn(fix.Message{Text: "a step of nvcc was killed, most likely for lack of memory; running the line again, alone"})
-		status, threads, err = s.attempt(ctx, c, slots.Alone)
+		status, threads, err = s.attempt(ctx, c, budget.Alone)
 	}
 	if c.cached {
 		r.Why = "the launcher runs nvcc itself"
@@ -64,7 +63,7 @@ func (s *Shim) runWhole(ctx context.Context, c wholeCall, r Route) (outcome, err
 }
 
 // attempt calls nvcc with as many threads as the budget has free.
-func (s *Shim) attempt(ctx context.Context, c wholeCall, want slots.Want) (status process.Status, threads int, err error) {
+func (s *Shim) attempt(ctx context.Context, c wholeCall, want budget.Want) (status process.Status, threads int, err error) {
 	lease, err := s.budget().Acquire(ctx, want)
 	if err != nil {
 		status, _ := process.Interrupted(ctx)

@@ -1,47 +1,32 @@
 // Package plugins is the table of build systems, and asks them all.
 package plugins
 
-import (
-	"archc/plugins/autotools"
-	"archc/plugins/build"
-	"archc/plugins/cargo"
-	"archc/plugins/cmake"
-	"archc/plugins/internal/system"
-	gnumake "archc/plugins/make"
-	"archc/plugins/meson"
-	"archc/plugins/ninja"
-	"archc/plugins/pip"
-	"archc/plugins/pybuild"
-	"archc/plugins/setuptools"
-	"archc/plugins/uv"
-)
-
 // systems has a row for each build system. Where two could answer, the earlier does.
-var systems = []system.System{
-	pip.System,
-	uv.System,
-	pybuild.System,
-	setuptools.System,
-	cargo.System,
-	cmake.System,
-	meson.System,
-	ninja.System,
-	autotools.System,
-	gnumake.System,
+var systems = []System{
+	pipSystem,
+	uvSystem,
+	pybuildSystem,
+	setuptoolsSystem,
+	cargoSystem,
+	cmakeSystem,
+	mesonSystem,
+	ninjaSystem,
+	autotoolsSystem,
+	makeSystem,
 }
 
-func recognise(c system.Command) (build.Step, bool) {
+func recognise(c Command) (Step, bool) {
 	for _, s := range systems {
 		if step, ok := s.Recognise(c); ok {
 			return step, true
 		}
 	}
-	return build.Step{}, false
+	return Step{}, false
 }
 
-// Variables names every system's variables for a build that has these steps.
-func Variables(steps []build.Step) build.Variables {
-	var all build.Variables
+// VariablesOf names every system's variables for a build that has these steps.
+func VariablesOf(steps []Step) Variables {
+	var all Variables
 	for _, s := range systems {
 		v := s.Variables(steps)
 		all.Home = append(all.Home, v.Home...)
@@ -58,8 +43,8 @@ func Variables(steps []build.Step) build.Variables {
 }
 
 // Folders reads what any system keeps in each of the folders.
-func Folders(dirs ...string) []build.Folder {
-	var all []build.Folder
+func Folders(dirs ...string) []Folder {
+	var all []Folder
 	for _, dir := range dirs {
 		for _, s := range systems {
 			if f, ok := s.Folder(dir); ok {
@@ -70,14 +55,14 @@ func Folders(dirs ...string) []build.Folder {
 	return all
 }
 
-// Redo says how to make a step build some stale files again, if any system knows.
-func Redo(step build.Step, stale []string) (build.Redo, bool) {
+// RedoOf says how to make a step build some stale files again, if any system knows.
+func RedoOf(step Step, stale []string) (Redo, bool) {
 	for _, s := range systems {
 		if r, ok := s.Redo(step, stale); ok {
 			return r, true
 		}
 	}
-	return build.Redo{}, false
+	return Redo{}, false
 }
 
 // Rebuild returns the command that builds a file again, if any system knows it.

@@ -5,38 +5,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
-	"archc/archdb/text"
-	"archc/plugins/build"
-	"archc/plugins/internal/system"
+	"archc/internal/text"
 )
 
-func TestEveryPluginHasItsRow(t *testing.T) {
-	rows := text.Map(systems, func(s system.System) string { return path.Base(reflect.TypeOf(s).PkgPath()) })
-	sources, _ := filepath.Glob("*/*.go")
-	var folders []string
-	for _, source := range sources {
-		if code, _ := os.ReadFile(source); bytes.Contains(code, []byte("var System system.System")) {
-			folders = append(folders, filepath.Dir(source))
-		}
-	}
-	if slices.Sort(rows); !slices.Equal(rows, folders) {
-		t.Errorf("the table has %v, and the folders are %v", rows, folders)
-	}
-}
-
 // Meson stands for any build system that is added.
-func TestABuildSystemIsOneFolderAndOneRow(t *testing.T) {
+func TestABuildSystemIsOneFileAndOneRow(t *testing.T) {
 	var naming []string
 	project := os.DirFS("..")
-	for _, top := range []string{"archdb", "cmd", "compiler", "plugins"} {
+	for _, top := range []string{"archdb", "cmd", "compiler", "internal", "plugins"} {
 		err := fs.WalkDir(project, top, func(name string, _ fs.DirEntry, err error) error {
 			code, _ := fs.ReadFile(project, name)
 			if !strings.HasSuffix(name, "_test.go") && bytes.Contains(bytes.ToLower(code), []byte("meson")) {
@@ -48,7 +29,7 @@ func TestABuildSystemIsOneFolderAndOneRow(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want := []string{"archdb/place/project.go", "compiler/internal/probe/table.go", "plugins/meson/meson.go", "plugins/plugins.go"}
+	want := []string{"compiler/rewrite/probe_table.go", "internal/policy/project.go", "plugins/meson.go", "plugins/plugins.go"}
 	if !slices.Equal(naming, want) {
 		t.Errorf("Meson is named in %v", naming)
 	}
@@ -70,7 +51,7 @@ func tree(t *testing.T, pairs ...string) string {
 func TestFolders(t *testing.T) {
 	dir := tree(t, "CMakeCache.txt", "CMAKE_CUDA_COMPILER:FILEPATH=/cuda/nvcc\n//WITH_CUDA=OFF\nGGML_CUDA:BOOL=OFF\nUSE_CUDA:BOOL=ON\n",
 		"CMakeFiles/4.4.0/a.out", "", "CMakeFiles/1.0.dir/k.o", "", "build.ninja", "")
-	got := text.Map(Folders(dir, t.TempDir()), func(f build.Folder) string {
+	got := text.Map(Folders(dir, t.TempDir()), func(f Folder) string {
 		return strings.ReplaceAll(fmt.Sprint(f.Tool, " ", f.Compiler, f.Probes, f.SwitchesOff), dir, ".")
 	})
 	if want := []string{"CMake /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA OFF [cmake -DGGML_CUDA=ON .]}]", "ninja [] []"}; !slices.Equal(got, want) {
@@ -92,7 +73,7 @@ func TestRedo(t *testing.T) {
 		{"cargo build", "vendor/libk.a", "none"},
 	} {
 		got := "none"
-		if r, ok := Redo(Steps(strings.Fields(c.command), dir)[0], []string{dir + "/" + c.stale}); ok {
+		if r, ok := RedoOf(Steps(strings.Fields(c.command), dir)[0], []string{dir + "/" + c.stale}); ok {
 			got = strings.ReplaceAll(fmt.Sprint(r.Remove, r.Before, r.Args, r.IsDone), dir, ".")
 		}
 		if got != c.want {

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"archc/plugins/build"
 )
 
 // harmless are the commands of a script that make no device code, and so are no steps.
@@ -16,13 +14,13 @@ var harmless = []string{"mkdir", "rm", "echo", "printf", "set", "true", ":", "te
 // script follows a shell script as far as it can be known without running it.
 type script struct {
 	shell shell
-	steps []build.Step
+	steps []Step
 	calls []call
 }
 
 // call is a step that is one simple command of the script, with the offset of that command's end.
 type call struct {
-	build.Step
+	Step
 	end uint
 }
 
@@ -42,7 +40,7 @@ func readScript(source, dir string) *script {
 }
 
 func (s *script) addUnknown(args []string) {
-	s.steps = append(s.steps, build.Step{Args: args, Dir: s.shell.dir})
+	s.steps = append(s.steps, Step{Args: args, Dir: s.shell.dir})
 }
 
 func sourceOf(node syntax.Node) string {
@@ -128,7 +126,7 @@ func (s *script) readCall(command *syntax.CallExpr) {
 	default:
 		for _, step := range readCommand(args, s.shell.dir) {
 			if s.shell.isLost || dependsOn(step, unread) {
-				step = build.Step{Args: args, Dir: s.shell.dir, Elsewhere: step.Elsewhere, MayBeIdle: step.Makes == build.Nothing}
+				step = Step{Args: args, Dir: s.shell.dir, Elsewhere: step.Elsewhere, MayBeIdle: step.Makes == Nothing}
 			}
 			s.steps = append(s.steps, step)
 			if slices.Equal(step.Args, withoutPrefixes(args)) {
@@ -140,7 +138,7 @@ func (s *script) readCall(command *syntax.CallExpr) {
 
 // dependsOn reports whether a word whose value is not known went into the program or one of a step's paths. Such a
 // word stands as it was written, so it shows by its $, ` or bracket. It does no harm as a number of jobs or a -D.
-func dependsOn(step build.Step, unread []string) bool {
+func dependsOn(step Step, unread []string) bool {
 	if unread == nil {
 		return false
 	}

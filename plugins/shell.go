@@ -7,8 +7,6 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"archc/plugins/internal/system"
 )
 
 // shell is the folder and the variables at a point in a script.
@@ -31,7 +29,7 @@ func changesDir(program string) bool {
 }
 
 func (sh *shell) changeDir(to string) {
-	sh.dir = system.Command{Dir: sh.dir}.Abs(to)
+	sh.dir = Command{Dir: sh.dir}.Abs(to)
 	sh.isLost = sh.isLost && !filepath.IsAbs(to)
 }
 

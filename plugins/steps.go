@@ -6,19 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/text"
-	"archc/plugins/build"
-	"archc/plugins/internal/system"
-	"archc/plugins/python"
+	"archc/internal/python"
+	"archc/internal/text"
 )
 
 // Steps reads a command, looking inside `sh -c` and through prefixes such as env and time. What it does not
 // understand is a step of an unknown tool, so there is always at least one.
-func Steps(args []string, dir string) []build.Step {
+func Steps(args []string, dir string) []Step {
 	if steps := readCommand(args, dir); steps != nil {
 		return steps
 	}
-	return []build.Step{{Args: args, Dir: dir}}
+	return []Step{{Args: args, Dir: dir}}
 }
 
 // FromSource returns a command whose steps have their NoBinary arguments, also inside `sh -c`.
@@ -45,7 +43,7 @@ func FromSource(args []string, dir string) []string {
 // elsewhere are the programs that run a build in an environment of their own.
 var elsewhere = []string{"sudo", "doas", "su", "docker", "podman", "apptainer", "singularity", "cibuildwheel", "ssh", "tox", "bazel", "conda-build", "rattler-build"}
 
-func readCommand(args []string, dir string) []build.Step {
+func readCommand(args []string, dir string) []Step {
 	args = withoutPrefixes(args)
 	if len(args) == 0 {
 		return nil
@@ -62,12 +60,12 @@ func readCommand(args []string, dir string) []build.Step {
 		}
 	}
 	step.Args, step.Dir, step.Python = args, dir, cmp.Or(step.Python, c.Python)
-	return []build.Step{step}
+	return []Step{step}
 }
 
 // commandOf looks through a Python interpreter to the module or script that it runs.
-func commandOf(args []string, dir string) system.Command {
-	c := system.Command{Program: filepath.Base(args[0]), Path: args[0], Args: args[1:], Dir: dir}
+func commandOf(args []string, dir string) Command {
+	c := Command{Program: filepath.Base(args[0]), Path: args[0], Args: args[1:], Dir: dir}
 	if strings.Contains(c.Path, "/") {
 		c.Path = c.Abs(c.Path)
 	}

@@ -7,15 +7,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"archc/archdb/text"
-	"archc/plugins/build"
+	"archc/internal/text"
 )
 
 // describe writes what the gate will look at after a step.
-func describe(s build.Step) string {
-	words := map[build.Makes]string{
-		build.Anything: "anything from " + s.Dir, build.Nothing: "nothing", build.InFolder: "all in " + s.Folder,
-		build.NewFiles: fmt.Sprint("new in ", s.New), build.Installs: fmt.Sprint("installs ", s.Named),
+func describe(s Step) string {
+	words := map[Makes]string{
+		Anything: "anything from " + s.Dir, Nothing: "nothing", InFolder: "all in " + s.Folder,
+		NewFiles: fmt.Sprint("new in ", s.New), Installs: fmt.Sprint("installs ", s.Named),
 	}[s.Makes]
 	if s.MayBeIdle {
 		words += ", or idle"
@@ -127,7 +126,7 @@ func TestNoScriptHidesABuild(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		script := "ninja " + strings.Join(append([]string{"all"}, rapid.SliceOfN(rapid.SampledFrom(words), 0, 12).Draw(t, "words")...), " ")
 		for _, s := range Steps([]string{"sh", "-c", script}, "/w") {
-			if s.Makes != build.Nothing && !s.MayBeIdle {
+			if s.Makes != Nothing && !s.MayBeIdle {
 				return
 			}
 		}

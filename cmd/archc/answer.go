@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"os"
 
-	"archc/cmd/archc/internal/report"
-	"archc/compiler/process"
+	"archc/internal/process"
+	"archc/internal/ui"
 )
 
 // exit ends a command that has said what there was to say.
@@ -23,21 +23,21 @@ func refuse(err error) error {
 }
 
 // answer writes a value as JSON, or else has it printed as text.
-func answer[T any](o *options, value T, printText func(report.Printer)) error {
+func answer[T any](o *options, value T, printText func(ui.Printer)) error {
 	if o.json {
-		return report.JSON(os.Stdout, value)
+		return ui.JSON(os.Stdout, value)
 	}
 	printText(stdout())
 	return nil
 }
 
 // answerWhether is answer for a command that says yes or no.
-func answerWhether[T any](yes bool, o *options, value T, printText func(report.Printer)) error {
+func answerWhether[T any](yes bool, o *options, value T, printText func(ui.Printer)) error {
 	if err := answer(o, value, printText); err != nil || yes {
 		return err
 	}
 	return errNo
 }
 
-func stdout() report.Printer { return report.To(os.Stdout) }
-func stderr() report.Printer { return report.To(os.Stderr) }
+func stdout() ui.Printer { return ui.To(os.Stdout) }
+func stderr() ui.Printer { return ui.To(os.Stderr) }

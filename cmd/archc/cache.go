@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/archdb/fix"
-	"archc/archdb/text"
-	"archc/cmd/archc/internal/cache"
-	"archc/cmd/archc/internal/report"
+	"archc/internal/cache"
+	"archc/internal/fix"
+	"archc/internal/text"
+	"archc/internal/ui"
 )
 
 func cacheCommand() *cobra.Command {
@@ -22,7 +22,7 @@ they share one copy of archc.`,
 	o := addOptions(cmd)
 	clean := cmd.Flags().Bool("clean", false, "remove all that no running build uses")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		shown := report.Cache{Schema: report.Schema, Contents: cache.Read()}
+		shown := cache.JSON{Schema: ui.Schema, Contents: cache.Read()}
 		if *clean {
 			if err := cache.Clean(); err != nil {
 				return fix.Advise("run this as the user who owns %s", text.Printable(shown.Path)).Errorf("cannot clean all of the cache: %w", err)
@@ -31,7 +31,7 @@ they share one copy of archc.`,
 			shown.Contents = cache.Read()
 			shown.Freed = new(max(0, before-shown.Size))
 		}
-		return answer(o, shown, func(out report.Printer) { out.Cache(shown) })
+		return answer(o, shown, func(out ui.Printer) { cache.Print(out, shown) })
 	}
 	return cmd
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/cache"
-	"archc/cmd/archc/internal/report"
-	"archc/plugins/cmake"
+	"archc/internal/cache"
+	"archc/internal/ui"
+	"archc/plugins"
 )
 
 func cmakeCommand() *cobra.Command {
@@ -25,15 +25,15 @@ func cmakeCommand() *cobra.Command {
 			return err
 		}
 		defer cache.Trim()
-		mirror, err := b.Mirror(*dir)
+		home, err := b.Mirror(*dir)
 		if err != nil {
 			return err
 		}
-		way := report.WayOf(mirror, nil)
-		if way.Toolchain, err = cmake.Toolchain(mirror, cmp.Or(*chain, cmake.UsersToolchain())); err != nil {
+		way := WayOf(home, nil)
+		if way.Toolchain, err = plugins.CMakeToolchain(home, cmp.Or(*chain, plugins.UsersCMakeToolchain())); err != nil {
 			return err
 		}
-		return answer(o, way, func(out report.Printer) { out.Path(way.Toolchain) })
+		return answer(o, way, func(out ui.Printer) { out.Path(way.Toolchain) })
 	}
 	return cmd
 }

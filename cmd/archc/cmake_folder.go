@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archc/compiler"
-	"archc/plugins/cmake"
+	"archc/compiler/mirror"
 )
 
 // cmakeFolderCommand is what toolchain files call. They are stored in build folders, so its flags must last.
@@ -20,7 +20,7 @@ func cmakeFolderCommand() *cobra.Command {
 			stdout().Path(policyFile)
 			return err
 		}
-		mirror, err := cmake.Adopt(*folder, *toolchain, *nvcc)
+		mirror, err := mirror.AdoptCMakeFolder(*folder, *toolchain, *nvcc)
 		stdout().Path(string(mirror))
 		return err
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/report"
+	"archc/internal/ui"
 )
 
 func configCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func configCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return answer(o, report.ConfigOf(p), func(out report.Printer) { out.Config(p) })
+		return answer(o, ConfigOf(p), func(out ui.Printer) { printConfig(out, p) })
 	}
 	return cmd
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/doctor"
-	"archc/cmd/archc/internal/report"
-	"archc/compiler/record"
+	"archc/internal/doctor"
+	"archc/internal/record"
+	"archc/internal/ui"
 )
 
 func doctorCommand() *cobra.Command {
@@ -38,12 +38,12 @@ func doctorCommand() *cobra.Command {
 		}
 		machine := doctor.Examine(req)
 		problems := machine.Problems(req.Policy.Strict, req.Policy.AllowJIT)
-		d := report.DiagnosisOf(machine, problems)
-		return answerWhether(doctor.Healthy(problems), e.options, d, func(out report.Printer) {
+		d := doctor.DiagnosisOf(machine, problems)
+		return answerWhether(doctor.Healthy(problems), e.options, d, func(out ui.Printer) {
 			if *markdown {
-				out.Markdown(d)
+				doctor.PrintMarkdown(out, d)
 			} else {
-				out.Diagnosis(d)
+				doctor.PrintDiagnosis(out, d)
 			}
 		})
 	}

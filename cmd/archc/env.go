@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/cache"
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/setup"
-	"archc/plugins/build"
-	"archc/plugins/project"
+	"archc/internal/buildenv"
+	"archc/internal/cache"
+	"archc/internal/ui"
+	"archc/plugins"
+	"archc/plugins/projects"
 )
 
 func envCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func envCommand() *cobra.Command {
 	dir := addMirrorDir(cmd)
 	fromSource := cmd.Flags().Bool("from-source", false, "stop projects from downloading prebuilt wheels")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		shell, err := report.ShellNamed(*shellName)
+		shell, err := buildenv.ShellNamed(*shellName)
 		if err != nil {
 			return err
 		}
@@ -33,8 +33,8 @@ func envCommand() *cobra.Command {
 			return err
 		}
 		defer cache.Trim()
-		anyBuildHere := []build.Step{{Dir: "."}}
-		env, err := b.Environment(setup.Options{Dir: *dir, Torch: setup.DefaultPython().Torch(), FromSource: *fromSource, Steps: anyBuildHere})
+		anyBuildHere := []plugins.Step{{Dir: "."}}
+		env, err := b.Environment(buildenv.Options{Dir: *dir, Torch: buildenv.DefaultPython().Torch(), FromSource: *fromSource, Steps: anyBuildHere})
 		if err != nil {
 			return err
 		}
@@ -42,8 +42,8 @@ func envCommand() *cobra.Command {
 			stderr().Warning(warning)
 		}
 		if o.json {
-			path := project.Variable{Name: "PATH", Value: env.Path()}
-			return report.JSON(os.Stdout, report.WayOf(env.Mirror, append(env.Variables, path)))
+			path := projects.Variable{Name: "PATH", Value: env.Path()}
+			return ui.JSON(os.Stdout, WayOf(env.Mirror, append(env.Variables, path)))
 		}
 		script, err := shell.Script(env.Variables, env.Bin())
 		fmt.Print(script)

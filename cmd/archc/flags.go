@@ -6,10 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/cmd/archc/internal/gpus"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // policyFlag is the flag for a key of the policy.
@@ -101,7 +100,7 @@ func addOptions(cmd *cobra.Command, groups ...[]policyFlag) *options {
 
 func completeTargets(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	before := typed[:strings.LastIndex(typed, ",")+1]
-	names := append(text.Strings(gpus.All()), "native")
+	names := append(text.Strings(allGPUs()), "native")
 	return text.Map(names, func(name string) string { return before + name }), cobra.ShellCompDirectiveNoFileComp
 }
 

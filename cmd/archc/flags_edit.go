@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/archdb/policy"
-	"archc/cmd/archc/internal/edit"
-	"archc/cmd/archc/internal/patch"
-	"archc/cmd/archc/internal/report"
-	"archc/compiler/process"
-	"archc/compiler/record"
-	"archc/plugins/python"
+	"archc/internal/edit"
+	"archc/internal/patch"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/python"
+	"archc/internal/record"
+	"archc/internal/ui"
 )
 
 // editing is what slim and repair share.
@@ -24,7 +24,7 @@ type editing struct {
 }
 
 func addEditing(cmd *cobra.Command, command patch.Command, own []policyFlag) *editing {
-	e := &editing{Request: edit.Request{Command: command, Progress: report.AssemblyProgress}}
+	e := &editing{Request: edit.Request{Command: command, Progress: edit.AssemblyProgress}}
 	e.in = &inputs{options: addOptions(cmd, targetFlags, own, flagsFor(policy.KeyAllowJIT, policy.KeyIgnore))}
 	cmd.Flags().StringVarP(&e.Output, "output", "o", "", "write the result to this `path`: a file, or a folder")
 	cmd.Flags().BoolVar(&e.inPlace, "in-place", false, "replace the files, each once its result has been read back")
@@ -56,7 +56,7 @@ func (e *editing) run(paths []string) (err error) {
 	e.Paths = paths
 	if e.Survey, err = e.in.request(paths); err == nil && len(e.Survey.Policy.Targets) == 0 {
 		if err = e.Survey.Policy.UseLocalGPUs(); err == nil {
-			stderr().LocalTargets(e.Survey.Policy.Targets)
+			printLocalTargets(stderr(), e.Survey.Policy.Targets)
 		}
 	}
 	if err == nil && e.RecordFile != "" {
@@ -79,9 +79,9 @@ func (e *editing) run(paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	err = answerWhether(r.OK, e.in.options, report.EditsOf(r), func(out report.Printer) { out.Edits(r) })
+	err = answerWhether(r.OK, e.in.options, edit.EditsOf(r), func(out ui.Printer) { edit.PrintEdits(out, r) })
 	if r.Failed() > 0 {
-		stderr().EditFailures(r)
+		edit.PrintEditFailures(stderr(), r)
 		return exit{process.Status{Code: 2}}
 	}
 	return err

@@ -6,12 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/archdb/policy"
-	"archc/cmd/archc/internal/doctor"
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/setup"
-	"archc/cmd/archc/internal/survey"
-	"archc/plugins/python"
+	"archc/internal/buildenv"
+	"archc/internal/doctor"
+	"archc/internal/policy"
+	"archc/internal/python"
+	"archc/internal/verify"
 )
 
 // policy resolves the settings, and says which policy files it passed over.
@@ -27,17 +26,17 @@ func (o *options) policy() (*policy.Policy, error) {
 }
 
 // prepare resolves the flags of a command that leads into a build.
-func (o *options) prepare() (*setup.Build, error) {
+func (o *options) prepare() (*buildenv.Build, error) {
 	p, err := o.policy()
 	if err != nil {
 		return nil, err
 	}
-	b, err := setup.New(p)
+	b, err := buildenv.New(p)
 	if err != nil {
 		return nil, err
 	}
 	if b.Local {
-		stderr().LocalTargets(p.Targets)
+		printLocalTargets(stderr(), p.Targets)
 	}
 	if err := b.Check(); err != nil {
 		return nil, refuse(err)
@@ -69,16 +68,16 @@ func addInputs(cmd *cobra.Command, groups ...[]policyFlag) *inputs {
 	return in
 }
 
-func (in *inputs) request(paths []string) (survey.Request, error) {
+func (in *inputs) request(paths []string) (verify.Request, error) {
 	p, err := in.policy()
 	if err != nil {
-		return survey.Request{}, err
+		return verify.Request{}, err
 	}
 	// Most runs are over in a moment, with a heap so small that a quarter of their time would go into collecting it.
 	usual := debug.SetGCPercent(400)
 	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
-	req, err := survey.NewRequest(p, paths, in.python)
-	req.Named, req.Deep, req.Progress = in.namesTargets(), in.deep, report.ScanProgress
+	req, err := verify.NewRequest(p, paths, in.python)
+	req.Named, req.Deep, req.Progress = in.namesTargets(), in.deep, verify.ScanProgress
 	return req, err
 }
 
@@ -95,12 +94,12 @@ func addExamination(cmd *cobra.Command) *examination {
 }
 
 func (e *examination) request() (req doctor.Request, err error) {
-	req = doctor.Request{Named: e.namesTargets(), Progress: report.ScanProgress}
+	req = doctor.Request{Named: e.namesTargets(), Progress: verify.ScanProgress}
 	if req.Policy, err = e.policy(); err != nil {
 		return req, err
 	}
 	if e.python == "" {
-		req.Python = setup.DefaultPython()
+		req.Python = buildenv.DefaultPython()
 		return req, nil
 	}
 	req.Python, err = python.Find(e.python)

@@ -3,8 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/gpus"
-	"archc/cmd/archc/internal/report"
+	"archc/internal/ui"
 )
 
 func gpusCommand() *cobra.Command {
@@ -16,12 +15,12 @@ func gpusCommand() *cobra.Command {
 	}
 	o := addOptions(cmd)
 	cmd.RunE = func(_ *cobra.Command, words []string) error {
-		targets, err := gpus.Named(words)
+		targets, err := gpusNamed(words)
 		if err != nil {
 			return err
 		}
-		described := report.GPUsOf(targets)
-		return answer(o, described, func(out report.Printer) { out.GPUs(described) })
+		described := GPUsOf(targets)
+		return answer(o, described, func(out ui.Printer) { printGPUs(out, described) })
 	}
 	return cmd
 }

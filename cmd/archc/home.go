@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/cache"
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/setup"
+	"archc/internal/buildenv"
+	"archc/internal/cache"
+	"archc/internal/ui"
 )
 
 func homeCommand() *cobra.Command {
@@ -26,12 +26,12 @@ func homeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, warning := range setup.MirrorWarnings(mirror) {
+		for _, warning := range buildenv.MirrorWarnings(mirror) {
 			stderr().Warning(warning)
 		}
-		needed := b.BesidesHome(mirror, setup.DefaultPython().Torch())
-		stderr().AlsoNeeded(needed)
-		return answer(o, report.WayOf(mirror, needed), func(out report.Printer) { out.Path(string(mirror)) })
+		needed := b.BesidesHome(mirror, buildenv.DefaultPython().Torch())
+		printAlsoNeeded(stderr(), needed)
+		return answer(o, WayOf(mirror, needed), func(out ui.Printer) { out.Path(string(mirror)) })
 	}
 	return cmd
 }

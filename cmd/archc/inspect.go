@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/archdb/fix"
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/survey"
+	"archc/internal/fix"
+	"archc/internal/ui"
+	"archc/internal/verify"
 )
 
 func inspectCommand() *cobra.Command {
@@ -21,8 +21,8 @@ func inspectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		inventory := report.Inventory{Schema: report.Schema, Inventory: survey.Inspect(req, *kernels)}
-		err = answer(in.options, inventory, func(out report.Printer) { out.Inventory(inventory, req.Policy.Targets, *kernels) })
+		inventory := verify.InventoryJSON{Schema: ui.Schema, Inventory: verify.Inspect(req, *kernels)}
+		err = answer(in.options, inventory, func(out ui.Printer) { verify.PrintInventory(out, inventory, req.Policy.Targets, *kernels) })
 		if err == nil && !inventory.IsWhole() {
 			return fix.Advise("download or build those files again").Errorf("not everything could be read")
 		}

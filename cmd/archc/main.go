@@ -11,10 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/release"
-	"archc/cmd/archc/internal/report"
 	"archc/compiler"
 	"archc/compiler/nvcc"
+	"archc/internal/release"
 )
 
 func main() {
@@ -63,7 +62,7 @@ Exit status: 0 good, 1 the answer is no, 2 archc could not answer.`,
 		verifyCommand(), inspectCommand(), slimCommand(), repairCommand(),
 		doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(), cacheCommand(), versionCommand(),
 	)
-	root.SetVersionTemplate(report.ThisVersion().String() + "\n")
+	root.SetVersionTemplate(ThisVersion().String() + "\n")
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Short, completion.Example = "Print the completion script for a shell", "  source <(archc completion bash)\n  archc completion fish | source"

@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/archdb/fix"
-	"archc/cmd/archc/internal/report"
 	"archc/compiler"
+	"archc/internal/fix"
+	"archc/internal/ui"
 )
 
 func planCommand() *cobra.Command {
@@ -29,8 +29,8 @@ func planCommand() *cobra.Command {
 		if x.BrokenPolicy != nil {
 			stderr().Warning(fix.Of(x.BrokenPolicy))
 		}
-		plan := report.PlanOf(x)
-		return answer(o, plan, func(out report.Printer) { out.Plan(plan) })
+		plan := PlanOf(x)
+		return answer(o, plan, func(out ui.Printer) { printPlan(out, plan) })
 	}
 	return cmd
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/archdb/list"
-	"archc/cmd/archc/internal/cache"
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/run"
-	"archc/compiler/process"
+	"archc/internal/cache"
+	"archc/internal/list"
+	"archc/internal/process"
+	"archc/internal/run"
+	"archc/internal/ui"
 )
 
 func runCommand() *cobra.Command {
@@ -22,7 +22,8 @@ func runCommand() *cobra.Command {
 		Args: needs("the build's command, after --"), PreRunE: needsLinux,
 	}
 	o := addOptions(cmd, targetFlags, buildFlags, verdictFlags)
-	req := run.Request{Stdout: os.Stdout, Warn: stderr().Warning, Progress: stderr().BuildProgress}
+	req := run.Request{Stdout: os.Stdout, Warn: stderr().Warning}
+	req.Progress = func(compiled func() []string) func() { return run.ShowProgress(stderr(), compiled) }
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringArrayVar(&req.Verify, "verify", nil, "also verify this `path` or pattern (repeats)")
 	cmd.Flags().StringVar(&req.Record, "record", "", "save the source and rules of each container in this `file`, for verify --record")
@@ -55,7 +56,7 @@ func runCommand() *cobra.Command {
 		}
 		r, err := build.Run(ctx)
 		if err == nil && r.Status.Signal == 0 {
-			err = answer(o, report.RunOf(r), func(out report.Printer) { out.Run(r, *all, stderr()) })
+			err = answer(o, run.JSONOf(r), func(out ui.Printer) { run.Print(out, r, *all, stderr()) })
 		}
 		if err != nil {
 			return err

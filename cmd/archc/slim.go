@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/archdb/policy"
-	"archc/cmd/archc/internal/patch"
+	"archc/internal/patch"
+	"archc/internal/policy"
 )
 
 func slimCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/archdb/fix"
+	"archc/internal/fix"
 )
 
 func usageError(cmd *cobra.Command, err error) error {

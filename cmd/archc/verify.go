@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/survey"
-	"archc/compiler/record"
+	"archc/internal/record"
+	"archc/internal/ui"
+	"archc/internal/verify"
 )
 
 func verifyCommand() *cobra.Command {
@@ -45,24 +45,24 @@ Verdicts:
 		if *baseline != "" {
 			return verifyAgainst(*baseline, req, in.options, *all)
 		}
-		r := survey.Run(req)
-		return answerWhether(r.OK, in.options, report.VerdictsOf(r), func(out report.Printer) {
+		r := verify.Run(req)
+		return answerWhether(r.OK, in.options, verify.VerdictsOf(r), func(out ui.Printer) {
 			if !r.OK && req.Policy.Rules.ForSources() != nil && *recordFile == "" {
-				stderr().RulesNeedARecord()
+				verify.PrintRulesNeedARecord(stderr())
 			}
 			if !r.OK {
-				stderr().IdleRules(r, req.Policy.Rules)
+				verify.PrintIdleRules(stderr(), r, req.Policy.Rules)
 			}
-			out.Verdicts(r, *all)
+			verify.PrintVerdicts(out, r, *all)
 		})
 	}
 	return cmd
 }
 
-func verifyAgainst(baseline string, req survey.Request, o *options, all bool) error {
-	r, changes, err := survey.Against(baseline, req)
+func verifyAgainst(baseline string, req verify.Request, o *options, all bool) error {
+	r, changes, err := verify.Against(baseline, req)
 	if err != nil {
 		return err
 	}
-	return answerWhether(r.OK, o, report.ComparedOf(r, changes), func(out report.Printer) { out.Changes(r, changes, all) })
+	return answerWhether(r.OK, o, verify.ComparedOf(r, changes), func(out ui.Printer) { verify.PrintChanges(out, r, changes, all) })
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archc/archdb/list"
-	"archc/cmd/archc/internal/paste"
-	"archc/cmd/archc/internal/report"
-	"archc/cmd/archc/internal/why"
+	"archc/internal/errlog"
+	"archc/internal/list"
+	"archc/internal/ui"
+	"archc/internal/why"
 )
 
 func whyCommand() *cobra.Command {
@@ -34,15 +34,15 @@ func whyCommand() *cobra.Command {
 			return err
 		}
 		path := list.FirstOr(args, "-")
-		if path == "-" && report.IsTerminal(os.Stdin) {
+		if path == "-" && ui.IsTerminal(os.Stdin) {
 			stderr().Message("paste the error, then press Ctrl-D on a new line")
 		}
-		log, err := paste.Open(path)
+		log, err := errlog.Open(path)
 		if err != nil {
 			return err
 		}
-		x := report.ExplanationOf(why.Explain(why.Gather(log, req, e.python != "")))
-		return answerWhether(x.Known, e.options, x, func(out report.Printer) { out.Explanation(x) })
+		x := why.ExplanationOf(why.Explain(why.Gather(log, req, e.python != "")))
+		return answerWhether(x.Known, e.options, x, func(out ui.Printer) { why.PrintExplanation(out, x) })
 	}
 	return cmd
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/compiler/fatbin"
+	"archc/internal/fatbin"
 )
 
 // Without returns the module's text with each loss made loud, and marked so that its images say what they lack.

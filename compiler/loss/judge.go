@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // lostBeside reports whether a function has lost work that it has in a reference.

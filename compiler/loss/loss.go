@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/list"
-	"archc/compiler/fatbin"
+	"archc/internal/fatbin"
+	"archc/internal/list"
 )
 
 // Kind is how a kernel loses its work.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"archc/compiler/fatbin"
+	"archc/internal/fatbin"
 )
 
 // program is a function with the bodies of those that it calls in their places, as steps on numbered values. So a

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/text"
 )
 
 // Without removes options, wherever they came from.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/archdb/host"
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/host"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // Host is the C++ compiler that an nvcc calls.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
+	"archc/internal/files"
 )
 
 // Options lists the line's options and inputs in nvcc's order, with options files opened.

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"archc/archdb/text"
+	"archc/internal/text"
 )
 
 // world holds variables and files alike.

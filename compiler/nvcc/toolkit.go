@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"archc/archdb"
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/host"
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/host"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // Toolkit is a real nvcc and what it can build.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
-	"archc/archdb/files"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/text"
 )
 
 // Mention is where a variable such as CUDACXX names nvcc, perhaps in quotes, behind a launcher or before flags.

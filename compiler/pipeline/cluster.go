@@ -5,16 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/fix"
+	"archc/internal/list"
 )
 
 // Cluster is other machines that see the scratch folder. Nothing that goes wrong there fails a compile: a step that
 // they lose is tried there again, and then here. One that fails runs here at once, so that its errors are this machine's.
 type Cluster struct {
 	Runner Runner // an error means that the step was lost
-	Budget *slots.Budget
+	Budget *budget.Budget
 }
 
 // triesOnCluster is how often a step may be lost before it runs here.

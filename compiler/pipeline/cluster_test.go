@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"archc/archdb/policy"
-	"archc/compiler/process"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/policy"
+	"archc/internal/process"
 )
 
 // nodes run steps on a toolkit, but for the first runs of cicc.
@@ -54,7 +54,7 @@ func TestCluster(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			k := newToolkit(t)
 			n := &nodes{toolkit: k, losses: c.losses, failures: c.failures}
-			k.cluster = &Cluster{Runner: n, Budget: slots.Open(slots.Share{}).Beside("job", slots.Share{CPUs: 4, Memory: 1 << 40})}
+			k.cluster = &Cluster{Runner: n, Budget: budget.Open(budget.Share{}).Beside("job", budget.Share{CPUs: 4, Memory: 1 << 40})}
 			r := k.compile(t, 1, policy.FastOff, "80")
 			var ciccOn string
 			for _, step := range r.Steps {

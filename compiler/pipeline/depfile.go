@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"archc/archdb/text"
+	"archc/internal/text"
 )
 
 // Dependencies says how nvcc would write the dependency file.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archc/archdb/list"
+	"archc/internal/list"
 )
 
 // startCiccEarly frees each cicc from waiting for cudafe++, from which it takes only the module id: it may make

@@ -7,15 +7,15 @@ import (
 	"syscall"
 	"time"
 
-	"archc/archdb/text"
-	"archc/compiler/process"
-	"archc/compiler/record"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // placement is where a step is to run.
 type placement struct {
-	lease     *slots.Lease
+	lease     *budget.Lease
 	onCluster bool
 	setbacks  []setback
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/frontend"
-	"archc/compiler/record"
+	"archc/compiler/trim"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // fast is the advisor that replaces cicc's runs with runs on trimmed source. It holds them back, and goes through
@@ -21,7 +21,7 @@ import (
 type fast struct {
 	job      Job
 	compiles []*deviceCompile
-	classes  []frontend.Class
+	classes  []trim.Class
 
 	awaited   []*Step
 	nextStage func(progress) // runs when the awaited steps are done
@@ -95,10 +95,10 @@ func (f *fast) of(arch archdb.Arch) *deviceCompile {
 }
 
 // holdOnly lets go of all compiles but those that the classes are to replace.
-func (f *fast) holdOnly(classes []frontend.Class) {
+func (f *fast) holdOnly(classes []trim.Class) {
 	members := slices.Concat(classes...)
 	for _, c := range f.compiles {
-		c.held = c.held && slices.ContainsFunc(members, func(m frontend.Source) bool { return m.Arch == c.Arch && !m.Witness })
+		c.held = c.held && slices.ContainsFunc(members, func(m trim.Source) bool { return m.Arch == c.Arch && !m.Witness })
 	}
 }
 
@@ -109,7 +109,7 @@ func (f *fast) end(outcome record.FastOutcome, why string) {
 
 // trim starts the trimming, if the first preprocessed source is heavy.
 func (f *fast) trim(progress) {
-	if sizeOf(f.compiles[0].cicc.Input) < frontend.Light && !f.checks() {
+	if sizeOf(f.compiles[0].cicc.Input) < trim.Light && !f.checks() {
 		f.end(record.SteppedAside, "a light source")
 		return
 	}
@@ -124,7 +124,7 @@ func (f *fast) trim(progress) {
 // choose sorts the architectures into classes, and lets each class's witness go.
 func (f *fast) choose(p progress) {
 	debug.FreeOSMemory() // the budget counts a waiting shim as small
-	var sources []frontend.Source
+	var sources []trim.Source
 	for _, c := range f.compiles {
 		if o, _ := p.finished(c.trim); o.err != nil {
 			f.end(record.FellBack, "the source cannot be trimmed: "+o.err.Error())
@@ -132,12 +132,12 @@ func (f *fast) choose(p progress) {
 		}
 		sources = append(sources, c.Source)
 	}
-	f.classes = frontend.Classify(sources)
+	f.classes = trim.Classify(sources)
 	why := "too little can be trimmed"
 	if len(f.classes) > 1 {
 		why = "its branches on __CUDA_ARCH__ need too many witnesses"
 	}
-	if !f.keepPaying(why, func(frontend.Class) int { return 0 }) {
+	if !f.keepPaying(why, func(trim.Class) int { return 0 }) {
 		return
 	}
 	var witnesses []*Step
@@ -150,8 +150,8 @@ func (f *fast) choose(p progress) {
 }
 
 // keepPaying drops the classes that would gain nothing, and reports whether any is left.
-func (f *fast) keepPaying(why string, ptxSize func(frontend.Class) int) bool {
-	f.classes = list.Filter(f.classes, func(c frontend.Class) bool { return f.checks() || c.Pays(ptxSize(c)) })
+func (f *fast) keepPaying(why string, ptxSize func(trim.Class) int) bool {
+	f.classes = list.Filter(f.classes, func(c trim.Class) bool { return f.checks() || c.Pays(ptxSize(c)) })
 	f.holdOnly(f.classes)
 	if len(f.classes) == 0 {
 		f.end(record.SteppedAside, why)
@@ -161,7 +161,7 @@ func (f *fast) keepPaying(why string, ptxSize func(frontend.Class) int) bool {
 
 // try compiles the trimmed sources. The witnesses are done, so the real module id is there for them.
 func (f *fast) try(progress) {
-	if !f.keepPaying("its kernels outweigh its headers", func(c frontend.Class) int { return sizeOf(f.of(c.Witness()).cicc.Output) }) {
+	if !f.keepPaying("its kernels outweigh its headers", func(c trim.Class) int { return sizeOf(f.of(c.Witness()).cicc.Output) }) {
 		return
 	}
 	witnesses := f.awaited
@@ -182,7 +182,7 @@ func (f *fast) try(progress) {
 // compare judges every class against the untrimmed compiles of its witnesses, or of all its members.
 func (f *fast) compare(p progress, all bool) error {
 	for _, class := range f.classes {
-		trimmed, untrimmed := frontend.Results{}, frontend.Results{}
+		trimmed, untrimmed := trim.Results{}, trim.Results{}
 		for _, m := range class {
 			c := f.of(m.Arch)
 			trimmed[m.Arch] = resultOf(c.trial, p)

@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/list"
-	"archc/compiler/frontend"
+	"archc/compiler/trim"
+	"archc/internal/list"
 )
 
 // deviceCompile is the cicc step of one virtual architecture, and what `fast` adds to it.
 type deviceCompile struct {
-	frontend.Source
+	trim.Source
 	cicc, preprocess *Step
 	trim, trial      *Step
 	held             bool // its trial may yet replace it
@@ -91,7 +91,7 @@ func readingID(s *Step) *Step {
 
 func (c *deviceCompile) trimSource() error {
 	return trimFile(c.cicc.Input, c.trial.Input, func(source []byte) (trimmed []byte, err error) {
-		trimmed, c.Shape, err = frontend.TrimTrusting(source, VendorTest())
+		trimmed, c.Shape, err = trim.TrimTrusting(source, VendorTest())
 		return trimmed, err
 	})
 }
@@ -113,9 +113,9 @@ func trimFile(from, to string, trim func([]byte) ([]byte, error)) (err error) {
 }
 
 // resultOf reads what a finished run of cicc left.
-func resultOf(cicc *Step, p progress) frontend.Result {
+func resultOf(cicc *Step, p progress) trim.Result {
 	o, _ := p.finished(cicc)
 	ptx, errPTX := os.ReadFile(cicc.Output)
 	stubs, errStubs := os.ReadFile(cicc.value(stubFile))
-	return frontend.Result{OK: o.status.OK() && errPTX == nil && errStubs == nil, PTX: ptx, Stub: stubs, Diagnostics: o.stderr}
+	return trim.Result{OK: o.status.OK() && errPTX == nil && errStubs == nil, PTX: ptx, Stub: stubs, Diagnostics: o.stderr}
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"archc/archdb/policy"
-	"archc/compiler/frontend"
-	"archc/compiler/process"
+	"archc/compiler/trim"
+	"archc/internal/policy"
+	"archc/internal/process"
 )
 
 func heavySource() string {
-	header := strings.Repeat("struct Unused { int "+strings.Repeat("x", 1000)+"; };\n", frontend.Light/1000)
+	header := strings.Repeat("struct Unused { int "+strings.Repeat("x", 1000)+"; };\n", trim.Light/1000)
 	return "# 1 \"k.cu\"\n# 1 \"/usr/include/library.h\" 1 3\n" + header + "# 2 \"k.cu\" 2\n__global__ void k() {}\n"
 }
 

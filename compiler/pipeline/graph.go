@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/list"
+	"archc/internal/list"
 )
 
 // Graph is nvcc's plan for one source.

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"archc/archdb/text"
+	"archc/internal/text"
 )
 
 // plan has the shape of nvcc's. The end-to-end tests read the real ones.

@@ -12,18 +12,18 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/frontend"
-	"archc/compiler/process"
-	"archc/compiler/record"
+	"archc/compiler/trim"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // runMax compiles from trimmed sources alone. If anything fails, it says nothing and runs nvcc's own steps, so that
 // every error that the user sees is nvcc's.
 func (j Job) runMax(ctx context.Context, g *Graph) (Result, error) {
 	j.Fast = policy.FastOff
-	t, err := j.trimBothSides(g, frontend.Light)
+	t, err := j.trimBothSides(g, trim.Light)
 	if err != nil {
 		return j.runInstead(ctx, g, record.Fast{Outcome: record.SteppedAside, Why: err.Error()})
 	}
@@ -88,13 +88,13 @@ func (j Job) trimBothSides(g *Graph, light int) (*trimmedGraph, error) {
 		if !ok || !slices.ContainsFunc(front.Needs, func(s *Step) bool { return s.Tool == Preprocess }) {
 			return nil, errUnusual
 		}
-		trim := frontend.TrimForHost
+		trimOne := trim.TrimForHost
 		if front.Tool == Cicc {
-			trim, s.check = frontend.TrimForDevice, callsNoEmptied
+			trimOne, s.check = trim.TrimForDevice, callsNoEmptied
 		}
 		changed[front] = []*Step{{
 			Tool: Trim, label: front.label, Input: front.Input, Reads: []string{front.Input}, Writes: []string{s.Input},
-			do: func() error { return t.trim(front.Input, s.Input, trim) },
+			do: func() error { return t.trim(front.Input, s.Input, trimOne) },
 		}, s}
 	}
 	t.Graph = g.replace(changed)
@@ -118,7 +118,7 @@ func (t *trimmedGraph) trim(from, to string, how func([]byte, func(string) bool)
 
 func callsNoEmptied(cicc *Step) error {
 	ptx, err := os.ReadFile(cicc.Output)
-	if err == nil && frontend.CallsEmptied(ptx) {
+	if err == nil && trim.CallsEmptied(ptx) {
 		return errors.New("the device code calls a host function")
 	}
 	return err

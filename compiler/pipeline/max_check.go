@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archc/archdb/fix"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/internal/object"
-	"archc/compiler/process"
-	"archc/compiler/record"
+	"archc/compiler/trim"
+	"archc/internal/fix"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/internal/text"
 )
 
 // runCheck compiles the ordinary way with every architecture a witness, which proves `fast = true`. Then it proves `max`.
@@ -96,7 +96,7 @@ func (j Job) proveMax(ctx context.Context, g *Graph) Result {
 func forComparison(last *Step, output string) (*Step, bool) {
 	s, ok := last.withFile(last.Output, output)
 	if ok && s.Tool == Host {
-		s.Args = slices.Insert(s.Args, len(s.Args)-2, object.Flags...)
+		s.Args = slices.Insert(s.Args, len(s.Args)-2, trim.Flags...)
 	}
 	return s, ok
 }
@@ -108,7 +108,7 @@ func compareOutputs(tool Tool, wanted, trimmed string) error {
 	case err != nil:
 		return err
 	case tool == Host:
-		return object.Compare(want, got)
+		return trim.Compare(want, got)
 	case !slices.Equal(want, got):
 		return errors.New("the device code differs")
 	}

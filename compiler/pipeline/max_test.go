@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"archc/archdb/policy"
-	"archc/compiler/process"
+	"archc/internal/policy"
+	"archc/internal/process"
 )
 
 func TestMax(t *testing.T) {

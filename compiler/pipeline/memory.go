@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"archc/archdb/text"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/text"
 )
 
 var outOfMemory = text.Pattern(`(?m)^Killed$|died due to signal 9|Killed signal terminated|internal compiler error: Killed|` +
@@ -15,23 +15,23 @@ func Starved(stderr []byte) bool {
 }
 
 // want is the share of the budget to ask for.
-func (s *scheduler) want(t *task) slots.Want {
+func (s *scheduler) want(t *task) budget.Want {
 	if t.alone {
-		return slots.Alone
+		return budget.Alone
 	}
 	step, _ := t.variant()
-	return slots.Want{CPUs: 1, Memory: s.work(step).Expect()}
+	return budget.Want{CPUs: 1, Memory: s.work(step).Expect()}
 }
 
 // bytesPerInputByte is the memory that a tool is expected to take until a step like it has been seen. On ATen's
 // headers, 14 MB once preprocessed, cicc takes 1.2 GB; a source that is heavy on templates takes more for its size.
 var bytesPerInputByte = map[Tool]int64{FrontEnd: 150, Cicc: 150, Host: 100, Ptxas: 300, Trim: 12, Trial: 150}
 
-func (s *scheduler) work(step *Step) slots.Work {
+func (s *scheduler) work(step *Step) budget.Work {
 	const base = 64 << 20
 	var size int64
 	if step.Tool != Preprocess {
 		size = int64(sizeOf(step.Input))
 	}
-	return slots.Work{Tool: string(step.Tool), Source: s.Dependencies.Source, Size: size, Guess: base + size*bytesPerInputByte[step.Tool]}
+	return budget.Work{Tool: string(step.Tool), Source: s.Dependencies.Source, Size: size, Guess: base + size*bytesPerInputByte[step.Tool]}
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 var assignment = text.Pattern(`^[A-Za-z_]\w*=`)

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/archdb/files"
+	"archc/internal/files"
 )
 
 // Review sees every architecture's code before it goes into the fatbin, and may give some of them other PTX.

@@ -5,11 +5,11 @@ import (
 	"context"
 	"io"
 
-	"archc/archdb/fix"
-	"archc/archdb/policy"
-	"archc/compiler/process"
-	"archc/compiler/record"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/fix"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
 )
 
 // Job is a graph and what it takes to run it.
@@ -22,7 +22,7 @@ type Job struct {
 	Fast           policy.Fast
 	Review         Review
 	Dependencies   Dependencies
-	Budget         *slots.Budget
+	Budget         *budget.Budget
 	Runner         Runner   // nil for this machine
 	Cluster        *Cluster // nil if every step runs here
 	Stdout, Stderr io.Writer

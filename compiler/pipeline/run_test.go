@@ -10,11 +10,11 @@ import (
 	"syscall"
 	"testing"
 
-	"archc/archdb/files"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/process"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/files"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/text"
 )
 
 const hostObject = "compiled with 2 images"
@@ -97,7 +97,7 @@ func TestShortcutsLeaveTheirGraphAsItWas(t *testing.T) {
 	}
 	g, _ := Parse(k.plan("75", "80"))
 	before := describe(g)
-	quick := Job{Scratch: k.scratch, Budget: &slots.Budget{Capacity: slots.Share{CPUs: 2}}}.withShortcuts(g)
+	quick := Job{Scratch: k.scratch, Budget: &budget.Budget{Capacity: budget.Share{CPUs: 2}}}.withShortcuts(g)
 	if !slices.Equal(describe(g), before) || slices.Equal(describe(quick), before) {
 		t.Errorf("%q became %q", before, describe(g))
 	}

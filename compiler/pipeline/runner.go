@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"archc/compiler/frontend"
-	"archc/compiler/process"
+	"archc/compiler/trim"
+	"archc/internal/process"
 )
 
 // A Runner executes steps. It is called from several goroutines at once, and stops a step when its context ends.
@@ -41,7 +41,7 @@ const hugePages = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
 
 // environment is a step's. A heavy source's compilers take less time with huge pages, and a light one's more.
 func (s *scheduler) environment(step *Step) []string {
-	if sizeOf(step.Input) >= frontend.Light && step.Tool != Preprocess {
+	if sizeOf(step.Input) >= trim.Light && step.Tool != Preprocess {
 		return append([]string{hugePages}, s.env...) // first, so that the user's own wins
 	}
 	return s.env

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"archc/archdb/fix"
-	"archc/compiler/process"
-	"archc/compiler/record"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/fix"
+	"archc/internal/process"
+	"archc/internal/record"
 )
 
 // scheduler runs a graph's steps within the budget, longest path first, and prints their diagnostics in nvcc's order.
@@ -47,7 +47,7 @@ func (s *scheduler) add(step *Step) *task {
 // completion is a run that has ended, and still holds its share of the budget.
 type completion struct {
 	task    *task
-	lease   *slots.Lease
+	lease   *budget.Lease
 	outcome outcome
 }
 
@@ -96,7 +96,7 @@ func (s *scheduler) next() *task {
 }
 
 // wait returns a lease for t, unless a run ends first: then another task may be the one to start.
-func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan completion) (*slots.Lease, *completion) {
+func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan completion) (*budget.Lease, *completion) {
 	if t == nil {
 		c := <-completions
 		return nil, &c
@@ -107,17 +107,17 @@ func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan comple
 	default:
 	}
 	if t.takesNoShare {
-		return &slots.Lease{}, nil
+		return &budget.Lease{}, nil
 	}
-	want, budget := s.want(t), s.Budget
+	want, limit := s.want(t), s.Budget
 	if s.goesToCluster(t) {
-		budget = s.Cluster.Budget
+		limit = s.Cluster.Budget
 	}
 	asking, stop := context.WithCancel(ctx)
 	defer stop()
-	granted := make(chan *slots.Lease)
+	granted := make(chan *budget.Lease)
 	go func() {
-		lease, _ := budget.Acquire(asking, want)
+		lease, _ := limit.Acquire(asking, want)
 		granted <- lease
 	}()
 	select {
@@ -132,7 +132,7 @@ func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan comple
 	}
 }
 
-func (s *scheduler) start(ctx context.Context, t *task, lease *slots.Lease, completions chan<- completion) {
+func (s *scheduler) start(ctx context.Context, t *task, lease *budget.Lease, completions chan<- completion) {
 	step, isGuess := t.variant()
 	p := placement{lease: lease, onCluster: s.goesToCluster(t), setbacks: t.setbacks}
 	ctx, cancel := context.WithCancel(ctx)

@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"archc/archdb/files"
-	"archc/archdb/list"
-	"archc/archdb/text"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // stageDependencies gives the step that nvcc does itself its work. It writes under scratch, for delivery at the end.

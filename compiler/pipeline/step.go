@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/text"
+	"archc/internal/text"
 )
 
 // Tool is the kind of a step.

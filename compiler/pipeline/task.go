@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"archc/archdb/list"
-	"archc/compiler/process"
-	"archc/compiler/record"
+	"archc/internal/list"
+	"archc/internal/process"
+	"archc/internal/record"
 )
 
 type state int

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"archc/archdb/files"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/compiler/process"
-	"archc/compiler/slots"
+	"archc/compiler/budget"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/process"
 )
 
 // toolkit is a Runner that acts out nvcc's tools on small files, so that the scheduler is tested without a compiler.
@@ -165,7 +165,7 @@ func (k *toolkit) runWith(t *testing.T, g *Graph, cpus int, mode policy.Fast, ru
 	var stderr strings.Builder
 	var err error
 	c.Result, err = run(t.Context(), Job{
-		Graph: g, HostIsGCC: true, Scratch: k.scratch, Fast: mode, Runner: k, Cluster: k.cluster, Budget: slots.Open(slots.Share{CPUs: cpus, Memory: 1 << 40}),
+		Graph: g, HostIsGCC: true, Scratch: k.scratch, Fast: mode, Runner: k, Cluster: k.cluster, Budget: budget.Open(budget.Share{CPUs: cpus, Memory: 1 << 40}),
 		Dependencies: Dependencies{Source: "k.cu", Target: "k.o", Phony: true},
 		Stdout:       io.Discard, Stderr: &stderr, Warn: func(m fix.Message) { c.warnings = append(c.warnings, m.String()) },
 	})

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb/files"
-	"archc/archdb/list"
+	"archc/internal/files"
+	"archc/internal/list"
 )
 
 // vendors are the libraries whose headers `fast` trusts beside the toolkit's: PyTorch, and those that its extensions

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/list"
 	"archc/compiler/nvcc"
+	"archc/internal/list"
 )
 
 // Comparison says whose code shows whether a kernel loses its work on an added architecture. All are virtual ones.

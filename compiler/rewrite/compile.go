@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/list"
-	"archc/archdb/policy"
 	"archc/compiler/nvcc"
+	"archc/internal/list"
+	"archc/internal/policy"
 )
 
 // compile plans a line with sources.

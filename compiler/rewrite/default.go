@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
 )
 
 // hasCMakesDefault reports whether the line is that of a CMake project which names no architectures. CMake then writes

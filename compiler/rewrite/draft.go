@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/policy"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/policy"
 )
 
 // draft is a plan in the making.

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/policy"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // ExportsVariable tells the shim what archc put into projects' own variables.

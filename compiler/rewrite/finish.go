@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // finish turns the images into choices and a line, which changes no more of the original than it must.

@@ -6,19 +6,18 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // link plans a line that only links.
 func (d *draft) link() (*Plan, error) {
 	if len(d.Objects) == 0 {
 		if d.lacking == nil {
-			return unchanged(d.Line, route.Because(route.HostLink).Why), nil
+			return unchanged(d.Line, Because(HostLink).Why), nil
 		}
 		d.images = append(d.images, d.exported...)
 		return d.finish(), nil

@@ -5,9 +5,8 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/archlist"
-	"archc/archdb/list"
 	"archc/compiler/nvcc"
+	"archc/internal/list"
 )
 
 // origin says which of a line's architectures are only there because archc set a variable, and what the project would
@@ -31,14 +30,14 @@ func originOf(in Input, requests []nvcc.Request, exact bool) origin {
 		}
 		o := origin{variable: e.Variable, exported: exported, assumed: e.Assumed}
 		if e.WasUnset {
-			o.restoreDefault(archlist.DefaultIn(in.Recipe, e.Variable), in.Toolkit, e.HasGPU)
+			o.restoreDefault(ListDefaultIn(in.Recipe, e.Variable), in.Toolkit, e.HasGPU)
 		}
 		return o
 	}
 	return origin{}
 }
 
-func (o *origin) restoreDefault(d archlist.Default, toolkit nvcc.Toolkit, hasGPU bool) {
+func (o *origin) restoreDefault(d ListDefault, toolkit nvcc.Toolkit, hasGPU bool) {
 	if !d.IsGiven || d.IsForNoGPU && hasGPU {
 		return
 	}

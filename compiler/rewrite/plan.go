@@ -6,13 +6,11 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/place"
-	"archc/archdb/policy"
-	"archc/archdb/text"
-	"archc/compiler/internal/route"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 // Input is everything that a plan depends on.
@@ -33,14 +31,14 @@ type Input struct {
 }
 
 // Places says where a line's sources lie, each by its absolute path. A source that it lacks is in no project.
-type Places map[string]place.Place
+type Places map[string]policy.Place
 
 // Of returns the place of one of a line's sources.
-func (places Places) Of(line *nvcc.Line, source string) place.Place {
+func (places Places) Of(line *nvcc.Line, source string) policy.Place {
 	if known, ok := places[line.Abs(source)]; ok {
 		return known
 	}
-	return place.Place{Path: line.Abs(source)}
+	return policy.Place{Path: line.Abs(source)}
 }
 
 // rulesFor returns the policy's rules for one of a line's sources.
@@ -109,7 +107,7 @@ func (p *Plan) IsOnlyAssumed(a archdb.Arch) bool {
 }
 
 // Place says where one of the line's sources lies.
-func (p *Plan) Place(source string) place.Place { return p.input.Places.Of(p.Asked, source) }
+func (p *Plan) Place(source string) policy.Place { return p.input.Places.Of(p.Asked, source) }
 
 // RuleFor returns a rule that matches one of the line's sources, and does nothing yet.
 func (p *Plan) RuleFor(source string) policy.Rule { return p.input.Policy.RuleFor(p.Place(source)) }
@@ -177,7 +175,7 @@ func Make(in Input) (*Plan, error) {
 		return unchanged(in.Line, why), nil
 	}
 	if len(in.Policy.Targets) == 0 {
-		return unchanged(in.Line, route.Because(route.NoTargets).Why), nil
+		return unchanged(in.Line, Because(NoTargets).Why), nil
 	}
 	d := newDraft(in)
 	if d.specialised() {

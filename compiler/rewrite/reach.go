@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"archc/archdb"
-	"archc/archdb/fix"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
 )
 
 // Reach returns the best image that a toolkit can make for a target: the target's own SASS; else older SASS

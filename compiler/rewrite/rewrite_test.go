@@ -10,9 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"archc/archdb"
-	"archc/archdb/policy"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
+	"archc/internal/policy"
+	"archc/internal/text"
 )
 
 type fataler interface{ Fatal(...any) }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/archdb/fix"
-	"archc/archdb/list"
-	"archc/archdb/text"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // specialised reports whether every architecture that the line names is an "a" or "f" one.

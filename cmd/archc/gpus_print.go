@@ -1,0 +1,59 @@
+package main
+
+import (
+	"strings"
+
+	"archc/archdb"
+	"archc/internal/ui"
+)
+
+// GPUs is the answer of `archc gpus`.
+type GPUs struct {
+	Schema int   `json:"schema"`
+	GPUs   []GPU `json:"gpus"`
+}
+
+// GPU is what is known of a target.
+type GPU struct {
+	Name       string      `json:"name"`
+	Arch       archdb.Arch `json:"arch"`
+	Capability string      `json:"capability"`
+	Generation string      `json:"generation,omitempty"`
+	Jetson     bool        `json:"jetson"`
+	Host       archdb.CPU  `json:"host,omitempty"`
+	Driver     string      `json:"driver,omitempty"`
+	LastDriver archdb.CUDA `json:"last_driver_cuda,omitempty"`
+	Toolkits   string      `json:"toolkits,omitempty"`
+}
+
+// GPUsOf describes targets.
+func GPUsOf(targets []archdb.Target) GPUs {
+	list := GPUs{Schema: ui.Schema, GPUs: []GPU{}}
+	for _, t := range targets {
+		info := t.Arch.Info()
+		list.GPUs = append(list.GPUs, GPU{t.Name, t.Arch, t.Arch.Dotted(), info.Generation, info.Tegra, t.Host, t.Driver.Name, t.LastDriver(), t.Toolkits()})
+	}
+	return list
+}
+
+// printGPUs writes one row for each GPU.
+func printGPUs(p ui.Printer, list GPUs) {
+	rows := [][]ui.Cell{ui.Bold.Row("NAME", "ARCH", "GENERATION", "BUILT BY", "NOTES")}
+	for _, g := range list.GPUs {
+		var notes []string
+		if g.Driver != "" {
+			notes = append(notes, "driver "+g.Driver)
+		}
+		if g.Host != "" {
+			notes = append(notes, string(g.Host)+" host")
+		}
+		if g.LastDriver != 0 {
+			notes = append(notes, "last driver is for CUDA "+g.LastDriver.String())
+		}
+		if g.Jetson {
+			notes = append(notes, "takes only its own SASS")
+		}
+		rows = append(rows, ui.Plain.Row(g.Name, g.Arch.String(), g.Generation, g.Toolkits, strings.Join(notes, "; ")))
+	}
+	p.Table("", rows)
+}

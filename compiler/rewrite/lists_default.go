@@ -1,0 +1,128 @@
+package rewrite
+
+import (
+	"regexp"
+	"strings"
+
+	"archc/archdb"
+	"archc/internal/list"
+	"archc/internal/text"
+)
+
+// ListDefault is the value that a project gives a variable which nobody has set.
+type ListDefault struct {
+	IsGiven bool
+	// Codes are those of every list that the value may be made of. There are none if it is computed from other things.
+	Codes []archdb.Code
+	// IsForNoGPU says that the project gives it only where it sees no GPU.
+	IsForNoGPU bool
+}
+
+// waysToDefault are how Python, the shell, Make, cargo and CMake give NAME a value. Each ends where that value starts.
+var waysToDefault = []string{
+	`environ\.setdefault\(\s*["']NAME["']\s*,`,
+	`environ\[["']NAME["']\]\s*=[^=]`,
+	`(?:environ\.get|getenv)\(\s*["']NAME["']\s*(?:,|\)\s*or\b)`,
+	`\$\{NAME:?[-=]`,
+	`^(?:export +)?NAME *(?:\?| )=`,
+	`(?i:\bset)\s*\(\s*(?:ENV\{)?NAME\}?\s`,
+}
+
+var (
+	comment = text.Pattern(`(?m)^[ \t]*#.*$`)
+	quoted  = text.Pattern(`"([^"\n]*)"|'([^'\n]*)'`)
+	// comparison matches what holds numbers that are versions of CUDA, and not architectures.
+	comparison = text.Pattern(`(?m)^\s*(el)?if\b.*:\s*$|(Version|parse)\([^)]*\)|[<>=!]= *["'][^"'\n]*["']`)
+	// noValue matches the ways to say that there is no default after all.
+	noValue    = text.Pattern(`^\s*(None\b|""|''|\}|\)|$)`)
+	identifier = text.Pattern(`[A-Za-z_]\w*`)
+	asksForGPU = text.Pattern(`\bif not [\w.]*(is_available|device_count)\(\)`)
+)
+
+// ListDefaultIn reads a variable's default from the text of a project's build files, which it never runs.
+func ListDefaultIn(recipe, variable string) ListDefault {
+	if !strings.Contains(recipe, variable) {
+		return ListDefault{}
+	}
+	recipe = comment().ReplaceAllString(recipe, "")
+	ways := strings.ReplaceAll(strings.Join(waysToDefault, "|"), "NAME", regexp.QuoteMeta(variable))
+	d := ListDefault{IsForNoGPU: true}
+	for _, at := range regexp.MustCompile("(?m)"+ways).FindAllStringIndex(recipe, -1) {
+		value := expressionAt(recipe[at[1]:])
+		if noValue().MatchString(value) {
+			continue
+		}
+		d.IsGiven, d.Codes = true, append(d.Codes, codesIn(value, recipe, 0)...)
+		d.IsForNoGPU = d.IsForNoGPU && asksForGPU().MatchString(outermostStatement(recipe, at[0]))
+	}
+	d.Codes, d.IsForNoGPU = archdb.SortedCodes(d.Codes), d.IsForNoGPU && d.IsGiven
+	return d
+}
+
+// expressionAt returns the start of a text, up to a bracket that it did not open or the end of a line outside any.
+func expressionAt(source string) string {
+	source = strings.TrimLeft(source, " \t\r\n")
+	depth := 0
+	for i, c := range []byte(source) {
+		switch c {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+		}
+		if depth < 0 || depth == 0 && c == '\n' {
+			return source[:i]
+		}
+	}
+	return source
+}
+
+// outermostStatement returns a Python text from the last line that is not indented, up to an offset.
+func outermostStatement(source string, end int) string {
+	start := end
+	for start > 0 {
+		start = strings.LastIndexByte(source[:start-1], '\n') + 1
+		if !strings.ContainsRune(" \t\r\n", rune(source[start])) {
+			break
+		}
+	}
+	return source[start:end]
+}
+
+// codesIn collects the lists in an expression, and in the definitions of the names that it uses.
+func codesIn(expression, recipe string, depth int) []archdb.Code {
+	const deepest = 2
+	if bare := readArchList(strings.TrimSpace(expression)); len(bare) > 0 {
+		return bare
+	}
+	expression = comparison().ReplaceAllString(expression, "")
+	var codes []archdb.Code
+	for _, literal := range quoted().FindAllStringSubmatch(expression, -1) {
+		codes = append(codes, readArchList(literal[1]+literal[2])...)
+	}
+	if depth == deepest {
+		return codes
+	}
+	const mostNames = 16
+	for _, name := range list.Distinct(identifier().FindAllString(quoted().ReplaceAllString(expression, ""), mostNames)) {
+		for _, definition := range definitionsOf(name, recipe) {
+			codes = append(codes, codesIn(definition, recipe, depth+1)...)
+		}
+	}
+	return codes
+}
+
+// definitionsOf returns what a Python text assigns or appends to a name, and the body of a function of that name.
+func definitionsOf(name, recipe string) []string {
+	const most = 16
+	var definitions []string
+	assignment := regexp.MustCompile(`(?m)^\s*` + name + `\s*(?:(?::[^=\n]+)?\+?=[^=]|\.(?:append|extend)\()`)
+	for _, at := range assignment.FindAllStringIndex(recipe, most) {
+		definitions = append(definitions, expressionAt(recipe[at[1]-1:]))
+	}
+	function := regexp.MustCompile(`(?m)^def ` + name + `\(.*\n((?:[ \t].*\n|\r?\n)*)`)
+	if body := function.FindStringSubmatch(recipe); body != nil {
+		definitions = append(definitions, body[1])
+	}
+	return definitions
+}

@@ -1,0 +1,69 @@
+package buildenv
+
+import (
+	"os"
+	"strings"
+
+	"archc/internal/fix"
+	"archc/internal/text"
+	"archc/plugins/projects"
+)
+
+// Shell is a syntax for setting variables.
+type Shell struct {
+	set  func(name, value string) string
+	path func(dir string) string // puts a folder first on PATH
+}
+
+var (
+	fishQuoter   = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+	dockerQuoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`)
+
+	posix = Shell{
+		func(name, value string) string { return "export " + name + "=" + text.Quote(value) },
+		func(dir string) string { return "export PATH=" + text.Quote(dir) + `:"$PATH"` },
+	}
+	fish = Shell{
+		func(name, value string) string { return "set -gx " + name + " '" + fishQuoter.Replace(value) + "';" },
+		func(dir string) string { return "set -gx PATH '" + fishQuoter.Replace(dir) + "' $PATH;" },
+	}
+	dockerfile = Shell{
+		func(name, value string) string { return "ENV " + name + `="` + dockerQuoter.Replace(value) + `"` },
+		func(dir string) string { return `ENV PATH="` + dockerQuoter.Replace(dir) + `:$PATH"` },
+	}
+	// github is for appending to $GITHUB_ENV, where nothing is expanded.
+	github = Shell{
+		func(name, value string) string { return name + "=" + value },
+		func(dir string) string { return "PATH=" + dir + ":" + os.Getenv("PATH") },
+	}
+)
+
+// ShellNamed returns a syntax by the name that --shell takes.
+func ShellNamed(name string) (Shell, error) {
+	switch strings.ToLower(name) {
+	case "sh", "bash", "zsh", "dash":
+		return posix, nil
+	case "fish":
+		return fish, nil
+	case "dockerfile", "docker":
+		return dockerfile, nil
+	case "github", "github-actions", "gha":
+		return github, nil
+	}
+	return Shell{}, fix.Advise("give --shell one of sh, fish, dockerfile, github").
+		Errorf("unknown shell %q", name)
+}
+
+// Script writes the lines that set the variables and put bin on PATH. It refuses control characters, which
+// some of the syntaxes cannot hold and a terminal would act on.
+func (s Shell) Script(variables []projects.Variable, bin string) (string, error) {
+	var b strings.Builder
+	for _, line := range append(text.Map(variables, func(v projects.Variable) string { return s.set(v.Name, v.Value) }), s.path(bin)) {
+		if readable := strings.ToValidUTF8(line, ""); text.Printable(readable) != readable {
+			return "", fix.Advise("rename that path, or use `archc run`, which needs no shell").
+				Errorf("a value holds a control character: %s", text.Printable(line))
+		}
+		b.WriteString(line + "\n")
+	}
+	return b.String(), nil
+}

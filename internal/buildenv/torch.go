@@ -1,0 +1,82 @@
+package buildenv
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/compiler/mirror"
+	"archc/compiler/rewrite"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/host"
+	"archc/internal/list"
+	"archc/internal/python"
+	"archc/internal/text"
+	"archc/plugins/projects"
+)
+
+// forceCUDA makes many PyTorch extensions build their kernels where they see no GPU.
+const forceCUDA = "FORCE_CUDA"
+
+// BesidesHome returns the variables that a PyTorch build on this machine may need besides a mirror as CUDA_HOME.
+func (b *Build) BesidesHome(mirror mirror.Mirror, torch python.Torch) []projects.Variable {
+	return append(b.withoutGPU(torch), headers(mirror, torch)...)
+}
+
+// withoutGPU returns the variables without which a build that sees no GPU may never call nvcc.
+func (b *Build) withoutGPU(torch python.Torch) []projects.Variable {
+	if _, err := host.GPUs(); err == nil && !host.HidesEveryGPU() {
+		return nil
+	}
+	var needed []projects.Variable
+	if os.Getenv(forceCUDA) == "" {
+		needed = append(needed, projects.Variable{Name: forceCUDA, Value: "1"})
+	}
+	if os.Getenv(projects.TorchList) == "" {
+		lists, exports := b.lists(torch, projects.Seen{}).Export()
+		torchList, _ := list.Find(lists, func(v projects.Variable) bool { return v.Name == projects.TorchList })
+		exports = list.Filter(exports, func(e rewrite.Export) bool { return e.Variable == projects.TorchList })
+		needed = append(needed,
+			projects.Variable{Name: projects.TorchList, Value: torchList.Value},
+			projects.Variable{Name: rewrite.ExportsVariable, Value: exports.String()})
+	}
+	return needed
+}
+
+// checkTorchList warns of values in the user's own list that would stop every build of a PyTorch extension.
+func (b *Build) checkTorchList(torch python.Torch) []fix.Message {
+	refused, rest := b.lists(torch, projects.Seen{}).RefusedByTorch()
+	if refused == nil || b.Policy.Prune {
+		return nil
+	}
+	return []fix.Message{{
+		Text: fmt.Sprintf("%s holds %s, which PyTorch %s refuses with \"Unknown CUDA arch\"", projects.TorchList, text.Printable(strings.Join(refused, ", ")), torch.Version),
+		Fix:  fix.Fix{Advice: "take that out, and name it among the targets, which the shim adds", Command: fix.Shell("export " + projects.TorchList + "=" + text.Quote(rest))},
+	}}
+}
+
+// MirrorWarnings says what is wrong with the path that the user chose for a mirror.
+func MirrorWarnings(m mirror.Mirror) []fix.Message {
+	if !mirror.HoldsWordArch(string(m)) {
+		return nil
+	}
+	return []fix.Message{{
+		Text: fmt.Sprintf("PyTorch ignores %s if a flag holds the word \"arch\", as -I%s/include would",
+			projects.TorchList, text.Printable(string(m))),
+		Fix: fix.Advise("give --dir a path without that word"),
+	}}
+}
+
+// headers returns the variable that shows the host compiler CUDA's headers, where PyTorch will not.
+func headers(mirror mirror.Mirror, torch python.Torch) []projects.Variable {
+	const name = "CPLUS_INCLUDE_PATH"
+	dirs := filepath.SplitList(os.Getenv(name))
+	dir := filepath.Dir(files.Real(filepath.Join(string(mirror), "include", "cuda_runtime.h")))
+	if !torch.MissesCUDAHeaders() || dir == "/usr/include" || slices.Contains(dirs, dir) {
+		return nil
+	}
+	return []projects.Variable{{Name: name, Value: strings.Join(append(dirs, dir), ":")}}
+}

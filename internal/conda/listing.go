@@ -1,0 +1,83 @@
+package conda
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"archc/internal/files"
+	"archc/internal/text"
+)
+
+// Listings returns the files in which conda keeps the digests of what lies under a folder: the records of an
+// environment, or the list of an unpacked package.
+func Listings(dir string) (paths []string) {
+	entries, _ := os.ReadDir(filepath.Join(dir, recordFolder))
+	for _, e := range entries {
+		if filepath.Ext(e.Name()) == ".json" {
+			paths = append(paths, filepath.Join(dir, recordFolder, e.Name()))
+		}
+	}
+	own := filepath.Join(dir, "info", "paths.json")
+	if files.Exists(own) && files.Exists(filepath.Join(dir, indexFile)) {
+		paths = append(paths, own)
+	}
+	return paths
+}
+
+// listed is what a listing says of one file.
+type listed struct {
+	Path        string `json:"_path"`
+	Packed      string `json:"sha256"`
+	Installed   string `json:"sha256_in_prefix"`
+	Placeholder string `json:"prefix_placeholder"` // which conda replaces with the environment's path
+}
+
+// entriesOf returns none of a damaged listing.
+func entriesOf[T any](listing []byte) (entries []T, isOfEnvironment bool) {
+	var all struct {
+		Paths []T
+		Data  struct{ Paths []T } `json:"paths_data"`
+	}
+	if json.Unmarshal(listing, &all) != nil {
+		return nil, false
+	}
+	return append(all.Paths, all.Data.Paths...), all.Data.Paths != nil
+}
+
+// Listed returns the paths in a listing.
+func Listed(listing []byte) []string {
+	entries, _ := entriesOf[listed](listing)
+	return text.Map(entries, func(e listed) string { return e.Path })
+}
+
+var digestField = text.Pattern(`("(sha256|sha256_in_prefix|size_in_bytes)"\s*:\s*)(?:"[0-9a-fA-F]*"|\d+)`)
+
+// Relist returns a listing with another digest and size for one path. Every other byte stays.
+func Relist(listing []byte, path string, sha256 []byte, size int64) []byte {
+	entries, isOfEnvironment := entriesOf[json.RawMessage](listing)
+	for _, raw := range entries {
+		var e listed
+		if json.Unmarshal(raw, &e) != nil || e.Path != path {
+			continue
+		}
+		// Where conda changed the file as it installed it, sha256 is that of the file in the package, and stays so.
+		wasChanged := isOfEnvironment && (e.Placeholder != "" || e.Installed != "" && e.Installed != e.Packed)
+		updated := digestField().ReplaceAllFunc(raw, func(field []byte) []byte {
+			m := digestField().FindStringSubmatch(string(field))
+			switch start, key := m[1], m[2]; {
+			case key == "size_in_bytes":
+				return strconv.AppendInt([]byte(start), size, 10)
+			case key == "sha256" && wasChanged:
+				return field
+			default:
+				return strconv.AppendQuote([]byte(start), hex.EncodeToString(sha256))
+			}
+		})
+		listing = bytes.Replace(listing, raw, updated, 1)
+	}
+	return listing
+}

@@ -1,0 +1,45 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"archc/archdb"
+	"archc/internal/list"
+	"archc/internal/text"
+)
+
+// checkWords holds the samples against the causes that a package declares, and sees that each has words of its own.
+func checkWords[C any](t *testing.T, pkg string, word func(C) string, samples ...C) {
+	t.Helper()
+	source, err := os.ReadFile("../" + pkg + "/cause.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	declared := text.Map(regexp.MustCompile(`func \((\w+)\) isCause`).FindAllSubmatch(source, -1), func(m [][]byte) string { return pkg + "." + string(m[1]) })
+	sampled := text.Map(samples, func(c C) string { return fmt.Sprintf("%T", c) })
+	if !slices.Equal(list.Distinct(declared), list.Distinct(sampled)) {
+		t.Errorf("declared %v, sampled %v", declared, sampled)
+	}
+	for _, c := range samples {
+		if words := word(c); !strings.Contains(words, " ") {
+			t.Errorf("%T is worded %q", c, words)
+		}
+	}
+}
+
+func TestEveryCauseHasWords(t *testing.T) {
+	mismatched, err := archdb.ParseTargets([]string{"h100@470"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkWords[Cause](t, "doctor", wordProblem,
+		DriverMismatch{Target: mismatched[0]}, TorchWithoutCUDA{}, PackageFails{}, BadNVCC{Err: errors.New("no nvcc")},
+		NoToolkit{}, NoFittingToolkit{}, WrongDefault{}, BadCompiler{},
+		BrokenDriver{}, WrongLibcuda{}, DoesNotLoad{}, CompilerFails{}, HiddenGPUs{}, EmptyHome{})
+}

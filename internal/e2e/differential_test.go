@@ -1,0 +1,175 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"archc/internal/text"
+)
+
+// TestNeverWorseThanPlainNVCC builds a small project through archc on machines as people have them, and edits it in
+// several ways. After each build, the program must hold the code and symbols that plain nvcc makes of the same files.
+//
+// RAPID_SEED chooses which traits meet on a machine, and the order of the edits. Every seed has each trait at least once.
+func TestNeverWorseThanPlainNVCC(t *testing.T) {
+	t.Parallel()
+	seed, _ := strconv.ParseUint(cmp.Or(os.Getenv("RAPID_SEED"), "1"), 10, 64)
+	random := rand.New(rand.NewPCG(seed, 0))
+	for number, m := range drawMachines(random) {
+		edits := shuffled(random, projectEdits)
+		t.Run(strconv.Itoa(number), func(t *testing.T) {
+			t.Parallel()
+			t.Log(m)
+			s := newSandbox(t, "DEV_TOOLS")
+			s.useOwnSccache()
+			s.run("cp -r $TESTDATA/differential project; mkdir bin home")
+			s.run(m.folder.prepare + "\n" + m.home.prepare)
+			setUp := m.setUp()
+			for i, edit := range append([]string{"true"}, edits...) {
+				s.run(setUp + edit)
+				if i == 2 {
+					s.run(setUp + m.mishap.prepare)
+				}
+				s.run(setUp + m.way.build(m.system.enter))
+				s.run(setUp + plainBuild)
+				got, want := s.run(setUp+describe("out/app")), s.run(setUp+describe("plain/app"))
+				if got, want = withoutPaths(got), withoutPaths(want); got != want {
+					t.Fatalf("after %q, archc made\n%s\nand nvcc\n%s", edit, got, want)
+				}
+			}
+		})
+	}
+}
+
+// trait is one way in which a machine can be. Each line of shell runs in the sandbox.
+type trait struct {
+	name    string
+	prepare string // once
+	enter   string // before each command
+}
+
+// way is how the build meets the shim.
+type way struct {
+	name  string
+	build func(command string) string
+}
+
+var (
+	ways = []way{
+		{"run", func(command string) string { return "archc run --policy archc.toml -- bash -ec " + text.Quote(command) }},
+		{"env", func(command string) string { return `eval "$(archc env --policy archc.toml)"; ` + command }},
+		{"home", func(command string) string {
+			return `export CUDA_HOME=$(archc home --policy archc.toml); PATH=$CUDA_HOME/bin:$PATH; ` + command
+		}},
+	}
+	buildSystems = []trait{
+		{name: "make", enter: "make -s -j2"},
+		{name: "ninja", enter: `sh configure.sh; ninja -C out`},
+		{name: "cmake", enter: `cmake -B out -G Ninja -DCMAKE_CUDA_COMPILER_LAUNCHER=$FRONT >/dev/null; cmake --build out`},
+	}
+	compilerCaches = []trait{
+		{name: "no cache"},
+		{name: "ccache as gcc", enter: `ln -sf $(command -v ccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`},
+		{name: "sccache as gcc", enter: `ln -sf $(command -v sccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`},
+		{name: "ccache in front", enter: "FRONT=ccache"},
+		{name: "sccache in front", enter: "FRONT=sccache"},
+		{name: "ccache as the launcher", enter: "export ARCHC_LAUNCHER=ccache"},
+		{name: "sccache as the launcher", enter: "export ARCHC_LAUNCHER=sccache"},
+		{name: "ccache as both", enter: `export ARCHC_LAUNCHER=ccache; ln -sf $(command -v ccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`},
+	}
+	wrappers = []trait{
+		{name: "no wrapper"},
+		{name: "g++ adds flags", enter: `wrap wrapped-g++ "$HOST" -DWRAPPED=5 -fvisibility=hidden; HOST=$TOP/wrappers/wrapped-g++`},
+		{name: "nvcc adds flags", enter: `wrap nvcc $DEV_TOOLS/bin/nvcc -DWRAPPED=6; PATH=$TOP/wrappers:$PATH`},
+	}
+	workFolders = []trait{
+		{name: "plain folder", enter: "cd project"},
+		{name: "linked folder", prepare: "mkdir -p disk/deep; mv project disk/deep; ln -s disk/deep/project link", enter: "cd link"},
+		{name: "folder with spaces", prepare: "mv project 'my research'", enter: "cd 'my research'"},
+		{name: "folder in Latin-1", prepare: `mv project $'caf\351'`, enter: `cd $'caf\351'`},
+		{name: "another user's folder", prepare: `test $(id -u) != 0 || chown -R 1234 project`, enter: "cd project"},
+	}
+	homes = []trait{
+		{name: "plain home"},
+		{name: "home with spaces", prepare: "mkdir 'home/Ana Ruiz'", enter: `HOME="$TOP/home/Ana Ruiz"`},
+		{name: "home with arch", prepare: "mkdir home/archie", enter: "HOME=$TOP/home/archie"},
+		{name: "home in Latin-1", prepare: `mkdir home/$'ren\351'`, enter: `HOME=$TOP/home/$'ren\351'`},
+	}
+	mishaps = []trait{
+		{name: "no mishap"},
+		{name: "cache deleted", prepare: `rm -rf "$HOME/.cache/archc"`},
+		{name: "cache cleaned", prepare: "archc cache --clean"},
+	}
+
+	projectEdits = []string{
+		"sed -i s/1111/2222/ a.cu",       // a kernel
+		"sed -i s/3333/4444/ value.h",    // a header, in a branch that only the added architecture takes
+		"echo -DSCALE=7 >flags",          // a flag
+		"echo '# a remark' >>archc.toml", // nothing that matters
+	}
+)
+
+type machine struct {
+	way                                          way
+	system, cache, wrapper, folder, home, mishap trait
+}
+
+// drawMachines deals the traits of each kind out to as many machines as it takes to use them all.
+func drawMachines(random *rand.Rand) []machine {
+	count := len(compilerCaches)
+	ways, systems, caches := deal(random, ways, count), deal(random, buildSystems, count), deal(random, compilerCaches, count)
+	wrappers, folders := deal(random, wrappers, count), deal(random, workFolders, count)
+	homes, mishaps := deal(random, homes, count), deal(random, mishaps, count)
+	var machines []machine
+	for i := range count {
+		machines = append(machines, machine{ways[i], systems[i], caches[i], wrappers[i], folders[i], homes[i], mishaps[i]})
+	}
+	return machines
+}
+
+func deal[T any](random *rand.Rand, traits []T, count int) []T {
+	return shuffled(random, slices.Repeat(traits, count)[:count])
+}
+
+func shuffled[T any](random *rand.Rand, items []T) []T {
+	items = slices.Clone(items)
+	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
+}
+
+func (m machine) String() string {
+	return strings.Join([]string{m.way.name, m.system.name, m.cache.name, m.wrapper.name, m.folder.name, m.home.name, m.mishap.name}, ", ")
+}
+
+// setUp is the shell that leads into the project. The build files read HOST and FRONT.
+func (m machine) setUp() string {
+	const start = `export TOP=$PWD HOST=$DEV_TOOLS/bin/g++ FRONT= CCACHE_DIR=$PWD/ccache SCCACHE_DIR=$PWD/sccache
+wrap() {
+  mkdir -p "$TOP/wrappers"; local file=$TOP/wrappers/$1; shift
+  test -e "$file" || { printf '#!/bin/sh\nexec %s "$@"\n' "$*" >"$file"; chmod +x "$file"; }
+}`
+	return strings.Join([]string{start, m.home.enter, m.cache.enter, m.wrapper.enter, m.folder.enter, ""}, "\n")
+}
+
+// plainBuild asks nvcc for the project's architecture and the policy's, past every cache.
+const plainBuild = `mkdir -p plain
+CCACHE_DISABLE=1 SCCACHE_RECACHE=1 nvcc -ccbin "$HOST" $(cat flags) a.cu b.cu -o plain/app \
+  -gencode arch=compute_75,code=[sm_75,compute_75] -gencode arch=compute_80,code=sm_80`
+
+// describe prints what a program's host side computes, its own symbols, and each image of its kernels.
+func describe(program string) string {
+	return fmt.Sprintf(`./%[1]s; nm -C %[1]s | grep -E ' [A-Za-z] (project_|__device_stub__)' | cut -c18- | sort
+for arch in 75 80; do cuobjdump -sass -arch sm_$arch %[1]s | grep -E 'Function|/\*[0-9a-f]{4}\*/'; done
+cuobjdump -ptx %[1]s | grep -E '^\s|\.target|\.entry'`, program)
+}
+
+var pathHash = regexp.MustCompile(`_[0-9a-f]{8}_`)
+
+func withoutPaths(description string) string { return pathHash.ReplaceAllString(description, "_") }

@@ -1,0 +1,178 @@
+package edit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archc/internal/conda"
+	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/python"
+	"archc/internal/text"
+)
+
+// A listing is a file in which an installer keeps the digests of a package's files. Its paths start from the folder
+// above its own.
+
+// manager is an installer's way with listings.
+type manager struct {
+	find   func(dir string) []string
+	listed func(listing []byte) []string
+	relist func(listing []byte, name string, sha256 []byte, size int64) []byte
+}
+
+// managers has conda last, as it also lists a Python package's RECORD.
+var managers = []*manager{
+	{python.Records, python.Listed, python.Relist},
+	{conda.Listings, conda.Listed, conda.Relist},
+}
+
+// digest is what a listing says of a file's contents.
+type digest struct {
+	sum  [sha256.Size]byte
+	size int64
+}
+
+func digestOf(r io.ReaderAt) (digest, error) {
+	h := sha256.New()
+	size, err := io.Copy(h, io.NewSectionReader(r, 0, math.MaxInt64))
+	return newDigest(h, size), err
+}
+
+func newDigest(h hash.Hash, size int64) digest { return digest{[sha256.Size]byte(h.Sum(nil)), size} }
+
+// mention is a line of a listing.
+type mention struct {
+	*manager
+	listing string
+	name    string // as the line has it
+	of      string // the file that it was looked up for
+}
+
+func (m mention) path() string { return filepath.Join(filepath.Dir(filepath.Dir(m.listing)), m.name) }
+
+// listings finds what mentions a file, and reads each listing once for that.
+type listings struct {
+	seen     map[string]bool      // folders and listings
+	mentions map[string][]mention // by the last name of each file and link that they lead to
+}
+
+// mentionsOf returns the lines that name a file, or a link to it, which may be another package's.
+func (l *listings) mentionsOf(place string) (found []mention) {
+	for _, dir := range files.Upward(filepath.Dir(place)) {
+		l.search(dir)
+	}
+	for _, m := range l.mentions[filepath.Base(place)] {
+		if m.of = place; slices.Contains(chainOf(m.path()), place) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+func (l *listings) isNew(path string) bool {
+	if l.seen == nil {
+		l.seen, l.mentions = map[string]bool{}, map[string][]mention{}
+	}
+	isNew := !l.seen[path]
+	l.seen[path] = true
+	return isNew
+}
+
+func (l *listings) search(dir string) {
+	if !l.isNew(dir) {
+		return
+	}
+	for _, by := range managers {
+		for _, listing := range list.Filter(by.find(dir), l.isNew) {
+			content, _ := files.ReadRegular(listing, python.MaxMetadata) // what cannot be read mentions nothing
+			for _, name := range slices.DeleteFunc(by.listed(content), python.IsSource) {
+				l.add(mention{manager: by, listing: listing, name: name})
+			}
+		}
+	}
+}
+
+func (l *listings) add(m mention) {
+	chain := []string{m.path()}
+	if _, err := os.Readlink(m.path()); err == nil {
+		chain = chainOf(m.path())
+	}
+	for _, name := range list.Distinct(text.Map(chain, filepath.Base)) {
+		l.mentions[name] = append(l.mentions[name], m)
+	}
+}
+
+// affectedBy returns the lines that change with a file: its own, and those of the listings that have them.
+func (l *listings) affectedBy(place string) []mention {
+	all := l.mentionsOf(place)
+	for _, listing := range listingsOf(all) {
+		all = append(all, l.mentionsOf(listing)...)
+	}
+	return all
+}
+
+func listingsOf(mentions []mention) []string {
+	return list.Distinct(text.Map(mentions, func(m mention) string { return m.listing }))
+}
+
+// relist drafts the listings that change when a file gets a digest. The caller has locked them, and discards the
+// drafts.
+func relist(mentions []mention, place string, sum digest) (drafts []*draft, err error) {
+	digests := map[string]digest{place: sum}
+	for _, by := range managers {
+		own := list.Filter(mentions, func(m mention) bool {
+			_, isKnown := digests[m.of]
+			return m.manager == by && isKnown
+		})
+		for _, listing := range listingsOf(own) {
+			old, err := files.ReadRegular(listing, python.MaxMetadata)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				return drafts, err
+			}
+			updated := old
+			for _, m := range list.Filter(own, func(m mention) bool { return m.listing == listing }) {
+				sum := digests[m.of]
+				updated = by.relist(updated, m.name, sum.sum[:], sum.size)
+			}
+			digests[listing] = digest{sha256.Sum256(updated), int64(len(updated))}
+			if bytes.Equal(updated, old) {
+				continue
+			}
+			d, err := draftOfListing(listing, updated)
+			if err != nil {
+				return drafts, err
+			}
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts, nil
+}
+
+func draftOfListing(path string, content []byte) (*draft, error) {
+	old, err := openOriginal(path)
+	if err != nil {
+		return nil, err
+	}
+	defer old.close()
+	d := &draft{path: path, like: old.attributes}
+	if err = d.fill(bytes.NewReader(content)); err == nil {
+		err = d.finish()
+	}
+	if err != nil {
+		d.discard()
+		return nil, fmt.Errorf("its package's list of files, %s, cannot be brought up to date: %w", path, err)
+	}
+	return d, nil
+}

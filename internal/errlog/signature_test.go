@@ -1,0 +1,133 @@
+package errlog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"archc/internal/text"
+)
+
+// samples has the logs of each signature, by its name.
+func samples(t *testing.T) map[string][]string {
+	archive, err := txtar.ParseFile("testdata/samples.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	byName := map[string][]string{}
+	for _, f := range archive.Files {
+		byName[f.Name] = strings.Split(strings.TrimSpace(string(f.Data)), "\n\n")
+	}
+	return byName
+}
+
+func found(log string) string {
+	return strings.Join(text.Map(In(Read([]byte(log))), func(m Match) string { return m.Name }), " ")
+}
+
+func TestEverySignature(t *testing.T) {
+	samples := samples(t)
+	for _, s := range all() {
+		if samples[s.Name] == nil || s.Cause == "" || s.Fix == "" && s.Look == nil {
+			t.Errorf("%s lacks a sample, a cause or a fix", s.Name)
+		}
+		for _, log := range samples[s.Name] {
+			if found(log) != s.Name {
+				t.Errorf("%q is %q, want %s", log, found(log), s.Name)
+			}
+		}
+		for _, name := range s.Hides {
+			if samples[name] == nil {
+				t.Errorf("%s hides %s, which is no signature", s.Name, name)
+			}
+		}
+		for _, p := range s.Text {
+			if prefix, _ := p.LiteralPrefix(); len(prefix) < 3 {
+				t.Errorf("%s would be slow to find", p)
+			}
+		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	for _, s := range all() {
+		for _, code := range slices.DeleteFunc([]int{s.Code, s.OldCode}, func(code int) bool { return code == 0 }) {
+			for _, form := range []string{"%d", "error %d", "CUDA error: %d", "CUDA error %d.", "cuda runtime error (%d) : unknown", "cudaError_t=%d, line 7", "cudaMalloc returned %d",
+				"err == cudaSuccess (%d vs. 0)", "CUDA failure %d at k.cu:3", "CUDA error at k.cu:31 code=%d(unknown)", "CUDA runtime call failed with error code %d"} {
+				if log := fmt.Sprintf(form, code); found(log) != s.Name {
+					t.Errorf("%q is %q, want %s", log, found(log), s.Name)
+				}
+			}
+		}
+	}
+}
+
+func TestTheErrorThatSaysMostStays(t *testing.T) {
+	for log, want := range map[string]string{
+		"Error 804: forward compatibility was attempted on non supported HW\nNo CUDA GPUs are available": "compat-unsupported",
+		"Failed to detect a default CUDA architecture.\ngcc versions later than 12 are not supported!":   "host-compiler-too-new",
+		"Could not find TensorRT\nCUDA error 209":                                                        "no-kernel-image tensorflow-lacks-tensorrt",
+	} {
+		if got := found(log); got != want {
+			t.Errorf("%q is %q, want %s", log, got, want)
+		}
+	}
+}
+
+func TestOtherErrorsAreNotKnown(t *testing.T) {
+	for _, log := range []string{
+		"CUDA error: out of memory", "CUDA error: 2090", "CUDA error at k.cu:209", "cuda runtime error (8) : profiler already stopped", "CUDA 8.0 status: 8.0",
+		"using cuda:8", "cuda is available\nOSError: [Errno 98] Address already in use", "loading cuda\nurllib.error.HTTPError: HTTP Error 500", "make: *** [all] Error 35",
+		"make: *** [cuda] Error 35", "ModuleNotFoundError: No module named 'torch'", "CUDA out of memory. Tried to allocate 20.00 GiB in rasterize_gaussians", "HIP error: invalid device function",
+		"IndexError: list index out of range", "Killed", "Could not run 'aten::add' with arguments from the 'CPU' backend", "cuda_ops.cu(209): error: expected a ;",
+	} {
+		if got := found(log); got != "" {
+			t.Errorf("%q is taken for %s", log, got)
+		}
+	}
+}
+
+var likeAPrefix = text.Pattern(`^\s*(\d+\.\d+ |[>#\[]|=> |E )`)
+
+// mangle wraps, prefixes, colours and saves a log as tools and people do.
+func mangle(t *rapid.T, log string) string {
+	width := rapid.IntRange(20, 120).Draw(t, "width")
+	prefix := rapid.SampledFrom([]string{"", "      ", "#12 34.56 ", "34.56       ", "2026-01-02T03:04:05.678Z ", "> ", "[rank0]: ", "app-1  | ", "E   ", "│ ", " => => # ", "(Worker pid=7) "}).Draw(t, "prefix")
+	colour := rapid.SampledFrom([]string{"%s", "\x1b[1;31m%s\x1b[0m", "^[[91m%s^[[0m", "[91m%s[0m"}).Draw(t, "colour")
+	end := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end")
+	var out string
+	for line := range strings.SplitSeq(log, "\n") {
+		for part := range slices.Chunk([]rune(line), width) {
+			if likeAPrefix().MatchString(string(part)) {
+				t.Skip("nothing tells such a line's start from more of the prefix")
+			}
+			out += prefix + fmt.Sprintf(colour, string(part)) + end
+		}
+	}
+	if rapid.Bool().Draw(t, "UTF-16") {
+		out, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(out)
+	}
+	return out
+}
+
+func TestMangledLogsMeanTheSame(t *testing.T) {
+	samples := samples(t)
+	const trace = "File \"/opt/conda/lib/python3.7/site-packages/torch/nn/module.py\", line 9\nFile \"/opt/conda/lib/python3.7/site-packages/mmcv/ops/nms.py\", line 3\n"
+	rapid.Check(t, func(t *rapid.T) {
+		for range 3 {
+			s := rapid.SampledFrom(all()).Draw(t, "signature")
+			log := mangle(t, rapid.SampledFrom(samples[s.Name]).Draw(t, "sample"))
+			if found(log) != s.Name {
+				t.Fatalf("got %q, want %s:\n%s", found(log), s.Name, log)
+			}
+		}
+		if got := Read([]byte(mangle(t, trace))).Trace().Innermost(func(string) bool { return true }); got != "mmcv" {
+			t.Fatalf("the trace ends in %q", got)
+		}
+	})
+}

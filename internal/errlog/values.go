@@ -1,0 +1,66 @@
+package errlog
+
+import (
+	"strconv"
+	"strings"
+
+	"archc/archdb"
+	"archc/internal/text"
+)
+
+var dotted = text.Pattern(`^\d+\.\d+`)
+
+// parseCUDA reads 12.8.93, the 128 of cu128, and CUDA's own 12080.
+func parseCUDA(s string) (v archdb.CUDA, ok bool) {
+	switch n, err := strconv.Atoi(s); {
+	case err != nil:
+		v, _ = archdb.ParseCUDA(dotted().FindString(s))
+	case n >= 1000:
+		v = archdb.NewCUDA(n/1000, n%1000/10)
+	case n >= 80:
+		v = archdb.NewCUDA(n/10, n%10)
+	default:
+		v = archdb.NewCUDA(n, 0)
+	}
+	return v, v.Major() >= 8 && v.Major() <= archdb.NewestToolkit().Major()+1
+}
+
+func parseCapability(s string) (archdb.Arch, bool) {
+	arch, ok := archdb.ParseArch(s)
+	return arch.Plain(), ok && arch.Known()
+}
+
+// cutShort is a name as the table of an old nvidia-smi has it: GeForce GTX 108...
+var cutShort = text.Pattern(`(TX \d{3})\.\.\.`)
+
+// parseGPU takes as many of some words as name a product, since nothing marks the end of a name.
+func parseGPU(s string) (archdb.Target, bool) {
+	s = cutShort().ReplaceAllString(s, "${1}0")
+	if _, err := strconv.Atoi(s); err == nil {
+		s = "RTX " + s
+	}
+	words := strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(" ,;:()|'", r) })
+	for n := len(words); n > 0; n-- {
+		if p, err := archdb.FindProduct(strings.TrimRight(strings.Join(words[:n], " "), ".")); err == nil {
+			return p.Target(), true
+		}
+	}
+	return archdb.Target{}, false
+}
+
+var codeIn = text.Pattern(`(sm|compute)_(\d+[af]?)(\.ptx)?|\b(\d\d?\.\d[af]?)(\+PTX)?|\b(\d{2,3})0\b`)
+
+// parseCodes reads a list as nvcc, PyTorch or ggml writes it. ggml's does not say which has PTX.
+func parseCodes(s string) (codes []archdb.Code) {
+	for _, m := range codeIn().FindAllStringSubmatch(s, -1) {
+		arch, ok := archdb.ParseArch(m[2] + m[4] + m[6])
+		isPTX := m[1] == "compute" || m[3] != ""
+		if ok && arch.Known() && !isPTX {
+			codes = append(codes, arch.As(archdb.SASS))
+		}
+		if ok && arch.Known() && (isPTX || m[5] != "") {
+			codes = append(codes, arch.As(archdb.PTX))
+		}
+	}
+	return codes
+}

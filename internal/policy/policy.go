@@ -1,0 +1,195 @@
+// Package policy reads archc's settings from flags, the environment and archc.toml, and remembers where
+// each came from.
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/text"
+)
+
+// Policy is every setting, resolved.
+type Policy struct {
+	File     string // the policy file in use, if any
+	Targets  []archdb.Target
+	PTX      Fallback
+	Prune    bool
+	Add      Add
+	NVCC     string
+	Launcher string
+	Jobs     int   // zero: as many as the machine has
+	Memory   int64 // bytes; zero: what the machine has
+	Pipeline bool
+	Fast     Fast
+	Remote   Remote
+	AllowJIT bool
+	Strict   bool
+	Ignore   []string
+	Expect   []string
+	Rules    Rules
+
+	Warnings []fix.Message // of policy files that were passed over
+
+	driver  archdb.Driver
+	local   archdb.LocalGPUs
+	origins map[Key]Value
+}
+
+// FallbackMode chooses which PTX to add.
+type FallbackMode string
+
+// The values of the ptx key, besides a list.
+const (
+	Highest FallbackMode = "highest"
+	Lowest  FallbackMode = "lowest"
+	None    FallbackMode = "none"
+)
+
+// Fallback is the ptx key: a mode, or else a list.
+type Fallback struct {
+	Mode FallbackMode
+	List []archdb.Arch
+}
+
+func (f Fallback) words() []string {
+	if f.Mode != "" {
+		return []string{string(f.Mode)}
+	}
+	return text.Map(f.List, func(a archdb.Arch) string { return a.As(archdb.PTX).String() })
+}
+
+// Add is the add key: which targets get SASS of their own.
+type Add string
+
+// The values of the add key.
+const (
+	AddAll     Add = "all"
+	AddMissing Add = "missing" // only those on which none of the line's own runs
+)
+
+// Fast is the fast key.
+type Fast string
+
+// The values of the fast key.
+const (
+	FastOff   Fast = "false"
+	FastOn    Fast = "true"
+	FastMax   Fast = "max"
+	FastCheck Fast = "check"
+)
+
+// Remote is the remote key: where the heavy steps of a compile run.
+type Remote string
+
+// The values of the remote key.
+const (
+	RemoteNone  Remote = "none"
+	RemoteSlurm Remote = "slurm"
+)
+
+// Value is a setting as it was written.
+type Value struct {
+	Words  []string
+	Origin string // "--target", "ARCHC_TARGETS", "/src/archc.toml:3"
+	InFile bool
+}
+
+// Layer is the settings that one source gives.
+type Layer map[Key]Value
+
+// Resolve applies the layers over the file's; an earlier layer beats a later one.
+func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error) {
+	p := &Policy{
+		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Add: AddAll, Pipeline: true, Fast: FastOff, Remote: RemoteNone,
+		local: local, origins: map[Key]Value{},
+	}
+	layers = append(slices.Clone(layers), file.Layer)
+	for _, s := range settings {
+		i := slices.IndexFunc(layers, func(l Layer) bool { _, ok := l[s.key]; return ok })
+		if i < 0 {
+			continue
+		}
+		v := layers[i][s.key]
+		if err := s.set(p, v.Words); err != nil {
+			return nil, fmt.Errorf("%s: %w", v.Origin, err)
+		}
+		p.origins[s.key] = v
+	}
+	p.Targets = p.WithDriver(p.Targets)
+	return p, nil
+}
+
+// WithDriver gives the policy's driver to the targets that name none.
+func (p *Policy) WithDriver(targets []archdb.Target) []archdb.Target {
+	return archdb.WithDriver(targets, p.driver)
+}
+
+// UseLocalGPUs makes this machine's GPUs the targets of a policy that names none.
+func (p *Policy) UseLocalGPUs() error {
+	targets, err := p.local()
+	if err != nil {
+		return fmt.Errorf("no targets are named, and %w", err)
+	}
+	p.Targets = targets
+	p.origins[KeyTargets] = Value{Origin: "this machine's GPUs"}
+	return nil
+}
+
+// Setting is one resolved key, for showing.
+type Setting struct {
+	Key    Key
+	Words  []string
+	List   bool
+	Origin string
+}
+
+// Origin says where a key's value came from.
+func (p *Policy) Origin(key Key) string { return cmp.Or(p.origins[key].Origin, "default") }
+
+// Settings lists every key with its value and origin.
+func (p *Policy) Settings() []Setting {
+	all := make([]Setting, len(settings))
+	for i, s := range settings {
+		all[i] = Setting{s.key, s.get(p), s.list, p.Origin(s.key)}
+	}
+	return all
+}
+
+// Pins returns the variables that give a later build, in another folder, this same policy: the file's path,
+// so that edits to it apply, and whatever overrode it.
+func (p *Policy) Pins() Pins {
+	pins := Pins{}
+	if p.File != "" {
+		pins[FileVariable] = p.File
+	}
+	for _, s := range settings {
+		if v, ok := p.origins[s.key]; ok && !v.InFile {
+			pins[s.key.Variable()] = strings.Join(s.get(p), ",")
+		}
+	}
+	return pins
+}
+
+// Fingerprint changes exactly when the policy asks for other device code, or for another level of fast.
+func (p *Policy) Fingerprint() string {
+	archs := text.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
+	slices.Sort(archs)
+	parts := []string{fmt.Sprint(slices.Compact(archs), p.PTX.words(), p.Prune), strings.Join(text.Strings(p.Rules.ForSources()), "\n")}
+	// The defaults of these add nothing, so that stored fingerprints stay valid.
+	if p.Add == AddMissing {
+		parts = append(parts, "add missing")
+	}
+	if slices.ContainsFunc(p.Targets, archdb.Target.LacksZstd) {
+		parts = append(parts, "no zstd")
+	}
+	if p.Fast != FastOff && p.Fast != "" {
+		parts = append(parts, "fast "+string(p.Fast))
+	}
+	return files.Key(parts...)
+}

@@ -1,0 +1,45 @@
+package policy
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/internal/files"
+	"archc/internal/text"
+)
+
+// BuiltFrom returns the folders whose build files may say how the file is built: from its own project outwards, up to the
+// first that is a Python package or a crate, as those drive the CMake and Make projects within them.
+func (p Place) BuiltFrom() []string {
+	var folders []string
+	for _, project := range p.Projects {
+		folders = append(folders, project.Folder)
+		isThere := func(name string) bool { return files.Exists(filepath.Join(project.Folder, name)) }
+		if slices.ContainsFunc([]string{"setup.py", "pyproject.toml", "Cargo.toml"}, isThere) {
+			break
+		}
+	}
+	return folders
+}
+
+var importedModule = text.Pattern(`(?m)^\s*(?:from|import) +([A-Za-z_][\w.]*)`)
+
+// Recipe returns the text of the files that say how the project in a folder builds, with the modules of its own that its
+// setup.py imports.
+func Recipe(folder string) string {
+	read := func(name string) string {
+		content, _ := files.ReadRegular(filepath.Join(folder, name), maxBuildFile)
+		return string(content)
+	}
+	names := []string{"build.rs", ".cargo/config.toml"}
+	for _, file := range buildFiles {
+		if !file.isProse {
+			names = append(names, file.name)
+		}
+	}
+	for _, imported := range importedModule().FindAllStringSubmatch(read("setup.py"), -1) {
+		names = append(names, strings.ReplaceAll(imported[1], ".", "/")+".py")
+	}
+	return strings.Join(text.Map(names, read), "\n")
+}

@@ -1,0 +1,65 @@
+package policy
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/text"
+)
+
+// foreignFile is a policy that neither the user nor root owns. It is not read, since a policy names programs to run,
+// and builds happen under /tmp.
+type foreignFile struct {
+	path           string
+	isInOpenFolder bool // anyone may write there, so the file says nothing of what this project wants
+}
+
+func (f foreignFile) message() fix.Message {
+	path := text.Printable(f.path)
+	return fix.Message{
+		Text: fmt.Sprintf("%s is not read: it belongs to another user, and a policy can name programs to run", path),
+		Fix: fix.Fix{
+			Advice:  fmt.Sprintf("if you trust it, name it with --policy or %s; %s stands for none", FileVariable, NoFile),
+			Command: fix.Shell("export " + FileVariable + "=" + text.Quote(path)),
+		},
+	}
+}
+
+// search returns the nearest policy file that can be trusted, or "", and those that it passed over on the way.
+func search() (path string, passedOver []foreignFile) {
+	for _, dir := range searchFolders() {
+		path := filepath.Join(dir, FileName)
+		link, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		if target, err := os.Stat(path); files.Trusted(link) && (err != nil || files.Trusted(target)) {
+			return path, passedOver
+		}
+		const writableByAll = 0o002
+		folder, err := os.Stat(dir)
+		passedOver = append(passedOver, foreignFile{path, err == nil && folder.Mode()&writableByAll != 0})
+	}
+	return "", passedOver
+}
+
+// searchFolders lists the folders above this one, both as the shell reached it and as it lies on the disk.
+func searchFolders() []string {
+	var dirs []string
+	if cwd, err := os.Getwd(); err == nil {
+		dirs = files.Upward(cwd)
+		for _, dir := range files.Upward(files.Real(cwd)) {
+			if !slices.ContainsFunc(dirs, func(known string) bool { return known == dir || files.IsSame(known, dir) }) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	if config, err := os.UserConfigDir(); err == nil {
+		dirs = append(dirs, filepath.Join(config, "archc"), config)
+	}
+	return dirs
+}

@@ -1,0 +1,39 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"archc/archdb"
+	"archc/internal/text"
+)
+
+// Starter is a first policy.
+type Starter struct {
+	Targets []archdb.Target
+	PTX     []archdb.Arch // what its origin had; the default stands for none, and for the highest target's
+	Origin  string        // where the targets came from
+}
+
+// Encode writes the policy with its comments.
+func (s Starter) Encode() []byte {
+	list := func(names []string) string { return "[" + strings.Join(text.Map(names, QuoteTOML), ", ") + "]" }
+	ptx := QuoteTOML(string(Highest))
+	highest := slices.MaxFunc(s.Targets, func(a, b archdb.Target) int { return a.Arch.Compare(b.Arch) }).Arch
+	if len(s.PTX) > 0 && !slices.Equal(s.PTX, []archdb.Arch{highest}) {
+		ptx = list(text.Strings(s.PTX))
+	}
+	return fmt.Appendf(nil, `# The GPUs that every CUDA source gets code for, from %s.
+# "archc gpus" lists the names; "t4@535" also names the oldest driver.
+targets = %s
+
+# The PTX that lets newer GPUs run it: "highest", "lowest", "none", or a list.
+ptx = %s
+
+# For sources that cannot or need not be built for every target:
+# [[rule]]
+# match = "csrc/hopper/**"
+# min = "sm_90"
+`, text.Printable(s.Origin), list(text.Strings(s.Targets)), ptx)
+}

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"archc/compiler"
+	"archc/internal/fix"
+	"archc/internal/gate"
+	"archc/internal/policy"
+	"archc/internal/process"
+	"archc/internal/record"
+	"archc/plugins"
+	"archc/plugins/projects"
+)
+
+// withOverlays returns the command with the policy's overlay in the place of a cache that it names itself, and all the
+// overlays that it may use.
+func (b *Build) withOverlays(command []string) ([]string, []projects.Overlay) {
+	command, overlays := slices.Clone(command), slices.Clone(b.env.Overlays)
+	for i, o := range overlays {
+		if len(b.steps) != 1 || b.steps[0].Tool != o.Name {
+			continue
+		}
+		for at, word := range command {
+			folder, isJoined := strings.CutPrefix(word, o.Option+"=")
+			if !isJoined && (at == 0 || command[at-1] != o.Option) {
+				continue
+			}
+			overlays[i] = o.In(folder)
+			overlays[i].Join()
+			command[at] = strings.TrimSuffix(word, folder) + overlays[i].Path()
+		}
+	}
+	return command, overlays
+}
+
+// execute runs the command, with any further NAME=value, and reads what its shims told.
+func (b *Build) execute(ctx context.Context, more ...string) (process.Status, error) {
+	const grace = 10 * time.Second
+	// PATH is this process's too, so that a command that is `nvcc` itself meets the shim.
+	if err := os.Setenv("PATH", b.env.Path()); err != nil {
+		return process.Status{}, err
+	}
+	command, overlays := b.withOverlays(b.Command)
+	if b.FromSource {
+		command = plugins.FromSource(command, b.Dir)
+	}
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, b.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), policy.FileVariable+"="+policy.NoFile, compiler.UnpinnedVariable+"=1", record.JournalVariable+"="+b.journal)
+	cmd.Env = append(cmd.Env, more...)
+	for _, v := range b.env.Variables {
+		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
+	}
+	defer b.Progress(func() []string { return gate.Compiled(record.Journal(b.journal)) })()
+	status, err := process.Run(ctx, cmd, grace)
+	if err != nil {
+		return status, fix.Advise("check the command after --; for shell syntax, write -- sh -c '...'").Errorf("cannot start the build: %w", err)
+	}
+	if status.Signal != 0 {
+		process.Sweep(grace)
+	}
+	for _, o := range overlays {
+		o.Join()
+	}
+	b.events = record.Journal(b.journal)
+	b.python = pythonOf(b.steps) // the command may have made the environment, or a new site in it
+	return status, nil
+}

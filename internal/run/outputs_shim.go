@@ -1,0 +1,100 @@
+package run
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"archc/internal/files"
+	"archc/internal/gate"
+	"archc/internal/list"
+	"archc/internal/text"
+	"archc/plugins"
+)
+
+// findShims takes what the shim wrote. The host's linker may have put the result outside the folders searched so far:
+// near an object that lies outside them too, or among the project's sources.
+func (b *Build) findShims(o *outputs) {
+	role := gate.Made
+	if b.onlyPackages() {
+		role = gate.Part
+	}
+	var areas []string
+	for _, e := range b.events {
+		for _, path := range e.Outputs {
+			if e.Failed || !b.isNew(path) {
+				continue
+			}
+			if !o.seen[files.Real(path)] && role == gate.Made {
+				areas = append(areas, b.areaAround(path))
+			}
+			f := formOfMade(path)
+			if f == noOutput && e.Loose {
+				f = foreign
+			}
+			o.add(path, f, role)
+		}
+	}
+	if len(b.events) > 0 && role == gate.Made {
+		areas = append(areas, list.Filter(b.sourceFolders(), isOneBuilds)...)
+	}
+	for _, area := range list.Distinct(areas) {
+		t := walk(area, func(dir string, _ []plugins.Folder) bool {
+			return slices.ContainsFunc(b.steps, func(s plugins.Step) bool { return s.Folder == dir }) // searched already
+		})
+		for _, path := range list.Filter(slices.Concat(t.files, t.aside), b.isNew) {
+			o.add(path, formOf(path), gate.Nearby)
+		}
+	}
+}
+
+// findBeside looks a few levels into the folders that hold the project's, as for a library in ../lib. It reports whether
+// anything is new there.
+func (b *Build) findBeside(o *outputs) bool {
+	const levels = 3
+	own := b.sourceFolders()
+	for _, s := range b.steps {
+		own = append(own, cmp.Or(s.Folder, s.Dir))
+	}
+	known := len(o.candidates)
+	for _, area := range list.Filter(list.Distinct(text.Map(own, filepath.Dir)), isOneBuilds) {
+		t := walk(area, func(dir string, _ []plugins.Folder) bool {
+			isAnotherProject := files.Exists(filepath.Join(dir, ".git"))
+			return slices.Contains(own, dir) || isAnotherProject || len(files.Upward(dir)) > len(files.Upward(area))+levels
+		})
+		for _, path := range list.Filter(t.files, func(path string) bool { return formOf(path) == product && b.isNew(path) }) {
+			o.add(path, product, gate.Nearby)
+		}
+	}
+	return len(o.candidates) > known
+}
+
+// sourceFolders lists the projects that the steps build in another folder.
+func (b *Build) sourceFolders() []string {
+	var dirs []string
+	for _, s := range list.Filter(b.steps, func(s plugins.Step) bool { return s.Makes == plugins.InFolder }) {
+		if s.Dir != s.Folder {
+			dirs = append(dirs, s.Dir)
+		}
+		for _, f := range plugins.Folders(s.Folder) {
+			if f.Source != "" {
+				dirs = append(dirs, f.Source)
+			}
+		}
+	}
+	return dirs
+}
+
+// areaAround returns the folder a few levels above an output, short of one that others share or that holds the project.
+func (b *Build) areaAround(output string) string {
+	const levels = 4
+	dirs := files.Upward(filepath.Dir(output))
+	area := dirs[0]
+	for _, dir := range dirs[1:min(levels+1, len(dirs))] {
+		if !isOneBuilds(area) || !isOneBuilds(dir) || slices.Contains(files.Upward(b.Dir)[1:], dir) {
+			break
+		}
+		area = dir
+	}
+	return area
+}

@@ -1,0 +1,199 @@
+package scan
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"archc/internal/fatbin"
+	"archc/internal/files"
+	"archc/internal/list"
+)
+
+// opener opens a file of a saved image by its name there.
+type opener func(name string) (*io.SectionReader, func(), error)
+
+// image is a list of layers, lowest first, as docker save's manifest.json has it.
+type image struct {
+	RepoTags []string
+	Config   string
+	Layers   []string
+}
+
+const (
+	maxManifest = 16 << 20
+	blobFolder  = "blobs"
+)
+
+func readJSON[T any](open opener, name string) (value T, err error) {
+	r, closeFile, err := open(name)
+	if err != nil {
+		return value, err
+	}
+	defer closeFile()
+	return value, json.NewDecoder(io.LimitReader(r, maxManifest)).Decode(&value)
+}
+
+func blobName(d v1.Descriptor) string { return path.Join(blobFolder, d.Digest.Algorithm, d.Digest.Hex) }
+
+// listImages reads an OCI layout or docker save's own. It returns nothing for any other archive.
+func listImages(open opener) (images []image, isImage bool) {
+	if _, err := readJSON[json.RawMessage](open, "oci-layout"); err == nil {
+		images, isImage = ociImages(open, "index.json", "", map[string]bool{}), true
+	}
+	if len(images) == 0 {
+		images, _ = readJSON[[]image](open, "manifest.json")
+		// Others call a file manifest.json too, and a neural network has layers.
+		images = list.Filter(images, func(i image) bool {
+			return len(i.Layers) > 0 && (strings.HasSuffix(i.Config, ".json") || strings.HasPrefix(i.Config, blobFolder+"/") || slices.ContainsFunc(i.Layers, open.isLayer))
+		})
+	}
+	return images, isImage || len(images) > 0
+}
+
+func (open opener) isLayer(name string) bool {
+	r, closeFile, err := open(name)
+	if err != nil {
+		return false
+	}
+	defer closeFile()
+	head, _ := io.ReadAll(io.LimitReader(r, fatbin.HeadSize))
+	return slices.Contains([]kind{tarFile, gzipped, bzipped, xzipped, zstded}, sniff(head))
+}
+
+func (open opener) has(name string) bool {
+	_, closeFile, err := open(name)
+	if err == nil {
+		closeFile()
+	}
+	return err == nil
+}
+
+// saved leaves out the images that have no layer of their own here, if another is whole. containerd saves the manifest
+// of every platform, and the layers of those that were pulled.
+func saved(images []image, open opener) []image {
+	var shared []string
+	for _, img := range images {
+		if list.Every(img.Layers, open.has) {
+			shared = append(shared, img.Layers...)
+		}
+	}
+	isOwn := func(layer string) bool { return open.has(layer) && !slices.Contains(shared, layer) }
+	return list.Filter(images, func(img image) bool {
+		return shared == nil || img.Config != "" || list.Every(img.Layers, open.has) || slices.ContainsFunc(img.Layers, isOwn)
+	})
+}
+
+// ociImages follows an index. It lists every platform, and holds only those that were pulled.
+func ociImages(open opener, index, label string, seen map[string]bool) []image {
+	manifests, _ := readJSON[v1.IndexManifest](open, index)
+	var images []image
+	for _, d := range manifests.Manifests {
+		if seen[blobName(d)] {
+			continue
+		}
+		seen[blobName(d)] = true
+		name := cmp.Or(d.Annotations["io.containerd.image.name"], d.Annotations["org.opencontainers.image.ref.name"], label)
+		if d.Platform != nil {
+			name = strings.TrimSpace(name + " " + d.Platform.Architecture)
+		}
+		images = append(images, ociImages(open, blobName(d), name, seen)...)
+		manifest, _ := readJSON[v1.Manifest](open, blobName(d))
+		found := image{RepoTags: []string{name}}
+		for _, layer := range manifest.Layers {
+			if !strings.HasSuffix(string(layer.MediaType), "json") { // an attestation
+				found.Layers = append(found.Layers, blobName(layer))
+			}
+		}
+		if found.Layers != nil {
+			images = append(images, found)
+		}
+	}
+	return images
+}
+
+// readImageFolder is readImages for a folder.
+func (s *Scanner) readImageFolder(dir string) map[string]bool {
+	if !files.Exists(filepath.Join(dir, "oci-layout")) && !files.Exists(filepath.Join(dir, "manifest.json")) {
+		return nil
+	}
+	return s.readImages(place{at: onDisk(dir)}, func(name string) (*io.SectionReader, func(), error) {
+		return files.OpenRegular(filepath.Join(dir, cleanName(name)))
+	})
+}
+
+// readImages visits what containers started from the images would see. It returns the names of the files and folders
+// that they take up, since there may be others beside them.
+func (s *Scanner) readImages(p place, open opener) (taken map[string]bool) {
+	listed, isImage := listImages(open)
+	if !isImage {
+		return nil
+	}
+	if len(listed) == 0 {
+		s.fail(p.at, errors.New("the image's index names no manifest that it holds"))
+	}
+	images := saved(listed, open)
+	s.Unsaved.Add(int64(len(listed) - len(images)))
+	taken = map[string]bool{blobFolder: open.has("oci-layout")}
+	for i, img := range images {
+		root := p
+		if len(images) > 1 {
+			root.at = p.at.Inside(cmp.Or(list.FirstOr(img.RepoTags, ""), fmt.Sprint("image ", i+1)))
+		}
+		above := overlay{map[string]bool{}, map[string]bool{}}
+		for n, name := range slices.Backward(img.Layers) {
+			taken[cleanName(name)] = true
+			if err := s.readLayer(root, open, name, above); err != nil {
+				s.fail(root.at, fmt.Errorf("layer %d cannot be read whole: %w", n+1, err))
+			}
+		}
+	}
+	return taken
+}
+
+// readLayer visits what the layers above leave of one. go-containerregistry's own flattening gives a stream,
+// from which every binary would have to be copied; a layer that is indexed is read in place.
+func (s *Scanner) readLayer(root place, open opener, name string, above overlay) error {
+	r, closeFile, err := open(name)
+	if err != nil {
+		return err
+	}
+	defer closeFile()
+	if root.budget == nil {
+		root.budget = newBudget(r.Size())
+	}
+	head := make([]byte, min(r.Size(), fatbin.HeadSize))
+	_, _ = r.ReadAt(head, 0)
+	var damage error
+	if k := sniff(head); slices.Contains([]kind{gzipped, bzipped, xzipped, zstded}, k) {
+		stream, err := decompress(k, r)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = stream.Close() }()
+		var data spool
+		defer data.Close()
+		err = data.fill(root.budget, stream, -1)
+		if isLimit(err) {
+			return err
+		}
+		r, damage = data.Reader(), err
+	}
+	if r.Size() == 0 {
+		return damage
+	}
+	entries, _, err := indexTar(r, root.budget)
+	s.readEntries(root, above.apply(entries))
+	if errors.Is(err, errNoEnd) { // some builders leave it off, and a manifest's layer has a length of its own
+		err = nil
+	}
+	return cmp.Or(damage, err)
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archc/internal/files"
+	"archc/internal/text"
+)
+
+// digestInName is the shortest digest, MD5's, less the digits that a store may take for folders.
+var digestInName = text.Pattern(`[0-9a-f]{28,}`)
+
+// isNamedByDigest recognises a file of a store wherever that was put, as those of Git LFS, DVC, pnpm, Hugging Face and
+// Bazel can be anywhere. It reads only a file whose name looks like a digest.
+func isNamedByDigest(path string) bool {
+	claimed := digestInName().FindString(filepath.Base(path))
+	if claimed == "" {
+		return false
+	}
+	r, closeFile, err := files.OpenRegular(path)
+	if err != nil {
+		return false
+	}
+	defer closeFile()
+	asGitBlob := sha1.New()
+	_, _ = fmt.Fprintf(asGitBlob, "blob %d\x00", r.Size())
+	sums := []hash.Hash{md5.New(), sha1.New(), sha256.New(), sha512.New(), asGitBlob}
+	var all []io.Writer
+	for _, sum := range sums {
+		all = append(all, sum)
+	}
+	_, err = io.Copy(io.MultiWriter(all...), r)
+	return err == nil && slices.ContainsFunc(sums, func(sum hash.Hash) bool {
+		return strings.Contains(hex.EncodeToString(sum.Sum(nil)), claimed)
+	})
+}

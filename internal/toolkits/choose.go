@@ -1,0 +1,70 @@
+package toolkits
+
+import (
+	"archc/archdb"
+	"archc/compiler/nvcc"
+	"archc/compiler/rewrite"
+	"archc/internal/list"
+)
+
+// Needs is what a toolkit has to build for.
+type Needs struct {
+	Targets []archdb.Target
+	Torch   archdb.CUDA         // zero without a PyTorch for CUDA
+	Release archdb.TorchRelease // of that PyTorch; zero if it is not known
+}
+
+// Flaw is why a toolkit will not do. The zero value is none.
+type Flaw struct {
+	OtherTorch  archdb.CUDA // it does not go with the PyTorch that this version built
+	Unreachable error       // it makes nothing that runs on a target
+}
+
+// FlawOf returns the first thing that rules a toolkit out.
+func (n Needs) FlawOf(k nvcc.Toolkit) (flaw Flaw, found bool) {
+	if n.Torch != 0 && !k.Version.Matches(n.Torch) {
+		return Flaw{OtherTorch: n.Torch}, true
+	}
+	for _, t := range n.Targets {
+		if mismatch, _ := t.Mismatch(); mismatch != "" {
+			t.Driver = archdb.Driver{} // the driver is a problem of its own
+		}
+		if _, err := rewrite.Reach(t, k); err != nil {
+			return Flaw{Unreachable: err}, true
+		}
+	}
+	return Flaw{}, false
+}
+
+// Choose returns the index of the best toolkit without a flaw. In order of weight, that one has SASS for every
+// target, has a host compiler that works, is the one that a build takes anyway, and is PyTorch's very version.
+func (n Needs) Choose(all []Toolkit) (best int, found bool) {
+	var bestMerits []bool
+	for i, k := range all {
+		if _, flawed := n.FlawOf(k.Toolkit); flawed {
+			continue
+		}
+		merits := []bool{n.getSASSFrom(k.Toolkit), k.CanCompile(), i == 0, k.Version == n.Torch}
+		if !found || outweighs(merits, bestMerits) {
+			best, bestMerits, found = i, merits, true
+		}
+	}
+	return best, found
+}
+
+func (n Needs) getSASSFrom(k nvcc.Toolkit) bool {
+	return list.Every(n.Targets, func(t archdb.Target) bool {
+		code, _ := rewrite.Reach(t, k)
+		return code.Kind != archdb.PTX
+	})
+}
+
+// outweighs is decided by the first merit that only one side has.
+func outweighs(these, those []bool) bool {
+	for i := range these {
+		if these[i] != those[i] {
+			return these[i]
+		}
+	}
+	return false
+}

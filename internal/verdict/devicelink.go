@@ -1,0 +1,105 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"archc/archdb"
+	"archc/internal/fatbin"
+	"archc/internal/list"
+	"archc/internal/text"
+)
+
+// unit is a container that holds code, and the device-linked container that it went into, if any.
+type unit struct {
+	*fatbin.Container
+	linked *fatbin.Container
+}
+
+// units lists what has to run. A linked file keeps each relocatable container beside the one that the
+// device link made of them; the sources are judged, as only they show what the link lost.
+func units(f *fatbin.File) []unit {
+	var links []*fatbin.Container
+	for _, c := range f.Containers {
+		if c.DeviceLinked {
+			links = append(links, c)
+		}
+	}
+	withCode := list.Filter(links, (*fatbin.Container).HoldsCode)
+	if len(withCode) > 0 {
+		links = withCode
+	}
+	var all []unit
+	used := map[*fatbin.Container]bool{}
+	symbols := map[*fatbin.Container]map[string]bool{}
+	for _, c := range f.Containers {
+		if !c.HoldsCode() {
+			continue
+		}
+		u := unit{Container: c}
+		if c.Relocatable && len(links) > 0 {
+			u.linked = owner(c, links, symbols)
+			used[u.linked] = true
+		}
+		all = append(all, u)
+	}
+	return slices.DeleteFunc(all, func(u unit) bool { return used[u.Container] })
+}
+
+// owner tells which of a file's device links took a container. The list is made at run time, so where there
+// are several, only the names that they share can tell.
+func owner(c *fatbin.Container, links []*fatbin.Container, cache map[*fatbin.Container]map[string]bool) *fatbin.Container {
+	if len(links) > 1 {
+		own := defined(c)
+		for _, link := range links {
+			if cache[link] == nil {
+				cache[link] = defined(link)
+			}
+			for name := range own {
+				if cache[link][name] {
+					return link
+				}
+			}
+		}
+	}
+	return links[0]
+}
+
+func defined(c *fatbin.Container) map[string]bool {
+	names := map[string]bool{}
+	if readable := c.Readable(); len(readable) > 0 {
+		if contents, err := readable[len(readable)-1].Contents(); err == nil {
+			for _, name := range append(contents.Names(), contents.Others...) {
+				names[name] = true
+			}
+		}
+	}
+	return names
+}
+
+// unit also returns the image that runs.
+func (j judge) unit(u unit) (outcome, *fatbin.Image) {
+	if !u.Relocatable || !j.file.Linked {
+		return j.byImages(u.Container)
+	}
+	if u.linked != nil {
+		if img := best(u.linked, archdb.SASS, j.target); img != nil {
+			o := j.load(u.linked, img)
+			served := slices.ContainsFunc(u.Codes(), func(c archdb.Code) bool { return u.linked.Toolkit().Links(c, img.Arch) })
+			if o.reason == EmptyImage && !served || o.runs() && !served {
+				o.verdict, o.reason = Fail, LostKernels
+				o.message = fmt.Sprintf("its kernels were lost in the device link for %s, since their object holds only %s", img.Code, text.List(u.Codes()))
+			} else if o.reason == EmptyImage {
+				o.reason, o.message = LostKernels, fmt.Sprintf("the device link for %s left no kernels", img.Code)
+			}
+			return o, img
+		}
+	}
+	// No linked image fits, so the driver links the objects itself, from SASS or PTX but never from LTO.
+	o, img := j.byImages(u.Container)
+	if o.runs() {
+		o.verdict, o.reason = JIT, NotLinked
+		o.message = fmt.Sprintf("it was not device-linked for %s, so the driver must link it at load", j.target.Arch.Plain())
+	}
+	return o, img
+}

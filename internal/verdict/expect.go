@@ -1,0 +1,45 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+
+	"archc/internal/fatbin"
+)
+
+// Expected says that a kernel with Name in its name is there for Target.
+type Expected struct{ Name, Target string }
+
+// expected looks in the images that the driver would take. A container that does not run has a verdict of
+// its own, so any of its images will do.
+func (j judge) expected() []Expected {
+	var found []Expected
+	missing, all := slices.Clone(j.Expect), j.units
+	if j.Library.Chooses && len(missing) > 0 {
+		all = units(j.file)
+	}
+	for _, u := range all {
+		if len(missing) == 0 {
+			break
+		}
+		var kernels []string
+		if o, img := j.unit(u); o.runs() {
+			if contents, err := img.Contents(); err == nil {
+				kernels = contents.Names()
+			}
+		} else if !j.Library.Chooses {
+			kernels = u.Kernels()
+		}
+		for _, kernel := range kernels {
+			readable := fatbin.Demangle(kernel)
+			missing = slices.DeleteFunc(missing, func(name string) bool {
+				has := strings.Contains(kernel, name) || strings.Contains(readable, name)
+				if has {
+					found = append(found, Expected{name, j.target.String()})
+				}
+				return has
+			})
+		}
+	}
+	return found
+}

@@ -1,0 +1,90 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"archc/archdb"
+	"archc/internal/fatbin"
+	"archc/internal/list"
+)
+
+// gaps are the kernels that some of a container's images lack, or have with no body.
+type gaps struct {
+	missing, hollow []fatbin.Hollow
+}
+
+// withGaps notes the kernels that the image which the driver takes lacks, or has with no body.
+func (j judge) withGaps(p part, u unit, img *fatbin.Image) part {
+	missing, hollow, asAsked := j.gapsIn(u, img)
+	switch {
+	case missing == nil && hollow == nil && asAsked == nil, j.entry(u.Container).Rules.AllowHollow():
+	case missing != nil:
+		p.verdict, p.reason, p.kernels = Partial, NoKernel, slices.Concat(missing, hollow)
+		p.message = fmt.Sprintf("an __CUDA_ARCH__ guard leaves kernels out of %s, so launching them would fail", img.Code)
+		p.holds = list.Filter(u.Codes(), func(c archdb.Code) bool { return !j.lacksAll(u, missing, c) })
+	case hollow != nil:
+		p.hollow, p.isAsked = hollow, j.Library.Shipped
+	default:
+		p.hollow, p.isAsked = asAsked, true
+	}
+	return p
+}
+
+// lacksAll reports whether one of a unit's images is known to have none of some kernels.
+func (j judge) lacksAll(u unit, kernels []string, code archdb.Code) bool {
+	absent := kernelsOn(slices.Concat(j.entry(u.Container).Missing, j.found[u.Container].missing, j.found[u.linked].missing), code.Arch)
+	return list.Every(kernels, func(k string) bool { return slices.Contains(absent, k) })
+}
+
+// gapsIn names a unit's kernels that are missing from an image, hollow there, and hollow on an architecture that the
+// build asked for. The record saves opening the images, but knows nothing of what a device link made of them.
+func (j judge) gapsIn(u unit, img *fatbin.Image) (missing, hollow, asAsked []string) {
+	e := j.entry(u.Container)
+	missing, hollow, asAsked = kernelsOn(e.Missing, img.Arch), kernelsOn(e.Hollow, img.Arch), kernelsOn(e.HollowAsAsked, img.Arch)
+	holder := u.Container
+	if u.linked != nil && slices.Contains(u.linked.Images, img) {
+		holder = u.linked
+	}
+	if e.IsComplete() && holder == u.Container || img.Large() && !j.Built && !j.Deep {
+		return missing, hollow, asAsked
+	}
+	found := j.gapsOf(holder)
+	isOwn := func(kernel string) bool { return holder == u.Container || j.mayBeFrom(u, kernel) }
+	missing = append(missing, list.Filter(kernelsOn(found.missing, img.Arch), isOwn)...)
+	empty := list.Filter(kernelsOn(found.hollow, img.Arch), isOwn)
+	wasAsked := slices.ContainsFunc(e.Asked, func(c archdb.Code) bool { return c.Arch == img.Arch && c.Kind != archdb.PTX })
+	if wasAsked || e.Source != "" && !e.IsComplete() && holder == u.Container { // an older record names only those on added ones
+		return missing, hollow, append(asAsked, list.Filter(empty, func(k string) bool { return !slices.Contains(hollow, k) })...)
+	}
+	return missing, append(hollow, empty...), asAsked
+}
+
+// gapsOf opens a container's images, once.
+func (j judge) gapsOf(c *fatbin.Container) gaps {
+	found, known := j.found[c]
+	if !known {
+		found.missing = j.file.Missing(c)
+		if j.Built || j.Deep {
+			found.hollow = c.Hollow()
+		}
+		j.found[c] = found
+	}
+	return found
+}
+
+// mayBeFrom reports whether a kernel of a device link may be from one of its units, as no other is known to have it.
+func (j judge) mayBeFrom(u unit, kernel string) bool {
+	has := func(u unit) bool { return slices.Contains(j.kernelsOf(u.Container), kernel) }
+	return has(u) || !slices.ContainsFunc(j.units, has)
+}
+
+func kernelsOn(all []fatbin.Hollow, arch archdb.Arch) []string {
+	var names []string
+	for _, h := range all {
+		if slices.ContainsFunc(h.On, func(code archdb.Code) bool { return code.Arch == arch }) {
+			names = append(names, h.Kernel)
+		}
+	}
+	return names
+}
