@@ -41,7 +41,7 @@ linters:
           allow:
             [archc/archdb, archc/internal/conda, archc/internal/fatbin, archc/internal/files, archc/internal/fix,
              archc/internal/host, archc/internal/list, archc/internal/policy, archc/internal/python,
-             archc/internal/record, archc/internal/text]
+             archc/internal/record, archc/internal/text, archc/testdata]
         plumbing:
           files: ["**/archdb/*.go", "**/internal/{files,fix,list,process,release,text,ui}/*.go"]
           list-mode: lax

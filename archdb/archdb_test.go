@@ -256,7 +256,7 @@ func TestAdvice(t *testing.T) {
 		"jetson-nano": "torch 0.0, toolkit 10.2", "k80,rtx-5090": "torch 0.0, toolkit 0.0",
 	} {
 		targets, err := ParseTargets([]string{names}, nil)
-		build, _ := TorchFor(targets, X8664, NewCUDA(12, 9))
+		build, _ := TorchFor(0, targets, X8664, NewCUDA(12, 9))
 		if got := fmt.Sprintf("torch %s, toolkit %s", build.CUDA, ToolkitFor(targets)); err != nil || got != want {
 			t.Errorf("%s: %s, %v; want %s", names, got, err, want)
 		}

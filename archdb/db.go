@@ -88,16 +88,22 @@ var (
 	torchDB = sync.OnceValue(func() *database { return decode("torch") })
 )
 
-// decode reads some tables. They are part of the program, so a fault in them is a bug that every test finds.
+// decode reads some of the tables in data.
 func decode(names ...string) *database {
 	var d database
 	for _, name := range names {
-		meta, err := toml.DecodeFS(data, "data/"+name+".toml", &d)
-		if err != nil || len(meta.Undecoded()) > 0 {
-			panic(fmt.Sprintf("archdb: %s: %v %v", name, err, meta.Undecoded()))
-		}
+		DecodeTable(data, "data/"+name+".toml", &d)
 	}
 	return &d
+}
+
+// DecodeTable reads a TOML file that is embedded in the program. A fault in it, or a key that rows has no field for, is
+// a bug that every test finds, so it panics.
+func DecodeTable(tables embed.FS, path string, rows any) {
+	meta, err := toml.DecodeFS(tables, path, rows)
+	if err != nil || len(meta.Undecoded()) > 0 {
+		panic(fmt.Sprintf("%s: %v %v", path, err, meta.Undecoded()))
+	}
 }
 
 // Architectures lists the known architectures from old to new.

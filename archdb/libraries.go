@@ -1,8 +1,8 @@
-// Package libraries knows who supplies the libraries and symbols that CUDA code links.
 package archdb
 
+// This file knows who supplies the libraries and symbols that CUDA code links.
+
 import (
-	_ "embed"
 	"fmt"
 	"path"
 	"slices"
@@ -10,14 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/BurntSushi/toml"
-
 	"archc/internal/list"
 	"archc/internal/text"
 )
-
-//go:embed data/libraries.toml
-var table string
 
 // Supplier is who a library comes from. The zero value is anyone else.
 type Supplier string
@@ -41,9 +36,7 @@ type supplierRow struct {
 // supplierRows decodes the embedded table. It is part of the program, so a fault in it is a bug that every test finds.
 var supplierRows = sync.OnceValue(func() []supplierRow {
 	var file struct{ Libraries []supplierRow }
-	if meta, err := toml.Decode(table, &file); err != nil || len(meta.Undecoded()) > 0 {
-		panic(fmt.Sprintf("libraries.toml: %v %v", err, meta.Undecoded()))
-	}
+	DecodeTable(data, "data/libraries.toml", &file)
 	return file.Libraries
 })
 

@@ -101,7 +101,7 @@ func spellings(name string) []string {
 }
 
 func ambiguous(name string, meanings []string) error {
-	described := text.Map(meanings, func(meaning string) string {
+	described := list.Map(meanings, func(meaning string) string {
 		p, _ := list.Find(Products(), func(p Product) bool { return p.Name == meaning })
 		return fmt.Sprintf("%s (%s)", p.Name, p.CC.Plain())
 	})

@@ -94,15 +94,10 @@ func TorchIndex(v CUDA) TorchBuild {
 	return build
 }
 
-// TorchFor is TorchNear where no release is installed.
-func TorchFor(targets []Target, host CPU, toolkit CUDA) (TorchBuild, bool) {
-	return TorchNear(0, targets, host, toolkit)
-}
-
-// TorchNear returns a build of PyTorch with SASS for all the targets that their drivers load. As far as there is a choice,
+// TorchFor returns a build of PyTorch with SASS for all the targets that their drivers load. As far as there is a choice,
 // it does not go back from the installed release, has that very one and carries the companions; then it is the
 // newest that the drivers fully serve and that goes with a toolkit.
-func TorchNear(
+func TorchFor(
 	installed TorchRelease, targets []Target, host CPU, toolkit CUDA, companions ...string,
 ) (TorchBuild, bool) {
 	builds := list.Filter(torchDB().Torch, func(b TorchBuild) bool { return b.Host == host && list.Every(targets, b.runsOn) })

@@ -104,7 +104,7 @@ func (s *Shim) warnOf(e record.Entry, gaps []fatbin.Hollow, format string) {
 	for _, h := range gaps {
 		on = append(on, h.On...)
 	}
-	kernels := text.Map(gaps, func(h fatbin.Hollow) string { return h.Kernel })
+	kernels := list.Map(gaps, func(h fatbin.Hollow) string { return h.Kernel })
 	s.warn(fix.Message{
 		Text: fmt.Sprintf(format, text.Printable(e.Source), text.List(archdb.SortedCodes(on)), nameKernels(kernels)),
 		Fix:  s.allowingHollow(e.Excuse),

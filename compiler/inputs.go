@@ -16,7 +16,6 @@ import (
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/record"
-	"archc/internal/text"
 )
 
 // linkInputs lists the files that a link reads: those on the line, and the static libraries that -l finds
@@ -91,7 +90,7 @@ func (s *Shim) objects(line *nvcc.Line) []rewrite.Object {
 // sources returns a function that gives an input's source if a record has it, and else the input's own file.
 func (s *Shim) sources(line *nvcc.Line, inputs []input) func(input) policy.Source {
 	lookup := sync.OnceValue(func() record.Lookup {
-		dirs := text.Map(inputs, func(in input) string { return filepath.Dir(line.Abs(in.at.Path)) })
+		dirs := list.Map(inputs, func(in input) string { return filepath.Dir(line.Abs(in.at.Path)) })
 		return record.Index(record.Kept(append(dirs, line.Dir)...)).Or(record.Cached)
 	})
 	return func(in input) policy.Source {

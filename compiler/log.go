@@ -10,6 +10,7 @@ import (
 
 	"archc/compiler/rewrite"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -41,7 +42,7 @@ func logLine(now time.Time, routes []rewrite.Route, dir string, args []string) s
 		now.Format(time.RFC3339), strings.Join(ways, ","), strings.Join(reasons, ","), strings.Join(whys, "; "),
 		dir, text.Command(append([]string{"nvcc"}, args...)...),
 	}
-	return strings.Join(text.Map(fields, text.Printable), "\t") + "\n"
+	return strings.Join(list.Map(fields, text.Printable), "\t") + "\n"
 }
 
 // appendToLog writes once, so that the lines of parallel shims stay whole. It does not wait for a pipe's reader.

@@ -54,7 +54,7 @@ func (s *Shim) runCached(ctx context.Context, c wholeCall) (outcome, error) {
 	order := missOrder{
 		Fast: p.Fast, Remote: p.Remote, Pipeline: p.Pipeline, Jobs: p.Jobs, Memory: p.Memory, Threads: c.threads,
 		Comparison: c.plan.Comparison,
-		Ccache:     text.Map(list.Filter(os.Environ(), isCcacheVariable), text.EscapeBytes),
+		Ccache:     list.Map(list.Filter(os.Environ(), isCcacheVariable), text.EscapeBytes),
 	}
 	if err := writeJSON(filepath.Join(c.scratch, missOrderFile), order); err != nil {
 		return outcome{Status: statusBroken}, err
@@ -112,7 +112,7 @@ func (s *Shim) serveMiss(ctx context.Context, command []string, scratch string) 
 	if err := errors.Join(os.Unsetenv(missVariable), readJSON(filepath.Join(scratch, missOrderFile), &o)); err != nil || len(command) == 0 {
 		return outcome{Status: statusBroken}, fix.Advise("unset %s", missVariable).Errorf("%s is for archc's own use", missVariable)
 	}
-	if err := restoreCcacheVariables(text.Map(o.Ccache, text.UnescapeBytes)); err != nil {
+	if err := restoreCcacheVariables(list.Map(o.Ccache, text.UnescapeBytes)); err != nil {
 		return outcome{Status: statusBroken}, err
 	}
 	s.Policy = &policy.Policy{Fast: o.Fast, Remote: o.Remote, Pipeline: o.Pipeline, Jobs: o.Jobs, Memory: o.Memory}

@@ -12,7 +12,6 @@ import (
 	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/policy"
-	"archc/internal/text"
 )
 
 // Plan decides what to run for a line: one call of nvcc, or several where the line has to be split. Objects
@@ -36,7 +35,7 @@ func (s *Shim) planEach(ctx context.Context, in rewrite.Input, lines []*nvcc.Lin
 	var compiled []rewrite.Object
 	for _, l := range lines {
 		in.Line, in.Objects = l, nil
-		if l.DeviceLinks() && rewrite.Untouched(l) == "" {
+		if _, isUntouched := rewrite.Untouched(l); l.DeviceLinks() && !isUntouched {
 			in.Objects = append(s.objects(l), compiled...)
 		}
 		plan, err := rewrite.Make(in)
@@ -60,10 +59,10 @@ func (s *Shim) input(line *nvcc.Line) rewrite.Input { return s.inputWith(line, s
 
 func (s *Shim) inputWith(line *nvcc.Line, exports rewrite.Exports) rewrite.Input {
 	in := rewrite.Input{Line: line, Policy: s.Policy, Toolkit: s.Toolkit, Exports: exports, Places: rewrite.Places{}}
-	if rewrite.Untouched(line) == "" && line.Last(nvcc.Architecture) == "native" {
+	if _, isUntouched := rewrite.Untouched(line); !isUntouched && line.Last(nvcc.Architecture) == "native" {
 		in.Native = s.native()
 	}
-	for _, source := range text.Map(line.Sources(), line.Abs) {
+	for _, source := range list.Map(line.Sources(), line.Abs) {
 		in.Places[source] = s.Policy.Locate(source, line.Dir)
 	}
 	if len(exports) > 0 {
@@ -82,7 +81,7 @@ func (s *Shim) recipeFor(line *nvcc.Line, places rewrite.Places) string {
 	for _, p := range around {
 		folders = append(folders, p.BuiltFrom()...)
 	}
-	return strings.Join(text.Map(list.Distinct(folders), policy.Recipe), "\n")
+	return strings.Join(list.Map(list.Distinct(folders), policy.Recipe), "\n")
 }
 
 // keepingHostSide plans a line again if prune has dropped an architecture whose kernels the host side needs.

@@ -18,7 +18,7 @@ const LibrariesLink = "archc/libraries"
 // WithoutMirrors returns a run path in which each folder of a mirror is replaced by the toolkit's own, so that what is
 // linked with it needs nothing of archc's.
 func WithoutMirrors(runPath string) string {
-	return strings.Join(text.Map(strings.Split(runPath, ":"), behindMirror), ":")
+	return strings.Join(list.Map(strings.Split(runPath, ":"), behindMirror), ":")
 }
 
 func behindMirror(folder string) string {

@@ -25,7 +25,7 @@ func (s *Shim) warn(m fix.Message) {
 	defer s.warning.Unlock()
 	if !slices.Contains(text.Strings(s.event.Warnings), m.String()) {
 		s.event.Warnings = append(s.event.Warnings, m)
-		if !s.isSilent && (record.IsHeard() || !record.IsSummed()) && record.IsNews(m.String()) {
+		if !s.isSilent && (record.SharesRunsStderr() || !record.RunPrintsWarnings()) && record.ClaimMessage(m.String()) {
 			s.show("warning: ", m)
 		}
 	}
@@ -33,14 +33,14 @@ func (s *Shim) warn(m fix.Message) {
 
 func (s *Shim) show(label string, m fix.Message) {
 	say(label + m.String())
-	if record.IsHeard() {
+	if record.SharesRunsStderr() {
 		s.event.Shown = append(s.event.Shown, m.String())
 	}
 }
 
 // warnNow is for a shim that is about to become nvcc, and so tells `archc run` nothing.
 func warnNow(m fix.Message) {
-	if record.IsNews(m.String()) {
+	if record.ClaimMessage(m.String()) {
 		say("warning: " + m.String())
 	}
 }

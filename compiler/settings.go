@@ -15,7 +15,6 @@ import (
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/policy"
-	"archc/internal/text"
 )
 
 // DisableVariable makes the shim plain nvcc.
@@ -112,7 +111,7 @@ func shimInEffect() string {
 	onPath, _ := exec.LookPath("nvcc")
 	named, _ := nvcc.MentionIn(os.Getenv("CUDACXX"))
 	candidates = append(candidates, named.Path, onPath)
-	shim, _ := list.Find(text.Map(candidates, files.Real), isMirrorsShim)
+	shim, _ := list.Find(list.Map(candidates, files.Real), isMirrorsShim)
 	return shim
 }
 

@@ -150,7 +150,7 @@ func (s *Shim) becomeNVCC(args []string, in invocation, r Route) error {
 }
 
 func (s *Shim) run(ctx context.Context, line *nvcc.Line) (process.Status, error) {
-	s.event = record.Event{Dir: line.Dir, Sources: text.Map(line.Sources(), line.Abs), Outputs: line.Outputs(), Intermediates: line.Intermediates()}
+	s.event = record.Event{Dir: line.Dir, Sources: list.Map(line.Sources(), line.Abs), Outputs: line.Outputs(), Intermediates: line.Intermediates()}
 	if s.keepsOutput(line) {
 		s.stamp(line)
 		return process.Status{}, nil

@@ -13,6 +13,7 @@ import (
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/record"
 	"archc/internal/text"
 )
@@ -40,7 +41,7 @@ func lineStampPath(folder string, line *nvcc.Line) string {
 func lineStampsIn(folder string) []string {
 	dir := filepath.Join(folder, record.Folder)
 	names, _ := fs.Glob(os.DirFS(dir), "*"+stampEnding)
-	return text.Map(names, func(name string) string { return filepath.Join(dir, name) })
+	return list.Map(names, func(name string) string { return filepath.Join(dir, name) })
 }
 
 func (l lineStamp) encode() []byte {
@@ -73,7 +74,7 @@ func (s *Shim) planKey(line *nvcc.Line, exports rewrite.Exports) string {
 
 func (s *Shim) stampOf(line *nvcc.Line) lineStamp {
 	return lineStamp{
-		Dir: text.EscapeBytes(line.Dir), Words: text.Map(line.Words(), text.EscapeBytes),
+		Dir: text.EscapeBytes(line.Dir), Words: list.Map(line.Words(), text.EscapeBytes),
 		Exports: s.Exports.String(), Plan: s.planKey(line, s.Exports),
 	}
 }
@@ -108,7 +109,7 @@ func (s *Shim) restampLine(path string) error {
 		return os.Remove(path) // which also causes a rebuild
 	}
 	world := nvcc.World{Dir: text.UnescapeBytes(stamp.Dir), Getenv: func(string) string { return "" }}
-	line, err := nvcc.Parse(text.Map(stamp.Words, text.UnescapeBytes), world)
+	line, err := nvcc.Parse(list.Map(stamp.Words, text.UnescapeBytes), world)
 	if err != nil {
 		return os.Remove(path)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"archc/compiler/nvcc"
 	"archc/internal/files"
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // saveStdin reads all of a source that comes on standard input, before the line takes a share of the budget: what
@@ -31,7 +31,7 @@ func (s *Shim) saveStdin(ctx context.Context, line *nvcc.Line, scratch string) e
 // usesPipe reports whether one of a line's files is a pipe, a socket or a device, so that nvcc may wait for another
 // program, and can read it only once.
 func usesPipe(line *nvcc.Line) bool {
-	return slices.ContainsFunc(slices.Concat(text.Map(line.Sources(), line.Abs), line.Outputs()), func(path string) bool {
+	return slices.ContainsFunc(slices.Concat(list.Map(line.Sources(), line.Abs), line.Outputs()), func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 	})

@@ -132,7 +132,7 @@ func (t trial) withBody(ctx context.Context, source string, a archdb.Arch) []str
 	var names []string
 	eachFile(onlyOutput(t.toPTX(ctx, source, a)), func(_ []string, f *fatbin.File) {
 		for _, c := range f.Containers {
-			empty := text.Map(c.HollowEverywhere(), func(h fatbin.Hollow) string { return h.Kernel })
+			empty := list.Map(c.HollowEverywhere(), func(h fatbin.Hollow) string { return h.Kernel })
 			names = list.Filter(c.Kernels(), func(name string) bool { return !slices.Contains(empty, name) })
 		}
 	})

@@ -23,7 +23,6 @@ import (
 	"archc/internal/policy"
 	"archc/internal/process"
 	"archc/internal/record"
-	"archc/internal/text"
 )
 
 // wholeCall is a line that goes to nvcc in one piece, or to the launcher.
@@ -119,7 +118,7 @@ func (s *Shim) threadedCommand(plan *rewrite.Plan, threads int, scratch string) 
 // withSteadyNames has nvcc name its temporary files after the inputs, and not after its process id. Those names end up
 // in the output, and below a shim the id varies even where plain nvcc's does not.
 func withSteadyNames(line *nvcc.Line, scratch string) *nvcc.Line {
-	stems := text.Map(line.Values(nvcc.Input), func(path string) string {
+	stems := list.Map(line.Values(nvcc.Input), func(path string) string {
 		stem, _, _ := strings.Cut(filepath.Base(path), ".")
 		return stem
 	})

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // Meson stands for any build system that is added.
@@ -51,7 +51,7 @@ func tree(t *testing.T, pairs ...string) string {
 func TestFolders(t *testing.T) {
 	dir := tree(t, "CMakeCache.txt", "CMAKE_CUDA_COMPILER:FILEPATH=/cuda/nvcc\n//WITH_CUDA=OFF\nGGML_CUDA:BOOL=OFF\nUSE_CUDA:BOOL=ON\n",
 		"CMakeFiles/4.4.0/a.out", "", "CMakeFiles/1.0.dir/k.o", "", "build.ninja", "")
-	got := text.Map(Folders(dir, t.TempDir()), func(f Folder) string {
+	got := list.Map(Folders(dir, t.TempDir()), func(f Folder) string {
 		return strings.ReplaceAll(fmt.Sprint(f.Tool, " ", f.Compiler, f.Probes, f.SwitchesOff), dir, ".")
 	})
 	if want := []string{"CMake /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA OFF [cmake -DGGML_CUDA=ON .]}]", "ninja [] []"}; !slices.Equal(got, want) {

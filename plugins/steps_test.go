@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -28,7 +29,7 @@ func describe(s Step) string {
 func checkScripts(t *testing.T, cases map[string]string) {
 	t.Helper()
 	for script, want := range cases {
-		if got := strings.Join(text.Map(Steps([]string{"bash", "-euo", "pipefail", "-c", script}, "/w"), describe), "; "); got != want {
+		if got := strings.Join(list.Map(Steps([]string{"bash", "-euo", "pipefail", "-c", script}, "/w"), describe), "; "); got != want {
 			t.Errorf("%s\n got %s\nwant %s", script, got, want)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/python"
-	"archc/internal/text"
 )
 
 // uvSystem is the plugin.
@@ -31,7 +31,7 @@ func (uvPlugin) Recognise(c Command) (Step, bool) {
 	case verb == "pip":
 		s = Pip(name, c)
 		if !c.Has("--") { // `uv pip` ignores the variable that uv's other commands read
-			s.NoBinary = text.Map(s.Named, func(named string) string { return "--no-binary=" + named })
+			s.NoBinary = list.Map(s.Named, func(named string) string { return "--no-binary=" + named })
 		}
 	case verb == "build":
 		s = Build(name, c)

@@ -64,7 +64,7 @@ func requirements(c Command, operandsAreFiles bool) []string {
 	}
 	words = append(words, list.Filter(c.Options("--editable", "-e"), func(word string) bool { return !slices.Contains(words, word) })...)
 	const mostLists = 100 // they may name each other
-	lists = text.Map(lists, c.Abs)
+	lists = list.Map(lists, c.Abs)
 	for i := 0; i < min(len(lists), mostLists); i++ {
 		data, _ := files.ReadRegular(lists[i], 1<<20)
 		for line := range strings.Lines(string(text.Decode(data))) {

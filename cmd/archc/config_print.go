@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/text"
 	"archc/internal/ui"
@@ -28,7 +29,7 @@ type Setting struct {
 // literal writes a setting's value, as JSON and TOML both would.
 func literal(s policy.Setting) string {
 	if s.List || len(s.Words) != 1 {
-		return "[" + strings.Join(text.Map(s.Words, policy.QuoteTOML), ", ") + "]"
+		return "[" + strings.Join(list.Map(s.Words, policy.QuoteTOML), ", ") + "]"
 	}
 	word := s.Words[0]
 	if n, err := strconv.Atoi(word); err == nil && strconv.Itoa(n) == word && s.Key != policy.KeyDriver || word == "true" || word == "false" {

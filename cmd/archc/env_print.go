@@ -6,6 +6,7 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/mirror"
+	"archc/internal/list"
 	"archc/internal/text"
 	"archc/internal/ui"
 	"archc/plugins/projects"
@@ -40,5 +41,5 @@ func printAlsoNeeded(p ui.Printer, variables []projects.Variable) {
 		return
 	}
 	p.Message("on this machine a PyTorch build may also need these, which `archc run` would set:")
-	p.Message("export " + strings.Join(text.Map(variables, func(v projects.Variable) string { return v.Name + "=" + text.Quote(v.Value) }), " "))
+	p.Message("export " + strings.Join(list.Map(variables, func(v projects.Variable) string { return v.Name + "=" + text.Quote(v.Value) }), " "))
 }

@@ -101,7 +101,7 @@ func addOptions(cmd *cobra.Command, groups ...[]policyFlag) *options {
 func completeTargets(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	before := typed[:strings.LastIndex(typed, ",")+1]
 	names := append(text.Strings(allGPUs()), "native")
-	return text.Map(names, func(name string) string { return before + name }), cobra.ShellCompDirectiveNoFileComp
+	return list.Map(names, func(name string) string { return before + name }), cobra.ShellCompDirectiveNoFileComp
 }
 
 // namesTargets reports whether --target was given.

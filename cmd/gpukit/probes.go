@@ -54,7 +54,7 @@ func (k Toolkit) Architectures() []archdb.Arch {
 }
 
 func everySASS(archs []archdb.Arch) []string {
-	return text.Map(archs, func(a archdb.Arch) string { return gencode(a.As(archdb.SASS)) })
+	return list.Map(archs, func(a archdb.Arch) string { return gencode(a.As(archdb.SASS)) })
 }
 
 // Probes lists those for every GPU.

@@ -14,8 +14,8 @@ import (
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/host"
+	"archc/internal/list"
 	"archc/internal/policy"
-	"archc/internal/text"
 )
 
 // Launcher is a program that runs nvcc, or finds its result in a cache.
@@ -119,7 +119,7 @@ func withoutMirror(line *nvcc.Line) *nvcc.Line {
 		}
 		entries, _ := os.ReadDir(o.Value)
 		var words []string
-		for _, name := range append([]string{"cuda_runtime.h"}, text.Map(entries, os.DirEntry.Name)...) {
+		for _, name := range append([]string{"cuda_runtime.h"}, list.Map(entries, os.DirEntry.Name)...) {
 			target, _ := os.Readlink(filepath.Join(o.Value, name))
 			if dir := filepath.Dir(cmp.Or(target, filepath.Join(files.Real(o.Value), name))); dir != "/usr/include" && !slices.Contains(words, dir) {
 				words = append(words, flag, dir)

@@ -64,7 +64,7 @@ func Stores() []string {
 // pathsOf lists the folders of some stores, and the earlier one.
 func pathsOf(stores []store) []string {
 	earlier, _ := files.PeekCache(earlierStore)
-	return list.Distinct(append(text.Map(stores, func(s store) string { return s.path }), earlier))
+	return list.Distinct(append(list.Map(stores, func(s store) string { return s.path }), earlier))
 }
 
 // openStore makes the best store that can be used.

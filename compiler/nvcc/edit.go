@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"archc/internal/files"
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // Without removes options, wherever they came from.
@@ -111,7 +111,7 @@ func (c Command) write(p *part, dir string) []string {
 // Flags returns the flags that the two variables add, which are not among the arguments.
 func (l *Line) Flags() string {
 	hidden := Line{before: l.before, args: &part{}, after: l.after}
-	return strings.Join(text.Map(hidden.indexed().all, func(o Option) string { return strings.Join(o.raw, " ") }), " ")
+	return strings.Join(list.Map(hidden.indexed().all, func(o Option) string { return strings.Join(o.raw, " ") }), " ")
 }
 
 // Words returns all that the line says as plain arguments, with those of its variables and options files.

@@ -14,7 +14,6 @@ import (
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
-	"archc/internal/text"
 )
 
 const (
@@ -92,7 +91,7 @@ func InWheels(sites ...string) []string {
 	var places []string
 	for _, site := range sites {
 		names, _ := fs.Glob(os.DirFS(site), "nvidia/cu*/bin/nvcc")
-		places = append(places, text.Map(names, func(name string) string { return filepath.Join(site, name) })...)
+		places = append(places, list.Map(names, func(name string) string { return filepath.Join(site, name) })...)
 	}
 	return realAmong(places)
 }
@@ -105,7 +104,7 @@ func sitesOnPath() []string {
 	}
 	prefix := filepath.Dir(filepath.Dir(program))
 	names, _ := fs.Glob(os.DirFS(prefix), "lib/python3*/*-packages")
-	return text.Map(names, func(name string) string { return filepath.Join(prefix, name) })
+	return list.Map(names, func(name string) string { return filepath.Join(prefix, name) })
 }
 
 func realAmong(places []string) []string {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -81,7 +82,7 @@ func TestEditsReadBack(t *testing.T) {
 			"in": part.Draw(t, "in"), "out": part.Draw(t, "out") + "\n-optf in", "other": part.Draw(t, "other"),
 			PrependVariable: part.Draw(t, "prepend"), AppendVariable: part.Draw(t, "append") + " -optf other",
 		}
-		args := append(text.Map(splitWords(part.Draw(t, "args")), func(w word) string { return w.text }), "--options-file=out,other")
+		args := append(list.Map(splitWords(part.Draw(t, "args")), func(w word) string { return w.text }), "--options-file=out,other")
 		l, err := Parse(args, world(contents))
 		if c := l.Command("/c"); err != nil || !slices.Equal(c.Args, args) || len(c.Env)+len(c.Files) > 0 {
 			t.Fatalf("an unedited line became %+v, %v", c, err)

@@ -36,8 +36,6 @@ func Assumed(v archdb.CUDA) Toolkit {
 	return t
 }
 
-var release = text.Pattern(`release (\d+\.\d+)(?:, V([\d.]+))?`)
-
 // Ask runs nvcc to learn what it is. That takes about 3 ms, too little to be worth a cache that could go stale.
 // It gives up on a program that hangs.
 func Ask(path string) (Toolkit, error) { return ask(path, host.AskWith) }
@@ -58,16 +56,15 @@ func ask(path string, run func(env []string, program string, args ...string) (st
 		return nil
 	})
 	err := both.Wait()
-	m := release().FindStringSubmatch(version)
-	var v archdb.CUDA
-	if err == nil && (m == nil || v.UnmarshalText([]byte(m[1])) != nil) {
+	v, build := parseRelease(version)
+	if err == nil && v == 0 {
 		err = errors.New("its --version names no release")
 	}
 	if err != nil {
 		return Toolkit{}, fix.Advise(nameToolkit).Errorf("%s does not answer as nvcc: %w", path, err)
 	}
 	t := Assumed(v)
-	t.NVCC, t.Build = path, m[2]
+	t.NVCC, t.Build = path, build
 	var listed []archdb.Capability
 	for name := range strings.FieldsSeq(codes) {
 		if code, ok := archdb.ParseCode(name); ok {

@@ -8,6 +8,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -32,7 +33,7 @@ func MentionIn(value string) (Mention, bool) {
 		if err != nil || endsInEscape(value[start:end]) { // the word goes on
 			continue
 		}
-		if words = text.Map(words, text.UnescapeBytes); slices.ContainsFunc(words, isNVCC) {
+		if words = list.Map(words, text.UnescapeBytes); slices.ContainsFunc(words, isNVCC) {
 			return Mention{words[0], start, end}, true
 		}
 		start = end + 1

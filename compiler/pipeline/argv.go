@@ -41,7 +41,7 @@ func splitCommand(command string, env []string) ([]string, error) {
 		return text.EscapeBytes(os.Getenv(variable))
 	}
 	args, err := expand.Fields(&expand.Config{Env: expand.FuncEnviron(value)}, call.Args...)
-	return text.Map(args, text.UnescapeBytes), err
+	return list.Map(args, text.UnescapeBytes), err
 }
 
 // isPlainWord accepts text without patterns, and known variables within double quotes.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"archc/compiler/budget"
+	"archc/internal/list"
 	"archc/internal/process"
 	"archc/internal/record"
-	"archc/internal/text"
 )
 
 // placement is where a step is to run.
@@ -33,7 +33,7 @@ func (s *scheduler) execute(ctx context.Context, step *Step, p placement) outcom
 		o.err = step.do()
 		usage.CPU = time.Since(start) // near enough: it neither waits nor forks
 	case p.onCluster:
-		call.Avoid = text.Map(p.setbacks, func(b setback) string { return b.node })
+		call.Avoid = list.Map(p.setbacks, func(b setback) string { return b.node })
 		if o.status, usage, o.err = s.Cluster.Runner.Run(ctx, call); ctx.Err() == nil && (o.err != nil || !o.status.OK()) {
 			o.setback = &setback{node, o.err}
 		}

@@ -91,7 +91,7 @@ func readingID(s *Step) *Step {
 
 func (c *deviceCompile) trimSource() error {
 	return trimFile(c.cicc.Input, c.trial.Input, func(source []byte) (trimmed []byte, err error) {
-		trimmed, c.Shape, err = trim.TrimTrusting(source, VendorTest())
+		trimmed, c.Shape, err = trim.Trim(source, VendorTest())
 		return trimmed, err
 	})
 }

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
+	"archc/internal/list"
 
-	"archc/internal/text"
+	"pgregory.net/rapid"
 )
 
 // plan has the shape of nvcc's. The end-to-end tests read the real ones.
@@ -29,7 +29,7 @@ func TestEdgesAreFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := text.Map(g.Steps, func(s *Step) string { return s.Name() + "<" + strings.Join(text.Map(s.Needs, (*Step).Name), ",") })
+	got := list.Map(g.Steps, func(s *Step) string { return s.Name() + "<" + strings.Join(list.Map(s.Needs, (*Step).Name), ",") })
 	want := []string{
 		"preprocess 750<", "preprocess<", "dependencies<preprocess 750,preprocess", "cudafe++<preprocess",
 		"cicc compute_75<cudafe++,preprocess 750", "ptxas sm_75<cicc compute_75", "fatbinary<ptxas sm_75", "host<cudafe++,fatbinary",

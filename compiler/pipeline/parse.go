@@ -45,7 +45,7 @@ func Parse(dryRun string) (*Graph, error) {
 }
 
 func outputs(steps []*Step) []string {
-	return text.Map(steps, func(s *Step) string { return s.Output })
+	return list.Map(steps, func(s *Step) string { return s.Output })
 }
 
 func (g *Graph) isOneSource() bool {
@@ -147,6 +147,6 @@ const hostSourceEnding = ".cudafe1.cpp"
 
 // sideOutputs lists what cicc writes besides its PTX.
 func (s *Step) sideOutputs() []string {
-	paths := text.Map([]string{stubFile, "--gen_c_file_name", "--gen_device_file_name", "-olto"}, s.value)
+	paths := list.Map([]string{stubFile, "--gen_c_file_name", "--gen_device_file_name", "-olto"}, s.value)
 	return list.Filter(paths, func(path string) bool { return path != "" })
 }

@@ -12,9 +12,9 @@ import (
 
 	"archc/compiler/budget"
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/process"
-	"archc/internal/text"
 )
 
 const hostObject = "compiled with 2 images"
@@ -93,7 +93,7 @@ func TestAStepKilledForMemoryRunsOnceMore(t *testing.T) {
 func TestShortcutsLeaveTheirGraphAsItWas(t *testing.T) {
 	k := newToolkit(t)
 	describe := func(g *Graph) []string {
-		return text.Map(g.Steps, func(s *Step) string { return fmt.Sprint(s.Args, s.Reads, s.Writes, s.Needs) })
+		return list.Map(g.Steps, func(s *Step) string { return fmt.Sprint(s.Args, s.Reads, s.Writes, s.Needs) })
 	}
 	g, _ := Parse(k.plan("75", "80"))
 	before := describe(g)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // Tool is the kind of a step.
@@ -116,7 +116,7 @@ func (s *Step) withFile(old, path string) (*Step, bool) {
 		return file
 	}
 	c.Input, c.Output = rename(c.Input), rename(c.Output)
-	c.Reads, c.Writes = text.Map(c.Reads, rename), text.Map(c.Writes, rename)
+	c.Reads, c.Writes = list.Map(c.Reads, rename), list.Map(c.Writes, rename)
 	for i, arg := range slices.Backward(c.Args) {
 		if option, ok := strings.CutSuffix(arg, old); ok && old != "" && (option == "" || strings.HasSuffix(option, "=")) {
 			c.Args[i] = option + path

@@ -5,6 +5,7 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/text"
 )
@@ -28,7 +29,7 @@ type Exports []Export
 
 func (exports Exports) String() string {
 	names := func(codes []archdb.Code) string { return strings.Join(text.Strings(codes), ",") }
-	return strings.Join(text.Map(exports, func(e Export) string {
+	return strings.Join(list.Map(exports, func(e Export) string {
 		fields := []string{e.Variable, names(e.Own), names(e.Added)}
 		if e.WasUnset {
 			fields = append(fields, names(e.Assumed))

@@ -171,8 +171,8 @@ func (p *Plan) around(line *nvcc.Line, gencodes []nvcc.Gencode) *nvcc.Line {
 
 // Make plans a line. It fails where a target that no rule exempts could get nothing that runs.
 func Make(in Input) (*Plan, error) {
-	if why := Untouched(in.Line); why != "" {
-		return unchanged(in.Line, why), nil
+	if route, isUntouched := Untouched(in.Line); isUntouched {
+		return unchanged(in.Line, route.Why), nil
 	}
 	if len(in.Policy.Targets) == 0 {
 		return unchanged(in.Line, Because(NoTargets).Why), nil
@@ -201,7 +201,7 @@ func unchanged(line *nvcc.Line, why string) *Plan {
 func Splits(in Input) bool {
 	line, p := in.Line, in.Policy
 	sources := line.Sources()
-	if len(sources) == 0 || Untouched(line) != "" || len(p.Targets) == 0 {
+	if _, isUntouched := Untouched(line); isUntouched || len(sources) == 0 || len(p.Targets) == 0 {
 		return false
 	}
 	if line.Has(nvcc.LinkTimeOpt) && line.DeviceLinks() {

@@ -18,7 +18,7 @@ func Is(l *nvcc.Line) bool {
 	paths := append(l.Values(nvcc.Input), l.Last(nvcc.Output))
 	return isCuPys(l) || slices.ContainsFunc(paths, func(path string) bool {
 		folders := strings.Split(filepath.ToSlash(l.Abs(path)), "/")
-		return path == os.DevNull || IsFile(path) || slices.ContainsFunc(folders, IsFolder)
+		return path == os.DevNull || IsProbeFile(path) || slices.ContainsFunc(folders, IsProbeFolder)
 	})
 }
 
@@ -38,14 +38,14 @@ func isCuPys(l *nvcc.Line) bool {
 		pythonTempDir().MatchString(filepath.Base(filepath.Dir(l.Abs(inputs[0]))))
 }
 
-// IsFile reports whether a path is named like a probe's source or output.
-func IsFile(path string) bool {
+// IsProbeFile reports whether a path is named like a probe's source or output.
+func IsProbeFile(path string) bool {
 	stem, _, _ := strings.Cut(filepath.Base(path), ".")
 	return slices.ContainsFunc(table, func(s signs) bool { return slices.Contains(s.probeFiles, stem) })
 }
 
-// IsFolder reports whether a folder's name is that of a build system's place for probes.
-func IsFolder(name string) bool {
+// IsProbeFolder reports whether a folder's name is that of a build system's place for probes.
+func IsProbeFolder(name string) bool {
 	return slices.ContainsFunc(table, func(s signs) bool { return slices.Contains(s.probeFolders, name) })
 }
 

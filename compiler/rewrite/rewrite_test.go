@@ -11,6 +11,7 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/text"
 )
@@ -43,7 +44,7 @@ func built(p *Plan, in Input) []archdb.Code {
 }
 
 func gencodes(images string) string {
-	return strings.Join(text.Map(strings.Fields(images), func(name string) string {
+	return strings.Join(list.Map(strings.Fields(images), func(name string) string {
 		code, _ := archdb.ParseCode(name)
 		return nvcc.Direct(code).String()
 	}), " ")

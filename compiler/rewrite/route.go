@@ -63,11 +63,11 @@ func Bypass(f Facts) (Route, bool) {
 	case f.Unreadable, isCcachesQuestion(f):
 		return Route{}, false
 	}
-	return LeftUntouched(f.Line)
+	return Untouched(f.Line)
 }
 
-// LeftUntouched routes the lines that hold nothing to rewrite.
-func LeftUntouched(l *nvcc.Line) (Route, bool) {
+// Untouched routes the lines that hold nothing to rewrite.
+func Untouched(l *nvcc.Line) (Route, bool) {
 	switch {
 	case l.Has(nvcc.Question) || !l.Has(nvcc.Input, nvcc.Library):
 		return Because(Question), true
@@ -86,7 +86,7 @@ func isCcachesQuestion(f Facts) bool {
 	if !f.AskedByCcache {
 		return false
 	}
-	_, untouched := LeftUntouched(f.Line.Without(nvcc.NoFatbin))
+	_, untouched := Untouched(f.Line.Without(nvcc.NoFatbin))
 	return !untouched
 }
 

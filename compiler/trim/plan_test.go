@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"archc/archdb"
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // classify reads "80a 86a! 90b": architectures, each with a letter for its branches; "!" marks a witness.
@@ -21,13 +21,13 @@ func classify(list string) []Class {
 }
 
 func TestClassify(t *testing.T) {
-	for list, want := range map[string]string{"86x 75x 120x": "[[75 86 120!]]", "80x! 86x 89y 90y": "[[80! 86] [89 90!]]", "80x 90y 100x": "[[80 100!] [90!]]"} {
+	for sources, want := range map[string]string{"86x 75x 120x": "[[75 86 120!]]", "80x! 86x 89y 90y": "[[80! 86] [89 90!]]", "80x 90y 100x": "[[80 100!] [90!]]"} {
 		var got [][]string
-		for _, class := range classify(list) {
-			got = append(got, text.Map(class, func(s Source) string { return s.Arch.Number() + map[bool]string{true: "!"}[s.Witness] }))
+		for _, class := range classify(sources) {
+			got = append(got, list.Map(class, func(s Source) string { return s.Arch.Number() + map[bool]string{true: "!"}[s.Witness] }))
 		}
 		if fmt.Sprint(got) != want {
-			t.Errorf("%s: %s, want %s", list, got, want)
+			t.Errorf("%s: %s, want %s", sources, got, want)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package frontend lessens the work of nvcc's front ends, cicc and cudafe++. It trims what a source cannot reach from
+// Package trim lessens the work of nvcc's front ends, cicc and cudafe++. It trims what a source cannot reach from
 // the headers that it includes, and judges the result against a witness if there is one. All of it is pure; the
 // pipeline runs the compiles.
 package trim
@@ -24,11 +24,8 @@ type Shape struct {
 
 // Trim returns a preprocessed device source without the libraries' declarations that the rest of it cannot reach
 // by name, and without the bodies of their host functions. What stays keeps its file, line and column. An error
-// says why the source cannot be read.
-func Trim(text []byte) ([]byte, Shape, error) { return TrimTrusting(text, nil) }
-
-// TrimTrusting is Trim, and treats the headers that isVendors accepts like the toolkit's own.
-func TrimTrusting(text []byte, isVendors func(header string) bool) ([]byte, Shape, error) {
+// says why the source cannot be read. The headers that isVendors accepts are treated like the toolkit's own.
+func Trim(text []byte, isVendors func(header string) bool) ([]byte, Shape, error) {
 	s, err := lex(text, isVendors)
 	if err != nil {
 		return nil, Shape{}, err

@@ -23,7 +23,7 @@ type fataler interface{ Fatal(...any) }
 func isTorchs(header string) bool { return strings.HasPrefix(header, "/env/torch/") }
 
 func mustTrim(t fataler, text []byte) ([]byte, Shape) {
-	trimmed, shape, err := TrimTrusting(text, isTorchs)
+	trimmed, shape, err := Trim(text, isTorchs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,7 +153,7 @@ func TestTrimForDevice(t *testing.T) {
 
 func TestTrimRefuses(t *testing.T) {
 	for _, user := range []string{"void f() {", "(]", "\"open", "R\"x(open)\"", "/* open", "void f() <% %>"} {
-		if _, _, err := Trim(preprocessed("", user)); err == nil {
+		if _, _, err := Trim(preprocessed("", user), nil); err == nil {
 			t.Errorf("%q was trimmed", user)
 		}
 	}
@@ -301,7 +301,7 @@ func TestTrimTakesAnything(t *testing.T) {
 func FuzzTrim(f *testing.F) {
 	f.Add(preprocessed("template <class T> struct S : B<T> { S() : m{1} {} operator int() const; };\n#pragma unroll\nint (f)(int);", "S<int> s;"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if trimmed, _, err := Trim(text); err == nil && !bytes.HasSuffix(trimmed, []byte("\n")) {
+		if trimmed, _, err := Trim(text, nil); err == nil && !bytes.HasSuffix(trimmed, []byte("\n")) {
 			t.Errorf("%q", trimmed)
 		}
 		if trimmed, err := TrimForHost(text, isTorchs); err == nil && !bytes.HasSuffix(trimmed, []byte("\n")) {

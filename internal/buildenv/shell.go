@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 	"archc/plugins/projects"
 )
@@ -58,7 +59,7 @@ func ShellNamed(name string) (Shell, error) {
 // some of the syntaxes cannot hold and a terminal would act on.
 func (s Shell) Script(variables []projects.Variable, bin string) (string, error) {
 	var b strings.Builder
-	for _, line := range append(text.Map(variables, func(v projects.Variable) string { return s.set(v.Name, v.Value) }), s.path(bin)) {
+	for _, line := range append(list.Map(variables, func(v projects.Variable) string { return s.set(v.Name, v.Value) }), s.path(bin)) {
 		if readable := strings.ToValidUTF8(line, ""); text.Printable(readable) != readable {
 			return "", fix.Advise("rename that path, or use `archc run`, which needs no shell").
 				Errorf("a value holds a control character: %s", text.Printable(line))

@@ -14,7 +14,6 @@ import (
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/record"
-	"archc/internal/text"
 	"archc/plugins/projects"
 )
 
@@ -68,7 +67,7 @@ func Read() Contents {
 		built := projects.Built(policy)
 		if size := sizeOf(built); size > 0 {
 			packages.Count, packages.Size = packages.Count+1, packages.Size+size
-			packages.Elsewhere = outside(append(packages.Elsewhere, text.Map(built, filepath.Dir)...))
+			packages.Elsewhere = outside(append(packages.Elsewhere, list.Map(built, filepath.Dir)...))
 		}
 	}
 	c.Parts = []Part{
@@ -93,7 +92,7 @@ func entriesOf(folder string) []string {
 
 func pathsIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)
-	return text.Map(entries, func(e fs.DirEntry) string { return filepath.Join(dir, e.Name()) })
+	return list.Map(entries, func(e fs.DirEntry) string { return filepath.Join(dir, e.Name()) })
 }
 
 // sizeOf adds up the files under some paths. It follows no symbolic link, and counts a file with several names once.

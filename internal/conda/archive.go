@@ -8,8 +8,8 @@ import (
 	"archc/internal/files"
 )
 
-// IsMetadataAt reports whether a member of an archive or image says which package some of the others belong to.
-func IsMetadataAt(at files.Location) bool {
+// IsMetadata reports whether a member of an archive or image says which package some of the others belong to.
+func IsMetadata(at files.Location) bool {
 	name := at.Name()
 	return at.Members != nil && (name == indexFile || path.Base(path.Dir(name)) == recordFolder && path.Ext(name) == ".json")
 }
@@ -25,8 +25,8 @@ type archive struct {
 	owner *Package
 }
 
-// AddAt reads one such member.
-func (x *Index) AddAt(at files.Location, r io.Reader) {
+// Add reads one such member.
+func (x *Index) Add(at files.Location, r io.Reader) {
 	if at.Name() == indexFile {
 		top := at.WithName("")
 		if n := len(at.Members); n > 1 && strings.HasPrefix(at.Members[n-2], "info-") { // a .conda has its files in another member
@@ -47,8 +47,8 @@ func (x *Index) AddAt(at files.Location, r io.Reader) {
 	}
 }
 
-// OwnerAt returns the package that a member belongs to, or nil.
-func (x *Index) OwnerAt(file files.Location) *Package {
+// Owner returns the package that a member belongs to, or nil.
+func (x *Index) Owner(file files.Location) *Package {
 	for n := range file.Members { // it may be in an archive that the package installed
 		if p := x.byFile[files.Location{Path: file.Path, Members: file.Members[:n+1]}.String()]; p != nil {
 			return p

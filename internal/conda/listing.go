@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -51,7 +52,7 @@ func entriesOf[T any](listing []byte) (entries []T, isOfEnvironment bool) {
 // Listed returns the paths in a listing.
 func Listed(listing []byte) []string {
 	entries, _ := entriesOf[listed](listing)
-	return text.Map(entries, func(e listed) string { return e.Path })
+	return list.Map(entries, func(e listed) string { return e.Path })
 }
 
 var digestField = text.Pattern(`("(sha256|sha256_in_prefix|size_in_bytes)"\s*:\s*)(?:"[0-9a-fA-F]*"|\d+)`)

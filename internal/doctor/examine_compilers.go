@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/compiler/nvcc"
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/loader"
 	"archc/internal/python"
-	"archc/internal/toolkits"
 	"archc/internal/verify"
 )
 
@@ -53,7 +53,7 @@ func (e *examiner) findPTXAS() []Compiler {
 			places = append(places, filepath.Join(triton.Site, "triton", folder, name), filepath.Join(triton.Site, "triton", folder, name+".exe"))
 		}
 		path, found := list.Find(append(places, others...), files.Exists)
-		return Compiler{Tool: PTXAS, User: triton.Name, Path: path, Version: toolkits.VersionOf(path), From: firstUsed, Variable: variable}, found
+		return Compiler{Tool: PTXAS, User: triton.Name, Path: path, Version: nvcc.ReadVersion(path), From: firstUsed, Variable: variable}, found
 	}
 	var condas []string
 	if e.Python.Conda != "" {
@@ -89,7 +89,7 @@ func (e *examiner) findNVVM() []Compiler {
 	folders = append(folders, filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"), "nvvm/lib64"))
 	for i, folder := range folders {
 		if path, ok := list.Find(binariesIn(folder), func(path string) bool { return archdb.SharedLibraryNamed(path).Stem == "nvvm" }); ok {
-			c := Compiler{Tool: NVVM, User: user.Name, Path: path, Version: toolkits.VersionOf(path)}
+			c := Compiler{Tool: NVVM, User: user.Name, Path: path, Version: nvcc.ReadVersion(path)}
 			if i >= own {
 				c.Variable = "CUDA_HOME"
 			}

@@ -18,7 +18,6 @@ import (
 	"archc/internal/record"
 	"archc/internal/remedy"
 	"archc/internal/scan"
-	"archc/internal/text"
 	"archc/internal/verdict"
 	"archc/internal/verify"
 )
@@ -74,7 +73,7 @@ func (e *examiner) record(paths []string) record.Lookup {
 		dirs = slices.Concat(dirs, []string{d.Origin}, objects)
 	}
 	if e.Programs != nil {
-		dirs = append(dirs, text.Map(paths, filepath.Dir)...)
+		dirs = append(dirs, list.Map(paths, filepath.Dir)...)
 	}
 	found := record.Index(record.Kept(dirs...)).Or(record.Cached)
 	if e.Record != nil {
@@ -145,7 +144,7 @@ func (e *examiner) fileAt(path string) *verify.File {
 		return f
 	}
 	f := &verify.File{Location: files.Location{Path: path}}
-	f.Package, f.LinksTorch = e.index.OwnerAt(f.Location), e.binaries[path].links(archdb.FromTorch)
+	f.Package, f.LinksTorch = e.index.Owner(f.Location), e.binaries[path].links(archdb.FromTorch)
 	if c := e.environments.Owner(path); c != nil {
 		f.Owner = &verify.Package{Name: c.Name, Version: c.Version, Conda: c}
 	}

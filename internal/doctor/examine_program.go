@@ -102,7 +102,7 @@ func (e *examiner) examineProgram(path string) {
 
 // follow loads each file as a program of its own, and then its plug-ins. It also lists the files to judge.
 func (e *examiner) follow(starts []string) (all []opened, paths []string) {
-	for _, start := range text.Map(starts, files.Real) {
+	for _, start := range list.Map(starts, files.Real) {
 		paths = append(paths, start)
 		process, l := e.system.Start(start)
 		if l.Root == nil {
@@ -145,12 +145,12 @@ func plugInsOf(l loader.Load) []string {
 			}
 		}
 	}
-	return list.Distinct(text.Map(found, files.Real))
+	return list.Distinct(list.Map(found, files.Real))
 }
 
 func binariesIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)
-	return text.Map(entries, func(e os.DirEntry) string { return filepath.Join(dir, e.Name()) })
+	return list.Map(entries, func(e os.DirEntry) string { return filepath.Join(dir, e.Name()) })
 }
 
 // binariesUnder lists a folder's libraries, and the programs at its top and in its bin.

@@ -34,7 +34,7 @@ func (e *examiner) startPython() interpreter {
 	}
 	in := func(dir, pattern string) []string {
 		names, _ := fs.Glob(os.DirFS(dir), pattern)
-		return text.Map(names, func(name string) string { return filepath.Join(dir, name) })
+		return list.Map(names, func(name string) string { return filepath.Join(dir, name) })
 	}
 	for _, site := range e.Python.Sites {
 		py.withTorch.Fallback = append(py.withTorch.Fallback, in(site, "nvidia/*/lib")...)

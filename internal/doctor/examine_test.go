@@ -10,6 +10,7 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/python"
 	"archc/internal/remedy"
@@ -38,7 +39,7 @@ func environment(t *testing.T, archOf map[string]string) *python.Env {
 func TestExamineSortsFilesIntoPackages(t *testing.T) {
 	env := environment(t, map[string]string{"torch": "sm_70", "nvidia_extra": "sm_70", "fits": "sm_70", "ops": "sm_90"})
 	m := Examine(Request{Policy: &policy.Policy{Targets: targets(t, "t4")}, Named: true, Python: env})
-	got := text.Map(m.Packages, func(p *Package) string { return fmt.Sprint(p, " ", len(p.Files), " ", p.Verdict(0), " ", p.Holds) })
+	got := list.Map(m.Packages, func(p *Package) string { return fmt.Sprint(p, " ", len(p.Files), " ", p.Verdict(0), " ", p.Holds) })
 	if want := []string{"torch 2.8.0 2 jit []", "fits 1.0 1 jit [compute_70]", "ops 1.0 1 fail [compute_90]"}; !slices.Equal(got, want) {
 		t.Fatalf("got %q, want %q", got, want)
 	}

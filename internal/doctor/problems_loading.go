@@ -123,12 +123,12 @@ func (m *Machine) installLibrary(name string, major int) fix.Fix {
 }
 
 func hidersIn(p *Package) []string {
-	return text.Map(list.Filter(p.Loading, func(f LoadFault) bool { return f.Hidden != "" }), func(f LoadFault) string { return f.Found })
+	return list.Map(list.Filter(p.Loading, func(f LoadFault) bool { return f.Hidden != "" }), func(f LoadFault) string { return f.Found })
 }
 
 // offLibraryPath returns the fix that takes the folders of some libraries off LD_LIBRARY_PATH.
 func (m *Machine) offLibraryPath(found ...string) fix.Fix {
-	folders := list.Distinct(text.Map(found, filepath.Dir))
+	folders := list.Distinct(list.Map(found, filepath.Dir))
 	rest := list.Filter(m.LibraryPath, func(folder string) bool { return !slices.Contains(folders, filepath.Clean(folder)) })
 	remedy := fix.Fix{Advice: "take " + strings.Join(folders, " and ") + " off LD_LIBRARY_PATH", Command: fix.Run("unset", "LD_LIBRARY_PATH")}
 	if rest != nil {

@@ -11,9 +11,9 @@ import (
 	"archc/compiler/nvcc"
 	"archc/internal/files"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/remedy"
-	"archc/internal/text"
 	"archc/internal/toolkits"
 	"archc/internal/verdict"
 	"archc/internal/verify"
@@ -144,7 +144,7 @@ func TestProblems(t *testing.T) {
 			machine(t, "", brokenOps, has("cut", Extension, verdict.Unknown, verdict.Unreadable)), []string{"package: cut may not run: fetch it again"},
 		},
 	} {
-		got := text.Map(c.machine.Problems(false, false), summary)
+		got := list.Map(c.machine.Problems(false, false), summary)
 		if !slices.EqualFunc(got, c.want, strings.HasPrefix) {
 			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
 		}
@@ -169,7 +169,7 @@ func TestAPackageIsAsGoodAsItsWorstFile(t *testing.T) {
 func checkProblems(t *testing.T, cases map[string]*Machine) {
 	t.Helper()
 	for want, m := range cases {
-		got := strings.Join(text.Map(m.Problems(false, false), summary), "; ")
+		got := strings.Join(list.Map(m.Problems(false, false), summary), "; ")
 		if want = strings.TrimLeft(want, " "); got != want {
 			t.Errorf("\n got %q\nwant %q", got, want)
 		}

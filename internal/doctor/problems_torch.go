@@ -41,7 +41,7 @@ func (m *Machine) torchBuild() (archdb.TorchBuild, bool) {
 	if len(m.Toolkits) > 0 {
 		toolkit = m.Toolkits[0].Version
 	}
-	build, found := archdb.TorchNear(m.torchRelease(), m.Targets, m.CPU, toolkit, m.Companions...)
+	build, found := archdb.TorchFor(m.torchRelease(), m.Targets, m.CPU, toolkit, m.Companions...)
 	// conda-forge skips minor versions, and its solver takes the build before, which may lack a new GPU.
 	if newest := archdb.ToolkitFor(m.Targets); m.isTorchCondaForges() && newest.Major() == build.CUDA.Major() {
 		build.CUDA = max(build.CUDA, newest)
@@ -93,7 +93,7 @@ func (m *Machine) goingBack(build archdb.TorchBuild, installed archdb.TorchRelea
 	for i := range withNewest {
 		withNewest[i].Driver = archdb.Driver{}
 	}
-	if better, ok := archdb.TorchNear(installed, withNewest, m.CPU, m.Torch.CUDA); ok && !better.EndsBefore(installed) {
+	if better, ok := archdb.TorchFor(installed, withNewest, m.CPU, m.Torch.CUDA); ok && !better.EndsBefore(installed) {
 		advice = fmt.Sprintf("update to %s or newer; or %s", m.Targets[0].Describe(archdb.NeedOfToolkit(better.CUDA)), advice)
 	}
 	return advice

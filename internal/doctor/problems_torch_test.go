@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"archc/internal/text"
+	"archc/internal/list"
 	"archc/internal/verdict"
 )
 
@@ -36,7 +36,7 @@ func TestPyTorchAsksForANewEnoughGCC(t *testing.T) {
 		{"2.13.0", []change{gcc(15, 10, 0)}, "compiler: BadCompiler: export CC=gcc-10 "},
 	} {
 		m := machine(t, "t4", append([]change{toolkit(12, 6), torchFor(12, 6), torchRelease(c.version)}, c.changes...)...)
-		got := strings.Join(text.Map(m.Problems(false, false), summary), "; ")
+		got := strings.Join(list.Map(m.Problems(false, false), summary), "; ")
 		if !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s with %+v:\n got %q\nwant %q", c.version, m.Toolkits[0].Compiler, got, c.want)
 		}

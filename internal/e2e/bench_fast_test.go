@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"archc/internal/list"
 	"archc/internal/record"
-	"archc/internal/text"
 )
 
 const (
@@ -34,7 +34,7 @@ func (s *sandbox) profile(level string) string {
 	for _, step := range event.Steps {
 		seconds[strings.Fields(step.Name)[0]] += step.CPU
 	}
-	return strings.Join(text.Map(slices.Sorted(maps.Keys(seconds)), func(tool string) string { return fmt.Sprintf("%s %.1f", tool, seconds[tool]) }), ", ")
+	return strings.Join(list.Map(slices.Sorted(maps.Keys(seconds)), func(tool string) string { return fmt.Sprintf("%s %.1f", tool, seconds[tool]) }), ", ")
 }
 
 // BenchmarkMax is the everyday build: one architecture, and a compile on every core.

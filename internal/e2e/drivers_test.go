@@ -25,7 +25,7 @@ func TestDriversTakeThePTXThatTheTableSays(t *testing.T) {
 	s.run("gcc $TESTDATA/gpu-kit/jit.c -ldl -o jit")
 	const name = "libnvidia-ptxjitcompiler.so."
 	folders := []string{tool(t, "DEV_DRIVER_575"), tool(t, "DEV_DRIVER_590"), tool(t, "DEV_DRIVER_595"), "/usr/lib/x86_64-linux-gnu/nvidia", os.Getenv("DEV_MORE_DRIVERS")}
-	libraries := strings.Fields(s.run("find " + strings.Join(text.Map(list.Filter(folders, files.IsDir), text.Quote), " ") + " -type f -name '" + name + "*'"))
+	libraries := strings.Fields(s.run("find " + strings.Join(list.Map(list.Filter(folders, files.IsDir), text.Quote), " ") + " -type f -name '" + name + "*'"))
 	if len(libraries) < 3 {
 		t.Fatalf("only %v", libraries)
 	}

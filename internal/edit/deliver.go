@@ -14,7 +14,6 @@ import (
 
 	"archc/internal/fix"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // delivery puts new contents in a place, and keeps true what lists that place. Runs at the same time take turns.
@@ -70,7 +69,7 @@ func lockFolders(ctx context.Context, paths []string) (unlock func(), err error)
 	}
 	waiting, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	for _, dir := range list.Distinct(text.Map(text.Map(paths, filepath.Dir), resolved)) {
+	for _, dir := range list.Distinct(list.Map(list.Map(paths, filepath.Dir), resolved)) {
 		lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 		held = append(held, lock)
 		// Any other error says that this folder cannot be locked, by any run.

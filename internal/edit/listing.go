@@ -17,7 +17,6 @@ import (
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/python"
-	"archc/internal/text"
 )
 
 // A listing is a file in which an installer keeps the digests of a package's files. Its paths start from the folder
@@ -107,7 +106,7 @@ func (l *listings) add(m mention) {
 	if _, err := os.Readlink(m.path()); err == nil {
 		chain = chainOf(m.path())
 	}
-	for _, name := range list.Distinct(text.Map(chain, filepath.Base)) {
+	for _, name := range list.Distinct(list.Map(chain, filepath.Base)) {
 		l.mentions[name] = append(l.mentions[name], m)
 	}
 }
@@ -122,7 +121,7 @@ func (l *listings) affectedBy(place string) []mention {
 }
 
 func listingsOf(mentions []mention) []string {
-	return list.Distinct(text.Map(mentions, func(m mention) string { return m.listing }))
+	return list.Distinct(list.Map(mentions, func(m mention) string { return m.listing }))
 }
 
 // relist drafts the listings that change when a file gets a digest. The caller has locked them, and discards the

@@ -89,9 +89,9 @@ func notesOf(r *Result) (leftAlone, notCopied []PathNote) {
 
 // printPathNotes gives a line to each kind of note. The format takes some of its paths, and then the kind.
 func printPathNotes(p ui.Printer, label ui.Cell, format string, notes []PathNote) {
-	for _, what := range list.Distinct(text.Map(notes, func(n PathNote) string { return n.What })) {
+	for _, what := range list.Distinct(list.Map(notes, func(n PathNote) string { return n.What })) {
 		alike := list.Filter(notes, func(n PathNote) bool { return n.What == what })
-		paths := text.Map(alike, func(n PathNote) string { return ui.ShortPath(n.Path) })
+		paths := list.Map(alike, func(n PathNote) string { return ui.ShortPath(n.Path) })
 		p.Cells(label, ui.Cell{Text: fmt.Sprintf(format, text.Few(paths, verify.MaxNames), what)})
 	}
 }

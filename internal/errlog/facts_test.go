@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
+	"archc/internal/list"
 
-	"archc/internal/text"
+	"pgregory.net/rapid"
 )
 
 // said has a few lines in each tool's layout, and the facts in them.
@@ -35,7 +35,7 @@ var said = map[string]string{
 }
 
 func factsOf(log string) string {
-	return strings.Join(text.Map(Read([]byte(log)).Facts().Read, func(f Fact) string { return fmt.Sprintf("%s=%s", f.Kind, f.Value) }), " ")
+	return strings.Join(list.Map(Read([]byte(log)).Facts().Read, func(f Fact) string { return fmt.Sprintf("%s=%s", f.Kind, f.Value) }), " ")
 }
 
 func TestFacts(t *testing.T) {

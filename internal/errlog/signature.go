@@ -1,15 +1,13 @@
-// Package signature knows the errors that people meet with CUDA. They are data, in the folder table.
 package errlog
+
+// This file knows the errors that people meet with CUDA. They are data, in the folder table.
 
 import (
 	"cmp"
 	"embed"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/BurntSushi/toml"
 
 	"archc/archdb"
 	"archc/internal/fix"
@@ -61,9 +59,7 @@ var all = sync.OnceValue(func() (rows []Signature) {
 	entries, _ := signatureTable.ReadDir("table")
 	for _, entry := range entries {
 		var file struct{ Error []Signature }
-		if meta, err := toml.DecodeFS(signatureTable, "table/"+entry.Name(), &file); err != nil || len(meta.Undecoded()) > 0 {
-			panic(fmt.Sprintf("%s: %v %v", entry.Name(), err, meta.Undecoded()))
-		}
+		archdb.DecodeTable(signatureTable, "table/"+entry.Name(), &file)
 		for _, s := range file.Error {
 			if s.Cause == "" { // more patterns for the row above
 				more := rows[len(rows)-1]

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -27,7 +28,7 @@ func samples(t *testing.T) map[string][]string {
 }
 
 func found(log string) string {
-	return strings.Join(text.Map(In(Read([]byte(log))), func(m Match) string { return m.Name }), " ")
+	return strings.Join(list.Map(In(Read([]byte(log))), func(m Match) string { return m.Name }), " ")
 }
 
 func TestEverySignature(t *testing.T) {

@@ -1,17 +1,16 @@
 package errlog
 
 import (
-	_ "embed"
-	"fmt"
+	"embed"
 	"regexp"
 	"strings"
 	"sync"
 
-	"github.com/BurntSushi/toml"
+	"archc/archdb"
 )
 
 //go:embed facts.toml
-var factTable string
+var factTable embed.FS
 
 // Kind is what a fact is about. facts.toml names its groups after these.
 type Kind string
@@ -59,9 +58,7 @@ type source struct {
 // sources decodes the embedded table. It is part of the program, so a fault in it is a bug that every test finds.
 var sources = sync.OnceValue(func() []source {
 	var file struct{ Source []source }
-	if meta, err := toml.Decode(factTable, &file); err != nil || len(meta.Undecoded()) > 0 {
-		panic(fmt.Sprintf("facts.toml: %v %v", err, meta.Undecoded()))
-	}
+	archdb.DecodeTable(factTable, "facts.toml", &file)
 	return file.Source
 })
 

@@ -75,13 +75,19 @@ func finish(tmp *os.File, r io.Reader, path string) error {
 
 // Link replaces path with a symbolic link in one step.
 func Link(target, path string) error {
-	tmp := filepath.Join(filepath.Dir(path), ".archc-"+rand.Text())
-	if err := os.Symlink(target, tmp); err != nil {
-		return err
+	return Replace(path, func(draft string) error { return os.Symlink(target, draft) })
+}
+
+// Replace puts a new file, link or folder at path in one step. create makes it under a hidden name in the same folder.
+// After an error nothing of it is left, and path is as it was.
+func Replace(path string, create func(draft string) error) error {
+	draft := filepath.Join(filepath.Dir(path), ".archc-"+rand.Text())
+	err := create(draft)
+	if err == nil {
+		err = os.Rename(draft, path)
 	}
-	err := os.Rename(tmp, path)
 	if err != nil {
-		_ = os.Remove(tmp)
+		_ = os.RemoveAll(draft)
 	}
 	return err
 }

@@ -7,9 +7,9 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/record"
-	"archc/internal/text"
 	"archc/internal/verify"
 	"archc/plugins"
 	"archc/plugins/projects"
@@ -31,7 +31,7 @@ func (in Invocation) Again(flags []string, args ...string) fix.Command {
 
 // running returns the same flags with another command.
 func (in Invocation) running(command []string) fix.Command {
-	in.Command = text.Map(command, in.short)
+	in.Command = list.Map(command, in.short)
 	return in.Again(nil)
 }
 

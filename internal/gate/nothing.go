@@ -70,7 +70,7 @@ func (e Evidence) asksForGPU() Explanation {
 func (e Evidence) staleModules() Explanation {
 	var kept []string
 	for _, p := range e.Projects {
-		kept = append(kept, text.Map(p.Kept, e.short)...)
+		kept = append(kept, list.Map(p.Kept, e.short)...)
 	}
 	if kept == nil {
 		return Explanation{}

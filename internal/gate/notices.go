@@ -24,7 +24,7 @@ func (e Evidence) notices() []Explanation {
 	}
 	if e.ThroughMirror != nil {
 		remedy := fix.Advise("to move them to another machine or user, install them first, or give the linker the toolkit's own folder")
-		all = append(all, Explanation{LoadsThroughMirror{text.Map(e.ThroughMirror, e.short)}, remedy})
+		all = append(all, Explanation{LoadsThroughMirror{list.Map(e.ThroughMirror, e.short)}, remedy})
 	}
 	return all
 }
@@ -47,7 +47,7 @@ func (e Evidence) notListed(f Folder, o projects.Option) Explanation {
 	for _, t := range missing {
 		listed = append(listed, t.Arch.Plain())
 	}
-	numbers := text.Map(slices.Compact(slices.SortedFunc(slices.Values(listed), archdb.Arch.Compare)), archdb.Arch.Number)
+	numbers := list.Map(slices.Compact(slices.SortedFunc(slices.Values(listed), archdb.Arch.Compare)), archdb.Arch.Number)
 	setting := f.Setting(o.Name, strings.Join(numbers, ";"))
 	command := e.running(setting).Then(e.Again(nil))
 	if slices.ContainsFunc(e.Steps, func(s plugins.Step) bool { return strings.Contains(strings.Join(s.Args, " "), o.Name) }) {

@@ -23,9 +23,9 @@ func (e Evidence) redo(flags []string) (command fix.Command, followsPolicy bool)
 			continue
 		}
 		isNews = true
-		command = command.Then(remedy.Remove(text.Map(r.Remove, e.short)))
+		command = command.Then(remedy.Remove(list.Map(r.Remove, e.short)))
 		for _, before := range r.Before {
-			command = command.Then(fix.Run(text.Map(before, e.short)...))
+			command = command.Then(fix.Run(list.Map(before, e.short)...))
 		}
 		if r.Args != nil && e.endsIn(r.Step) {
 			args = r.Args

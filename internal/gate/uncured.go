@@ -7,7 +7,6 @@ import (
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/record"
-	"archc/internal/text"
 	"archc/internal/verdict"
 	"archc/internal/verify"
 	"archc/plugins"
@@ -88,7 +87,7 @@ func (e Evidence) stale() Explanation {
 	if kept == nil {
 		return Explanation{}
 	}
-	cause := Stale{Files: text.Map(list.Distinct(kept), e.short)}
+	cause := Stale{Files: list.Map(list.Distinct(kept), e.short)}
 	if command, _ := e.redo(nil); !command.IsZero() {
 		return Explanation{cause, fix.Fix{Command: command}}
 	}
@@ -101,7 +100,7 @@ func (e Evidence) stale() Explanation {
 // notWritten explains an older file of which nothing says who made it.
 func (e Evidence) notWritten(f *verify.File) Explanation {
 	command, followsPolicy := e.redo(nil)
-	wasClean := followsPolicy && e.Entries != nil && e.hasCompiled(text.Map(e.Entries, func(entry record.Entry) string { return entry.Source }))
+	wasClean := followsPolicy && e.Entries != nil && e.hasCompiled(list.Map(e.Entries, func(entry record.Entry) string { return entry.Source }))
 	if !command.IsZero() && !wasClean {
 		return Explanation{NotWritten{}, fix.Fix{Command: command}}
 	}

@@ -16,7 +16,7 @@ import (
 	"archc/archdb"
 	"archc/internal/files"
 	"archc/internal/fix"
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // ErrNoGPU says that the machine shows no NVIDIA GPU.
@@ -137,7 +137,7 @@ func (m machine) cards() ([]card, error) {
 
 // parseCard reads "name, driver[, capability]". What the driver reports beats what the name suggests.
 func parseCard(line string) card {
-	fields := append(text.Map(strings.Split(line, ","), strings.TrimSpace), "")
+	fields := append(list.Map(strings.Split(line, ","), strings.TrimSpace), "")
 	c := card{label: fields[0]}
 	product, nameErr := archdb.FindProduct(c.label)
 	switch arch, reported := archdb.ParseArch(fields[2]); {

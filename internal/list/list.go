@@ -47,3 +47,29 @@ func FirstOr[T any](items []T, otherwise T) T {
 func Distinct[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
+
+// Map returns one result for each item. It is never nil, so JSON shows it as a list.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = convert(item)
+	}
+	return results
+}
+
+// Count returns how many items match.
+func Count[T any](items []T, match func(T) bool) int { return len(Filter(items, match)) }
+
+// Groups gathers the items that have the same key. The groups, and the items in each, keep the order of the items.
+func Groups[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	places := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, isKnown := places[k]; !isKnown {
+			places[k], groups = len(groups), append(groups, nil)
+		}
+		groups[places[k]] = append(groups[places[k]], item)
+	}
+	return groups
+}

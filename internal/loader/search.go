@@ -9,7 +9,6 @@ import (
 	"archc/internal/files"
 	"archc/internal/host"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // Library is a file as one process has it.
@@ -87,7 +86,7 @@ func (p *Process) damaged(name string, user *Library) string {
 
 // pathsIn joins a name to each folder as the loader does: nothing is cleaned, and an empty folder is the current one.
 func pathsIn(folders []string, name string) []string {
-	return text.Map(folders, func(folder string) string { return cmp.Or(folder, ".") + "/" + name })
+	return list.Map(folders, func(folder string) string { return cmp.Or(folder, ".") + "/" + name })
 }
 
 // inheritedPath is the DT_RPATH of the library and of those that led to it. A DT_RUNPATH turns that off.

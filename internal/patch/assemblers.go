@@ -5,14 +5,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"archc/archdb"
 	"archc/compiler/nvcc"
 	"archc/internal/files"
-	"archc/internal/host"
-	"archc/internal/text"
+	"archc/internal/list"
 )
-
-var release = text.Pattern(`release (\d+\.\d+)`)
 
 // Installed lists this machine's assemblers: beside each nvcc, on PATH, and from NVIDIA's wheels in some of Python's sites.
 // If an nvcc is named, only its own counts.
@@ -20,7 +16,7 @@ func Installed(named string, sites ...string) []Assembler {
 	compilers, folders := nvcc.Installed(), filepath.SplitList(os.Getenv("PATH"))
 	for _, site := range sites {
 		names, _ := fs.Glob(os.DirFS(site), "nvidia/cu*/bin")
-		folders = append(folders, text.Map(names, func(name string) string { return filepath.Join(site, name) })...)
+		folders = append(folders, list.Map(names, func(name string) string { return filepath.Join(site, name) })...)
 	}
 	if named != "" {
 		compilers, folders = nil, nil
@@ -39,8 +35,8 @@ func Installed(named string, sites ...string) []Assembler {
 			continue
 		}
 		seen[files.Real(a.PTXAS)] = true
-		a.Version = versionOf(a.PTXAS)
-		if linker := filepath.Join(folder, "nvlink"); files.Exists(linker) && versionOf(linker) == a.Version {
+		a.Version = nvcc.AskVersion(a.PTXAS)
+		if linker := filepath.Join(folder, "nvlink"); files.Exists(linker) && nvcc.AskVersion(linker) == a.Version {
 			a.NVLink = linker
 		}
 		if a.Version != 0 {
@@ -48,13 +44,4 @@ func Installed(named string, sites ...string) []Assembler {
 		}
 	}
 	return all
-}
-
-// versionOf is zero for a program that does not answer.
-func versionOf(program string) (v archdb.CUDA) {
-	said, _ := host.Ask(program, "--version")
-	if m := release().FindStringSubmatch(said); m != nil {
-		v, _ = archdb.ParseCUDA(m[1])
-	}
-	return v
 }

@@ -66,7 +66,7 @@ func (n need) refusal(installed []Assembler) Refusal {
 	case exists:
 		have := "none is installed"
 		if installed != nil {
-			have = "archc found only that of CUDA " + text.Few(list.Distinct(text.Map(installed, func(a Assembler) string { return a.Version.String() })), 4)
+			have = "archc found only that of CUDA " + text.Few(list.Distinct(list.Map(installed, func(a Assembler) string { return a.Version.String() })), 4)
 		}
 		tools := "ptxas"
 		if n.links {

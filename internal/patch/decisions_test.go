@@ -12,6 +12,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fatbin"
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/text"
 )
@@ -108,7 +109,7 @@ func TestRepairPlans(t *testing.T) {
 		data := s.link()
 		f := must(fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Usual))
 		p := must(Repair(Input{Name: "ops.so", File: f}, targets(c.targets), conceivable))
-		if got := fmt.Sprint(p.Edit().Added, text.Map(p.Refusals, func(r Refusal) string { return string(r.Reason) })); got != c.want {
+		if got := fmt.Sprint(p.Edit().Added, list.Map(p.Refusals, func(r Refusal) string { return string(r.Reason) })); got != c.want {
 			t.Errorf("%s for %s: %s", c.holds, c.targets, got)
 		}
 	}

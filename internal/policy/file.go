@@ -15,6 +15,7 @@ import (
 
 	"archc/internal/files"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -40,7 +41,10 @@ var beforeQuote = text.Pattern(`(?m)^[^"'\n]+`)
 // Parse reads a policy file's bytes. Errors name the line.
 func Parse(path string, data []byte) (File, error) {
 	data = text.Decode(data)
-	if i := bytes.IndexFunc(data, func(r rune) bool { return r == utf8.RuneError || r == 0 }); i >= 0 {
+	if err := text.CheckDecoded(path, data); err != nil {
+		return File{}, fix.Advise("save the policy as UTF-8").Errorf("%w", err)
+	}
+	if i := bytes.IndexRune(data, utf8.RuneError); i >= 0 {
 		return File{}, fix.Advise("save the policy as UTF-8").
 			Errorf("%s:%d: this is not text", path, 1+bytes.Count(data[:i], []byte("\n")))
 	}
@@ -60,7 +64,7 @@ func Parse(path string, data []byte) (File, error) {
 			Errorf("%w", err)
 	}
 	file := File{Path: path, Layer: Layer{}}
-	valid := append(text.Map(settings, func(s setting) string { return string(s.key) }), ruleKey)
+	valid := append(list.Map(settings, func(s setting) string { return string(s.key) }), ruleKey)
 	err := p.each(top, valid, 0, func(key string, value any, origin string) error {
 		if key == ruleKey {
 			var err error

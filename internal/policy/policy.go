@@ -11,6 +11,7 @@ import (
 	"archc/archdb"
 	"archc/internal/files"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -61,7 +62,7 @@ func (f Fallback) words() []string {
 	if f.Mode != "" {
 		return []string{string(f.Mode)}
 	}
-	return text.Map(f.List, func(a archdb.Arch) string { return a.As(archdb.PTX).String() })
+	return list.Map(f.List, func(a archdb.Arch) string { return a.As(archdb.PTX).String() })
 }
 
 // Add is the add key: which targets get SASS of their own.
@@ -178,7 +179,7 @@ func (p *Policy) Pins() Pins {
 
 // Fingerprint changes exactly when the policy asks for other device code, or for another level of fast.
 func (p *Policy) Fingerprint() string {
-	archs := text.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
+	archs := list.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
 	slices.Sort(archs)
 	parts := []string{fmt.Sprint(slices.Compact(archs), p.PTX.words(), p.Prune), strings.Join(text.Strings(p.Rules.ForSources()), "\n")}
 	// The defaults of these add nothing, so that stored fingerprints stay valid.

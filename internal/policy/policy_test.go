@@ -46,7 +46,7 @@ func TestErrorsNameLineAndFix(t *testing.T) {
 		"prune = \"maybe\"":                              "neither true nor false",
 		"ptx = \"topmost\"":                              "no value of ptx",
 		"nvcc = [\"a\", \"b\"]":                          "takes one value",
-		"a = 1\n\x00\x01":                                ":2: this is not text",
+		"a = 1\n\x00\x01":                                "UTF-16 without a byte-order mark",
 	} {
 		if _, err := resolve(source); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "\nfix: ") {
 			t.Errorf("%q: got %v, want %q and a fix", source, err, want)

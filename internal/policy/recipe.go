@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -41,5 +42,5 @@ func Recipe(folder string) string {
 	for _, imported := range importedModule().FindAllStringSubmatch(read("setup.py"), -1) {
 		names = append(names, strings.ReplaceAll(imported[1], ".", "/")+".py")
 	}
-	return strings.Join(text.Map(names, read), "\n")
+	return strings.Join(list.Map(names, read), "\n")
 }

@@ -50,7 +50,7 @@ func (r Rule) String() string {
 		lines = append(lines, "package = "+QuoteTOML(r.Package))
 	}
 	if r.Kernels != nil {
-		lines = append(lines, "kernels = ["+strings.Join(text.Map(r.Kernels, QuoteTOML), ", ")+"]")
+		lines = append(lines, "kernels = ["+strings.Join(list.Map(r.Kernels, QuoteTOML), ", ")+"]")
 	}
 	if r.Keep {
 		lines = append(lines, "keep = true")
@@ -59,7 +59,7 @@ func (r Rule) String() string {
 		lines = append(lines, fmt.Sprintf("min = %q", r.Min))
 	}
 	if r.Targets != nil {
-		lines = append(lines, "targets = ["+strings.Join(text.Map(text.Strings(r.Targets), strconv.Quote), ", ")+"]")
+		lines = append(lines, "targets = ["+strings.Join(list.Map(text.Strings(r.Targets), strconv.Quote), ", ")+"]")
 	}
 	if r.AllowHollow {
 		lines = append(lines, "allow_hollow = true")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -18,7 +19,7 @@ type Starter struct {
 
 // Encode writes the policy with its comments.
 func (s Starter) Encode() []byte {
-	list := func(names []string) string { return "[" + strings.Join(text.Map(names, QuoteTOML), ", ") + "]" }
+	list := func(names []string) string { return "[" + strings.Join(list.Map(names, QuoteTOML), ", ") + "]" }
 	ptx := QuoteTOML(string(Highest))
 	highest := slices.MaxFunc(s.Targets, func(a, b archdb.Target) int { return a.Arch.Compare(b.Arch) }).Arch
 	if len(s.PTX) > 0 && !slices.Equal(s.PTX, []archdb.Arch{highest}) {

@@ -23,7 +23,7 @@ func (a *Above) Owner(path string) *Distribution {
 		if a.sites[dir] == nil {
 			a.sites[dir] = &Index{Distributions: recordedIn(dir)}
 		}
-		if d := a.sites[dir].OwnerAt(files.Location{Path: filepath.ToSlash(path)}); d != nil {
+		if d := a.sites[dir].Owner(files.Location{Path: filepath.ToSlash(path)}); d != nil {
 			return d
 		}
 	}

@@ -38,7 +38,7 @@ type Distribution struct {
 // Locate returns where one of the distribution's paths leads.
 func (d *Distribution) Locate(name string) files.Location {
 	if d.site == nil {
-		return locate(d.Site + name)
+		return files.Location{Path: d.Site + name}
 	}
 	return d.site.WithName(d.site.Name() + name)
 }

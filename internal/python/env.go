@@ -117,7 +117,7 @@ func (e *Env) Has(name string) bool {
 }
 
 func within(dir string, names ...string) []string {
-	return text.Map(names, func(name string) string { return filepath.Join(dir, name) })
+	return list.Map(names, func(name string) string { return filepath.Join(dir, name) })
 }
 
 func (e *Env) sitesUnder(prefix string) []string {

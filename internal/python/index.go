@@ -11,8 +11,8 @@ import (
 
 var metadataFile = text.Pattern(`^(.*/)?(([^/]+)\.(?:dist|egg)-info|EGG-INFO)/(RECORD|top_level\.txt|METADATA|PKG-INFO|INSTALLER|direct_url\.json)$`)
 
-// IsMetadataAt reports whether a file says something of a distribution or of PyTorch.
-func IsMetadataAt(at files.Location) bool {
+// IsMetadata reports whether a file says something of a distribution or of PyTorch.
+func IsMetadata(at files.Location) bool {
 	name := at.Name()
 	if strings.HasSuffix(name, "/"+TorchVersionFile) || name == TorchVersionFile && at.Members != nil {
 		return true
@@ -30,8 +30,8 @@ type Index struct {
 	torchSites map[Torch]files.Location
 }
 
-// AddAt reads one such file.
-func (x *Index) AddAt(at files.Location, content string) {
+// Add reads one such file.
+func (x *Index) Add(at files.Location, content string) {
 	if x.byFolder == nil {
 		x.byFolder, x.torchSites = map[string]*Distribution{}, map[Torch]files.Location{}
 	}
@@ -59,8 +59,8 @@ func (x *Index) AddAt(at files.Location, content string) {
 	d.read(file, content)
 }
 
-// OwnerAt returns the distribution that a file belongs to, or nil.
-func (x *Index) OwnerAt(file files.Location) *Distribution {
+// Owner returns the distribution that a file belongs to, or nil.
+func (x *Index) Owner(file files.Location) *Distribution {
 	var byPackage *Distribution
 	for _, d := range x.Distributions {
 		if slices.ContainsFunc(d.Editable, func(dir string) bool { return strings.HasPrefix(file.Path, dir+"/") }) {
@@ -84,15 +84,15 @@ func (x *Index) OwnerAt(file files.Location) *Distribution {
 	return byPackage
 }
 
-// TorchAt returns the PyTorch nearest to a file: in its own site, else in the same archive or image if that
+// Torch returns the PyTorch nearest to a file: in its own site, else in the same archive or image if that
 // has only one.
-func (x *Index) TorchAt(file files.Location) Torch {
+func (x *Index) Torch(file files.Location) Torch {
 	var nearest Torch
 	var inArchive []Torch
 	for _, t := range x.Torches {
 		site, ok := x.torchSites[t]
 		if !ok {
-			site = locate(t.Site)
+			site = files.Location{Path: t.Site}
 		}
 		if _, ok := file.Under(aboveEgg(site)); ok && len(t.Site) > len(nearest.Site) {
 			nearest = t

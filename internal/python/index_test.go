@@ -15,7 +15,7 @@ func TestIsMetadataAt(t *testing.T) {
 		"build-info/site/torch/version.py":  true,
 		"build-info/site/ktorch/version.py": false,
 	} {
-		if IsMetadataAt(files.Location{Path: "/image.tar"}.Inside(name)) != want {
+		if IsMetadata(files.Location{Path: "/image.tar"}.Inside(name)) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
 	}

@@ -33,7 +33,7 @@ func Installed(sites ...string) []*Distribution {
 			}
 			for _, name := range []string{"METADATA", "PKG-INFO", "RECORD", "top_level.txt", "INSTALLER", "direct_url.json"} {
 				if content := readSmall(filepath.Join(folder, name)); content != "" {
-					x.AddAt(files.Location{Path: filepath.ToSlash(filepath.Join(folder, name))}, content)
+					x.Add(files.Location{Path: filepath.ToSlash(filepath.Join(folder, name))}, content)
 				}
 			}
 		}

@@ -9,7 +9,6 @@ import (
 
 	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // Modules lists the shared libraries under folders that are not sites, leaving out build folders, whose
@@ -80,7 +79,7 @@ func (d *Distribution) librariesBeside() []string {
 	if found == nil {
 		return nil
 	}
-	inside := text.Map(Modules(d.Editable...), filepath.Base) // of those, the others are only the build's copies
+	inside := list.Map(Modules(d.Editable...), filepath.Base) // of those, the others are only the build's copies
 	return list.Filter(found, func(path string) bool { return files.Exists(path) && !slices.Contains(inside, filepath.Base(path)) })
 }
 

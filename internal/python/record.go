@@ -13,7 +13,6 @@ import (
 
 	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // A distribution lists its files in RECORD, a line of CSV for each: its path from the site, a hash, and its size.
@@ -24,7 +23,7 @@ func Records(dir string) (paths []string) {
 	sites := []string{dir}
 	for _, pattern := range []string{"lib*/python*/*-packages", "local/lib/python*/*-packages"} {
 		found, _ := filepath.Glob(filepath.Join(escapeGlob(dir), pattern))
-		sites = append(sites, text.Map(found, files.Real)...)
+		sites = append(sites, list.Map(found, files.Real)...)
 	}
 	for _, site := range list.Distinct(sites) {
 		entries, _ := os.ReadDir(site)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // Sources returns the text of the distribution's Python files that lie near the top of its packages, where the loading of
@@ -22,7 +21,7 @@ func (d *Distribution) Sources() []string {
 			for depth := range deepest + 1 {
 				pattern := escapeGlob(filepath.Join(root, name)) + strings.Repeat("/*", depth) + ".py"
 				paths, _ := filepath.Glob(pattern)
-				all = append(all, text.Map(paths[:min(len(paths), max(0, most-len(all)))], readSmall)...)
+				all = append(all, list.Map(paths[:min(len(paths), max(0, most-len(all)))], readSmall)...)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -47,8 +48,8 @@ const MayRestartVariable = "ARCHC_MAY_RESTART"
 // withPaths returns the event with each path changed.
 func (e Event) withPaths(change func(string) string) Event {
 	e.Dir, e.Entries = change(e.Dir), withPaths(e.Entries, change)
-	e.Sources, e.Outputs = text.Map(e.Sources, change), text.Map(e.Outputs, change)
-	e.Intermediates = text.Map(e.Intermediates, change)
+	e.Sources, e.Outputs = list.Map(e.Sources, change), list.Map(e.Outputs, change)
+	e.Intermediates = list.Map(e.Intermediates, change)
 	return e
 }
 

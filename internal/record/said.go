@@ -29,16 +29,16 @@ func ShareMessages(journal string) (remove func()) {
 
 func inSaid(name string) string { return filepath.Join(os.Getenv(JournalVariable)+saidEnding, name) }
 
-// IsNews reports whether no shim of this build has said a message yet, and notes that one now has.
-func IsNews(message string) bool {
+// ClaimMessage reports whether no shim of this build has said a message yet, and notes that one now has.
+func ClaimMessage(message string) bool {
 	return os.Getenv(JournalVariable) == "" || !errors.Is(files.Create(inSaid(files.Key(message)), nil), fs.ErrExist)
 }
 
-// IsSummed reports whether an `archc run` will print the warnings that the shims have not.
-func IsSummed() bool { return os.Getenv(JournalVariable) != "" && files.IsDir(inSaid("")) }
+// RunPrintsWarnings reports whether an `archc run` will print the warnings that the shims have not.
+func RunPrintsWarnings() bool { return os.Getenv(JournalVariable) != "" && files.IsDir(inSaid("")) }
 
-// IsHeard reports whether this process's stderr is that of `archc run`, so that no build tool can hide what it says.
-func IsHeard() bool {
+// SharesRunsStderr reports whether this process's stderr is that of `archc run`, so that no build tool can hide what it says.
+func SharesRunsStderr() bool {
 	theirs, errTheirs := os.Stat(inSaid(stderrLink))
 	own, errOwn := os.Stderr.Stat()
 	return errTheirs == nil && errOwn == nil && os.SameFile(theirs, own)

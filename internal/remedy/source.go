@@ -130,7 +130,7 @@ func buildTools(d *python.Distribution) []string {
 	}
 	content, _ := files.ReadRegular(filepath.Join(d.Origin, "pyproject.toml"), longest)
 	if d.Origin != "" && toml.Unmarshal(content, &recipe) == nil && recipe.System.Requires != nil {
-		return text.Map(recipe.System.Requires, requirementName().FindString)
+		return list.Map(recipe.System.Requires, requirementName().FindString)
 	}
 	content, _ = files.ReadRegular(filepath.Join(d.Metadata, "WHEEL"), longest)
 	m := generator().FindSubmatch(content)

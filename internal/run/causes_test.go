@@ -10,7 +10,6 @@ import (
 
 	"archc/internal/gate"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // checkWords holds the samples against the causes that a package declares, and sees that each has words of its own.
@@ -20,8 +19,8 @@ func checkWords[C any](t *testing.T, pkg string, word func(C) string, samples ..
 	if err != nil {
 		t.Fatal(err)
 	}
-	declared := text.Map(regexp.MustCompile(`func \((\w+)\) isCause`).FindAllSubmatch(source, -1), func(m [][]byte) string { return pkg + "." + string(m[1]) })
-	sampled := text.Map(samples, func(c C) string { return fmt.Sprintf("%T", c) })
+	declared := list.Map(regexp.MustCompile(`func \((\w+)\) isCause`).FindAllSubmatch(source, -1), func(m [][]byte) string { return pkg + "." + string(m[1]) })
+	sampled := list.Map(samples, func(c C) string { return fmt.Sprintf("%T", c) })
 	if !slices.Equal(list.Distinct(declared), list.Distinct(sampled)) {
 		t.Errorf("declared %v, sampled %v", declared, sampled)
 	}

@@ -12,7 +12,6 @@ import (
 	"archc/internal/record"
 	"archc/internal/verify"
 	"archc/plugins"
-	"archc/plugins/projects"
 )
 
 // collectClues adds what may explain a failure.
@@ -24,7 +23,7 @@ func (b *Build) collectClues(e *gate.Evidence, o *outputs, j judgement, others *
 	var inProjects []string
 	for _, s := range b.steps {
 		for _, path := range s.Local {
-			p := gate.Project{Path: path, IsFolder: files.IsDir(path), Recipe: projects.Recipe(path)}
+			p := gate.Project{Path: path, IsFolder: files.IsDir(path), Recipe: plugins.Recipe(path)}
 			for _, f := range plugins.Folders(path) {
 				p.Kept = append(p.Kept, list.Filter(f.Kept, func(path string) bool { return !b.isWritten(path) })...)
 				inProjects = slices.Concat(inProjects, f.Kept, filesUnder(f.Objects...))

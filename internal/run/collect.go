@@ -64,7 +64,7 @@ func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf, gat
 	unjudged := slices.Clone(o.unjudged)
 	b.unserved = nil
 	pathsOf := func(candidates []gate.Candidate) []string {
-		return text.Map(candidates, func(c gate.Candidate) string { return c.Path })
+		return list.Map(candidates, func(c gate.Candidate) string { return c.Path })
 	}
 	sure := pathsOf(list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role == gate.Made }))
 	rest := list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made })
@@ -126,9 +126,9 @@ func (b *Build) namedOutputs() ([]string, error) {
 			return nil, fix.Advise("name a file or folder that the build makes").Errorf("cannot verify what --verify names: %s", text.Printable(err.Error()))
 		}
 	}
-	return text.Map(paths, files.Real), nil
+	return list.Map(paths, files.Real), nil
 }
 
 func onDisk(judged []*verify.File) []string {
-	return list.Distinct(text.Map(judged, func(f *verify.File) string { return f.Location.Path }))
+	return list.Distinct(list.Map(judged, func(f *verify.File) string { return f.Location.Path }))
 }

@@ -24,7 +24,7 @@ type memory struct {
 
 // withPaths returns the memory with each path changed.
 func (m memory) withPaths(change func(string) string) memory {
-	return memory{text.Map(m.Folders, change), text.Map(m.Outputs, change), text.Map(m.Intermediates, change), m.NeedsCatching}
+	return memory{list.Map(m.Folders, change), list.Map(m.Outputs, change), list.Map(m.Intermediates, change), m.NeedsCatching}
 }
 
 // place returns the folder beside which a build's memory and record are kept, and their name there. A tool that builds

@@ -13,7 +13,6 @@ import (
 	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/record"
-	"archc/internal/text"
 	"archc/plugins"
 )
 
@@ -160,7 +159,7 @@ func looseTest(t tree) func(path string) bool {
 		stem, _, _ := strings.Cut(filepath.Base(path), ".")
 		return stem
 	}
-	sources := text.Map(list.Filter(t.files, func(path string) bool { return filepath.Ext(path) == ".cu" }), stem)
+	sources := list.Map(list.Filter(t.files, func(path string) bool { return filepath.Ext(path) == ".cu" }), stem)
 	return func(path string) bool {
 		return len(sources) == 0 || slices.Contains(sources, stem(path)) || plugins.Rebuild(path) != nil
 	}
@@ -182,7 +181,7 @@ func (b *Build) findNew(o *outputs, s plugins.Step) {
 		roots = append(roots, b.python.JITFolders()...)
 	}
 	for _, e := range b.events {
-		roots = append(roots, list.Filter(append(text.Map(e.Outputs, filepath.Dir), e.Dir), isOneBuilds)...)
+		roots = append(roots, list.Filter(append(list.Map(e.Outputs, filepath.Dir), e.Dir), isOneBuilds)...)
 	}
 	mayKeepOld := filepath.Base(s.Args[0]) != "nvcc" // a script may run a tool that skips what is up to date
 	for _, root := range list.Distinct(roots) {

@@ -8,7 +8,6 @@ import (
 	"archc/internal/files"
 	"archc/internal/gate"
 	"archc/internal/list"
-	"archc/internal/text"
 	"archc/plugins"
 )
 
@@ -57,7 +56,7 @@ func (b *Build) findBeside(o *outputs) bool {
 		own = append(own, cmp.Or(s.Folder, s.Dir))
 	}
 	known := len(o.candidates)
-	for _, area := range list.Filter(list.Distinct(text.Map(own, filepath.Dir)), isOneBuilds) {
+	for _, area := range list.Filter(list.Distinct(list.Map(own, filepath.Dir)), isOneBuilds) {
 		t := walk(area, func(dir string, _ []plugins.Folder) bool {
 			isAnotherProject := files.Exists(filepath.Join(dir, ".git"))
 			return slices.Contains(own, dir) || isAnotherProject || len(files.Upward(dir)) > len(files.Upward(area))+levels

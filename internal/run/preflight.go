@@ -11,6 +11,7 @@ import (
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/host"
+	"archc/internal/list"
 	"archc/internal/text"
 	"archc/internal/toolkits"
 	"archc/plugins"
@@ -47,7 +48,7 @@ func (b *Build) Preflight() error {
 // mentions reports whether anything that chooses the host compiler names a CPU.
 func (b *Build) mentions(cpu archdb.CPU) bool {
 	variables := append([]string{"CC", "CXX", "NVCC_CCBIN", nvcc.PrependVariable, nvcc.AppendVariable}, plugins.VariablesOf(nil).HostTools...)
-	settings := slices.Concat(b.Command, text.Map(variables, os.Getenv))
+	settings := slices.Concat(b.Command, list.Map(variables, os.Getenv))
 	for _, s := range b.steps {
 		settings = append(settings, s.Args...)
 		if s.Folder == "" {
@@ -90,7 +91,7 @@ func buildsForTorch(s plugins.Step) bool {
 	if s.Makes == plugins.Nothing || s.MayBeIdle {
 		return false
 	}
-	recipes := strings.Join(append(text.Map(s.Local, projects.Recipe), s.Args...), "\n")
+	recipes := strings.Join(append(list.Map(s.Local, plugins.Recipe), s.Args...), "\n")
 	isFetched := !slices.ContainsFunc(s.Local, files.IsDir) && len(s.Named) > 0
 	return usesTorch().MatchString(recipes) || isFetched && !s.Isolated && slices.ContainsFunc(s.Named, archdb.NeedsCUDA)
 }

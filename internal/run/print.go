@@ -115,7 +115,7 @@ func Print(p ui.Printer, r Result, all bool, log ui.Printer) {
 	}
 	if swallowed := distinctMessages(d.Swallowed); swallowed != nil {
 		printRepeat(p, "", list.Filter(swallowed, isNews))
-		names := text.Map(swallowed, func(m fix.Message) string { return m.Text })
+		names := list.Map(swallowed, func(m fix.Message) string { return m.Text })
 		p.Cells(ui.Red.Cell("not ok"), ui.Cell{Text: fmt.Sprintf(": the build went on without %s that archc made fail: %s",
 			text.Count(len(d.Swallowed), "compile"), text.Few(names, 1))})
 	}
@@ -152,7 +152,7 @@ func printWork(p ui.Printer, w shimWork, r Result) {
 	}
 	if len(w.nodes) > 0 {
 		const mostNamed = 4
-		counts := text.Map(slices.Sorted(maps.Keys(w.nodes)), func(node string) string { return fmt.Sprintf("%d on %s", w.nodes[node], node) })
+		counts := list.Map(slices.Sorted(maps.Keys(w.nodes)), func(node string) string { return fmt.Sprintf("%d on %s", w.nodes[node], node) })
 		p.Message(fmt.Sprintf("steps ran on %s: %s", text.Count(len(w.nodes), "node"), text.Few(counts, mostNamed)))
 	} else if r.Remote == policy.RemoteSlurm && len(w.sources) > 0 {
 		p.Message("no step ran on the cluster; none does for a cached result, for a line that also links, or once the job is out of steps")
@@ -183,7 +183,7 @@ func wordSkipped(s gate.Skipped) string {
 		words = "the link of " + words
 	}
 	if s.Paths != nil {
-		words += ": " + text.Printable(text.Few(text.Map(s.Paths, ui.ShortPath), 3))
+		words += ": " + text.Printable(text.Few(list.Map(s.Paths, ui.ShortPath), 3))
 	}
 	return words
 }
@@ -210,7 +210,7 @@ func slowest(events []record.Event) []string {
 	}
 	events = list.Filter(events, func(e record.Event) bool { return len(e.Sources) > 0 && len(e.Steps) > 0 })
 	slices.SortStableFunc(events, func(a, b record.Event) int { return cmp.Compare(seconds(b), seconds(a)) })
-	return text.Map(events[:min(most, len(events))], func(e record.Event) string {
+	return list.Map(events[:min(most, len(events))], func(e record.Event) string {
 		return fmt.Sprintf("%s %.1f s", filepath.Base(e.Sources[0]), seconds(e))
 	})
 }

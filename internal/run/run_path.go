@@ -14,7 +14,6 @@ import (
 	"archc/internal/edit"
 	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/text"
 	"archc/plugins"
 )
 
@@ -48,7 +47,7 @@ func (b *Build) freeFromMirrors(ctx context.Context, shelves ...*shelf) (stillBo
 func (b *Build) installedFiles() []string {
 	var paths []string
 	for _, f := range plugins.Folders(b.folders()...) {
-		paths = append(paths, text.Map(f.Installed, files.Real)...)
+		paths = append(paths, list.Map(f.Installed, files.Real)...)
 	}
 	return paths
 }

@@ -11,7 +11,6 @@ import (
 	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/record"
-	"archc/internal/text"
 	"archc/plugins"
 )
 
@@ -43,7 +42,7 @@ func walk(root string, skip func(dir string, kept []plugins.Folder) bool) tree {
 	ownCache, _ := files.PeekCache("")
 	closed := []string{"/proc", "/sys", "/dev", os.TempDir(), userCache, ownCache, os.Getenv("CCACHE_DIR"), os.Getenv("SCCACHE_DIR")}
 	w := &walker{skip: skip, visited: map[string]bool{}}
-	w.closed = text.Map(list.Filter(closed, func(dir string) bool { return dir != "" }), files.Real)
+	w.closed = list.Map(list.Filter(closed, func(dir string) bool { return dir != "" }), files.Real)
 	for _, above := range files.Upward(files.Real(root)) { // a link may lead back up
 		w.visited[above] = true
 	}
@@ -69,7 +68,7 @@ func (w *walker) enter(dir, real string, isAside bool) {
 
 func (w *walker) read(dir, real string, kept []plugins.Folder, isAside bool) {
 	for _, f := range kept {
-		w.folders, w.closed = append(w.folders, f), append(w.closed, text.Map(f.Probes, files.Real)...)
+		w.folders, w.closed = append(w.folders, f), append(w.closed, list.Map(f.Probes, files.Real)...)
 	}
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read was not written by this build
 	for _, e := range entries {

@@ -227,16 +227,16 @@ func (s *Scanner) readStream(p place, stream io.Reader, size int64) {
 	}
 }
 
-func isMetadata(at files.Location) bool { return python.IsMetadataAt(at) || conda.IsMetadataAt(at) }
+func isMetadata(at files.Location) bool { return python.IsMetadata(at) || conda.IsMetadata(at) }
 
 func (s *Scanner) readMetadata(p place, r *io.SectionReader) error {
 	content, err := io.ReadAll(io.LimitReader(r, python.MaxMetadata))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if conda.IsMetadataAt(p.at) {
-		s.Conda.AddAt(p.at, bytes.NewReader(content))
+	if conda.IsMetadata(p.at) {
+		s.Conda.Add(p.at, bytes.NewReader(content))
 	} else {
-		s.Index.AddAt(p.at, string(content))
+		s.Index.Add(p.at, string(content))
 	}
 	return err
 }

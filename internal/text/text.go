@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"archc/internal/list"
+
 	"github.com/agnivade/levenshtein"
 )
 
@@ -33,7 +35,7 @@ func Printable(s string) string {
 
 // Lines splits a message into its lines and makes each printable.
 func Lines(s string) []string {
-	return Map(strings.Split(strings.TrimRight(s, "\n"), "\n"), Printable)
+	return list.Map(strings.Split(strings.TrimRight(s, "\n"), "\n"), Printable)
 }
 
 // Quote returns s as one word of a POSIX shell.
@@ -48,19 +50,10 @@ func Quote(s string) string {
 }
 
 // Command returns a line that a POSIX shell splits back into args.
-func Command(args ...string) string { return strings.Join(Map(args, Quote), " ") }
-
-// Map returns one string for each item.
-func Map[T any](items []T, f func(T) string) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
-}
+func Command(args ...string) string { return strings.Join(list.Map(args, Quote), " ") }
 
 // Strings returns each item's name.
-func Strings[T fmt.Stringer](items []T) []string { return Map(items, T.String) }
+func Strings[T fmt.Stringer](items []T) []string { return list.Map(items, T.String) }
 
 // List names the items, separated by commas.
 func List[T fmt.Stringer](items []T) string { return strings.Join(Strings(items), ", ") }

@@ -23,8 +23,14 @@ func TestPrintable(t *testing.T) {
 	}
 }
 
+func TestUTF16WithoutAMarkIsAnError(t *testing.T) {
+	if err := CheckDecoded("log", Decode([]byte("a\x00\n\x00"))); err == nil {
+		t.Error("it passes as text")
+	}
+}
+
 func TestDecode(t *testing.T) {
-	for _, saved := range []string{"\xef\xbb\xbfa\r\n", "\xff\xfea\x00\n\x00", "\xfe\xff\x00a\x00\n", "a\x00\r\x00\n\x00", "a\r"} {
+	for _, saved := range []string{"\xef\xbb\xbfa\r\n", "\xff\xfea\x00\n\x00", "\xfe\xff\x00a\x00\n", "a\r"} {
 		if got := string(Decode([]byte(saved))); got != "a\n" {
 			t.Errorf("%q: got %q", saved, got)
 		}

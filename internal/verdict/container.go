@@ -49,7 +49,7 @@ func (j judge) byImages(c *fatbin.Container) (outcome, *fatbin.Image) {
 			return o, ptx
 		}
 	}
-	holds := "it holds " + text.Few(text.Map(c.Images, (*fatbin.Image).Name), 16)
+	holds := "it holds " + text.Few(list.Map(c.Images, (*fatbin.Image).Name), 16)
 	if ptx == nil {
 		o = outcome{verdict: Fail, reason: NoImage, message: fmt.Sprintf("no image runs on %s; %s", t.Arch.Plain(), holds)}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fatbin"
+	"archc/internal/list"
 	"archc/internal/policy"
-	"archc/internal/text"
 )
 
 // published judges files, each "name: container | container", as one package in which all are siblings or none.
@@ -89,7 +89,7 @@ func TestFilesOfAPackage(t *testing.T) {
 func TestNothingExcusesAStaleObject(t *testing.T) {
 	images := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("sm_75 sm_80 sm_90 sm_90a sm_100a sm_100f sm_120 compute_75 compute_90")), 1, 3, rapid.ID)
 	rapid.Check(t, func(r *rapid.T) {
-		containers := text.Map(rapid.SliceOfN(images, 0, 4).Draw(r, "containers"), func(names []string) string { return strings.Join(names, " ") })
+		containers := list.Map(rapid.SliceOfN(images, 0, 4).Draw(r, "containers"), func(names []string) string { return strings.Join(names, " ") })
 		containers = slices.Insert(containers, rapid.IntRange(0, len(containers)).Draw(r, "at"), "sm_80 kernel=stale")
 		for _, f := range published(t, "h100,b200,b300,rtx-5090", false, "f: "+strings.Join(containers, "|"))[0].Findings {
 			if f.Verdict.Compare(Partial) < 0 {
@@ -120,7 +120,7 @@ func TestRulesForPrebuiltCode(t *testing.T) {
 
 func TestHollowKernelsUnderADeepLook(t *testing.T) {
 	r := Judge(synthetic(t, "compute_75:hollow compute_80"), targets(t, "t4,a100"), Options{Deep: true})
-	if got := fmt.Sprint(text.Map(r.Findings, brief), r.Warnings); got != "[partial:hollow jit:ptx-only] []" {
+	if got := fmt.Sprint(list.Map(r.Findings, brief), r.Warnings); got != "[partial:hollow jit:ptx-only] []" {
 		t.Error(got)
 	}
 	AsPublished([]Member{{Result: &r}})

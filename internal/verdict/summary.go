@@ -8,7 +8,6 @@ import (
 	"archc/archdb"
 	"archc/internal/fatbin"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // sumUp makes the findings and warnings from the columns.
@@ -137,7 +136,7 @@ func (n namer) demangle(kernels []string) []string {
 	if n.isFew {
 		kernels = oneOfEach(kernels)
 	}
-	return list.Distinct(text.Map(kernels, func(kernel string) string {
+	return list.Distinct(list.Map(kernels, func(kernel string) string {
 		if n.demangled[kernel] == "" {
 			n.demangled[kernel] = fatbin.Demangle(kernel)
 		}

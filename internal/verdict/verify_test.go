@@ -14,7 +14,6 @@ import (
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/record"
-	"archc/internal/text"
 )
 
 func targets(t *testing.T, names string) []archdb.Target {
@@ -183,7 +182,7 @@ func TestWarnings(t *testing.T) {
 		{"sm_75 sm_80:damaged compute_75", true, "[unreadable]"},
 	} {
 		warnings := Judge(synthetic(t, c.container), targets(t, "t4"), Options{Deep: c.deep}).Warnings
-		if got := fmt.Sprint(text.Map(warnings, func(w Warning) string { return string(w.Reason) })); got != c.want {
+		if got := fmt.Sprint(list.Map(warnings, func(w Warning) string { return string(w.Reason) })); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}
@@ -207,14 +206,14 @@ func TestAgainstTorch(t *testing.T) {
 func TestTheLinkedRuntimeNeedsItsDriver(t *testing.T) {
 	f := synthetic(t, "sm_75")
 	f.Needs = []string{"libcudart.so.13"}
-	if got := fmt.Sprint(text.Map(Judge(f, targets(t, "t4@575,t4@580"), Options{}).Findings, brief)); got != "[fail:driver-too-old native]" {
+	if got := fmt.Sprint(list.Map(Judge(f, targets(t, "t4@575,t4@580"), Options{}).Findings, brief)); got != "[fail:driver-too-old native]" {
 		t.Error(got)
 	}
 }
 
 func TestUnneeded(t *testing.T) {
 	c := synthetic(t, "sm_70 sm_75 sm_80 sm_86 compute_80 compute_90").Containers[0]
-	if got := text.Map(Unneeded(c, targets(t, "t4,l4")), (*fatbin.Image).Name); fmt.Sprint(got) != "[sm_70 sm_80 compute_80]" {
+	if got := list.Map(Unneeded(c, targets(t, "t4,l4")), (*fatbin.Image).Name); fmt.Sprint(got) != "[sm_70 sm_80 compute_80]" {
 		t.Error(got)
 	}
 }
@@ -224,7 +223,7 @@ func TestNoContainerHidesBehindAnother(t *testing.T) {
 	images := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("sm_70 sm_75 sm_80 sm_86 sm_90a sm_100f compute_75 compute_90")), 1, 4, rapid.ID)
 	gpus := targets(t, "t4,a100@535,l4,h100,b200")
 	rapid.Check(t, func(r *rapid.T) {
-		containers := text.Map(rapid.SliceOfN(images, 1, 4).Draw(r, "containers"), func(names []string) string { return strings.Join(names, " ") })
+		containers := list.Map(rapid.SliceOfN(images, 1, 4).Draw(r, "containers"), func(names []string) string { return strings.Join(names, " ") })
 		for i, whole := range Judge(synthetic(t, containers...), gpus, Options{}).Findings {
 			allNative := list.Every(containers, func(c string) bool { return Judge(synthetic(t, c), gpus, Options{}).Findings[i].Verdict == Native })
 			if (whole.Verdict == Native) != allNative {

@@ -104,5 +104,5 @@ func (r *Result) warningsOfParts() []Warning {
 }
 
 func nameFew(mangled []string) string {
-	return text.Few(list.Distinct(text.Map(mangled, func(kernel string) string { return Brief(fatbin.Demangle(kernel)) })), 3)
+	return text.Few(list.Distinct(list.Map(mangled, func(kernel string) string { return Brief(fatbin.Demangle(kernel)) })), 3)
 }

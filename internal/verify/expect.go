@@ -9,14 +9,13 @@ import (
 	"archc/archdb"
 	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/text"
 	"archc/internal/verdict"
 )
 
 // checkExpected adds a failure for the targets that lack expected kernels. Where one file was asked about, it is that
 // file's verdict.
 func (s *surveyor) checkExpected() {
-	missing := &File{Location: files.Location{Path: strings.Join(text.Map(s.Arguments, func(a Argument) string { return a.Name }), ", ")}, IsStandIn: true}
+	missing := &File{Location: files.Location{Path: strings.Join(list.Map(s.Arguments, func(a Argument) string { return a.Name }), ", ")}, IsStandIn: true}
 	for _, t := range s.Policy.Targets {
 		missing.Findings = append(missing.Findings, s.lookFor(t))
 	}
@@ -47,7 +46,7 @@ func (s *surveyor) lookFor(t archdb.Target) verdict.Finding {
 	case !s.served(t):
 		return verdict.Finding{Target: t, Verdict: verdict.NA}
 	}
-	message := fmt.Sprintf("no kernel has %s in its name", strings.Join(text.Map(lacking, strconv.Quote), " or "))
+	message := fmt.Sprintf("no kernel has %s in its name", strings.Join(list.Map(lacking, strconv.Quote), " or "))
 	f := verdict.Finding{Target: t, Verdict: verdict.Fail, Reason: verdict.NoKernel, Message: message}
 	return f.WithRemedy(buildAgain("`archc inspect --kernels` lists those that are there; if it should be, build again"))
 }

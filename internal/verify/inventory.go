@@ -11,7 +11,6 @@ import (
 	"archc/internal/list"
 	"archc/internal/patch"
 	"archc/internal/scan"
-	"archc/internal/text"
 	"archc/internal/verdict"
 )
 
@@ -148,7 +147,7 @@ func containerInventory(c *fatbin.Container, withKernels bool) ContainerInventor
 		entry.Images = append(entry.Images, image)
 	}
 	if withKernels {
-		entry.Kernels = text.Map(c.Kernels(), fatbin.Demangle)
+		entry.Kernels = list.Map(c.Kernels(), fatbin.Demangle)
 	}
 	return entry
 }

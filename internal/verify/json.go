@@ -114,7 +114,7 @@ func VerdictsOf(r *Report) Verdicts {
 		v.Files = append(v.Files, file)
 	}
 	for _, p := range r.Packages {
-		row := PackageRow{p.Name, p.Version, p.Manager, p.IsPublished, nil, text.Map(p.Files, func(f *File) string { return f.Location.String() })}
+		row := PackageRow{p.Name, p.Version, p.Manager, p.IsPublished, nil, list.Map(p.Files, func(f *File) string { return f.Location.String() })}
 		for i := range r.Targets {
 			row.Verdicts = append(row.Verdicts, p.Verdict(i))
 		}

@@ -11,6 +11,7 @@ import (
 	"archc/archdb"
 	"archc/internal/fatbin"
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/text"
 )
@@ -90,7 +91,7 @@ func onDiskFor(f *File) []files.Location {
 	}
 	abs, _ := filepath.Abs(f.Location.Path)
 	dir := filepath.Dir(files.Real(abs))
-	folders := text.Map(f.nvrtc.runPath, strings.NewReplacer("$ORIGIN", dir, "${ORIGIN}", dir).Replace)
+	folders := list.Map(f.nvrtc.runPath, strings.NewReplacer("$ORIGIN", dir, "${ORIGIN}", dir).Replace)
 	folders = append(folders, dir)
 	for _, above := range files.Upward(dir) {
 		folders = append(folders, filepath.Join(above, "nvidia/cuda_nvrtc/lib"), filepath.Join(above, "nvidia/cu13/lib"))
@@ -134,7 +135,7 @@ func (s *surveyor) versionOfNVRTC(at files.Location) archdb.CUDA {
 	if wholeVersion().MatchString(name) || strings.Contains(name, "builtins") {
 		return max(archdb.VersionOf("nvrtc", name), archdb.VersionOf("nvrtc-builtins", name))
 	}
-	d := cmp.Or(s.scanner.Index.OwnerAt(at), s.sites.Owner(at.Path))
+	d := cmp.Or(s.scanner.Index.Owner(at), s.sites.Owner(at.Path))
 	if d == nil || !strings.Contains(d.Name, "nvrtc") {
 		return 0
 	}

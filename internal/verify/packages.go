@@ -62,13 +62,13 @@ func (s *surveyor) findOwners() {
 	index.Distributions = slices.Concat(s.Installed, scanned)
 	byOwner := map[any]*Package{}
 	for _, f := range s.report.Files {
-		f.Package = index.OwnerAt(f.Location)
+		f.Package = index.Owner(f.Location)
 		if f.Package == nil {
 			f.Package = s.sites.Owner(f.Location.Path)
 		}
 		var owner any
 		var p *Package
-		if c := cmp.Or(s.scanner.Conda.OwnerAt(f.Location), s.environments.Owner(f.Location.Path)); c != nil {
+		if c := cmp.Or(s.scanner.Conda.Owner(f.Location), s.environments.Owner(f.Location.Path)); c != nil {
 			owner, p = *c, &Package{Name: c.Name, Version: c.Version, Manager: Conda, IsPublished: true, Conda: c}
 		} else if d := f.Package; d != nil {
 			owner, p = d.Metadata, &Package{Name: d.Name, Version: d.Version, Manager: managerOf(d), IsPublished: d.IsPublished()}

@@ -5,7 +5,6 @@ import (
 
 	"archc/internal/fix"
 	"archc/internal/list"
-	"archc/internal/text"
 	"archc/internal/ui"
 	"archc/internal/verdict"
 )
@@ -59,7 +58,7 @@ func PrintChanges(p ui.Printer, r *Report, changes []Change, all bool) {
 	}
 	w := newWording(r, all)
 	for _, c := range worse {
-		lines := text.Map(c.Faults, func(reason verdict.Reason) string { return "  a new fault: " + string(reason) })
+		lines := list.Map(c.Faults, func(reason verdict.Reason) string { return "  a new fault: " + string(reason) })
 		if lines = append(lines, w.kernels(c.Kernels)...); len(lines) > 0 {
 			p.Line("worse on " + c.Target.String() + ":")
 			for _, line := range lines {
@@ -73,5 +72,5 @@ func PrintChanges(p ui.Printer, r *Report, changes []Change, all bool) {
 }
 
 func targetsOf(changes []Change) string {
-	return strings.Join(text.Map(changes, func(c Change) string { return c.Target.String() }), ", ")
+	return strings.Join(list.Map(changes, func(c Change) string { return c.Target.String() }), ", ")
 }

@@ -36,7 +36,7 @@ func printOldestDrivers(p ui.Printer, r *Report) {
 		}
 	}
 	if order != nil {
-		p.Line("oldest driver that would do: " + strings.Join(text.Map(order, func(driver string) string {
+		p.Line("oldest driver that would do: " + strings.Join(list.Map(order, func(driver string) string {
 			return strings.TrimPrefix(driver, "driver ") + " for " + strings.Join(byDriver[driver], ", ")
 		}), "; "))
 	}

@@ -163,7 +163,7 @@ func (w wording) of(e entry) []string {
 		default:
 			lines = append(lines, strings.Join(g.targets, ", ")+": "+e.which(g.files)+g.Message)
 			if g.Sources != nil && (!isBrief || !e.pkg.IsPublished) { // its makers' paths are of no use
-				lines = append(lines, "  "+w.verdictOf(g)+": "+text.Few(text.Map(g.Sources, ui.ShortPath), w.most(len(g.Sources))))
+				lines = append(lines, "  "+w.verdictOf(g)+": "+text.Few(list.Map(g.Sources, ui.ShortPath), w.most(len(g.Sources))))
 			}
 			lines = append(lines, w.kernels(g.Kernels)...)
 		}

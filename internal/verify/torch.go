@@ -39,7 +39,7 @@ func (s *surveyor) checkDistributions() {
 		accounted[key(d)] = true
 		f := s.addStandIn(at, d, withoutCode(message, "build it with CUDA"))
 		f.Torch, f.LinksTorch = torch, torch.Version != ""
-		if c := cmp.Or(s.scanner.Conda.OwnerAt(d.Locate(path.Base(d.Metadata)+"/METADATA")), s.environments.Owner(d.Metadata+"/METADATA")); c != nil {
+		if c := cmp.Or(s.scanner.Conda.Owner(d.Locate(path.Base(d.Metadata)+"/METADATA")), s.environments.Owner(d.Metadata+"/METADATA")); c != nil {
 			f.Owner = &Package{Name: c.Name, Version: c.Version, Manager: Conda, IsPublished: true, Conda: c, Files: []*File{f}}
 			s.report.Packages = append(s.report.Packages, f.Owner)
 		}
@@ -53,7 +53,7 @@ func needsCUDA(d *python.Distribution) bool {
 
 // torchFor returns the PyTorch that a file will meet.
 func (s *surveyor) torchFor(at files.Location) python.Torch {
-	if torch := s.scanner.Index.TorchAt(at); torch.Version != "" {
+	if torch := s.scanner.Index.Torch(at); torch.Version != "" {
 		return torch
 	}
 	return cmp.Or(python.TorchBeside(at.Path), python.TorchBeside(files.Real(at.Path)), s.Torch)

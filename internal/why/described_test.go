@@ -8,8 +8,8 @@ import (
 	"archc/archdb"
 	"archc/internal/doctor"
 	"archc/internal/errlog"
+	"archc/internal/list"
 	"archc/internal/python"
-	"archc/internal/text"
 )
 
 // fromPaste sums up the answer to a log from another machine: each problem's package, reasons and fix, and what is missing.
@@ -23,7 +23,7 @@ func fromPaste(log string) string {
 			parts = append(parts, "harmless")
 		}
 		for _, p := range found.Problems {
-			reasons := text.Map(p.Faults, func(f doctor.Fault) string { return string(f.Reason) })
+			reasons := list.Map(p.Faults, func(f doctor.Fault) string { return string(f.Reason) })
 			parts = append(parts, fmt.Sprintf("%s %s %v: %s", p.Kind, p.Package, reasons, p.Fix))
 		}
 		parts = append(parts, "missing "+string(found.Missing))

@@ -9,8 +9,8 @@ import (
 	"archc/internal/doctor"
 	"archc/internal/errlog"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/remedy"
-	"archc/internal/text"
 	"archc/internal/toolkits"
 	"archc/internal/verdict"
 	"archc/internal/verify"
@@ -63,7 +63,7 @@ func TestExplain(t *testing.T) {
 		if len(found) != 1 {
 			t.Fatalf("%s: %+v", name, found)
 		}
-		blamed := text.Map(found[0].Problems, func(p doctor.Problem) string { return p.Package })
+		blamed := list.Map(found[0].Problems, func(p doctor.Problem) string { return p.Package })
 		if !slices.Equal(blamed, c.blamed) || found[0].Fix.Command.String() != c.command || !slices.Equal(found[0].Cleared, c.cleared) {
 			t.Errorf("%s: blames %q, clears %q, and advises %s", name, blamed, found[0].Cleared, found[0].Fix.Command)
 		}

@@ -12,7 +12,6 @@ import (
 	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/python"
-	"archc/internal/text"
 	"archc/internal/toolkits"
 )
 
@@ -83,7 +82,7 @@ func (e *Evidence) examine(l errlog.Log, req doctor.Request) {
 		req.Installed = python.Installed(req.Python.Sites...)
 	}
 	named := distributionsIn(l, e.trace, req.Installed)
-	e.inTrace = text.Map(named, func(d *python.Distribution) string { return d.Name })
+	e.inTrace = list.Map(named, func(d *python.Distribution) string { return d.Name })
 	e.elsewhere = len(named) == 0 && l.LastIndex("-packages/") > 0
 	for _, m := range e.matches {
 		if d := ownerOfOp(m, named); m.Shows == errlog.NoDeviceCode && d != nil {

@@ -47,7 +47,7 @@ func Explain(e Evidence) Answer {
 		if found.IsFromLog || found.Missing != "" || found.IsHarmless != m.IsHarmless {
 			a.Facts = e.facts.Read
 		}
-		switch mended := text.Map(found.Problems, func(p doctor.Problem) string { return p.Package + p.Fix.String() }); {
+		switch mended := list.Map(found.Problems, func(p doctor.Problem) string { return p.Package + p.Fix.String() }); {
 		case found.IsHarmless:
 			harmless = append(harmless, found)
 		case m.NeedsFault && found.Problems == nil:

@@ -97,7 +97,7 @@ func mayHoldCUDA(folder string) bool {
 		}
 		isProject := slices.Contains([]string{"setup.py", "pyproject.toml", "CMakeLists.txt", "Cargo.toml"}, e.Name())
 		hasSources = hasSources || isProject
-		found = cudaInName().MatchString(e.Name()) || isProject && cudaInRecipe().MatchString(Recipe(filepath.Dir(path)))
+		found = cudaInName().MatchString(e.Name()) || isProject && cudaInRecipe().MatchString(plugins.Recipe(filepath.Dir(path)))
 		if found {
 			return fs.SkipAll
 		}

@@ -1,16 +1,13 @@
-// Package project knows what particular projects need from a build's environment, and writes the values of the
+// Package projects knows what particular projects need from a build's environment, and writes the values of the
 // variables that depend on the policy: lists of architectures, and caches.
 package projects
 
 import (
-	_ "embed"
-	"fmt"
+	"embed"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/BurntSushi/toml"
 
 	"archc/archdb"
 	"archc/internal/fix"
@@ -21,7 +18,7 @@ import (
 )
 
 //go:embed projects.toml
-var table string
+var table embed.FS
 
 type row struct {
 	Names      []string
@@ -48,9 +45,7 @@ type row struct {
 // rows decodes the embedded table. It is part of the program, so a fault in it is a bug that every test finds.
 var rows = sync.OnceValue(func() []row {
 	var file struct{ Project []row }
-	if meta, err := toml.Decode(table, &file); err != nil || len(meta.Undecoded()) > 0 {
-		panic(fmt.Sprintf("projects.toml: %v %v", err, meta.Undecoded()))
-	}
+	archdb.DecodeTable(table, "projects.toml", &file)
 	return file.Project
 })
 
@@ -66,9 +61,6 @@ func Supports(name string, targets []archdb.Target) error {
 	}
 	return nil
 }
-
-// Recipe returns the text that says how a local project or script builds.
-func Recipe(path string) string { return plugins.Recipe(path) }
 
 // Variable is one of the environment.
 type Variable struct{ Name, Value string }

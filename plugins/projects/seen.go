@@ -45,7 +45,7 @@ func See(steps []plugins.Step, prune bool) Seen {
 	}
 	var recipe string
 	if projects = list.Distinct(projects); len(projects) == 1 {
-		recipe = Recipe(projects[0]) + "\n" + policy.Recipe(projects[0])
+		recipe = plugins.Recipe(projects[0]) + "\n" + policy.Recipe(projects[0])
 	}
 	for _, r := range rows() {
 		if r.Variable == "" || prune {

@@ -7,7 +7,6 @@ import (
 	"archc/archdb"
 	"archc/compiler/rewrite"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 type syntaxName string
@@ -78,7 +77,7 @@ func (s syntax) split(value string) []string {
 
 // join writes a list, without the items that say nothing beside the others: 9.0 beside 9.0+PTX.
 func (s syntax) join(items []string, codes []archdb.Code) string {
-	items = append(items, text.Map(codes, s.write)...)
+	items = append(items, list.Map(codes, s.write)...)
 	needed := list.Filter(items, func(item string) bool { return item != "" && !slices.Contains(items, item+"+PTX") })
 	return strings.Join(needed, s.separators[:1])
 }
