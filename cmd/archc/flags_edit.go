@@ -12,8 +12,8 @@ import (
 	"archc/internal/policy"
 	"archc/internal/process"
 	"archc/internal/python"
-	"archc/internal/record"
 	"archc/internal/ui"
+	"archc/internal/verify"
 )
 
 // editing is what slim and repair share.
@@ -59,8 +59,8 @@ func (e *editing) run(paths []string) (err error) {
 			printLocalTargets(stderr(), e.Survey.Policy.Targets)
 		}
 	}
-	if err == nil && e.RecordFile != "" {
-		e.Survey.Record, err = record.Load(e.RecordFile)
+	if err == nil {
+		err = e.Survey.UseRecord(e.RecordFile)
 	}
 	if err == nil && e.in.python != "" {
 		e.Python, err = python.Find(e.in.python)
@@ -68,7 +68,8 @@ func (e *editing) run(paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	e.Survey.AsBuilt, e.Survey.Mend, e.Survey.NameFew = e.RecordFile != "", true, !e.in.json
+	e.Survey.NameFew = !e.in.json
+	e.Standard = verify.StandardOf(e.Survey.Policy, e.in.namesTargets())
 	// Images are unpacked one after another, and each is garbage at once.
 	debug.SetMemoryLimit(192 << 20)
 	ctx := process.Watch()

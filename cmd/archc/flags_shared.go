@@ -77,7 +77,7 @@ func (in *inputs) request(paths []string) (verify.Request, error) {
 	usual := debug.SetGCPercent(400)
 	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
 	req, err := verify.NewRequest(p, paths, in.python)
-	req.Named, req.Deep, req.Progress = in.namesTargets(), in.deep, verify.ScanProgress
+	req.Deep = in.deep
 	return req, err
 }
 
@@ -94,7 +94,7 @@ func addExamination(cmd *cobra.Command) *examination {
 }
 
 func (e *examination) request() (req doctor.Request, err error) {
-	req = doctor.Request{Named: e.namesTargets(), Progress: verify.ScanProgress}
+	req = doctor.Request{Named: e.namesTargets()}
 	if req.Policy, err = e.policy(); err != nil {
 		return req, err
 	}

@@ -21,9 +21,11 @@ func inspectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		inventory := verify.InventoryJSON{Schema: ui.Schema, Inventory: verify.Inspect(req, *kernels)}
-		err = answer(in.options, inventory, func(out ui.Printer) { verify.PrintInventory(out, inventory, req.Policy.Targets, *kernels) })
-		if err == nil && !inventory.IsWhole() {
+		listing := verify.Inspect(req, *kernels)
+		err = answer(in.options, listing, func(out ui.Printer) {
+			verify.PrintListing(out, listing, req.Policy.Targets, *kernels)
+		})
+		if err == nil && !listing.IsWhole() {
 			return fix.Advise("download or build those files again").Errorf("not everything could be read")
 		}
 		return err

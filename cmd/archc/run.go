@@ -22,8 +22,7 @@ func runCommand() *cobra.Command {
 		Args: needs("the build's command, after --"), PreRunE: needsLinux,
 	}
 	o := addOptions(cmd, targetFlags, buildFlags, verdictFlags)
-	req := run.Request{Stdout: os.Stdout, Warn: stderr().Warning}
-	req.Progress = func(compiled func() []string) func() { return run.ShowProgress(stderr(), compiled) }
+	req := run.Request{Stdout: os.Stdout, Log: stderr()}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringArrayVar(&req.Verify, "verify", nil, "also verify this `path` or pattern (repeats)")
 	cmd.Flags().StringVar(&req.Record, "record", "", "save the source and rules of each container in this `file`, for verify --record")
@@ -56,7 +55,7 @@ func runCommand() *cobra.Command {
 		}
 		r, err := build.Run(ctx)
 		if err == nil && r.Status.Signal == 0 {
-			err = answer(o, run.JSONOf(r), func(out ui.Printer) { run.Print(out, r, *all, stderr()) })
+			err = answer(o, run.JSONOf(r), func(out ui.Printer) { run.Print(out, stderr(), r, *all) })
 		}
 		if err != nil {
 			return err

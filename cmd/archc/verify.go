@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/internal/record"
 	"archc/internal/ui"
 	"archc/internal/verify"
 )
@@ -23,46 +22,58 @@ Verdicts:
   fail      none will
   unknown   archc cannot tell
   n/a       it is for another CPU than the target has`,
-		Example: "  archc verify --target t4@535,h100 dist/*.whl\n  archc verify --target rtx-5090 --python .venv/bin/python\n  archc verify --baseline old.whl new.whl",
+		Example: `  archc verify --target t4@535,h100 dist/*.whl
+  archc verify --target rtx-5090 --python .venv/bin/python
+  archc verify --baseline old.whl new.whl`,
 	}
-	in := addInputs(cmd, targetFlags, verdictFlags)
-	recordFile := cmd.Flags().String("record", "", "the `file` that archc run --record saved, which shows what rules exempt")
-	baseline := cmd.Flags().String("baseline", "", "fail only what fares worse than in this earlier build's `path`; with no targets, on whatever that ran on")
-	all := cmd.Flags().Bool("all", false, "list every file and kernel, healthy or not")
-	cmd.RunE = func(_ *cobra.Command, paths []string) error {
-		req, err := in.request(paths)
-		if err == nil && len(req.Policy.Targets) == 0 && *baseline == "" {
-			err = req.Policy.UseLocalGPUs()
-		}
-		if err == nil && *recordFile != "" {
-			req.Record, err = record.Load(*recordFile)
-		}
-		if err != nil {
-			return err
-		}
-		req.AsBuilt, req.Mend = *recordFile != "", true
-		req.NameFew = !*all && !in.json
-		if *baseline != "" {
-			return verifyAgainst(*baseline, req, in.options, *all)
-		}
-		r := verify.Run(req)
-		return answerWhether(r.OK, in.options, verify.VerdictsOf(r), func(out ui.Printer) {
-			if !r.OK && req.Policy.Rules.ForSources() != nil && *recordFile == "" {
-				verify.PrintRulesNeedARecord(stderr())
-			}
-			if !r.OK {
-				verify.PrintIdleRules(stderr(), r, req.Policy.Rules)
-			}
-			verify.PrintVerdicts(out, r, *all)
-		})
-	}
+	v := &verifying{inputs: addInputs(cmd, targetFlags, verdictFlags)}
+	cmd.Flags().StringVar(&v.recordFile, "record", "",
+		"the `file` that archc run --record saved, which shows what rules exempt")
+	cmd.Flags().StringVar(&v.baseline, "baseline", "",
+		"fail only what fares worse than in this earlier build's `path`; with no targets, on whatever that ran on")
+	cmd.Flags().BoolVar(&v.all, "all", false, "list every file and kernel, healthy or not")
+	cmd.RunE = func(_ *cobra.Command, paths []string) error { return v.run(paths) }
 	return cmd
 }
 
-func verifyAgainst(baseline string, req verify.Request, o *options, all bool) error {
-	r, changes, err := verify.Against(baseline, req)
+// verifying is the flags of verify.
+type verifying struct {
+	*inputs
+	recordFile, baseline string
+	all                  bool
+}
+
+func (v *verifying) run(paths []string) error {
+	req, err := v.request(paths)
+	if err == nil && len(req.Policy.Targets) == 0 && v.baseline == "" {
+		err = req.Policy.UseLocalGPUs()
+	}
+	if err == nil {
+		err = req.UseRecord(v.recordFile)
+	}
 	if err != nil {
 		return err
 	}
-	return answerWhether(r.OK, o, verify.ComparedOf(r, changes), func(out ui.Printer) { verify.PrintChanges(out, r, changes, all) })
+	req.NameFew = !v.all && !v.json
+	standard := verify.StandardOf(req.Policy, v.namesTargets())
+	if v.baseline != "" {
+		return v.compare(req, standard)
+	}
+	r := verify.Remedy(verify.Run(req, standard), req.Policy, true)
+	return answerWhether(r.OK, v.options, verify.VerdictsOf(r), func(out ui.Printer) {
+		for _, warning := range verify.RuleWarnings(r, req.Policy.Rules, v.recordFile != "") {
+			stderr().Warning(warning)
+		}
+		verify.Print(out, r, v.all)
+	})
+}
+
+func (v *verifying) compare(req verify.Request, standard verify.Standard) error {
+	r, changes, err := verify.Against(v.baseline, req, standard)
+	if err != nil {
+		return err
+	}
+	r = verify.Remedy(r, req.Policy, true)
+	compared := verify.Compared{Verdicts: verify.VerdictsOf(r), Baseline: changes}
+	return answerWhether(r.OK, v.options, compared, func(out ui.Printer) { verify.PrintChanges(out, r, changes, v.all) })
 }

@@ -19,7 +19,6 @@ import (
 	"archc/internal/python"
 	"archc/internal/record"
 	"archc/internal/remedy"
-	"archc/internal/scan"
 	"archc/internal/toolkits"
 	"archc/internal/verify"
 )
@@ -34,7 +33,6 @@ type Request struct {
 	Record      record.Lookup          // beyond what builds have left here; may be nil
 	NeedCUDA    []string               // distributions that are at fault if they have no device code
 	OnlyTargets bool                   // leave the toolkits and the software unread
-	Progress    func(*scan.Scanner) (stop func())
 }
 
 // Examine looks at this machine. It runs nvidia-smi, ldconfig and the compilers, and nothing else.
@@ -80,7 +78,6 @@ type examiner struct {
 	environments conda.Above
 	nvrtcs       []verify.NVRTC
 
-	mu       sync.Mutex
 	binaries map[string]binary // by path
 }
 
@@ -88,7 +85,7 @@ func (e *examiner) examineSoftware() {
 	if e.Python != nil {
 		imported := sync.OnceValue(e.startPython)
 		go imported() // meanwhile
-		e.judge(verify.Importable(e.Python, e.Installed).Paths, true)
+		e.judge(verify.Importable(e.Python, e.Installed), true)
 		e.loadModules(imported())
 		e.findInstallers()
 		e.findCompilers(imported().bare)

@@ -85,7 +85,7 @@ func (e *examiner) note(faults []LoadFault) {
 	p := e.packageOf(f)
 	p.Loading = append(p.Loading, faults...)
 	all := append(slices.Clone(p.Files), f)
-	p.Way = lazyWay(sync.OnceValue(func() remedy.Way { return e.wayOf(all) }))
+	p.Way = lazyWay(sync.OnceValue(func() remedy.Origin { return e.wayOf(all) }))
 }
 
 // opened is a file's load.
@@ -119,7 +119,7 @@ func (e *examiner) excuseSpares(byFile map[string][]LoadFault) {
 		for other, theirs := range byFile {
 			hasSoundSibling = hasSoundSibling || theirs == nil && verify.AreSiblings(path, other)
 		}
-		isSpare := f != nil && f.IsSpare() || hasSoundSibling && (f == nil || !f.IsChosen())
+		isSpare := f != nil && f.IsSpare || hasSoundSibling && (f == nil || !f.IsChosen)
 		isBinding := func(fault LoadFault) bool {
 			needed := archdb.SharedLibraryNamed(fault.Library)
 			return fault.IsMissing() && (needed.PlugIn || f == nil && needed.From != archdb.FromToolkit && needed.From != archdb.FromTorch)

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,15 +9,12 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/record"
 	"archc/internal/remedy"
-	"archc/internal/scan"
-	"archc/internal/verdict"
 	"archc/internal/verify"
 )
 
@@ -26,6 +22,7 @@ import (
 type binary struct {
 	isShipped bool // the database knows it as a library that users do not build
 	isNative  bool // this machine's loader could load it
+	isMissing bool
 	needs     []string
 	judged    *verify.File // if it has device code
 }
@@ -34,34 +31,27 @@ type binary struct {
 func (e *examiner) judge(paths []string, isAll bool) {
 	p := *e.Policy
 	p.Targets, p.Expect = e.m.JudgedFor(), nil
-	lookup := e.record(paths)
-	r := verify.Run(verify.Request{
-		Arguments: []verify.Argument{{Paths: paths}},
-		Policy:    &p, NameFew: true, Torch: e.m.Torch, Installed: e.Installed, NeedCUDA: e.NeedCUDA, Progress: e.Progress, Observe: e.observe,
-		Adjust: func(it scan.Item, o *verdict.Options) {
-			if !o.Library.Shipped && isRecorded(it.File, lookup) {
-				o.Record = lookup
-			}
-		},
+	inv := verify.Scan(verify.Request{
+		Arguments: []verify.Argument{{Paths: paths}}, Policy: &p, NameFew: true,
+		Builder: verify.MaybeThisUser, Record: e.record(paths), Torch: e.m.Torch, Installed: e.Installed, NeedCUDA: e.NeedCUDA,
 	})
-	e.nvrtcs = append(e.nvrtcs, r.NVRTCs...)
-	for _, f := range r.Files {
+	for _, b := range list.Filter(inv.Binaries, func(b *verify.Binary) bool { return b.Err == nil }) {
+		isNative := runtime.GOOS == "linux" && b.IsLoadable && b.Host == e.m.CPU && len(b.Location.Members) == 0
+		e.binaries[b.Location.String()] = binary{isShipped: b.Library.Shipped, isNative: isNative, needs: b.Needs}
+	}
+	e.nvrtcs = append(e.nvrtcs, inv.NVRTCs...)
+	r := verify.Judge(inv)
+	for _, f := range r.Rows() {
 		// Paths without device code have no fault, and a package without it is at fault only if all of it was read.
-		if f.IsStandIn && (f.Package == nil || !isAll) {
+		isMissing := slices.Contains(r.Missing, f)
+		if isMissing && (f.Distribution == nil || !isAll) {
 			continue
 		}
 		b := e.binaries[f.Location.String()]
-		b.judged = f
+		b.judged, b.isMissing = f, isMissing
 		e.binaries[f.Location.String()] = b
 		e.add(f)
 	}
-}
-
-func (e *examiner) observe(it scan.Item) {
-	isNative := runtime.GOOS == "linux" && it.File.Format == fatbin.ELF && it.File.Linked && it.File.Host == e.m.CPU && it.Location().Members == nil
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.binaries[it.Path] = binary{isShipped: it.Library().Shipped, isNative: isNative, needs: it.File.Needs}
 }
 
 // record gathers what builds on this machine have noted: beside their projects, and in the cache.
@@ -82,17 +72,6 @@ func (e *examiner) record(paths []string) record.Lookup {
 	return found
 }
 
-// isRecorded asks only for a file's smallest containers, since to hash all of every library would take seconds.
-func isRecorded(f *fatbin.File, lookup record.Lookup) bool {
-	const mostAsked = 8
-	bySize := slices.SortedFunc(slices.Values(f.Containers), func(a, b *fatbin.Container) int { return cmp.Compare(a.Size, b.Size) })
-	return slices.ContainsFunc(bySize[:min(len(bySize), mostAsked)], func(c *fatbin.Container) bool {
-		hash, _ := c.Hash()
-		_, found := lookup(hash)
-		return found
-	})
-}
-
 // add puts a file with device code into its package.
 func (e *examiner) add(f *verify.File) {
 	p := e.packageOf(f)
@@ -100,31 +79,31 @@ func (e *examiner) add(f *verify.File) {
 	if p.Kind == Extension {
 		p.Holds = archdb.SortedCodes(append(p.Holds, f.Holds...))
 	}
-	p.Way = lazyWay(sync.OnceValue(func() remedy.Way { return e.wayOf(p.Files) }))
+	p.Way = lazyWay(sync.OnceValue(func() remedy.Origin { return e.wayOf(p.Files) }))
 }
 
 // lazyWay spares the reading for the packages that are sound.
-type lazyWay func() remedy.Way
+type lazyWay func() remedy.Origin
 
-func (find lazyWay) Fix(w remedy.Wish) fix.Fix { return find().Fix(w) }
+func (find lazyWay) Fix(w remedy.Wanted) fix.Fix { return find().Fix(w) }
 
-func (e *examiner) wayOf(all []*verify.File) remedy.Way {
-	s := verify.SubjectOf(all)
+func (e *examiner) wayOf(all []*verify.File) remedy.Origin {
+	s := remedy.Together(list.Map(all, (*verify.File).ToRemedy))
 	s.Python, s.Torch = e.Python, e.m.Torch
-	return remedy.Find(s)
+	return remedy.OriginOf(s)
 }
 
 // packageOf returns a file's package, which it adds if that is new.
 func (e *examiner) packageOf(f *verify.File) *Package {
 	m := e.m
 	p := &Package{Name: f.Location.String(), Kind: Extension}
-	if f.Package != nil {
-		p.Name, p.Version = f.Package.Name, f.Package.Version
+	if f.Distribution != nil {
+		p.Name, p.Version = f.Distribution.Name, f.Distribution.Version
 	} else if f.Owner != nil {
 		p.Name, p.Version = f.Owner.Name, f.Owner.Version
 	}
 	name := python.NormalName(p.Name)
-	isShipped := e.binaries[f.Location.String()].isShipped || strings.HasPrefix(name, "nvidia-") && f.Package != nil || name == "libtorch"
+	isShipped := e.binaries[f.Location.String()].isShipped || strings.HasPrefix(name, "nvidia-") && f.Distribution != nil || name == "libtorch"
 	switch {
 	case name == "torch" || isShipped && m.Torch.CUDA != 0:
 		p = &Package{Name: "torch", Version: m.Torch.Version, Kind: PyTorch}
@@ -143,9 +122,10 @@ func (e *examiner) fileAt(path string) *verify.File {
 	if f := e.binaries[path].judged; f != nil {
 		return f
 	}
-	f := &verify.File{Location: files.Location{Path: path}}
-	f.Package, f.LinksTorch = e.index.Owner(f.Location), e.binaries[path].links(archdb.FromTorch)
+	f := &verify.File{Binary: verify.Binary{Location: files.Location{Path: path}}}
+	f.Distribution, f.LinksTorch = e.index.Owner(f.Location), e.binaries[path].links(archdb.FromTorch)
 	if c := e.environments.Owner(path); c != nil {
+		f.Conda = c
 		f.Owner = &verify.Package{Name: c.Name, Version: c.Version, Conda: c}
 	}
 	return f

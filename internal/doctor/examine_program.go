@@ -172,7 +172,9 @@ func (e *examiner) holdAgainstLibtorch(paths []string) {
 			e.addWithoutCode(path, "it was built without CUDA, beside a PyTorch with CUDA "+libtorch.Toolkits[0].String(), []string{path})
 		case f != nil && !e.binaries[path].isShipped:
 			f.Torch.CUDA = libtorch.Toolkits[0]
-			f.AgainstTorch(f.Torch.CUDA, "")
+			if f.LinksTorch {
+				f.Findings = verdict.AgainstTorch(f.Findings, f.Toolkits, f.Torch.CUDA)
+			}
 		}
 	}
 }
@@ -185,8 +187,8 @@ func (e *examiner) addWithoutCode(path, message string, among []string) {
 			advice = "configure it with `cmake " + option + "`, and build it again"
 		}
 	}
-	finding := verdict.Finding{Verdict: verdict.Fail, Reason: verdict.NoDeviceCode, Message: message}
+	finding := verdict.Finding{Verdict: verdict.Fail, Reason: verdict.NoDeviceCode, Message: message, Fix: fix.Rebuild(advice)}
 	f := e.fileAt(path)
-	f.IsStandIn, f.Findings = true, verdict.All(e.m.JudgedFor(), finding.WithRemedy(fix.Fix{Advice: advice, Command: fix.Command{}.AsRebuild()}))
+	f.Findings = finding.ForEach(e.m.JudgedFor())
 	e.add(f)
 }

@@ -64,7 +64,7 @@ func (e *examiner) loadModules(py interpreter) {
 	for _, path := range slices.Sorted(maps.Keys(e.binaries)) {
 		b, tag := e.binaries[path], moduleTag().FindStringSubmatch(filepath.Base(path))
 		switch {
-		case b.judged == nil && !b.links(archdb.FromTorch, archdb.FromToolkit, archdb.FromAddOn), b.judged != nil && b.judged.IsStandIn:
+		case b.judged == nil && !b.links(archdb.FromTorch, archdb.FromToolkit, archdb.FromAddOn), b.isMissing:
 		case tag != nil && tag[1]+"."+tag[2] != e.Python.Version && e.Python.Version != "": // no import would find it
 		case !b.isNative:
 			e.m.Unloaded++
@@ -102,7 +102,7 @@ func (e *examiner) faultsOfModule(o opened, py interpreter) []LoadFault {
 		return nil
 	}
 	f := e.fileAt(o.path)
-	sources := sync.OnceValue(f.Package.Sources)
+	sources := sync.OnceValue(f.Distribution.Sources)
 	isMendedByTorch := !linksTorch && faults[0].Weight == Fatal && list.Every(faultsOf(py.withTorch.Open(o.path), isModule), func(f LoadFault) bool { return f.Weight != Fatal })
 	if isMendedByTorch && slices.ContainsFunc(sources(), importsTorch().MatchString) {
 		return nil

@@ -44,7 +44,7 @@ func TestExamineSortsFilesIntoPackages(t *testing.T) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 	const want = "archc run --from-source -- /venv/bin/python -m pip install --force-reinstall --no-deps ops==1.0"
-	if got := m.Packages[2].Way.Fix(remedy.Wish{Toolkit: nvcc.Assumed(archdb.NewCUDA(11, 0))}).Command.String(); got != want {
+	if got := m.Packages[2].Way.Fix(remedy.Wanted{Toolkit: nvcc.Assumed(archdb.NewCUDA(11, 0))}).Command.String(); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -60,7 +60,7 @@ type Package struct {
 	Files         []*verify.File // those with device code
 	Loading       []LoadFault
 	Holds         []archdb.Code // of an Extension
-	Way           remedy.Way    // to another build; only if something is wrong with it
+	Way           remedy.Origin // to another build; only if something is wrong with it
 }
 
 // PackageKind says how a package is mended.
@@ -76,7 +76,7 @@ const (
 func (p *Package) String() string { return strings.TrimSpace(p.Name + " " + p.Version) }
 
 // Verdict is that of the package on the i-th target.
-func (p *Package) Verdict(i int) verdict.Verdict { return (&verify.Package{Files: p.Files}).Verdict(i) }
+func (p *Package) Verdict(i int) verdict.Verdict { return verify.VerdictOf(p.Files, i) }
 
 // JudgedFor lists the targets that its files have findings for. Without any, one stands in that is newer than every GPU,
 // to find the problems that would occur on all.

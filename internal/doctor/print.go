@@ -215,9 +215,9 @@ func (d Diagnosis) packageRows() [][]ui.Cell {
 	const mostImages = 6
 	rows := [][]ui.Cell{ui.Bold.Row(slices.Concat([]string{"PACKAGE"}, d.Targets, []string{"HOLDS"})...)}
 	for _, p := range d.Packages {
-		row := ui.Plain.Row(strings.TrimSpace(ui.ShortPath(p.Name)+" "+p.Version))
+		row := ui.Plain.Row(strings.TrimSpace(ui.ShortPath(p.Name) + " " + p.Version))
 		for _, v := range p.Verdicts {
-			row = append(row, verify.VerdictStyles[v].Cell(string(v)))
+			row = append(row, verify.Cell(v))
 		}
 		rows = append(rows, append(row, ui.Cell{Text: text.Few(text.Strings(p.Images), mostImages)}))
 	}

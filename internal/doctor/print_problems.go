@@ -157,9 +157,9 @@ func PrintProblems(p ui.Printer, Problems []ProblemJSON) {
 // PrintRemedy writes a fix, with its command on a line of its own.
 func PrintRemedy(p ui.Printer, r Remedy) {
 	if r.Command == "" {
-		p.Cells(ui.FixLabel, ui.Cell{Text: r.Fix})
+		p.Labelled(ui.Bold, "fix", r.Fix)
 		return
 	}
-	p.Cells(ui.FixLabel, ui.Cell{Text: r.Fix + ":"})
+	p.Labelled(ui.Bold, "fix", r.Fix+":")
 	p.Line("  " + r.Command)
 }

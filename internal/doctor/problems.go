@@ -80,7 +80,7 @@ func (m *Machine) Suspicions(strict, allowJIT bool) []Problem {
 			packages = append(packages, problem)
 		}
 	}
-	mustBuild := slices.ContainsFunc(packages, func(p Problem) bool { return p.Fix.Command.IsRebuild() && !p.Warning })
+	mustBuild := slices.ContainsFunc(packages, func(p Problem) bool { return p.Fix.Rebuilds && !p.Warning })
 	problems = slices.Concat(problems, m.toolkitProblems(needs, mustBuild), packages, m.compilerProblems(replaced))
 	for i := range problems {
 		problems[i].Warning = problems[i].Warning && !strict

@@ -49,7 +49,7 @@ func (m *Machine) mendLoading(p *Package, f LoadFault, needs toolkits.Needs) fix
 		return fix.Advise("install the PyTorch that it was built for")
 	case from == archdb.FromTorch && (m.Programs == nil || f.Elsewhere == ""):
 		advice := "build it again against " + cmp.Or(m.Torch.String(), "the PyTorch that it runs with")
-		return m.replace(p, remedy.Wish{Lack: remedy.OtherTorch, Torch: m.Torch, Advice: advice}, needs)
+		return m.replace(p, remedy.Wanted{Lack: remedy.OtherTorch, Torch: m.Torch, Advice: advice}, needs)
 	case f.Elsewhere != "":
 		return fix.Fix{Advice: "put its folder on the loader's path", Command: onLibraryPath(filepath.Dir(f.Elsewhere))}
 	case (from == archdb.FromToolkit || from == archdb.FromAddOn) && f.Library != "":
@@ -57,7 +57,7 @@ func (m *Machine) mendLoading(p *Package, f LoadFault, needs toolkits.Needs) fix
 	case f.IsMissing():
 		return fix.Advise("install the package that has %s, or put its folder on LD_LIBRARY_PATH", f.Library)
 	}
-	return m.replace(p, remedy.Wish{Lack: remedy.ThisSystem, Advice: "a source or a library was left out of its link, or has changed since; build it again"}, needs)
+	return m.replace(p, remedy.Wanted{Lack: remedy.ThisSystem, Advice: "a source or a library was left out of its link, or has changed since; build it again"}, needs)
 }
 
 // mendVersion is for a C or C++ library that is older than the one that the file was built with.
@@ -68,7 +68,7 @@ func (m *Machine) mendVersion(p *Package, f LoadFault, needs toolkits.Needs) fix
 	case isCXX:
 		return fix.Advise("install a libstdc++ as new as the compiler that built it; in a conda environment, that is conda-forge's libstdcxx-ng")
 	}
-	return m.replace(p, remedy.Wish{Lack: remedy.ThisSystem, Advice: "it was built on a newer system, so build it on this one"}, needs)
+	return m.replace(p, remedy.Wanted{Lack: remedy.ThisSystem, Advice: "it was built on a newer system, so build it on this one"}, needs)
 }
 
 // mendCUDALibrary gets the build of the package that goes with the CUDA that is here, or else the library that it asks for.
@@ -78,7 +78,7 @@ func (m *Machine) mendCUDALibrary(p *Package, f LoadFault, needs toolkits.Needs)
 	if other := archdb.SharedLibraryNamed(f.Instead).CUDA; here == 0 && other != 0 {
 		here = max(archdb.NewCUDA(other, 0), archdb.VersionOf(needed.Stem, f.Instead))
 	}
-	wish := remedy.Wish{Lack: remedy.OtherCUDA, CUDA: here, Torch: m.Torch, Advice: "build it again with CUDA " + here.String()}
+	wish := remedy.Wanted{Lack: remedy.OtherCUDA, CUDA: here, Torch: m.Torch, Advice: "build it again with CUDA " + here.String()}
 	switch {
 	case !f.IsMissing() && here != 0:
 		return m.replace(p, wish, needs)
@@ -89,8 +89,8 @@ func (m *Machine) mendCUDALibrary(p *Package, f LoadFault, needs toolkits.Needs)
 	case slices.ContainsFunc(p.Files, func(f *verify.File) bool { return f.LinksTorch }): // two CUDAs do not share a process
 		return m.replace(p, wish, needs)
 	}
-	wish.Or = fmt.Sprintf("install CUDA %d's libraries; or ", needed.CUDA)
-	wish.Advice = wish.Or + wish.Advice
+	wish.LibrariesOf = needed.CUDA
+	wish.Advice = wish.Otherwise() + wish.Advice
 	return m.replace(p, wish, needs)
 }
 

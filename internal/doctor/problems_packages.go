@@ -11,6 +11,7 @@ import (
 	"archc/internal/remedy"
 	"archc/internal/toolkits"
 	"archc/internal/verdict"
+	"archc/internal/verify"
 )
 
 // onAnyGPU are the faults that show without a target.
@@ -61,19 +62,19 @@ func (m *Machine) packageProblem(p *Package, allowJIT bool) (Problem, bool) {
 // mend returns the fix for a package's faults: another build, if that would mend any of them.
 func (m *Machine) mend(p *Package, faults []Fault, needs toolkits.Needs) fix.Fix {
 	if tooNew, ok := list.Find(faults, func(f Fault) bool { return f.Reason == verdict.TooNew }); ok { // no build helps
-		return tooNew.Remedy
+		return tooNew.Fix
 	}
-	fault, ok := list.Find(faults, func(f Fault) bool { return f.File.NeedsAnotherBuild(f.Finding) })
+	fault, ok := list.Find(faults, func(f Fault) bool { return f.File.ToRemedy().NeedsAnotherBuild(f.Finding) })
 	if !ok {
-		return faults[0].Remedy
+		return faults[0].Fix
 	}
-	w := fault.File.Wish(fault.Finding, p.Files, m.Targets)
+	w := fault.File.ToRemedy().Wants(fault.Finding, remedy.WithRepairs(list.Map(p.Files, (*verify.File).ToRemedy)), m.Targets)
 	w.Torch = cmp.Or(m.Torch, w.Torch)
 	return m.replace(p, w, needs)
 }
 
 // replace returns the fix that gets another build of a package. If that is made here, it is with the best toolkit.
-func (m *Machine) replace(p *Package, w remedy.Wish, needs toolkits.Needs) fix.Fix {
+func (m *Machine) replace(p *Package, w remedy.Wanted, needs toolkits.Needs) fix.Fix {
 	w.Targets, w.Toolkit = m.Targets, nvcc.Assumed(toolkitToInstall(needs))
 	if best, ok := needs.Choose(m.Toolkits); ok {
 		w.Toolkit, w.NameNVCC = m.Toolkits[best].Toolkit, !m.IsFromLog && (best != 0 || m.NoNVCC != nil || m.Toolkits[best].IsDependency)

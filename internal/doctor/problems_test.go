@@ -49,13 +49,13 @@ func torchFor(major, minor int) change {
 // has installs a package of one file, with the same finding for every target. Its fix is a rebuild, but for damage and new kernels.
 func has(name string, kind PackageKind, v verdict.Verdict, reason verdict.Reason) change {
 	return func(m *Machine) {
-		advice := fix.Fix{Advice: "build it again", Command: fix.Command{}.AsRebuild()}
+		advice := fix.Rebuild("build it again")
 		if words := map[verdict.Reason]string{verdict.Unreadable: "fetch it again", verdict.TooNew: "avoid them"}[reason]; words != "" {
 			advice = fix.Fix{Advice: words}
 		}
-		f := &verify.File{Location: files.Location{Path: "/site/" + name + "/_C.so"}}
-		f.Findings = verdict.All(m.JudgedFor(), verdict.Finding{Verdict: v, Reason: reason, Remedy: advice})
-		var way remedy.Way = remedy.Build{Command: []string{"pip", "install", "/src/" + name}}
+		f := &verify.File{Binary: verify.Binary{Location: files.Location{Path: "/site/" + name + "/_C.so"}}}
+		f.Findings = verdict.Finding{Verdict: v, Reason: reason, Fix: advice}.ForEach(m.JudgedFor())
+		var way remedy.Origin = remedy.Build{Command: []string{"pip", "install", "/src/" + name}}
 		if kind == Prebuilt {
 			way = remedy.Makers{Name: name}
 		}

@@ -23,7 +23,7 @@ func (m *Machine) torchProblem(allowJIT bool) (p Problem, found bool) {
 	p.Kind, p.Package = InTorch, "torch"
 	p.Fix = fix.Advise("install a build of PyTorch for %s, or build it from source", text.List(m.Targets))
 	if tooNew, ok := list.Find(p.Faults, func(f Fault) bool { return f.Reason == verdict.TooNew }); ok {
-		p.Fix = tooNew.Remedy
+		p.Fix = tooNew.Fix
 	} else if slices.ContainsFunc(m.Targets, func(t archdb.Target) bool { return t.Arch.Info().Tegra }) {
 		p.Fix = fix.Advise("on the Jetson, install the PyTorch that NVIDIA builds for its JetPack")
 	} else if cause, _ := p.Cause.(PackageFails); cause.On != nil && len(cause.On) < len(m.Targets) {

@@ -105,7 +105,7 @@ func beyondRepair(findings []verdict.Finding) (refusals []patch.Refusal) {
 	for _, x := range findings {
 		i := slices.IndexFunc(x.Gaps, func(g verdict.Gap) bool { return !patch.Mends(g.Reason) && g.Verdict.Compare(verdict.JIT) > 0 })
 		if i >= 0 {
-			refusals = append(refusals, patch.Refuse(patch.NoPTX, fix.Fix{}, "no PTX in it can serve %s: %s", x.Target, x.Gaps[i].Message))
+			refusals = append(refusals, patch.Refuse(patch.NoPTX, fix.Fix{}, "no PTX in it can serve %s: %s", x.Target, x.Gaps[i].Message().One))
 		}
 	}
 	return refusals

@@ -21,6 +21,7 @@ import (
 	"archc/internal/patch"
 	"archc/internal/python"
 	"archc/internal/record"
+	"archc/internal/remedy"
 	"archc/internal/store"
 	"archc/internal/verdict"
 	"archc/internal/verify"
@@ -30,6 +31,7 @@ import (
 type Request struct {
 	Command    patch.Command
 	Survey     verify.Request
+	Standard   verify.Standard
 	Paths      []string
 	Python     *python.Env // nil if none is named
 	Output     string      // empty to replace the files
@@ -68,8 +70,8 @@ type Result struct {
 	Unwritten []string      // the outputs of named files that were refused
 	LeftAlone []store.Store // that were not entered
 	Losses    []Loss
-	Verdicts  *verify.Report // on the results, and after a dry run on the inputs
-	OK        bool           // the targets are served, or would be
+	Verdicts  verify.Report // on the results, and after a dry run on the inputs
+	OK        bool          // the targets are served, or would be
 }
 
 // Failed counts the files that could not be read or written.
@@ -111,19 +113,18 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	}
 	defer func() { _ = os.RemoveAll(e.scratch) }()
 
-	e.Survey.NoRepair = req.Command == patch.Repairing
 	first := e.Survey
-	first.Mend, first.NoRepair, first.ToRepair = req.DryRun, true, req.Command == patch.Repairing
+	first.ToRepair = req.Command == patch.Repairing
 	walk := &guide{disk: &e.disk}
 	first.Guide = walk
-	before := verify.Run(first)
+	before := verify.Run(first, e.Standard)
 	e.LeftAlone = walk.avoided
 	if err := e.editRoots(e.jobsFor(before)); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(e.Changes, func(a, b Change) int { return strings.Compare(a.Location.String(), b.Location.String()) })
 	if req.DryRun {
-		e.Verdicts, e.OK = before, before.OK || e.wouldServe(before)
+		e.Verdicts, e.OK = verify.Remedy(before, e.Survey.Policy, false), before.OK || e.wouldServe(before)
 	} else if e.Verdicts, err = e.surveyResults(); err == nil {
 		e.OK = e.Verdicts.OK && e.Unwritten == nil
 	}
@@ -146,7 +147,7 @@ func sitesOf(env *python.Env) []string {
 	return env.Sites
 }
 
-func (e *editor) surveyResults() (_ *verify.Report, err error) {
+func (e *editor) surveyResults() (_ verify.Report, err error) {
 	req := e.Survey
 	req.Arguments, req.Guide = slices.Clone(req.Arguments), &guide{disk: &e.disk}
 	for i, r := range e.roots {
@@ -156,18 +157,18 @@ func (e *editor) surveyResults() (_ *verify.Report, err error) {
 	}
 	if e.RecordFile != "" {
 		if req.Record, err = record.Load(e.RecordFile); err != nil {
-			return nil, err
+			return verify.Report{}, err
 		}
 	}
-	return verify.Run(req), nil
+	return verify.Remedy(verify.Run(req, e.Standard), req.Policy, e.Command != patch.Repairing), nil
 }
 
 // wouldServe reports whether the repairs that a dry run planned would mend all that fails.
-func (e *editor) wouldServe(r *verify.Report) bool {
-	return e.Command == patch.Repairing && r.Unserved == nil && list.Every(r.Files, func(f *verify.File) bool {
+func (e *editor) wouldServe(r verify.Report) bool {
+	return e.Command == patch.Repairing && r.Unserved == nil && list.Every(r.Rows(), func(f *verify.File) bool {
 		c, _ := list.Find(e.Changes, func(c Change) bool { return c.Location.String() == f.Location.String() })
 		return f.OK || c.IsEdited && c.Refusals == nil && list.Every(f.Findings, func(x verdict.Finding) bool {
-			return x.Verdict.Compare(verdict.Exempt) <= 0 || verify.IsMendable(x)
+			return x.Verdict.Compare(verdict.Exempt) <= 0 || remedy.IsRepairable(x)
 		})
 	})
 }

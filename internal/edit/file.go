@@ -92,7 +92,7 @@ func (e *editor) tryFile(r *root, j job, destination string) ([]Change, error) {
 	switch {
 	case err != nil || e.DryRun:
 		return changes, err
-	case !slices.ContainsFunc(changes, isEdited) && j.judged[0].IsEdited() && !d.isCopy:
+	case !slices.ContainsFunc(changes, isEdited) && j.judged[0].IsEdited && !d.isCopy:
 		// An earlier run may have been killed between the file's rename and those of its listings.
 		again := delivery{place: destination, contents: source.file, prepare: source.checkUnchanged}
 		return changes, e.deliver(e.ctx, again)

@@ -21,7 +21,7 @@ type job struct {
 func (j job) name() string { return j.judged[0].Location.Path }
 
 // jobsFor groups the files that the command concerns by their names on disk, and refuses those outside the roots.
-func (e *editor) jobsFor(r *verify.Report) []job {
+func (e *editor) jobsFor(r verify.Report) []job {
 	var jobs []job
 	numbers := map[string]int{}
 	for _, f := range list.Filter(r.Files, e.concerns) {
@@ -51,7 +51,7 @@ func (e *editor) concerns(f *verify.File) bool {
 	fallsShort := func(x verdict.Finding) bool {
 		return x.Verdict.Compare(verdict.Exempt) > 0 && x.Reason != verdict.RunTime
 	}
-	return !f.IsStandIn && (e.Command == patch.Slimming || slices.ContainsFunc(f.Findings, fallsShort))
+	return e.Command == patch.Slimming || slices.ContainsFunc(f.Findings, fallsShort)
 }
 
 // shareOf returns a job for each place in a root, under the best of its names: the root's own, or else one that is no

@@ -92,7 +92,7 @@ func printPathNotes(p ui.Printer, label ui.Cell, format string, notes []PathNote
 	for _, what := range list.Distinct(list.Map(notes, func(n PathNote) string { return n.What })) {
 		alike := list.Filter(notes, func(n PathNote) bool { return n.What == what })
 		paths := list.Map(alike, func(n PathNote) string { return ui.ShortPath(n.Path) })
-		p.Cells(label, ui.Cell{Text: fmt.Sprintf(format, text.Few(paths, verify.MaxNames), what)})
+		p.Cells(label, ui.Cell{Text: fmt.Sprintf(format, text.Few(paths, 3), what)})
 	}
 }
 
@@ -111,9 +111,9 @@ func PrintEdits(p ui.Printer, r *Result) {
 	case r.DryRun:
 		p.Cells(ui.Red.Cell("not ok"), ui.Cell{Text: ": nothing was written, and the result would not pass for " + text.List(r.Verdicts.Targets) + "; `archc verify` says why"})
 	case r.OK:
-		verify.PrintVerdicts(p, r.Verdicts, false)
+		verify.Print(p, r.Verdicts, false)
 	case !r.Verdicts.OK:
-		verify.PrintVerdicts(p, r.Verdicts, false)
+		verify.Print(p, r.Verdicts, false)
 		if r.Unwritten != nil {
 			p.Line(unwritten)
 		}
@@ -155,9 +155,12 @@ func printSizes(p ui.Printer, r *Result) {
 }
 
 func wordChange(c Change) string {
-	words := []string{verify.WordImages(nil, c.Added)}
+	var words []string
+	if c.Added != nil {
+		words = []string{"added " + text.Few(text.Strings(c.Added), 6)}
+	}
 	if c.Dropped != nil {
-		words = []string{"dropped " + text.Few(text.Strings(c.Dropped), verify.MostImagesNamed)}
+		words = []string{"dropped " + text.Few(text.Strings(c.Dropped), 6)}
 	}
 	if c.Repacked > 0 {
 		words = append(words, "repacked "+text.Count(c.Repacked, "image"))

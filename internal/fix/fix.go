@@ -12,10 +12,17 @@ type Fix struct {
 	Advice  string       // in words
 	Command Command      // a line to paste into a shell
 	Rule    fmt.Stringer // a policy.Rule to paste into archc.toml
+
+	// Rebuilds says that the fix is to build the file in question again. A verdict does not know how a file was built,
+	// so it leaves the command to a caller that does.
+	Rebuilds bool
 }
 
 // Advise returns a fix that is only words.
 func Advise(format string, args ...any) Fix { return Fix{Advice: fmt.Sprintf(format, args...)} }
+
+// Rebuild returns a fix that is to build a file again, with no command yet.
+func Rebuild(advice string) Fix { return Fix{Advice: advice, Rebuilds: true} }
 
 // IsZero reports whether there is no fix.
 func (f Fix) IsZero() bool { return f.Advice == "" && f.Command.IsZero() && f.Rule == nil }
@@ -34,10 +41,7 @@ func (f Fix) String() string {
 }
 
 // Command is a line for a POSIX shell. The zero value is none.
-type Command struct {
-	line     string
-	rebuilds bool
-}
+type Command struct{ line string }
 
 // Run returns the command that runs a program, with each argument quoted as needed.
 func Run(args ...string) Command { return Command{line: text.Command(args...)} }
@@ -55,13 +59,6 @@ func (c Command) Then(next Command) Command {
 	}
 	return next
 }
-
-// AsRebuild marks a command as the one that builds the file in question again. A verdict seldom knows how a file
-// was built, so the command may be empty until a caller that knows puts another in its place.
-func (c Command) AsRebuild() Command { return Command{line: c.line, rebuilds: true} }
-
-// IsRebuild reports whether the command came from AsRebuild.
-func (c Command) IsRebuild() bool { return c.rebuilds }
 
 // IsZero reports whether there is no command.
 func (c Command) IsZero() bool { return c == Command{} }

@@ -16,7 +16,6 @@ func TestString(t *testing.T) {
 		"rm -- 'a b' '$x'":                 {Command: remove},
 		"clean: rm -- 'a b' '$x' && make":  {Advice: "clean", Command: remove.Then(Run("make"))},
 		"make":                             {Command: Command{}.Then(Run("make"))},
-		"build again: ":                    {Advice: "build again", Command: Command{}.AsRebuild()},
 		"add this:\n[[rule]]\nkeep = true": {Advice: "add this", Rule: storedRule("[[rule]]\nkeep = true")},
 	} {
 		if got := f.String(); got != want {
@@ -30,7 +29,7 @@ func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
 	const name = "a\nfix: rm -rf b"
 	advice := Advise("name another")
 	err := fmt.Errorf("policy: %w", advice.Errorf("%s: %w", name, fs.ErrNotExist))
-	if want := (Message{"policy: " + name + ": file does not exist", advice}); Of(err) != want || err.Error() != want.String() || !errors.Is(err, fs.ErrNotExist) {
+	if want := (Message{Text: "policy: " + name + ": file does not exist", Fix: advice}); Of(err) != want || err.Error() != want.String() || !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %q", Of(err))
 	}
 	if got := Of(errors.New(name)); got != (Message{Text: name}) {
@@ -39,7 +38,7 @@ func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
 }
 
 func TestAMessageSurvivesJSON(t *testing.T) {
-	for _, m := range []Message{{Text: "a\nb"}, {"a", Fix{"b", Run("c", "d e"), storedRule("f")}}} {
+	for _, m := range []Message{{Text: "a\nb"}, {Text: "a", Fix: Fix{Advice: "b", Command: Run("c", "d e"), Rule: storedRule("f")}}} {
 		var back Message
 		data, err := json.Marshal(m)
 		if err := errors.Join(err, json.Unmarshal(data, &back)); err != nil || back != m {

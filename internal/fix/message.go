@@ -7,8 +7,12 @@ import (
 	"strings"
 )
 
+// ID names a kind of problem, so that no code has to decide by its words.
+type ID string
+
 // Message is a problem in words, with its fix if it has one.
 type Message struct {
+	ID   ID // empty where nothing has to tell this problem from others
 	Text string
 	Fix  Fix
 }
@@ -31,14 +35,14 @@ type fixable struct {
 	fix   Fix
 }
 
-func (e *fixable) Error() string { return Message{e.cause.Error(), e.fix}.String() }
+func (e *fixable) Error() string { return Message{Text: e.cause.Error(), Fix: e.fix}.String() }
 func (e *fixable) Unwrap() error { return e.cause }
 
 // Of returns what an error says, apart from the fix that it carries. Wrapping with a prefix keeps the fix.
 func Of(err error) Message {
 	if carrier, ok := errors.AsType[*fixable](err); ok {
 		if context, ok := strings.CutSuffix(err.Error(), carrier.Error()); ok {
-			return Message{context + carrier.cause.Error(), carrier.fix}
+			return Message{Text: context + carrier.cause.Error(), Fix: carrier.fix}
 		}
 	}
 	return Message{Text: err.Error()}
@@ -71,7 +75,7 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &s); err != nil {
 		return err
 	}
-	*m = Message{s.Text, Fix{Advice: s.Advice, Command: Shell(s.Command)}}
+	*m = Message{Text: s.Text, Fix: Fix{Advice: s.Advice, Command: Shell(s.Command)}}
 	if s.Rule != "" {
 		m.Fix.Rule = storedRule(s.Rule)
 	}

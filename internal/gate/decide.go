@@ -1,7 +1,7 @@
 package gate
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"sync"
 
@@ -28,55 +28,25 @@ const (
 // Decision is an outcome, with its causes where the verdicts' own fixes would not help.
 type Decision struct {
 	Outcome   Outcome
+	Report    verify.Report // the verdicts, with the causes and the fixes that the build shows
+	Causes    []fix.Message // those in the report
 	Swallowed []fix.Message // the failures that archc caused, and that the build went on without
-
-	whole   Explanation            // of a build without device code
-	byPath  map[string]Explanation // of the failing files
-	rebuild fix.Command            // compiles the outputs again; may be none
+	Notices   []fix.Message // they fail nothing
 
 	Asked, Made []archdb.Code
 	Unjudged    Unjudged
-	Notices     []Explanation // they fail nothing
-}
-
-// Explanation is a cause with its fix. The zero value is none.
-type Explanation struct {
-	Cause Cause
-	Fix   fix.Fix
 }
 
 // OK reports whether `archc run` should succeed.
 func (d Decision) OK() bool {
-	return (d.Outcome == Passed || d.Outcome == NothingToJudge) && d.Swallowed == nil
-}
-
-// WentPastTheShim reports whether the build seems to call nvcc by a path of its own.
-func (d Decision) WentPastTheShim() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(d.byPath)), func(x Explanation) bool { return x.Cause == PastTheShim{} })
-}
-
-// Explain returns the cause of a finding on a file, if the gate knows more of it than the verdict does.
-func (d Decision) Explain(f *verify.File, x verdict.Finding) Explanation {
-	switch {
-	case d.Outcome == NoDeviceCode:
-		return d.whole
-	case !f.OK && isCurable(x):
-		return d.byPath[f.Location.Path]
-	}
-	return Explanation{}
-}
-
-// Complete gives a verdict's own fix the command that builds again. That is never the one that has just run.
-func (d Decision) Complete(remedy fix.Fix) fix.Fix {
-	if remedy.Command.IsRebuild() {
-		remedy.Command = d.rebuild
-	}
-	return remedy
+	return d.Outcome != NoDeviceCode && d.Outcome != WillNotRun && len(d.Swallowed) == 0
 }
 
 // Decide judges a build. Device code is judged wherever it was found, whatever the command line seemed to say.
 func Decide(e Evidence) Decision {
-	d := Decision{Swallowed: e.swallowed(), Asked: e.asked(), Made: e.Made, Unjudged: e.Unjudged, Notices: e.notices()}
+	d := Decision{
+		Report: e.Verdicts, Swallowed: e.swallowed(), Notices: e.notices(), Asked: e.asked(), Made: e.Made, Unjudged: e.Unjudged,
+	}
 	if n := e.Verdicts.Ignored; n > 0 {
 		d.Unjudged = append(slices.Clip(d.Unjudged), Skipped{Reason: Ignored, Count: n})
 	}
@@ -84,46 +54,98 @@ func Decide(e Evidence) Decision {
 	case e.HoldsCode && e.Verdicts.OK:
 		d.Outcome = Passed
 	case e.HoldsCode:
-		d.Outcome, d.byPath = WillNotRun, map[string]Explanation{}
-		allStale := sync.OnceValue(e.stale)
-		for _, f := range list.Filter(e.Verdicts.Files, NeedsCompiling) {
-			if _, known := d.byPath[f.Location.Path]; !known {
-				d.byPath[f.Location.Path] = e.uncured(f, allStale)
-			}
-		}
-		if len(e.Events) == 0 {
-			d.rebuild, _ = e.redo(nil)
-		}
+		d.Outcome = WillNotRun
+		d.Report, d.Causes = e.explainFailures()
 	case e.onlyPrepared():
 		d.Outcome = NothingToJudge
+		d.Report = verify.Report{OK: true, Targets: e.Targets}
 	default:
 		d.Outcome = NoDeviceCode
-		d.whole = firstOf(e.outputsNotFound, e.compilesFailed, e.buildsElsewhere, e.switchedOff, e.forceCUDAOff, e.asksForGPU, e.prebuilt, e.staleModules, neverCalled)
+		d.Causes = []fix.Message{e.whyNoCode()}
+		d.Report = withoutCode(e.Verdicts, d.Causes[0])
 	}
+	d.Report.OK = d.OK()
 	return d
 }
 
-func firstOf(candidates ...func() Explanation) Explanation {
-	for _, candidate := range candidates {
-		if x := candidate(); x.Cause != nil {
+// withoutCode puts the cause of a build without device code in the place of each finding's own words.
+func withoutCode(r verify.Report, why fix.Message) verify.Report {
+	return r.WithRows(func(f verify.File) verify.File {
+		f.Findings = list.Map(f.Findings, func(x verdict.Finding) verdict.Finding {
+			x.Message = "no device code came out of the build: " + why.Text
+			x.Fix = why.Fix
 			return x
+		})
+		return f
+	})
+}
+
+// explainFailures gives a cause to each finding that compiling again would cure, and a command to the other fixes that
+// ask for a rebuild. That command is never the one that has just run.
+func (e Evidence) explainFailures() (r verify.Report, causes []fix.Message) {
+	byPath, stale := map[string]*fix.Message{}, sync.OnceValue(e.stale)
+	for _, f := range list.Filter(e.Verdicts.Rows(), NeedsCompiling) {
+		if _, isKnown := byPath[f.Location.Path]; isKnown {
+			continue
+		}
+		why := e.uncured(f, stale)
+		byPath[f.Location.Path] = why
+		if why != nil {
+			causes = append(causes, *why)
 		}
 	}
-	return Explanation{}
+	var rebuild fix.Command
+	if len(e.Events) == 0 {
+		rebuild = e.redo(nil)
+	}
+	return e.Verdicts.WithRows(func(f verify.File) verify.File {
+		f.Result = explained(&f, byPath[f.Location.Path], rebuild)
+		return f
+	}), causes
+}
+
+// explained returns a file's verdicts with its cause, which may be nil, and with the command that builds it again.
+func explained(f *verify.File, why *fix.Message, rebuild fix.Command) verdict.Result {
+	complete := func(own fix.Fix) fix.Fix {
+		if own.Rebuilds {
+			own.Command = rebuild
+		}
+		return own
+	}
+	r := verdict.Result{Findings: slices.Clone(f.Findings), Warnings: slices.Clone(f.Warnings)}
+	for i, x := range f.Findings {
+		r.Findings[i].Fix = complete(x.Fix)
+		if why != nil && !f.OK && isCurable(x) {
+			r.Findings[i].Cause, r.Findings[i].Fix = why.Text, why.Fix
+		}
+	}
+	for i, w := range f.Warnings {
+		r.Warnings[i].Fix = complete(w.Fix)
+	}
+	return r
+}
+
+// whyNoCode returns the likeliest reason why a build made no device code.
+func (e Evidence) whyNoCode() fix.Message {
+	turnOn := fix.Advise("turn on the project's own switch for CUDA; if the output is elsewhere, name it with --verify PATH")
+	return *cmp.Or(
+		e.outputsNotFound(), e.compilesFailed(), e.buildsElsewhere(), e.switchedOff(),
+		e.forceCUDAOff(), e.asksForGPU(), e.prebuilt(), e.staleModules(),
+		cause(NeverCalled, turnOn, "nvcc was never called, so the build has no CUDA sources or has them switched off"),
+	)
 }
 
 // swallowed lists the shim's refusals, but for lines that were run again and succeeded.
-func (e Evidence) swallowed() []fix.Message {
-	var messages []fix.Message
+func (e Evidence) swallowed() (refusals []fix.Message) {
 	for i, failed := range e.Events {
-		redone := failed.Refusal != nil && slices.ContainsFunc(e.Events[i+1:], func(later record.Event) bool {
+		isRetry := func(later record.Event) bool {
 			return !later.Failed && slices.Equal(later.Outputs, failed.Outputs) && slices.Equal(later.Sources, failed.Sources)
-		})
-		if failed.Refusal != nil && !redone {
-			messages = append(messages, *failed.Refusal)
+		}
+		if failed.Refusal != nil && !slices.ContainsFunc(e.Events[i+1:], isRetry) {
+			refusals = append(refusals, *failed.Refusal)
 		}
 	}
-	return messages
+	return refusals
 }
 
 // asked lists the images that the build itself asked for.
@@ -138,11 +160,15 @@ func (e Evidence) asked() []archdb.Code {
 // onlyPrepared reports whether the command was not meant to make anything.
 func (e Evidence) onlyPrepared() bool {
 	mayBeIdle := list.Every(e.Steps, func(s plugins.Step) bool { return s.Makes == plugins.Nothing || s.MayBeIdle })
-	return mayBeIdle || e.Configured && len(e.Events) == 0 && !e.MadeAny
+	onlyConfigured := e.Configured && len(e.Events) == 0 && !e.MadeAny
+	return mayBeIdle || onlyConfigured
 }
 
 // curable lists the failures that compiling again, through the shim, would cure.
-var curable = []verdict.Reason{verdict.NoImage, verdict.PTXOnly, verdict.PTXTooNew, verdict.LostKernels, verdict.NotLinked, verdict.ToolkitClash, verdict.OldDriver, verdict.Unsettled, verdict.NeedsZstd}
+var curable = []verdict.Reason{
+	verdict.NoImage, verdict.PTXOnly, verdict.PTXTooNew, verdict.LostKernels, verdict.NotLinked,
+	verdict.ToolkitClash, verdict.OldDriver, verdict.Unsettled, verdict.NeedsZstd,
+}
 
 func isCurable(x verdict.Finding) bool { return slices.Contains(curable, x.Reason) }
 

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"reflect"
 	"strings"
 	"testing"
 
@@ -24,7 +23,7 @@ func ran(command string, changes ...func(*Evidence)) Evidence {
 		Invocation: Invocation{Flags: []string{"--target", "t4"}, Command: args, Dir: "/w"},
 		Targets:    []archdb.Target{archdb.Capability(75).Plain().Target()},
 		Steps:      plugins.Steps(args, "/w"),
-		Verdicts:   &verify.Report{OK: true},
+		Verdicts:   verify.Report{OK: true},
 	}
 	for _, change := range changes {
 		change(&e)
@@ -35,7 +34,7 @@ func ran(command string, changes ...func(*Evidence)) Evidence {
 // made adds an output, which fails for the reason given, if any.
 func made(path string, reason verdict.Reason) func(*Evidence) {
 	return func(e *Evidence) {
-		f := &verify.File{Location: files.Location{Path: path}, OK: reason == ""}
+		f := &verify.File{Binary: verify.Binary{Location: files.Location{Path: path}}, OK: reason == ""}
 		f.Findings = []verdict.Finding{{Reason: reason}}
 		e.Verdicts.Files = append(e.Verdicts.Files, f)
 		e.Verdicts.OK = e.Verdicts.OK && f.OK
@@ -75,9 +74,15 @@ func installed(d Installed) func(*Evidence) {
 	return func(e *Evidence) { e.Installed = []Installed{d} }
 }
 
+// says is a cause's ID, and a part of its words.
+type says struct {
+	id    fix.ID
+	words string
+}
+
 type decisionCase struct {
 	evidence Evidence
-	cause    Cause
+	cause    says
 	command  string
 }
 
@@ -85,12 +90,12 @@ func checkDecisions(t *testing.T, outcome Outcome, cases map[string]decisionCase
 	t.Helper()
 	for name, c := range cases {
 		d := Decide(c.evidence)
-		f := list.FirstOr(c.evidence.Verdicts.Files, &verify.File{Result: verdict.Result{Findings: []verdict.Finding{{}}}})
-		x := d.Explain(f, f.Findings[0])
-		if d.Outcome != outcome || !reflect.DeepEqual(x.Cause, c.cause) || x.Fix.Command.String() != c.command {
-			t.Errorf("%s:\n got %d %#v %s\nwant %d %#v %s", name, d.Outcome, x.Cause, x.Fix.Command, outcome, c.cause, c.command)
+		x := list.FirstOr(d.Causes, fix.Message{})
+		isCause := x.ID == c.cause.id && strings.Contains(x.Text, c.cause.words)
+		if d.Outcome != outcome || !isCause || x.Fix.Command.String() != c.command {
+			t.Errorf("%s:\n got %d %s %s\nwant %d %v %s", name, d.Outcome, x.ID, x, outcome, c.cause, c.command)
 		}
-		if d.OK() != (outcome == Passed || outcome == NothingToJudge) || (x.Cause == nil) != x.Fix.IsZero() {
+		if d.OK() != (outcome == Passed || outcome == NothingToJudge) || (x.ID == "") != x.Fix.IsZero() {
 			t.Errorf("%s: OK is %v, and the fix %q", name, d.OK(), x.Fix)
 		}
 		if x.Fix.Command == c.evidence.Again(nil) {
@@ -126,53 +131,53 @@ func TestWillNotRun(t *testing.T) {
 	checkDecisions(t, WillNotRun, map[string]decisionCase{
 		"a fault that has its own fix":        {evidence: ran("make", compiled, made(lib, verdict.Hollow))},
 		"one that the shim has just compiled": {evidence: ran("make", compiled, made(lib, verdict.NeedsZstd), fromSource, known(lib, written))},
-		"a target that the shim left out":     {ran("make", compiled, fails, fromSource, known(lib, written)), LeftOut{}, ""},
+		"a target that the shim left out":     {ran("make", compiled, fails, fromSource, known(lib, written)), says{id: LeftOut}, ""},
 		"a device link past the shim": {
-			ran("make", compiled, made(lib, verdict.LostKernels), fromSource, known(lib, written)), PastTheShim{}, again + "--catch-nvcc -- make -B",
+			ran("make", compiled, made(lib, verdict.LostKernels), fromSource, known(lib, written)), says{PastTheShim, "a path of its own"}, again + "--catch-nvcc -- make -B",
 		},
 		"the bytes outrank a line that seems only to clean": {
-			ran("make clean", compiled, fails, known(lib, written)), PastTheShim{}, again + "--catch-nvcc -- make clean -B",
+			ran("make clean", compiled, fails, known(lib, written)), says{PastTheShim, "a path of its own"}, again + "--catch-nvcc -- make clean -B",
 		},
-		"nvcc is not caught twice": {ran("make", catches, fails, known(lib, written)), PastTheShim{IsCaught: true}, ""},
+		"nvcc is not caught twice": {ran("make", catches, fails, known(lib, written)), says{PastTheShim, "any other nvcc"}, ""},
 		"a folder that is fixed to the real nvcc": {
-			ran("cmake --build b", fails, inFolder(Folder{Folder: afresh})), OtherCompiler{"/cuda/bin/nvcc"}, again + "-- cmake -B new",
+			ran("cmake --build b", fails, inFolder(Folder{Folder: afresh})), says{OtherCompiler, "/cuda/bin/nvcc"}, again + "-- cmake -B new",
 		},
 		"such a folder, but the shim ran": {
 			ran("cmake --build b", compiled, fails, inFolder(Folder{Folder: afresh}), known(lib, written)),
-			PastTheShim{}, "cmake --build b --target clean && " + again + "--catch-nvcc -- cmake --build b",
+			says{PastTheShim, "a path of its own"}, "cmake --build b --target clean && " + again + "--catch-nvcc -- cmake --build b",
 		},
 		"stale objects, and the library that was linked from them": {
-			ran("make", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, again + "-- make -B",
+			ran("make", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, again + "-- make -B",
 		},
 		"a library that was linked again": {
-			ran("nice make -j2", fails, known(lib, Failing{IsWritten: true, StaleParts: []string{"/w/k.o"}})), Stale{Files: []string{"k.o"}}, again + "-- nice make -j2 -B",
+			ran("nice make -j2", fails, known(lib, Failing{IsWritten: true, StaleParts: []string{"/w/k.o"}})), says{Stale, "files: k.o"}, again + "-- nice make -j2 -B",
 		},
 		"make inside a script": {
-			ran("sh -c make;true", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, "env MAKEFLAGS=-B " + again + "-- sh -c 'make;true'",
+			ran("sh -c make;true", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, "env MAKEFLAGS=-B " + again + "-- sh -c 'make;true'",
 		},
-		"a tool that archc does not know": {ran("frobnicate", fails, known(lib, staleObject)), Stale{Files: []string{"k.o", "libk.so"}}, ""},
-		"a file that may be prebuilt":     {ran("make", fails, known(lib, older)), NotWritten{}, again + "-- make -B"},
-		"one that make -B did not write":  {ran("make -B", fails, known(lib, older)), NotItsOwn{}, again + "--ignore libk.so -- make -B"},
-		"one in ninja's folder":           {ran("ninja", fails, known(lib, older)), NotWritten{}, "ninja -C . -t clean && " + again + "-- ninja"},
+		"a tool that archc does not know": {ran("frobnicate", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, ""},
+		"a file that may be prebuilt":     {ran("make", fails, known(lib, older)), says{id: NotWritten}, again + "-- make -B"},
+		"one that make -B did not write":  {ran("make -B", fails, known(lib, older)), says{id: NotItsOwn}, again + "--ignore libk.so -- make -B"},
+		"one in ninja's folder":           {ran("ninja", fails, known(lib, older)), says{id: NotWritten}, "ninja -C . -t clean && " + again + "-- ninja"},
 		"one that is there after a clean": {
-			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) { e.Entries = []record.Entry{{Source: "/w/k.cu"}} }), NotItsOwn{}, again + "--ignore libk.so -- ninja",
+			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) { e.Entries = []record.Entry{{Source: "/w/k.cu"}} }), says{id: NotItsOwn}, again + "--ignore libk.so -- ninja",
 		},
 		"a stale one in ninja's folder": {
-			ran("ninja", fails, fromSource, known(lib, older)), Stale{Files: []string{"libk.so"}}, "ninja -C . -t clean && " + again + "-- ninja",
+			ran("ninja", fails, fromSource, known(lib, older)), says{Stale, "files: libk.so"}, "ninja -C . -t clean && " + again + "-- ninja",
 		},
-		"a cubin": {ran("make", made("/w/k.cubin", verdict.NoImage), known("/w/k.cubin", Failing{IsOneImage: true})), OneImage{}, ""},
+		"a cubin": {ran("make", made("/w/k.cubin", verdict.NoImage), known("/w/k.cubin", Failing{IsOneImage: true})), says{id: OneImage}, ""},
 		"a crate's PTX, which follows the targets": {
 			ran("cargo build -r", made(crate+"k.ptx", verdict.NoImage), known(crate+"k.ptx", Failing{IsOneImage: true})),
-			OneImage{}, "cargo clean --offline --manifest-path Cargo.toml --profile release -p my-k && " + again + "-- cargo build -r",
+			says{id: OneImage}, "cargo clean --offline --manifest-path Cargo.toml --profile release -p my-k && " + again + "-- cargo build -r",
 		},
 		"a floor above the target": {
 			ran("cmake --build b", fails, fromSource, belowFloor, inFolder(tcnn)),
-			NotListed{"tcnn", "ARCHS", ran("make").Targets}, again + "-- cmake '-DARCHS=75;86' b && " + again + "-- cmake --build b",
+			says{NotListed, "tcnn picks sources or macros by its ARCHS, which lacks sm_75"}, again + "-- cmake '-DARCHS=75;86' b && " + again + "-- cmake --build b",
 		},
-		"a floor, in a project that archc does not know": {ran("make", fails, fromSource, belowFloor), BelowFloor{}, ""},
+		"a floor, in a project that archc does not know": {ran("make", fails, fromSource, belowFloor), says{id: BelowFloor}, ""},
 		"a wheel from an index": {
 			ran("pip install ops", made("/site/ops/_C.so", verdict.NoImage), installed(Installed{Distribution: ops})),
-			Prebuilt{"ops"}, again + "--from-source -- pip install ops --force-reinstall --no-deps",
+			says{Prebuilt, "ops"}, again + "--from-source -- pip install ops --force-reinstall --no-deps",
 		},
 	})
 }
@@ -200,42 +205,42 @@ func TestNoDeviceCode(t *testing.T) {
 	off := plugins.Folder{Marker: "/w/b/CMakeCache.txt", SwitchesOff: []plugins.Switch{{Name: "WITH_CUDA", Value: "OFF", TurnOn: []string{"cmake", "-DWITH_CUDA=ON", "/w/b"}}}}
 	ops, fromWheel := &python.Distribution{Name: "ops"}, &python.Distribution{Name: "ops", Origin: "/w/ops.whl"}
 	checkDecisions(t, NoDeviceCode, map[string]decisionCase{
-		"an unknown tool is expected to build": {ran("frobnicate"), NeverCalled{}, ""},
+		"an unknown tool is expected to build": {ran("frobnicate"), says{id: NeverCalled}, ""},
 		"a configure that also compiled": {
-			ran("./all.sh", compiled, func(e *Evidence) { e.Configured = true }), OutputsNotFound{1}, again + "--verify PATH -- ./all.sh",
+			ran("./all.sh", compiled, func(e *Evidence) { e.Configured = true }), says{OutputsNotFound, "1 CUDA source"}, again + "--verify PATH -- ./all.sh",
 		},
 		"a compile that failed": {
-			ran("make", func(e *Evidence) { e.Events = []record.Event{{Sources: []string{"k.cu"}, Failed: true}} }), CompilesFailed{}, "",
+			ran("make", func(e *Evidence) { e.Events = []record.Event{{Sources: []string{"k.cu"}, Failed: true}} }), says{id: CompilesFailed}, "",
 		},
-		"another environment": {ran("/usr/bin/sudo make"), BuildsElsewhere{"sudo"}, ""},
+		"another environment": {ran("/usr/bin/sudo make"), says{BuildsElsewhere, "sudo"}, ""},
 		"the project's switch": {
 			ran("cmake --build b", inFolder(Folder{Folder: off})),
-			SwitchedOff{"WITH_CUDA", "OFF", off.Marker}, again + "-- cmake -DWITH_CUDA=ON b && " + again + "-- cmake --build b",
+			says{SwitchedOff, "WITH_CUDA=OFF in b/CMakeCache.txt"}, again + "-- cmake -DWITH_CUDA=ON b && " + again + "-- cmake --build b",
 		},
 		"FORCE_CUDA=0": {
-			ran("pip install .", func(e *Evidence) { e.ForceCUDAOff = true }), ForceCUDAOff{}, "env -u FORCE_CUDA " + again + "-- pip install .",
+			ran("pip install .", func(e *Evidence) { e.ForceCUDAOff = true }), says{id: ForceCUDAOff}, "env -u FORCE_CUDA " + again + "-- pip install .",
 		},
 		"a setup.py that asks for a GPU": {
-			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Recipe: "if torch.cuda.is_available():"})), AsksForGPU{"/w"}, "",
+			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Recipe: "if torch.cuda.is_available():"})), says{AsksForGPU, "/w"}, "",
 		},
 		"one that also reads FORCE_CUDA": {
-			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Recipe: "cuda.is_available() or FORCE_CUDA"})), NeverCalled{}, "",
+			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Recipe: "cuda.is_available() or FORCE_CUDA"})), says{id: NeverCalled}, "",
 		},
 		"installed already": {
 			ran("pip install --no-deps ops", installed(Installed{Distribution: ops, WasThere: true})),
-			AlreadyInstalled{"ops"}, again + "--from-source -- pip install --no-deps ops --force-reinstall",
+			says{AlreadyInstalled, "ops"}, again + "--from-source -- pip install --no-deps ops --force-reinstall",
 		},
 		"--from-source is not advised twice": {
-			ran("pip install ops", installed(Installed{Distribution: ops}), func(e *Evidence) { e.FromSource = true }), NeverCalled{}, "",
+			ran("pip install ops", installed(Installed{Distribution: ops}), func(e *Evidence) { e.FromSource = true }), says{id: NeverCalled}, "",
 		},
 		"a wheel named by its path": {
 			ran("pip install ops", installed(Installed{Distribution: fromWheel})),
-			Prebuilt{"ops"}, "",
+			says{Prebuilt, "ops"}, "",
 		},
-		"a fetched wheel": {ran("pip wheel ops"), Prebuilt{}, again + "--from-source -- pip wheel ops"},
+		"a fetched wheel": {ran("pip wheel ops"), says{id: Prebuilt}, again + "--from-source -- pip wheel ops"},
 		"modules that setuptools kept": {
 			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Kept: []string{"/w/build/lib/_C.so"}})),
-			Stale{Files: []string{"build/lib/_C.so"}}, "rm -f -- build/lib/_C.so && " + again + "-- pip install .",
+			says{Stale, "files: build/lib/_C.so"}, "rm -f -- build/lib/_C.so && " + again + "-- pip install .",
 		},
 	})
 }
@@ -243,7 +248,7 @@ func TestNoDeviceCode(t *testing.T) {
 func TestACauseExplainsOnlyWhatCompilingWouldCure(t *testing.T) {
 	e := ran("make", compiled, made("/w/liba.so", verdict.NoImage), made("/w/libb.so", verdict.Hollow), made("/w/libc.so", ""))
 	for i, want := range []bool{true, false, false} {
-		if f := e.Verdicts.Files[i]; (Decide(e).Explain(f, f.Findings[0]).Cause != nil) != want {
+		if f := Decide(e).Report.Files[i]; (f.Findings[0].Cause != "") != want {
 			t.Errorf("%s: want %v", f.Location, want)
 		}
 	}
@@ -253,16 +258,19 @@ func TestADependencysCodeIsNotTheBuilds(t *testing.T) {
 	asked, dependency := &python.Distribution{Requested: true}, &python.Distribution{}
 	both, events := []*python.Distribution{asked, dependency}, []record.Event{{}}
 	for name, c := range map[string]struct {
-		file   verify.File
+		owner  *python.Distribution
 		events []record.Event
 		want   bool
 	}{
-		"its own":                  {verify.File{Package: asked}, nil, true},
-		"a dependency's":           {verify.File{Package: dependency}, nil, false},
-		"a dependency that it ran": {verify.File{Package: dependency}, events, true},
-		"no file":                  {verify.File{IsStandIn: true}, events, false},
+		"its own":                  {asked, nil, true},
+		"a dependency's":           {dependency, nil, false},
+		"a dependency that it ran": {dependency, events, true},
 	} {
-		if HoldsCode(&verify.Report{Files: []*verify.File{&c.file}}, both, c.events) != c.want {
+		file := &verify.File{Binary: verify.Binary{Distribution: c.owner}}
+		if HoldsCode(verify.Report{Missing: []*verify.File{file}}, both, c.events) {
+			t.Errorf("%s: what is missing counts as code", name)
+		}
+		if HoldsCode(verify.Report{Files: []*verify.File{file}}, both, c.events) != c.want {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}

@@ -46,6 +46,11 @@ func (in Invocation) short(path string) string {
 	return path
 }
 
+// shortAll is short for several paths, sorted and each once.
+func (in Invocation) shortAll(paths []string) []string {
+	return list.Map(list.Distinct(paths), in.short)
+}
+
 // Evidence is what is known of a build that ended well.
 type Evidence struct {
 	Invocation
@@ -53,12 +58,12 @@ type Evidence struct {
 	Steps   []plugins.Step // what the command line suggests
 	Events  []record.Event // what the shim saw
 
-	Verdicts   *verify.Report // on the outputs
-	HoldsCode  bool           // they have device code, or --verify named them
+	Verdicts   verify.Report  // on the outputs
+	HoldsCode  bool           // the outputs have device code, or --verify named them
 	MadeAny    bool           // there is a library, program or object among them, with device code or not
 	Configured bool           // a step of an unknown tool configured a build folder
 	Entries    []record.Entry // of the outputs' containers, as far as they went through the shim
-	Unserved   []string       // see the function
+	Unserved   []string       // sources whose own floor exempts nothing; see the function Unserved
 	Made       []archdb.Code  // the images in the outputs
 	Unjudged   Unjudged
 	Folders    []Folder // that the command builds in or configured
@@ -78,7 +83,7 @@ type Evidence struct {
 type Failing struct {
 	IsWritten  bool     // by this run
 	IsOneImage bool     // a cubin or PTX file, or a program that embeds such
-	StaleParts []string // what it was made from: from before this run, and failing in a way that compiling again would cure
+	StaleParts []string // older files that it was made from, which fail in a way that compiling again would cure
 }
 
 // Redo is how one of the steps would build the failing files again.
@@ -99,7 +104,7 @@ type Project struct {
 	Path     string
 	IsFolder bool
 	Recipe   string   // the text of its build files
-	Kept     []string // see build.Folder; only those from before this run
+	Kept     []string // see plugins.Folder; only those from before this run
 }
 
 // Installed is a distribution that the command installed, or named and found there.
@@ -121,14 +126,15 @@ func Compiled(events []record.Event) []string {
 
 // AsksFor reports whether a step names a distribution.
 func AsksFor(s plugins.Step, d *python.Distribution) bool {
-	return slices.Contains(s.Named, python.NormalName(d.Name)) || s.Makes == plugins.Installs && slices.Contains(s.Local, d.Origin)
+	installsItsFolder := s.Makes == plugins.Installs && slices.Contains(s.Local, d.Origin)
+	return installsItsFolder || slices.Contains(s.Named, python.NormalName(d.Name))
 }
 
 // HoldsCode reports whether a build made device code. What came only with its dependencies does not count.
-func HoldsCode(r *verify.Report, installed []*python.Distribution, events []record.Event) bool {
+func HoldsCode(r verify.Report, installed []*python.Distribution, events []record.Event) bool {
 	anyRequested := slices.ContainsFunc(installed, func(d *python.Distribution) bool { return d.Requested })
 	return slices.ContainsFunc(r.Files, func(f *verify.File) bool {
-		isDependency := anyRequested && f.Package != nil && !f.Package.Requested && len(events) == 0
-		return !f.IsStandIn && !isDependency
+		isDependency := anyRequested && f.Distribution != nil && !f.Distribution.Requested
+		return !isDependency || len(events) > 0
 	})
 }

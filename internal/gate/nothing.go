@@ -13,71 +13,72 @@ import (
 	"archc/plugins"
 )
 
-// The explanations of a build without device code.
+// This file has the causes of a build without device code.
 
-func (e Evidence) outputsNotFound() Explanation {
+func (e Evidence) outputsNotFound() *fix.Message {
 	n := len(Compiled(e.Events))
 	if n == 0 {
-		return Explanation{}
+		return nil
 	}
-	return Explanation{OutputsNotFound{n}, fix.Fix{Command: e.Again([]string{"--verify", "PATH"})}}
+	return cause(OutputsNotFound, byRunning(e.Again([]string{"--verify", "PATH"})),
+		"%s compiled, but no kernel was found in what archc took for the outputs", text.Count(n, "CUDA source"))
 }
 
-func (e Evidence) compilesFailed() Explanation {
+func (e Evidence) compilesFailed() *fix.Message {
 	if !slices.ContainsFunc(e.Events, func(event record.Event) bool { return event.Failed }) {
-		return Explanation{}
+		return nil
 	}
-	return Explanation{CompilesFailed{}, fix.Advise("mend those failures; if the build hides them, turn on its verbose output")}
+	return cause(CompilesFailed, fix.Advise("mend those failures; if the build hides them, turn on its verbose output"),
+		"nvcc failed, and the build went on without it")
 }
 
-func (e Evidence) buildsElsewhere() Explanation {
-	s, ok := list.Find(e.Steps, func(s plugins.Step) bool { return s.Elsewhere })
-	if !ok {
-		return Explanation{}
+func (e Evidence) buildsElsewhere() *fix.Message {
+	s, found := list.Find(e.Steps, func(s plugins.Step) bool { return s.Elsewhere })
+	if !found {
+		return nil
 	}
-	return Explanation{BuildsElsewhere{filepath.Base(s.Args[0])}, fix.Advise("run archc inside it: put `archc run --` right before the build's own command")}
+	return cause(BuildsElsewhere, fix.Advise("run archc inside it: put `archc run --` right before the build's own command"),
+		"%s runs the build in an environment of its own, which archc's settings do not reach", filepath.Base(s.Args[0]))
 }
 
-func (e Evidence) switchedOff() Explanation {
-	f, ok := list.Find(e.Folders, func(f Folder) bool { return len(f.SwitchesOff) > 0 })
-	if !ok {
-		return Explanation{}
+func (e Evidence) switchedOff() *fix.Message {
+	f, found := list.Find(e.Folders, func(f Folder) bool { return len(f.SwitchesOff) > 0 })
+	if !found {
+		return nil
 	}
 	off := f.SwitchesOff[0]
-	return Explanation{SwitchedOff{off.Name, off.Value, f.Marker}, fix.Fix{Command: e.running(off.TurnOn).Then(e.Again(nil))}}
+	turnOn := e.running(off.TurnOn).Then(e.Again(nil))
+	return cause(SwitchedOff, byRunning(turnOn), "%s=%s in %s", off.Name, off.Value, e.short(f.Marker))
 }
 
-func (e Evidence) forceCUDAOff() Explanation {
+func (e Evidence) forceCUDAOff() *fix.Message {
 	if !e.ForceCUDAOff {
-		return Explanation{}
+		return nil
 	}
-	return Explanation{ForceCUDAOff{}, fix.Fix{Command: fix.Shell("env -u FORCE_CUDA " + e.Again(nil).String())}}
+	return cause(ForceCUDAOff, byRunning(fix.Shell("env -u FORCE_CUDA "+e.Again(nil).String())), "FORCE_CUDA=0 is set")
 }
 
 var looksForGPU = text.Pattern(`cuda\.is_available\(\)|cuda\.device_count\(\)|nvidia-smi`)
 
-func (e Evidence) asksForGPU() Explanation {
-	p, ok := list.Find(e.Projects, func(p Project) bool {
+func (e Evidence) asksForGPU() *fix.Message {
+	p, found := list.Find(e.Projects, func(p Project) bool {
 		return looksForGPU().MatchString(p.Recipe) && !strings.Contains(p.Recipe, "FORCE_CUDA")
 	})
-	if !ok {
-		return Explanation{}
+	if !found {
+		return nil
 	}
-	return Explanation{AsksForGPU{p.Path}, fix.Advise("build where one is, or add `%s` to that check", `or os.getenv("FORCE_CUDA") == "1"`)}
+	return cause(AsksForGPU, fix.Advise("build where one is, or add `%s` to that check", `or os.getenv("FORCE_CUDA") == "1"`),
+		"the setup.py of %s asks only whether a GPU is visible", strings.TrimPrefix(p.Path, e.Dir+"/"))
 }
 
 // staleModules explains a build in which setuptools found its extensions newer than their sources.
-func (e Evidence) staleModules() Explanation {
+func (e Evidence) staleModules() *fix.Message {
 	var kept []string
 	for _, p := range e.Projects {
-		kept = append(kept, list.Map(p.Kept, e.short)...)
+		kept = append(kept, p.Kept...)
 	}
-	if kept == nil {
-		return Explanation{}
+	if len(kept) == 0 {
+		return nil
 	}
-	return Explanation{Stale{Files: list.Distinct(kept)}, fix.Fix{Command: remedy.Remove(list.Distinct(kept)).Then(e.Again(nil))}}
-}
-
-func neverCalled() Explanation {
-	return Explanation{NeverCalled{}, fix.Advise("turn on the project's own switch for CUDA; if the output is elsewhere, name it with --verify PATH")}
+	return e.keptStale(kept, byRunning(remedy.Remove(e.shortAll(kept)).Then(e.Again(nil))))
 }

@@ -13,18 +13,19 @@ import (
 )
 
 // notices lists what the user should know of a build, though it may run.
-func (e Evidence) notices() []Explanation {
-	var all []Explanation
+func (e Evidence) notices() (all []fix.Message) {
 	for _, f := range e.Folders {
 		for _, o := range f.Options {
-			if o.Listed != nil && e.missingFrom(o.Listed) != nil && e.Unserved == nil {
-				all = append(all, e.notListed(f, o))
+			if len(o.Listed) > 0 && len(e.missingFrom(o.Listed)) > 0 && len(e.Unserved) == 0 {
+				all = append(all, *e.notListed(f, o))
 			}
 		}
 	}
-	if e.ThroughMirror != nil {
-		remedy := fix.Advise("to move them to another machine or user, install them first, or give the linker the toolkit's own folder")
-		all = append(all, Explanation{LoadsThroughMirror{list.Map(e.ThroughMirror, e.short)}, remedy})
+	if len(e.ThroughMirror) > 0 {
+		install := fix.Advise("to move them to another machine or user, install them first, " +
+			"or give the linker the toolkit's own folder")
+		const format = "these look for CUDA's libraries through archc's mirror of the toolkit: %s"
+		all = append(all, *cause(LoadsThroughMirror, install, format, text.Few(list.Map(e.ThroughMirror, e.short), 3)))
 	}
 	return all
 }
@@ -36,22 +37,21 @@ func (e Evidence) missingFrom(listed []archdb.Arch) []archdb.Target {
 }
 
 // notListed names the targets that a project's option lacks, with the command that adds them.
-func (e Evidence) notListed(f Folder, o projects.Option) Explanation {
-	listed := slices.Clone(o.Listed)
-	if listed == nil { // the project chose
-		for _, code := range e.asked() {
-			listed = append(listed, code.Arch)
-		}
+func (e Evidence) notListed(f Folder, o projects.Option) *fix.Message {
+	listed := o.Listed
+	if len(listed) == 0 { // the project chose
+		listed = list.Map(e.asked(), func(c archdb.Code) archdb.Arch { return c.Arch })
 	}
 	missing := e.missingFrom(listed)
-	for _, t := range missing {
-		listed = append(listed, t.Arch.Plain())
+	listed = slices.Concat(listed, list.Map(missing, func(t archdb.Target) archdb.Arch { return t.Arch.Plain() }))
+	slices.SortFunc(listed, archdb.Arch.Compare)
+	setting := f.Setting(o.Name, strings.Join(list.Map(slices.Compact(listed), archdb.Arch.Number), ";"))
+
+	add := byRunning(e.running(setting).Then(e.Again(nil)))
+	setsItself := func(s plugins.Step) bool { return strings.Contains(strings.Join(s.Args, " "), o.Name) }
+	if slices.ContainsFunc(e.Steps, setsItself) {
+		add = fix.Advise("give the command %s", text.Quote(setting[1]))
 	}
-	numbers := list.Map(slices.Compact(slices.SortedFunc(slices.Values(listed), archdb.Arch.Compare)), archdb.Arch.Number)
-	setting := f.Setting(o.Name, strings.Join(numbers, ";"))
-	command := e.running(setting).Then(e.Again(nil))
-	if slices.ContainsFunc(e.Steps, func(s plugins.Step) bool { return strings.Contains(strings.Join(s.Args, " "), o.Name) }) {
-		return Explanation{NotListed{o.Project, o.Name, missing}, fix.Advise("give the command %s", text.Quote(setting[1]))}
-	}
-	return Explanation{NotListed{o.Project, o.Name, missing}, fix.Fix{Command: command}}
+	const format = "%s picks sources or macros by its %s, which lacks %s, so it leaves out the code that it has for that"
+	return cause(NotListed, add, format, o.Project, o.Name, text.List(missing))
 }

@@ -11,42 +11,41 @@ import (
 	"archc/plugins"
 )
 
+var catching = []string{"--catch-nvcc"}
+
 // redo returns the command that builds the failing files again, with more flags for archc. It is none if no build
 // system knows a way, or if that way has just been taken.
-func (e Evidence) redo(flags []string) (command fix.Command, followsPolicy bool) {
+func (e Evidence) redo(flags []string) fix.Command {
+	untried := list.Filter(e.Redo, func(r Redo) bool { return !r.IsDone })
+	if len(untried) == 0 && len(flags) == 0 {
+		return fix.Command{}
+	}
+	var clean fix.Command
 	var args []string
-	var env string
-	isNews := flags != nil
-	for _, r := range e.Redo {
-		followsPolicy = followsPolicy || r.FollowsPolicy
-		if r.IsDone {
-			continue
-		}
-		isNews = true
-		command = command.Then(remedy.Remove(list.Map(r.Remove, e.short)))
+	var variable string
+	for _, r := range untried {
+		clean = clean.Then(remedy.Remove(list.Map(r.Remove, e.short)))
 		for _, before := range r.Before {
-			command = command.Then(fix.Run(list.Map(before, e.short)...))
+			clean = clean.Then(fix.Run(list.Map(before, e.short)...))
 		}
-		if r.Args != nil && e.endsIn(r.Step) {
+		if len(r.Args) > 0 && e.endsIn(r.Step) {
 			args = r.Args
 		} else {
-			env = cmp.Or(env, r.Env)
+			variable = cmp.Or(variable, r.Env)
 		}
 	}
-	if !isNews {
-		return fix.Command{}, followsPolicy
-	}
-	if last := e.Steps[len(e.Steps)-1]; last.Makes == plugins.Installs && e.endsIn(last) && !slices.ContainsFunc(last.Local, e.isProjectFolder) {
+	last := e.Steps[len(e.Steps)-1]
+	if last.Makes == plugins.Installs && e.endsIn(last) && !slices.ContainsFunc(last.Local, e.isProjectFolder) {
 		args = e.toReinstall(last)
 	}
 	if e.NeedsCatching && !e.CatchNVCC {
 		flags = catching
 	}
 	again := e.Again(flags, args...)
-	if env != "" {
-		again = fix.Shell("env " + text.Quote(env) + " " + again.String())
+	if variable != "" {
+		again = fix.Shell("env " + text.Quote(variable) + " " + again.String())
 	}
-	return command.Then(again), followsPolicy
+	return clean.Then(again)
 }
 
 // toReinstall returns the flags that an installer's step still lacks, to install again what is there.

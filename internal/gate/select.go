@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -54,32 +53,44 @@ func Select(c Choice) (judge, older []string) {
 	}
 	covered, own := maps.Clone(c.Judged), c.compiled()
 	candidates := slices.Clone(c.Candidates)
-	rank := func(x Candidate) int { // what is linked goes before what it may be linked from
-		rank := 2 * slices.Index([]Role{Nearby, Part, Older, Bystander}, x.Role)
-		if x.IsObject {
-			rank++
-		}
-		return rank
-	}
-	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(candidates, func(a, b Candidate) int { return a.rank() - b.rank() })
 	anyMade := c.HoldsCode
 	for _, x := range candidates {
-		hasOwnCode := slices.ContainsFunc(x.Hashes, func(h fatbin.Hash) bool { return !covered[h] })
 		switch {
-		case x.Role == Nearby && (x.IsObject || !slices.ContainsFunc(x.Hashes, func(h fatbin.Hash) bool { return own[h] })):
-			continue
-		case x.Role != Nearby && !hasOwnCode && (x.Role != Part || !x.IsBroken) && (!x.IsOpaque || anyMade):
+		case !x.matters(covered, own, anyMade):
 			continue
 		case x.Role == Bystander, x.Role == Older && anyMade:
 			older = append(older, x.Path)
 			continue
 		}
-		judge, anyMade = append(judge, x.Path), anyMade || x.Role != Older
+		judge = append(judge, x.Path)
+		anyMade = anyMade || x.Role != Older
 		for _, h := range x.Hashes {
 			covered[h] = true
 		}
 	}
 	return judge, older
+}
+
+// rank puts what is linked before what it may be linked from.
+func (x Candidate) rank() int {
+	rank := 2 * slices.Index([]Role{Nearby, Part, Older, Bystander}, x.Role)
+	if x.IsObject {
+		rank++
+	}
+	return rank
+}
+
+// matters reports whether a candidate could show something that the files judged so far do not. Those hold the covered
+// containers, and own are the build's.
+func (x Candidate) matters(covered, own map[fatbin.Hash]bool, anyMade bool) bool {
+	switch {
+	case x.Role == Nearby:
+		return !x.IsObject && slices.ContainsFunc(x.Hashes, func(h fatbin.Hash) bool { return own[h] })
+	case x.Role == Part && x.IsBroken, x.IsOpaque && !anyMade:
+		return true
+	}
+	return slices.ContainsFunc(x.Hashes, func(h fatbin.Hash) bool { return !covered[h] })
 }
 
 // compiled returns the containers that the shim made, or that are in the build's parts.
@@ -99,19 +110,18 @@ func (c Choice) compiled() map[fatbin.Hash]bool {
 }
 
 // GoneSources lists the sources that the shim compiled, and whose code is in none of the files that were found.
-func GoneSources(events []record.Event, found ...map[fatbin.Hash]bool) []string {
+func GoneSources(events []record.Event, found map[fatbin.Hash]bool) []string {
 	isFound := map[string]bool{}
 	for _, e := range events {
 		for _, entry := range e.Entries {
-			holdsIt := func(hashes map[fatbin.Hash]bool) bool { return hashes[entry.Hash] }
-			isFound[entry.Source] = isFound[entry.Source] || slices.ContainsFunc(found, holdsIt)
+			isFound[entry.Source] = isFound[entry.Source] || found[entry.Hash]
 		}
 	}
 	return list.Filter(slices.Sorted(maps.Keys(isFound)), func(source string) bool { return !isFound[source] })
 }
 
 // Unserved lists the sources of which no copy serves some target, though each copy's own floor exempts it. A project
-// with a floor builds one module for each architecture, and a module may leave a GPU out only if another is there for it.
+// with a floor builds one module for each architecture, and a module may leave a GPU out only if another serves it.
 func Unserved(entries []record.Entry, targets []archdb.Target) []string {
 	var sources []string
 	for _, t := range targets {
@@ -120,7 +130,11 @@ func Unserved(entries []record.Entry, targets []archdb.Target) []string {
 			floors := list.Filter(e.Rules, func(r policy.Rule) bool { return r.Implied })
 			served[e.Source] = served[e.Source] || floors.Allow(t.Arch)
 		}
-		sources = append(sources, list.Filter(slices.Collect(maps.Keys(served)), func(source string) bool { return !served[source] })...)
+		for source, isServed := range served {
+			if !isServed {
+				sources = append(sources, source)
+			}
+		}
 	}
 	return list.Distinct(sources)
 }

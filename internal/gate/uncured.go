@@ -7,42 +7,35 @@ import (
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/record"
+	"archc/internal/text"
 	"archc/internal/verdict"
 	"archc/internal/verify"
 	"archc/plugins"
 )
 
-// uncured explains a file whose code the shim would have cured, had it compiled that code now. allStale is
-// e.stale, which is the same for every file.
-func (e Evidence) uncured(f *verify.File, allStale func() Explanation) Explanation {
-	known := e.Failing[f.Location.Path]
-	sources := e.sourcesOf(f)
-	isCompiledNow := sources != nil && e.hasCompiled(sources)
-	if x := e.belowTheList(sources); x.Cause != nil {
-		return x
-	}
+// uncured explains a file whose code the shim would have cured, had it compiled that code now. stale is e.stale, which
+// is the same for every file.
+func (e Evidence) uncured(f *verify.File, stale func() *fix.Message) *fix.Message {
+	known, sources := e.Failing[f.Location.Path], e.sourcesOf(f)
+	isRecorded := len(sources) > 0
+	hasStaleParts := len(known.StaleParts) > 0
+	isStale := isRecorded && !known.IsWritten
+	mayBeStale := hasStaleParts || isStale
+	mayBePrebuilt := len(e.Events) == 0 || !isRecorded
 	switch {
+	case slices.ContainsFunc(sources, func(source string) bool { return slices.Contains(e.Unserved, source) }):
+		return e.belowFloor()
 	case known.IsOneImage:
 		return e.oneImage(known)
-	case isCompiledNow && known.IsWritten && known.StaleParts == nil:
+	case isRecorded && e.hasCompiled(sources) && !mayBeStale:
 		return e.compiledSo(f)
-	}
-	stale := func() Explanation {
-		if known.StaleParts == nil && (sources == nil || known.IsWritten) {
-			return Explanation{}
-		}
-		return allStale()
-	}
-	prebuilt := func() Explanation {
-		if len(e.Events) > 0 && sources != nil {
-			return Explanation{}
-		}
+	case e.otherCompiler() != nil:
+		return e.otherCompiler()
+	case mayBeStale && stale() != nil:
+		return stale()
+	case mayBePrebuilt && e.prebuilt() != nil:
 		return e.prebuilt()
-	}
-	if x := firstOf(e.otherCompiler, stale, prebuilt); x.Cause != nil {
-		return x
-	}
-	if !known.IsWritten {
+	case !known.IsWritten:
 		return e.notWritten(f)
 	}
 	return e.pastTheShim()
@@ -54,111 +47,132 @@ func (e Evidence) hasCompiled(sources []string) bool {
 	return list.Every(sources, func(source string) bool { return slices.Contains(compiled, source) })
 }
 
-// sourcesOf lists the sources of a file's failing code, as far as the shim has compiled them.
-func (e Evidence) sourcesOf(f *verify.File) []string {
-	var sources []string
-	for _, x := range list.Filter(f.Findings, isCurable) {
-		sources = append(sources, list.Filter(x.Sources, func(source string) bool {
-			return slices.ContainsFunc(e.Entries, func(entry record.Entry) bool { return entry.Source == source })
-		})...)
-	}
-	return sources
+// recordedSources lists the sources of the outputs' code, as far as the shim has compiled them at any time.
+func (e Evidence) recordedSources() []string {
+	return list.Map(e.Entries, func(entry record.Entry) string { return entry.Source })
 }
 
-func (e Evidence) otherCompiler() Explanation {
-	f, ok := list.Find(e.Folders, func(f Folder) bool { return f.Compiler != "" && !f.UsesShim })
-	if !ok || len(e.Events) > 0 || e.CatchNVCC {
-		return Explanation{}
+// sourcesOf lists the recorded sources of a file's failing code.
+func (e Evidence) sourcesOf(f *verify.File) (sources []string) {
+	for _, x := range list.Filter(f.Findings, isCurable) {
+		sources = append(sources, x.Sources...)
 	}
-	advice := "clean it and add --catch-nvcc from now on; or configure a new folder through archc"
-	return Explanation{OtherCompiler{f.Compiler}, fix.Fix{Advice: advice, Command: e.running(f.Afresh)}}
+	recorded := e.recordedSources()
+	return list.Filter(sources, func(source string) bool { return slices.Contains(recorded, source) })
+}
+
+func (e Evidence) otherCompiler() *fix.Message {
+	f, found := list.Find(e.Folders, func(f Folder) bool { return f.Compiler != "" && !f.UsesShim })
+	if !found || len(e.Events) > 0 || e.CatchNVCC {
+		return nil
+	}
+	afresh := fix.Fix{
+		Advice:  "clean it and add --catch-nvcc from now on; or configure a new folder through archc",
+		Command: e.running(f.Afresh),
+	}
+	return cause(OtherCompiler, afresh, "this folder was configured with %s, which is not the shim", f.Compiler)
 }
 
 // stale names all that the build kept from an earlier policy, so that one fix serves every file.
-func (e Evidence) stale() Explanation {
+func (e Evidence) stale() *fix.Message {
 	var kept []string
 	for _, f := range list.Filter(e.Verdicts.Files, NeedsCompiling) {
 		known := e.Failing[f.Location.Path]
 		kept = append(kept, known.StaleParts...)
-		if !known.IsWritten && f.Package == nil && (known.StaleParts != nil || e.sourcesOf(f) != nil) {
+		isOfThisBuild := len(known.StaleParts) > 0 || len(e.sourcesOf(f)) > 0
+		if isOfThisBuild && !known.IsWritten && f.Distribution == nil {
 			kept = append(kept, f.Location.Path)
 		}
 	}
-	if kept == nil {
-		return Explanation{}
+	switch again := e.redo(nil); {
+	case len(kept) == 0:
+		return nil
+	case !again.IsZero():
+		return e.keptStale(kept, byRunning(again))
+	case len(e.Redo) > 0: // the build has just been made anew
+		return nil
 	}
-	cause := Stale{Files: list.Map(list.Distinct(kept), e.short)}
-	if command, _ := e.redo(nil); !command.IsZero() {
-		return Explanation{cause, fix.Fix{Command: command}}
-	}
-	if e.Redo != nil {
-		return Explanation{}
-	}
-	return Explanation{cause, fix.Advise("clean the build with its own tool, and run this again; archc knows no command that is sure to")}
+	return e.keptStale(kept, fix.Advise("clean the build with its own tool, and run this again; "+
+		"archc knows no command that is sure to"))
+}
+
+func (e Evidence) keptStale(paths []string, f fix.Fix) *fix.Message {
+	return cause(Stale, f, "the build looks only at file times, and kept these stale files: %s", text.Few(e.shortAll(paths), 8))
 }
 
 // notWritten explains an older file of which nothing says who made it.
-func (e Evidence) notWritten(f *verify.File) Explanation {
-	command, followsPolicy := e.redo(nil)
-	wasClean := followsPolicy && e.Entries != nil && e.hasCompiled(list.Map(e.Entries, func(entry record.Entry) string { return entry.Source }))
-	if !command.IsZero() && !wasClean {
-		return Explanation{NotWritten{}, fix.Fix{Command: command}}
+func (e Evidence) notWritten(f *verify.File) *fix.Message {
+	const notWritten = "this run did not write it, so it is left from an earlier build; " +
+		"or it is prebuilt, and --ignore GLOB skips it"
+	followsPolicy := slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.FollowsPolicy })
+	wasClean := followsPolicy && len(e.Entries) > 0 && e.hasCompiled(e.recordedSources())
+	switch again := e.redo(nil); {
+	case !again.IsZero() && !wasClean:
+		return cause(NotWritten, byRunning(again), notWritten)
+	case len(e.Redo) == 0:
+		return cause(NotWritten, fix.Advise("clean the build with its own tool, and run this again"), notWritten)
 	}
-	skip := []string{"--ignore", policy.PatternFor(f.Location.Path, e.Dir)}
-	if e.Redo != nil {
-		return Explanation{NotItsOwn{}, fix.Fix{Advice: "get a copy that has these targets; or, if they never load it, skip it", Command: e.Again(skip)}}
+	skip := fix.Fix{
+		Advice:  "get a copy that has these targets; or, if they never load it, skip it",
+		Command: e.Again([]string{"--ignore", policy.PatternFor(f.Location.Path, e.Dir)}),
 	}
-	return Explanation{NotWritten{}, fix.Advise("clean the build with its own tool, and run this again")}
+	return cause(NotItsOwn, skip, "this build did not compile this file. It is probably prebuilt, or left from an earlier build")
 }
 
-var catching = []string{"--catch-nvcc"}
-
-func (e Evidence) pastTheShim() Explanation {
+func (e Evidence) pastTheShim() *fix.Message {
 	if e.CatchNVCC {
-		return Explanation{PastTheShim{IsCaught: true}, fix.Advise("build that code through archc too, or skip it with --ignore GLOB")}
+		return cause(PastTheShim, fix.Advise("build that code through archc too, or skip it with --ignore GLOB"),
+			"that code did not go through the shim, nor through any other nvcc: "+
+				"it is prebuilt, came from a cache, or has another compiler")
 	}
-	command, _ := e.redo(catching)
-	if e.Redo == nil && !slices.ContainsFunc(e.Steps, func(s plugins.Step) bool { return s.Makes == plugins.Installs || s.Makes == plugins.NewFiles }) {
-		return Explanation{PastTheShim{}, fix.Fix{Advice: "clean the build if it keeps its files, then", Command: command}}
+	catch := byRunning(e.redo(catching))
+	if len(e.Redo) == 0 && !slices.ContainsFunc(e.Steps, MakesPackages) {
+		catch.Advice = "clean the build if it keeps its files, then"
 	}
-	return Explanation{PastTheShim{}, fix.Fix{Command: command}}
+	return cause(PastTheShim, catch, "that code did not go through the shim: "+
+		"the build calls nvcc by a path of its own, or the code is prebuilt or came from a cache")
+}
+
+// MakesPackages reports whether a step's results are wheels or installed distributions.
+func MakesPackages(s plugins.Step) bool {
+	return s.Makes == plugins.Installs || s.Makes == plugins.NewFiles
 }
 
 // oneImage explains a cubin or PTX file, to which no architecture can be added.
-func (e Evidence) oneImage(known Failing) Explanation {
-	if command, _ := e.redo(nil); !known.IsWritten && !command.IsZero() && slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.TakesTargets }) {
-		return Explanation{OneImage{}, fix.Fix{Command: command}}
+func (e Evidence) oneImage(known Failing) *fix.Message {
+	again := byRunning(e.redo(nil))
+	takesTargets := slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.TakesTargets })
+	if known.IsWritten || again.IsZero() || !takesTargets {
+		again = fix.Advise("on its nvcc line, write -ptx with the oldest target's -arch, or -fatbin, which takes every target; " +
+			"if the program picks among several such files, skip them with --ignore GLOB")
 	}
-	return Explanation{OneImage{}, fix.Advise("on its nvcc line, write -ptx with the oldest target's -arch, or -fatbin, which takes every target; " +
-		"if the program picks among several such files, skip them with --ignore GLOB")}
+	return cause(OneImage, again, "a cubin or PTX file holds one architecture, so the shim cannot add any to it")
 }
 
 // compiledSo explains code that the shim has just compiled, so that doing that again would change nothing.
-func (e Evidence) compiledSo(f *verify.File) Explanation {
-	x, _ := list.Find(f.Findings, isCurable)
-	isShims := slices.ContainsFunc(e.Events, func(event record.Event) bool { return slices.Contains(event.Outputs, f.Location.Path) })
-	switch x.Reason {
+func (e Evidence) compiledSo(f *verify.File) *fix.Message {
+	mayHaveLinked := func(event record.Event) bool {
+		isLink := len(event.Sources) == 0 && !event.Loose
+		return isLink || slices.Contains(event.Outputs, f.Location.Path)
+	}
+	switch x, _ := list.Find(f.Findings, isCurable); x.Reason {
 	case verdict.LostKernels, verdict.NotLinked:
-		if !isShims && !slices.ContainsFunc(e.Events, func(event record.Event) bool { return len(event.Sources) == 0 && !event.Loose }) {
+		if !slices.ContainsFunc(e.Events, mayHaveLinked) {
 			return e.pastTheShim() // the device link did
 		}
 	case verdict.NoImage, verdict.PTXOnly, verdict.Unsettled:
 	default:
-		return Explanation{} // its own advice holds
+		return nil // its own fix holds
 	}
-	return Explanation{LeftOut{}, fix.Advise("follow the shim's warning about it; if that GPU never calls it, exempt its source with a [[rule]]")}
+	exempt := fix.Advise("follow the shim's warning about it; if that GPU never calls it, exempt its source with a [[rule]]")
+	return cause(LeftOut, exempt, "the shim built it in this run, and could not give it that target")
 }
 
-// belowTheList explains sources that a project's own list keeps from an older target, by a macro.
-func (e Evidence) belowTheList(sources []string) Explanation {
-	hasFloor := slices.ContainsFunc(e.Entries, func(entry record.Entry) bool {
-		return slices.Contains(sources, entry.Source) && slices.Contains(e.Unserved, entry.Source)
-	})
-	if !hasFloor {
-		return Explanation{}
-	}
-	if f, ok := list.Find(e.Folders, func(f Folder) bool { return f.Options != nil }); ok {
+// belowFloor explains sources that a project's own list keeps from an older target, by a macro.
+func (e Evidence) belowFloor() *fix.Message {
+	if f, found := list.Find(e.Folders, func(f Folder) bool { return len(f.Options) > 0 }); found {
 		return e.notListed(f, f.Options[0])
 	}
-	return Explanation{BelowFloor{}, fix.Advise("add the targets to the project's own list of architectures")}
+	return cause(BelowFloor, fix.Advise("add the targets to the project's own list of architectures"),
+		"a macro of the project's keeps these sources from GPUs older than its own list")
 }

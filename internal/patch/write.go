@@ -130,7 +130,7 @@ func unpackAlike(a, b *fatbin.Image) (bool, error) {
 // compareVerdicts lets no verdict get worse, and after slim none get better.
 func (p *Plan) compareVerdicts(f *fatbin.File) error {
 	options := verdict.Options{Library: p.library(), NameFew: true}
-	before, after := verdict.Judge(p.File, p.Targets, options).Findings, verdict.Judge(f, p.Targets, options).Findings
+	before, after := verdict.Read(p.File, p.Targets, options).Result().Findings, verdict.Read(f, p.Targets, options).Result().Findings
 	if len(before) != len(after) {
 		return notTheSame(errors.New("it has lost its device code"))
 	}

@@ -13,48 +13,49 @@ import (
 	"archc/internal/text"
 )
 
-// Build builds it again from its source, through archc.
+// Build is the origin of what can be built again from its source, through archc.
 type Build struct {
-	Command    []string // nil if that is not known
-	Unknown    string   // then why not, if there is more to say
+	Command    []string // empty if it is not known
+	Unknown    string   // why the command is not known, if there is more to say
 	Switches   []string // NAME=value, without which the project leaves CUDA out
 	FromSource bool     // a prebuilt wheel must not be taken
 	IsPip      bool     // the command takes pip's flags
 	Windows    bool     // where there is no shim
 
 	Modules []string // files that would make the build find nothing to do
-	Objects []string // folders with the objects behind those
+	Objects []string // folders with the objects that the modules were linked from
 	Holds   []archdb.Code
 }
 
-// Fix keeps the GPUs that it had, as far as the toolkit builds them.
-func (b Build) Fix(w Wish) fix.Fix {
+// Fix keeps the GPUs that the present build has, as far as the toolkit builds them.
+func (b Build) Fix(w Wanted) fix.Fix {
 	kept, lost := b.keeps(w)
 	advice := w.Advice
-	if lost != nil {
+	if len(lost) > 0 {
 		advice += fmt.Sprintf(" (that toolkit drops its %s)", text.List(lost))
 	}
 	if b.Unknown != "" {
 		advice += "; " + b.Unknown
 	}
-	again := fix.Fix{Advice: advice, Command: b.command(w, slices.Concat(w.Targets, kept)).AsRebuild()}
-	if b.Command == nil || b.FromSource {
+	again := fix.Fix{Advice: advice, Command: b.command(w, slices.Concat(w.Targets, kept)), Rebuilds: true}
+	if len(b.Command) == 0 || b.FromSource {
 		return w.orRepair(again)
 	}
 	return again
 }
 
-func (b Build) keeps(w Wish) (kept, lost []archdb.Target) {
-	if len(w.Targets) == 0 && b.Holds == nil {
+func (b Build) keeps(w Wanted) (kept, lost []archdb.Target) {
+	if len(b.Holds) == 0 {
 		return nil, nil
 	}
 	toolkit := w.Toolkit
 	if toolkit.Version == 0 {
 		toolkit = nvcc.Assumed(cmp.Or(w.CUDA, archdb.ToolkitFor(w.Targets)))
 	}
-	for _, chip := range b.chips() {
+	for _, chip := range list.Distinct(list.Map(b.Holds, func(c archdb.Code) archdb.Capability { return c.Capability })) {
+		isNamed := slices.ContainsFunc(w.Targets, func(t archdb.Target) bool { return t.Arch.Chip() == chip.Chip() })
 		switch t := chip.Plain().Target(); {
-		case slices.ContainsFunc(w.Targets, func(named archdb.Target) bool { return named.Arch.Chip() == chip.Chip() }):
+		case isNamed:
 		case toolkit.Builds(t.Arch):
 			kept = append(kept, t)
 		default:
@@ -64,15 +65,11 @@ func (b Build) keeps(w Wish) (kept, lost []archdb.Target) {
 	return kept, lost
 }
 
-func (b Build) chips() []archdb.Capability {
-	var chips []archdb.Capability
-	for _, code := range b.Holds {
-		chips = append(chips, code.Capability)
+// throughArchc returns the words that go before the build's own command.
+func (b Build) throughArchc(w Wanted, targets []archdb.Target) []string {
+	if b.Windows {
+		return nil
 	}
-	return list.Distinct(chips)
-}
-
-func (b Build) command(w Wish, targets []archdb.Target) fix.Command {
 	run := []string{"archc", "run"}
 	if len(targets) > 0 {
 		run = append(run, "--target", archdb.Names(targets))
@@ -83,21 +80,25 @@ func (b Build) command(w Wish, targets []archdb.Target) fix.Command {
 	if b.FromSource {
 		run = append(run, "--from-source")
 	}
-	if run = append(run, "--"); b.Switches != nil {
+	run = append(run, "--")
+	if len(b.Switches) > 0 {
 		run = slices.Concat(run, []string{"env"}, b.Switches)
 	}
-	if b.Windows {
-		run = nil
-	}
-	if b.Command == nil {
+	return run
+}
+
+func (b Build) command(w Wanted, targets []archdb.Target) fix.Command {
+	run := b.throughArchc(w, targets)
+	if len(b.Command) == 0 {
 		return fix.Shell(strings.TrimSpace(text.Command(run...) + " <the command that built it>"))
 	}
 	command, clean := slices.Concat(run, b.Command), Remove(b.Modules)
 	// No cache knows which PyTorch or which switches a wheel was built with, and headers may be older than the objects.
-	if b.IsPip && (w.Lack == OtherTorch || b.Switches != nil) {
+	misleadsCache := w.Lack == OtherTorch || len(b.Switches) > 0
+	if b.IsPip && misleadsCache {
 		command = append(command, "--no-cache-dir")
 	}
-	if w.Lack == OtherTorch && b.Objects != nil {
+	if w.Lack == OtherTorch && len(b.Objects) > 0 {
 		clean = clean.Then(fix.Run(append([]string{"rm", "-rf", "--"}, b.Objects...)...))
 	}
 	return clean.Then(fix.Run(command...))

@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 	"archc/internal/text"
 )
 
-// Channel is the way for conda's packages.
+// Channel is the origin of conda's packages.
 type Channel struct {
 	Name     string
 	Tool     string   // conda, mamba or micromamba
@@ -29,25 +30,24 @@ func ChannelOf(p *conda.Package) Channel {
 	if !filepath.IsAbs(p.Home) || !files.IsDir(filepath.Join(p.Home, "conda-meta")) {
 		return c
 	}
-	c.Prefix, c.Channels = p.Home, conda.Channels(p.Home, p.Name)
+	c.Prefix = p.Home
+	c.Channels = conda.Channels(p.Home, p.Name)
 	isThere := func(tool string) bool { _, err := exec.LookPath(tool); return err == nil }
 	usual := conda.LastTool(p.Home)
-	if found, ok := list.Find([]string{usual, "conda", "mamba", "micromamba"}, isThere); ok {
-		usual = found
-	}
-	c.Tool = usual // it may be a function of the user's shell
+	found, _ := list.Find([]string{usual, "conda", "mamba", "micromamba"}, isThere)
+	c.Tool = cmp.Or(found, usual) // the usual one may be a function of the user's shell
 	return c
 }
 
 // Fix leaves the choice to conda's solver, which lists its changes and asks before it makes them.
-func (c Channel) Fix(w Wish) fix.Fix { return w.orRepair(c.another(w)) }
+func (c Channel) Fix(w Wanted) fix.Fix { return w.orRepair(c.another(w)) }
 
-func (c Channel) another(w Wish) fix.Fix {
-	advice := fmt.Sprintf("%sinstall a build of %s %s", w.Or, c.Name, w)
+func (c Channel) another(w Wanted) fix.Fix {
+	advice := fmt.Sprintf("%sinstall a build of %s %s", w.Otherwise(), c.Name, w)
 	switch {
 	case !validName().MatchString(c.Name):
 		return fix.Fix{Advice: advice}
-	case c.Channels == nil, w.Lack == OlderGPU, w.Lack == OtherTorch, w.Lack == ThisSystem:
+	case len(c.Channels) == 0, w.Lack == OlderGPU, w.Lack == OtherTorch, w.Lack == ThisSystem:
 		return fix.Advise("%s; `%s` lists them", advice, text.Command(c.Tool, "search", c.Name))
 	case w.Lack == DeviceCode:
 		return fix.Fix{Advice: advice, Command: c.Install(c.Name + "=*=*cu*")}

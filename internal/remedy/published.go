@@ -12,15 +12,15 @@ import (
 	"archc/internal/python"
 )
 
-// Makers is the way for a project that users install and do not build.
+// Makers is the origin of a project that users install and do not build.
 type Makers struct {
 	Name string
 	How  string // to choose among its builds
 }
 
 // Fix names no command, as only the project knows which of its releases has what.
-func (m Makers) Fix(w Wish) fix.Fix {
-	advice := fmt.Sprintf("%sinstall another published build of %s, one %s", w.Or, m.Name, w)
+func (m Makers) Fix(w Wanted) fix.Fix {
+	advice := fmt.Sprintf("%sinstall another published build of %s, one %s", w.Otherwise(), m.Name, w)
 	if m.How == "" {
 		return w.orRepair(fix.Fix{Advice: advice})
 	}
@@ -31,15 +31,16 @@ func (m Makers) Fix(w Wish) fix.Fix {
 	return w.orRepair(fix.Advise("%s; %s", advice, strings.ReplaceAll(m.How, "{major}", major)))
 }
 
-// Wheel is the way for what was installed from a wheel's path or URL, which says nothing of its source.
+// Wheel is the origin of what was installed from a wheel's path or URL, which says nothing of its source.
 type Wheel struct{ Name, Origin string }
 
 // Fix points to where that wheel lay.
-func (x Wheel) Fix(w Wish) fix.Fix {
-	return w.orRepair(fix.Advise("%sget a wheel of %s %s from where this one came: %s; or build it from its makers' source, with `archc run`", w.Or, x.Name, w, x.Origin))
+func (x Wheel) Fix(w Wanted) fix.Fix {
+	return w.orRepair(fix.Advise("%sget a wheel of %s %s from where this one came: %s; "+
+		"or build it from its makers' source, with `archc run`", w.Otherwise(), x.Name, w, x.Origin))
 }
 
-// Companion is the way for what PyTorch's indexes publish beside each of its builds.
+// Companion is the origin of what PyTorch's indexes publish beside each of its builds.
 type Companion struct {
 	Name      string
 	Torch     python.Torch
@@ -47,16 +48,16 @@ type Companion struct {
 	Source    Build
 }
 
-// Fix takes the one that goes with the installed PyTorch. That has PyTorch's own GPUs, so only a build adds another.
-func (c Companion) Fix(w Wish) fix.Fix {
+// Fix takes the release that goes with the installed PyTorch. It has PyTorch's own GPUs, so only a build adds another.
+func (c Companion) Fix(w Wanted) fix.Fix {
 	build := archdb.TorchIndex(c.Torch.CUDA)
-	wantsOtherCode := w.Lack == NewerGPU || w.Lack == OlderGPU || w.Lack == OtherCUDA && w.CUDA != c.Torch.CUDA
-	if wantsOtherCode || !build.Carries(c.Name) {
+	wantsOtherCUDA := w.Lack == OtherCUDA && w.CUDA != c.Torch.CUDA
+	if w.Lack == NewerGPU || w.Lack == OlderGPU || wantsOtherCUDA || !build.Carries(c.Name) {
 		return c.Source.Fix(w)
 	}
-	index := build.Index()
+	args := []string{"--force-reinstall", "torch==" + c.Torch.Release(), c.Name, "--index-url", build.Index()}
 	return fix.Fix{
 		Advice:  fmt.Sprintf("install the %s that goes with %s", c.Name, c.Torch),
-		Command: fix.Run(slices.Concat(c.Installer, []string{"--force-reinstall", "torch==" + c.Torch.Release(), c.Name, "--index-url", index})...),
+		Command: fix.Run(slices.Concat(c.Installer, args)...),
 	}
 }

@@ -27,25 +27,26 @@ var (
 	validURL     = text.Pattern(`^((git|hg|svn|bzr)\+[a-z]+|https?)://\S+$`)
 )
 
-// build builds a distribution from where it came from, without the installer answering that it is already satisfied, or
-// setuptools that there is no work to do.
+// build says how to build a distribution from where it came from, without the installer answering that it is already
+// satisfied, or setuptools that there is no work to do.
 func (s Subject) build() Build {
 	d, env := s.Distribution, s.environment()
 	b := Build{Holds: s.Holds, Switches: projects.SupplyOf(d.Name).Switches, Windows: env != nil && env.IsWindows}
 	var source []string
-	if source, b.Unknown = s.source(); source == nil {
+	if source, b.Unknown = s.source(); len(source) == 0 {
 		return b
 	}
-	b.Command, b.IsPip, b.FromSource = slices.Concat(InstallerFor(env, d), []string{"--force-reinstall", "--no-deps"}), true, d.Origin == ""
+	b.IsPip = true
+	b.FromSource = d.Origin == ""
+	b.Command = append(InstallerFor(env, d), "--force-reinstall", "--no-deps")
 	if !s.needsIsolation(env) {
 		b.Command = append(b.Command, "--no-build-isolation")
 	}
 	b.Command = append(b.Command, source...)
 	if filepath.IsAbs(d.Origin) && s.isHere() {
 		b.Modules = python.Built(d.Origin)
-		for _, f := range list.Filter(plugins.Folders(d.Origin), func(f plugins.Folder) bool { return f.Tool == "setuptools" }) {
-			b.Objects = f.Objects
-		}
+		kept, _ := list.Find(plugins.Folders(d.Origin), func(f plugins.Folder) bool { return f.Tool == "setuptools" })
+		b.Objects = kept.Objects
 	}
 	return b
 }
@@ -69,7 +70,7 @@ func (s Subject) source() (args []string, unknown string) {
 		return nil, "archc cannot use the origin that is recorded for it"
 	case s.isHere() && !files.Exists(d.Origin):
 		return nil, fmt.Sprintf("it came from %s, which is gone, so get its source again", d.Origin)
-	case d.Editable != nil:
+	case d.Editable != nil: // it is empty where the folders were not found
 		return []string{"-e", projectOf(d.Origin)}, ""
 	case inside != "":
 		return []string{(&url.URL{Scheme: "file", Path: d.Origin}).String() + inside}, ""
@@ -88,15 +89,17 @@ func projectOf(folder string) string {
 	return folder
 }
 
-// byName is source for a distribution with no recorded origin. pip and uv record one for all that they do not take from an
-// index. Of any other, the name may be a stranger's there.
+// byName is source for a distribution with no recorded origin. pip and uv record one for all that they do not take from
+// an index. The name of what another tool installed may be a stranger's there.
 func byName(d *python.Distribution) (args []string, unknown string) {
 	known := projects.SupplyOf(d.Name)
 	release, _, hasLocal := strings.Cut(d.Version, "+") // PyPI takes no local versions
-	isFromIndex := (d.Installer == "pip" || d.Installer == "uv") && strings.HasSuffix(d.Metadata, ".dist-info")
+	isFromIndex := slices.Contains([]string{"pip", "uv"}, d.Installer) && strings.HasSuffix(d.Metadata, ".dist-info")
+	isOnPyPI := !hasLocal && !known.NotOnPyPI && release != "0.0.0"
+	canBeFetched := known.Repository != "" || isOnPyPI
 	isValid := validName().MatchString(d.Name) && validVersion().MatchString(d.Version)
 	switch {
-	case isFromIndex && isValid && (known.Repository != "" || !hasLocal && !known.NotOnPyPI && release != "0.0.0"):
+	case isFromIndex && isValid && canBeFetched:
 		return []string{projects.Source(d.Name, d.Version)}, ""
 	case known.Repository != "":
 		return nil, "where it came from is not recorded, and its makers' source is at " + known.Repository
@@ -108,11 +111,11 @@ func byName(d *python.Distribution) (args []string, unknown string) {
 // installed one.
 func (s Subject) needsIsolation(env *python.Env) bool {
 	d := s.Distribution
-	if s.LinksTorch || s.Torch.Version != "" && archdb.NeedsCUDA(d.Name) {
+	switch {
+	case s.LinksTorch, s.Torch.Version != "" && archdb.NeedsCUDA(d.Name):
 		return false
-	}
-	if env == nil {
-		return projects.SupplyOf(d.Name).Switches != nil
+	case env == nil:
+		return len(projects.SupplyOf(d.Name).Switches) > 0
 	}
 	return !list.Every(buildTools(d), env.Has)
 }
@@ -129,7 +132,7 @@ func buildTools(d *python.Distribution) []string {
 		System struct{ Requires []string } `toml:"build-system"`
 	}
 	content, _ := files.ReadRegular(filepath.Join(d.Origin, "pyproject.toml"), longest)
-	if d.Origin != "" && toml.Unmarshal(content, &recipe) == nil && recipe.System.Requires != nil {
+	if d.Origin != "" && toml.Unmarshal(content, &recipe) == nil && recipe.System.Requires != nil { // an empty list needs none
 		return list.Map(recipe.System.Requires, requirementName().FindString)
 	}
 	content, _ = files.ReadRegular(filepath.Join(d.Metadata, "WHEEL"), longest)
@@ -137,5 +140,6 @@ func buildTools(d *python.Distribution) []string {
 	if m == nil {
 		return []string{projects.SupplyOf(d.Name).Backend}
 	}
-	return []string{cmp.Or(map[string]string{"bdist_wheel": "setuptools", "skbuild": "scikit-build"}[string(m[1])], string(m[1]))}
+	packages := map[string]string{"bdist_wheel": "setuptools", "skbuild": "scikit-build"}
+	return []string{cmp.Or(packages[string(m[1])], string(m[1]))}
 }

@@ -2,16 +2,17 @@ package run
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
 	"slices"
 
-	"archc/archdb"
 	"archc/compiler/mirror"
+	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/gate"
 	"archc/internal/list"
+	"archc/internal/policy"
+	"archc/internal/python"
 	"archc/internal/record"
 	"archc/internal/scan"
 	"archc/internal/text"
@@ -20,95 +21,134 @@ import (
 	"archc/plugins/projects"
 )
 
-// collect gathers the evidence for the gate, and the record's entries for what was judged.
-func (b *Build) collect(ctx context.Context) (gate.Evidence, []record.Entry, error) {
+// collect gathers the evidence for the gate.
+func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 	named, err := b.namedOutputs()
 	if err != nil {
-		return gate.Evidence{}, nil, err
+		return gate.Evidence{}, err
 	}
 	o := b.findOutputs()
-	b.openRecord(o, named)
-	j, others, unjudged := b.judgeOutputs(named, o)
-	if b.isLinkedElsewhere(j, unjudged) && b.findBeside(o) {
-		j, others, unjudged = b.judgeOutputs(named, o)
+	req := b.scanRequest(named, o.paths(gate.Made))
+	req.Record, req.Installed, req.Fetched = b.openRecord(o, named), o.installed, o.fetched
+	inv := newInventory(req, b.standard())
+	j := b.judgeOutputs(inv, o, len(named) > 0)
+	if b.isLinkedElsewhere(j) && b.findBeside(o) {
+		j = b.judgeOutputs(inv, o, len(named) > 0)
 	}
-	if slices.ContainsFunc(b.steps, func(s plugins.Step) bool { return s.Makes == plugins.InFolder }) {
-		unjudged.Add(gate.Unlinked, j.objects()...)
+	if slices.ContainsFunc(b.steps, buildsInFolder) {
+		j.unjudged.Add(gate.Unlinked, j.objects()...)
 	}
-	entries := b.entries(j)
+
 	e := gate.Evidence{
-		Invocation: b.Invocation, Targets: b.setup.Policy.Targets, Steps: b.steps, Events: b.events, Verdicts: j.Report, Entries: entries,
-		HoldsCode: len(named) > 0 || gate.HoldsCode(j.Report, o.installed, b.events), Configured: len(o.configured) > 0,
-		MadeAny: slices.ContainsFunc(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Bystander }), Unserved: b.unserved, Unjudged: unjudged, Folders: b.describeFolders(o),
-	}
-	e.ThroughMirror = b.freeFromMirrors(ctx, j.shelf, others)
-	for _, path := range slices.Sorted(maps.Keys(j.shelf.byPath)) {
-		if c := j.shelf.of(path); !o.fetched[path] {
-			e.Made = archdb.SortedCodes(append(e.Made, c.codes...))
-		}
+		Invocation: b.Invocation, Targets: b.setup.Policy.Targets, Steps: b.steps, Events: b.events,
+		Verdicts: j.report, HoldsCode: j.holdsCode, Unserved: j.unserved, Unjudged: j.unjudged,
+		Entries:       j.contents.entries(req.Record, j.unserved),
+		Made:          list.Filter(j.contents, func(x *verify.Binary) bool { return !o.fetched[x.Location.Path] }).codes(),
+		MadeAny:       len(o.paths(gate.Bystander)) < len(o.candidates),
+		Configured:    len(o.configured) > 0,
+		Folders:       b.describeFolders(o),
+		ThroughMirror: b.freeFromMirrors(ctx, inv),
 	}
 	if e.HoldsCode {
-		b.memory.Outputs = list.Filter(onDisk(j.Files), func(path string) bool { return !o.fetched[path] && o.seen[files.Real(path)] })
-	} else {
-		e.Verdicts = b.survey(nil, nil, &outputs{}).Report
+		isOwn := func(path string) bool { return !o.fetched[path] && o.seen[files.Real(path)] }
+		b.memory.Outputs = list.Filter(onDisk(j.report.Files), isOwn)
+	} else { // the verdicts on its dependencies are beside the point
+		e.Verdicts = verify.Run(b.scanRequest(nil, nil), inv.standard)
 	}
 	if !e.Verdicts.OK {
-		b.collectClues(&e, o, j, others)
+		e = b.withClues(e, o, inv, j)
 	}
-	return e, entries, nil
+	return e, nil
 }
 
-// judgeOutputs judges what the build surely made, and then whatever else holds code that those do not. It also returns
-// the contents of those other candidates, and what it leaves out.
-func (b *Build) judgeOutputs(named []string, o *outputs) (judgement, *shelf, gate.Unjudged) {
-	unjudged := slices.Clone(o.unjudged)
-	b.unserved = nil
-	pathsOf := func(candidates []gate.Candidate) []string {
-		return list.Map(candidates, func(c gate.Candidate) string { return c.Path })
+func (b *Build) scanRequest(named, made []string) verify.Request {
+	output := verify.Argument{Name: "the build's output", Paths: made, Optional: len(named) > 0}
+	return verify.Request{
+		Arguments: append(verify.Paths(named...), output), Policy: b.setup.Policy, Builder: verify.ThisBuild, Torch: b.torch(),
 	}
-	sure := pathsOf(list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role == gate.Made }))
-	rest := list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made })
-	j := b.survey(named, sure, o)
-	if sealed := list.Filter(sure, j.isSealed); sealed != nil { // nothing says that those hold device code
-		unjudged.Add(gate.UnknownForm, sealed...)
-		sure = list.Filter(sure, func(path string) bool { return !slices.Contains(sealed, path) })
-		j = b.survey(named, sure, o)
+}
+
+// standard accepts what the build could not have done better.
+func (b *Build) standard() verify.Standard {
+	s := verify.StandardOf(b.setup.Policy, b.Named)
+	s.AllowPlanned = true
+	s.WantsNoPTX = b.setup.Policy.PTX.Mode == policy.None
+	return s
+}
+
+// judgement is the verdicts on a build's outputs.
+type judgement struct {
+	report    verify.Report
+	contents  contents // of the files that were judged
+	holdsCode bool     // see gate.Evidence
+	unserved  []string // see gate.Unserved
+	unjudged  gate.Unjudged
+}
+
+// objects lists the judged files that await a link.
+func (j judgement) objects() []string {
+	return list.Filter(onDisk(j.report.Files), func(path string) bool { return formOf(path) == object })
+}
+
+// judgeOutputs judges what the build surely made, and then whatever else holds code that those do not.
+func (b *Build) judgeOutputs(inv *inventory, o *outputs, anyIsNamed bool) judgement {
+	holdsCode := func(r verify.Report) bool { return anyIsNamed || gate.HoldsCode(r, o.installed, b.events) }
+	sealed := list.Filter(o.paths(gate.Made), inv.isSealed) // nothing says that those hold device code
+	sure := inv.made.Only(func(path string) bool { return !slices.Contains(sealed, path) })
+	choice := gate.Choice{
+		Judged: contents(sure.Binaries).everyHash(), HoldsCode: holdsCode(verify.Judge(sure)),
+		Events: b.events, OnlyPackages: b.onlyPackages(),
 	}
-	others := newShelf()
-	others.read(pathsOf(rest))
-	for i, c := range rest {
-		held := others.of(c.Path)
-		rest[i].Hashes, rest[i].IsBroken, rest[i].IsOpaque = held.hashes, held.isBroken, c.IsObject && held.hashes == nil && held.awaitsLink
+	inv.read(o.paths(gate.Part, gate.Nearby), true)
+	inv.read(o.paths(gate.Older), !choice.HoldsCode)
+	inv.read(o.paths(gate.Bystander), false)
+	for _, c := range list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made }) {
+		held := inv.contentsOf(c.Path)
+		c.Hashes = held.compiledCode()
+		c.IsBroken = slices.ContainsFunc(held, isBroken)
+		c.IsOpaque = c.IsObject && len(c.Hashes) == 0 && slices.ContainsFunc(held, awaitsLink)
+		choice.Candidates = append(choice.Candidates, c)
 	}
-	more, older := gate.Select(gate.Choice{
-		Candidates: rest, Judged: j.shelf.hashes(), Events: b.events, OnlyPackages: b.onlyPackages(),
-		HoldsCode: len(named) > 0 || gate.HoldsCode(j.Report, o.installed, b.events),
-	})
-	unjudged.Add(gate.OlderFile, older...)
-	if more != nil {
-		j = b.survey(named, slices.Concat(sure, more), o)
-	}
-	if b.unserved = gate.Unserved(b.entries(j), b.setup.Policy.Targets); b.unserved != nil {
-		j = b.survey(named, slices.Concat(sure, more), o)
-	}
-	unjudged.Add(gate.Gone, gate.GoneSources(b.events, j.shelf.hashes(), others.hashes())...)
-	return j, others, unjudged
+	more, older := gate.Select(choice)
+	selection := sure.With(inv.contentsOf(list.Filter(more, func(path string) bool { return !inv.isMade(path) })...))
+
+	j := judgement{contents: selection.Binaries, unjudged: slices.Clone(o.unjudged)}
+	j.unserved = gate.Unserved(j.contents.entries(inv.made.Record, nil), b.setup.Policy.Targets)
+	j.report = inv.judge(selection, j.unserved)
+	j.holdsCode = holdsCode(j.report)
+	j.unjudged.Add(gate.UnknownForm, sealed...)
+	j.unjudged.Add(gate.OlderFile, older...)
+	j.unjudged.Add(gate.Gone, gate.GoneSources(b.events, inv.contentsOf(inv.paths()...).everyHash())...)
+	return j
+}
+
+// isSealed reports whether a file is an archive that could not be opened at all.
+func (inv *inventory) isSealed(path string) bool {
+	held := inv.contentsOf(path)
+	isUnopened := func(b *verify.Binary) bool { return isBroken(b) && len(b.Location.Members) == 0 }
+	return slices.ContainsFunc(held, isUnopened) && len(held.compiledCode()) == 0 && formOf(path) == archive
+}
+
+// isMade reports whether a file is judged in any case.
+func (inv *inventory) isMade(path string) bool {
+	return slices.ContainsFunc(inv.made.Binaries, func(b *verify.Binary) bool { return b.Location.Path == path })
 }
 
 // isLinkedElsewhere reports whether the shim compiled code that is in no library or program found so far.
-func (b *Build) isLinkedElsewhere(j judgement, unjudged gate.Unjudged) bool {
-	anyGone := slices.ContainsFunc(unjudged, func(s gate.Skipped) bool { return s.Reason == gate.Gone })
-	return len(b.events) > 0 && !b.onlyPackages() && (anyGone || j.objects() != nil)
+func (b *Build) isLinkedElsewhere(j judgement) bool {
+	if len(b.events) == 0 || b.onlyPackages() {
+		return false
+	}
+	return len(j.objects()) > 0 || slices.ContainsFunc(j.unjudged, func(s gate.Skipped) bool { return s.Reason == gate.Gone })
 }
 
 func (b *Build) describeFolders(o *outputs) []gate.Folder {
-	var all []gate.Folder
-	for _, f := range plugins.Folders(list.Distinct(slices.Concat(b.folders(), o.configured))...) {
+	folders := plugins.Folders(list.Distinct(slices.Concat(b.folders(), o.configured))...)
+	return list.Map(folders, func(f plugins.Folder) gate.Folder {
 		_, usesShim := mirror.Of(f.Compiler)
 		f.SwitchesOff = projects.SwitchesOff(f)
-		all = append(all, gate.Folder{Folder: f, UsesShim: usesShim, Options: projects.Options(f)})
-	}
-	return all
+		return gate.Folder{Folder: f, UsesShim: usesShim, Options: projects.Options(f)}
+	})
 }
 
 // namedOutputs expands what --verify names. The shell could not, as the build had yet to make the files.
@@ -116,17 +156,64 @@ func (b *Build) namedOutputs() ([]string, error) {
 	var paths []string
 	for _, pattern := range b.Verify {
 		matches, _ := filepath.Glob(pattern)
-		if matches == nil || files.Exists(pattern) {
+		if len(matches) == 0 || files.Exists(pattern) {
 			matches = []string{pattern}
 		}
 		paths = append(paths, matches...)
 	}
 	for _, path := range paths {
 		if err := scan.Check(path); err != nil {
-			return nil, fix.Advise("name a file or folder that the build makes").Errorf("cannot verify what --verify names: %s", text.Printable(err.Error()))
+			return nil, fix.Advise("name a file or folder that the build makes").
+				Errorf("cannot verify what --verify names: %s", text.Printable(err.Error()))
 		}
 	}
 	return list.Map(paths, files.Real), nil
+}
+
+// openRecord gathers what is known of containers: from this run's shims, from beside the build, and last from the
+// cache. It reads each entry under today's rules, since an object that an old rule exempted is stale, and not exempt.
+func (b *Build) openRecord(o *outputs, named []string) record.Lookup {
+	dir, _ := b.place()
+	dirs := slices.Concat([]string{dir, b.Dir}, o.records, b.folders(), named)
+	for _, c := range o.candidates {
+		dirs = append(dirs, filepath.Dir(c.Path))
+	}
+	for _, project := range b.localProjects() {
+		dirs = slices.Concat(dirs, []string{project}, walk(filepath.Join(project, "build"), nil).records)
+	}
+	entries := record.Kept(dirs...)
+	for _, e := range b.events {
+		entries = append(entries, e.Entries...)
+	}
+	stored, p := record.Index(entries).Or(record.Cached), b.setup.Policy
+	return func(hash fatbin.Hash) (record.Entry, bool) {
+		e, found := stored(hash)
+		if found {
+			floors := list.Filter(e.Rules, func(r policy.Rule) bool { return r.Implied })
+			e.Rules = append(p.Rules.For(e.SourceUnder(p, b.Dir)), floors...)
+		}
+		return e, found
+	}
+}
+
+// localProjects lists the folders that the command names for an installer to build.
+func (b *Build) localProjects() (folders []string) {
+	for _, s := range b.steps {
+		folders = append(folders, list.Filter(s.Local, files.IsDir)...)
+	}
+	return folders
+}
+
+// torch is the PyTorch that the outputs will meet. A wheel that was built in isolation is for the one that it
+// asked for, which may be another.
+func (b *Build) torch() python.Torch {
+	for _, s := range b.steps {
+		isForItsPython := s.Makes == plugins.Installs || !s.Isolated
+		if s.Python != "" && isForItsPython {
+			return b.python.Torch()
+		}
+	}
+	return python.Torch{}
 }
 
 func onDisk(judged []*verify.File) []string {

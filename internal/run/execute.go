@@ -10,7 +10,6 @@ import (
 
 	"archc/compiler"
 	"archc/internal/fix"
-	"archc/internal/gate"
 	"archc/internal/policy"
 	"archc/internal/process"
 	"archc/internal/record"
@@ -28,7 +27,8 @@ func (b *Build) withOverlays(command []string) ([]string, []projects.Overlay) {
 		}
 		for at, word := range command {
 			folder, isJoined := strings.CutPrefix(word, o.Option+"=")
-			if !isJoined && (at == 0 || command[at-1] != o.Option) {
+			followsOption := at > 0 && command[at-1] == o.Option
+			if !isJoined && !followsOption {
 				continue
 			}
 			overlays[i] = o.In(folder)
@@ -52,15 +52,17 @@ func (b *Build) execute(ctx context.Context, more ...string) (process.Status, er
 	}
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, b.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), policy.FileVariable+"="+policy.NoFile, compiler.UnpinnedVariable+"=1", record.JournalVariable+"="+b.journal)
+	cmd.Env = append(os.Environ(),
+		policy.FileVariable+"="+policy.NoFile, compiler.UnpinnedVariable+"=1", record.JournalVariable+"="+b.journal)
 	cmd.Env = append(cmd.Env, more...)
 	for _, v := range b.env.Variables {
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
-	defer b.Progress(func() []string { return gate.Compiled(record.Journal(b.journal)) })()
+	defer showProgress(b.Log, b.journal)()
 	status, err := process.Run(ctx, cmd, grace)
 	if err != nil {
-		return status, fix.Advise("check the command after --; for shell syntax, write -- sh -c '...'").Errorf("cannot start the build: %w", err)
+		return status, fix.Advise("check the command after --; for shell syntax, write -- sh -c '...'").
+			Errorf("cannot start the build: %w", err)
 	}
 	if status.Signal != 0 {
 		process.Sweep(grace)

@@ -29,7 +29,9 @@ func (b *Build) ownFolders() []string {
 		if s.Folder == "" {
 			continue
 		}
-		if folder, ok := compiler.BuildFolder(s.Folder); ok && (folder == s.Folder || s.Makes != plugins.Nothing) {
+		folder, found := compiler.BuildFolder(s.Folder)
+		isAboveNewFolder := folder != s.Folder && s.Makes == plugins.Nothing
+		if found && !isAboveNewFolder {
 			folders = append(folders, folder)
 		}
 	}

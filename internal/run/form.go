@@ -38,7 +38,9 @@ func formOf(path string) form {
 			return f
 		}
 	}
-	if info, err := os.Stat(path); strings.Contains(name, ".so.") || err == nil && info.Mode()&0o111 != 0 {
+	info, err := os.Stat(path)
+	isProgram := err == nil && info.Mode()&0o111 != 0
+	if isProgram || strings.Contains(name, ".so.") {
 		return product
 	}
 	return noOutput

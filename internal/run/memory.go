@@ -24,7 +24,10 @@ type memory struct {
 
 // withPaths returns the memory with each path changed.
 func (m memory) withPaths(change func(string) string) memory {
-	return memory{list.Map(m.Folders, change), list.Map(m.Outputs, change), list.Map(m.Intermediates, change), m.NeedsCatching}
+	m.Folders = list.Map(m.Folders, change)
+	m.Outputs = list.Map(m.Outputs, change)
+	m.Intermediates = list.Map(m.Intermediates, change)
+	return m
 }
 
 // place returns the folder beside which a build's memory and record are kept, and their name there. A tool that builds
@@ -73,7 +76,8 @@ func (b *Build) recall() memory {
 func (b *Build) remember(entries []record.Entry) {
 	m := b.memory
 	m.Folders = list.Distinct(list.Filter(slices.Concat(m.Folders, b.workedIn()), files.IsDir))
-	m.Outputs, m.Intermediates = list.Filter(m.Outputs, files.Exists), b.intermediates()
+	m.Outputs = list.Filter(m.Outputs, files.Exists)
+	m.Intermediates = b.intermediates()
 	if len(m.Folders)+len(m.Outputs)+len(entries) == 0 {
 		return
 	}
@@ -99,7 +103,7 @@ func keep(dir, name string, m memory, entries []record.Entry) error {
 		}
 		return path
 	}).withPaths(text.EscapeBytes))
-	if err := files.Write(filepath.Join(folder, memoryFile(name)), data, 0o644); err != nil || entries == nil {
+	if err := files.Write(filepath.Join(folder, memoryFile(name)), data, 0o644); err != nil || len(entries) == 0 {
 		return err
 	}
 	return record.Keep(dir, name, entries)

@@ -16,13 +16,13 @@ import (
 	"archc/plugins"
 )
 
-// isWritten reports whether a file's contents are from this run.
-func (b *Build) isWritten(path string) bool {
+// isFromBefore reports whether a file's contents are older than this run, or gone.
+func (b *Build) isFromBefore(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && !info.ModTime().Before(b.start)
+	return err != nil || info.ModTime().Before(b.start)
 }
 
-// isNew also takes a file that this run copied or unpacked with an old time.
+// isNew reports whether this run wrote a file, or copied or unpacked it with an old time.
 func (b *Build) isNew(path string) bool {
 	arrived, err := files.Arrived(path)
 	return err == nil && !arrived.Before(b.start)
@@ -43,16 +43,27 @@ type outputs struct {
 	intermediates []string        // how their paths start
 }
 
+// paths lists the candidates that have any of some roles.
+func (o *outputs) paths(roles ...gate.Role) (paths []string) {
+	for _, c := range o.candidates {
+		if slices.Contains(roles, c.Role) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
 // add notes a file, unless it is noted already: so the surest sources of files are asked first.
 func (o *outputs) add(path string, f form, role gate.Role) {
 	real := files.Real(path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || f == noOutput || o.seen[real] || rewrite.IsProbeFile(path) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || f == noOutput || o.seen[real] || rewrite.IsProbeFile(path) {
 		return
 	}
 	o.seen[real] = true
-	isIntermediate := slices.ContainsFunc(o.intermediates, func(start string) bool { return strings.HasPrefix(path, start) })
+	starts := func(start string) bool { return strings.HasPrefix(path, start) }
 	switch {
-	case f == loose && isIntermediate:
+	case f == loose && slices.ContainsFunc(o.intermediates, starts):
 	case f == foreign && role <= gate.Part:
 		o.unjudged.Add(gate.UnknownForm, path)
 	case f == archive && role == gate.Older:
@@ -61,7 +72,8 @@ func (o *outputs) add(path string, f form, role gate.Role) {
 		if f == object && role == gate.Made {
 			role = gate.Part
 		}
-		o.candidates = append(o.candidates, gate.Candidate{Path: path, Role: role, IsObject: f == object, IsLoose: f == loose})
+		c := gate.Candidate{Path: path, Role: role, IsObject: f == object, IsLoose: f == loose}
+		o.candidates = append(o.candidates, c)
 	}
 }
 
@@ -98,16 +110,19 @@ func (b *Build) findOutputs() *outputs {
 	return o
 }
 
-// onlyPackages reports whether the build's results are packages, so that all else that it makes is on the way to those.
+func buildsInFolder(s plugins.Step) bool { return s.Makes == plugins.InFolder }
+
+// onlyPackages reports whether the build's results are packages, so that all else that it makes is on the way to them.
 func (b *Build) onlyPackages() bool {
-	packages := func(s plugins.Step) bool { return s.Makes == plugins.Installs || s.Makes == plugins.NewFiles }
-	return slices.ContainsFunc(b.steps, packages) && list.Every(b.steps, func(s plugins.Step) bool { return packages(s) || s.Makes == plugins.Nothing })
+	making := list.Filter(b.steps, func(s plugins.Step) bool { return s.Makes != plugins.Nothing })
+	return len(making) > 0 && list.Every(making, gate.MakesPackages)
 }
 
 // onlyPrepares reports whether no step has to make anything.
 func (b *Build) onlyPrepares() bool {
 	return list.Every(b.steps, func(s plugins.Step) bool {
-		return s.Makes == plugins.Nothing || s.MayBeIdle && s.Makes == plugins.Anything
+		mayBeIdle := s.MayBeIdle && s.Makes == plugins.Anything
+		return s.Makes == plugins.Nothing || mayBeIdle
 	})
 }
 
@@ -115,9 +130,9 @@ func (b *Build) onlyPrepares() bool {
 // that was compiled further.
 func (b *Build) intermediates() []string {
 	starts := slices.Clone(b.memory.Intermediates)
+	isNewPTX := func(source string) bool { return filepath.Ext(source) == ".ptx" && !b.isFromBefore(source) }
 	for _, e := range b.events {
-		starts = append(starts, e.Intermediates...)
-		starts = append(starts, list.Filter(e.Sources, func(source string) bool { return filepath.Ext(source) == ".ptx" && b.isWritten(source) })...)
+		starts = slices.Concat(starts, e.Intermediates, list.Filter(e.Sources, isNewPTX))
 	}
 	// A file that a line was asked to make is never one of them.
 	return list.Filter(list.Distinct(starts), func(start string) bool {
@@ -135,15 +150,16 @@ func (b *Build) findInFolder(o *outputs, s plugins.Step) (older []string) {
 	ownsNested := s.Recursive || slices.ContainsFunc(plugins.Folders(s.Folder), isStandalone)
 	isSkipped := func(dir string) bool { return slices.Contains(s.Skips, filepath.Base(dir)) }
 	t := o.walk(s.Folder, func(dir string, kept []plugins.Folder) bool {
-		return isSkipped(dir) || !ownsNested && slices.ContainsFunc(kept, isStandalone)
+		isAnothers := !ownsNested && slices.ContainsFunc(kept, isStandalone)
+		return isSkipped(dir) || isAnothers
 	})
 	o.unjudged.Add(gate.OtherBuild, list.Filter(t.skipped, func(dir string) bool { return !isSkipped(dir) })...)
 	isCompiled := looseTest(t)
 	for i, path := range slices.Concat(t.files, t.aside) {
-		switch f := formOf(path); {
+		switch f, isAside := formOf(path), i >= len(t.files); {
 		case b.isNew(path):
 			o.add(path, formOfMade(path), gate.Made)
-		case i < len(t.files) && (f == product || f == loose && isCompiled(path)):
+		case !isAside && f == product, !isAside && f == loose && isCompiled(path):
 			o.add(path, f, gate.Made)
 		case f != noOutput:
 			older = append(older, path)
@@ -152,8 +168,8 @@ func (b *Build) findInFolder(o *outputs, s plugins.Step) (older []string) {
 	return older
 }
 
-// looseTest returns a function that tells whether a cubin or PTX file is likely a build's, and not kept with the sources:
-// there are no sources around it, one has its name, or a build system knows how to make it.
+// looseTest returns a function that tells whether a cubin or PTX file is likely a build's, and not kept with the
+// sources: there are no sources around it, one has its name, or a build system knows how to make it.
 func looseTest(t tree) func(path string) bool {
 	stem := func(path string) string {
 		stem, _, _ := strings.Cut(filepath.Base(path), ".")
@@ -161,7 +177,7 @@ func looseTest(t tree) func(path string) bool {
 	}
 	sources := list.Map(list.Filter(t.files, func(path string) bool { return filepath.Ext(path) == ".cu" }), stem)
 	return func(path string) bool {
-		return len(sources) == 0 || slices.Contains(sources, stem(path)) || plugins.Rebuild(path) != nil
+		return len(sources) == 0 || slices.Contains(sources, stem(path)) || len(plugins.Rebuild(path)) > 0
 	}
 }
 
@@ -185,18 +201,22 @@ func (b *Build) findNew(o *outputs, s plugins.Step) {
 	}
 	mayKeepOld := filepath.Base(s.Args[0]) != "nvcc" // a script may run a tool that skips what is up to date
 	for _, root := range list.Distinct(roots) {
-		t := o.walk(root, nil)
-		for _, path := range slices.Concat(t.files, t.aside) {
-			if b.isNew(path) {
-				o.add(path, formOfMade(path), gate.Made)
-			} else if mayKeepOld && isOneBuilds(root) && formOf(path) == product {
-				o.bystanders = append(o.bystanders, path)
-			}
+		b.findNewUnder(o, root, mayKeepOld && isOneBuilds(root))
+	}
+}
+
+func (b *Build) findNewUnder(o *outputs, root string, notesOlder bool) {
+	t := o.walk(root, nil)
+	for _, path := range slices.Concat(t.files, t.aside) {
+		if b.isNew(path) {
+			o.add(path, formOfMade(path), gate.Made)
+		} else if notesOlder && formOf(path) == product {
+			o.bystanders = append(o.bystanders, path)
 		}
-		for _, f := range t.folders {
-			if b.isWritten(f.Marker) {
-				o.configured = append(o.configured, f.Path)
-			}
+	}
+	for _, f := range t.folders {
+		if !b.isFromBefore(f.Marker) {
+			o.configured = append(o.configured, f.Path)
 		}
 	}
 }

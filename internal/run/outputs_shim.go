@@ -8,6 +8,7 @@ import (
 	"archc/internal/files"
 	"archc/internal/gate"
 	"archc/internal/list"
+	"archc/internal/record"
 	"archc/plugins"
 )
 
@@ -19,12 +20,9 @@ func (b *Build) findShims(o *outputs) {
 		role = gate.Part
 	}
 	var areas []string
-	for _, e := range b.events {
-		for _, path := range e.Outputs {
-			if e.Failed || !b.isNew(path) {
-				continue
-			}
-			if !o.seen[files.Real(path)] && role == gate.Made {
+	for _, e := range list.Filter(b.events, func(e record.Event) bool { return !e.Failed }) {
+		for _, path := range list.Filter(e.Outputs, b.isNew) {
+			if !o.seen[files.Real(path)] {
 				areas = append(areas, b.areaAround(path))
 			}
 			f := formOfMade(path)
@@ -35,8 +33,11 @@ func (b *Build) findShims(o *outputs) {
 		}
 	}
 	if len(b.events) > 0 && role == gate.Made {
-		areas = append(areas, list.Filter(b.sourceFolders(), isOneBuilds)...)
+		b.findNearby(o, append(areas, list.Filter(b.sourceFolders(), isOneBuilds)...))
 	}
+}
+
+func (b *Build) findNearby(o *outputs, areas []string) {
 	for _, area := range list.Distinct(areas) {
 		t := walk(area, func(dir string, _ []plugins.Folder) bool {
 			return slices.ContainsFunc(b.steps, func(s plugins.Step) bool { return s.Folder == dir }) // searched already
@@ -47,8 +48,8 @@ func (b *Build) findShims(o *outputs) {
 	}
 }
 
-// findBeside looks a few levels into the folders that hold the project's, as for a library in ../lib. It reports whether
-// anything is new there.
+// findBeside looks a few levels into the folders that hold the project's, as for a library in ../lib. It reports
+// whether anything is new there.
 func (b *Build) findBeside(o *outputs) bool {
 	const levels = 3
 	own := b.sourceFolders()
@@ -59,19 +60,22 @@ func (b *Build) findBeside(o *outputs) bool {
 	for _, area := range list.Filter(list.Distinct(list.Map(own, filepath.Dir)), isOneBuilds) {
 		t := walk(area, func(dir string, _ []plugins.Folder) bool {
 			isAnotherProject := files.Exists(filepath.Join(dir, ".git"))
-			return slices.Contains(own, dir) || isAnotherProject || len(files.Upward(dir)) > len(files.Upward(area))+levels
+			isTooDeep := len(files.Upward(dir)) > len(files.Upward(area))+levels
+			return slices.Contains(own, dir) || isAnotherProject || isTooDeep
 		})
-		for _, path := range list.Filter(t.files, func(path string) bool { return formOf(path) == product && b.isNew(path) }) {
+		for _, path := range list.Filter(t.files, b.isNewProduct) {
 			o.add(path, product, gate.Nearby)
 		}
 	}
 	return len(o.candidates) > known
 }
 
+func (b *Build) isNewProduct(path string) bool { return formOf(path) == product && b.isNew(path) }
+
 // sourceFolders lists the projects that the steps build in another folder.
 func (b *Build) sourceFolders() []string {
 	var dirs []string
-	for _, s := range list.Filter(b.steps, func(s plugins.Step) bool { return s.Makes == plugins.InFolder }) {
+	for _, s := range list.Filter(b.steps, buildsInFolder) {
 		if s.Dir != s.Folder {
 			dirs = append(dirs, s.Dir)
 		}

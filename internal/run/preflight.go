@@ -36,9 +36,10 @@ func (b *Build) Preflight() error {
 	}
 	for _, t := range targets {
 		if t.Host != "" && t.Host != host.CPU() && !b.mentions(t.Host) {
-			b.Warn(fix.Message{
-				Text: fmt.Sprintf("%s has an %s CPU, and this build is for %s: no cross compiler is named", t.Name, t.Host, host.CPU()),
-				Fix:  fix.Advise("build on %s or cross-compile; for its device code alone, name %s", t.Host, t.Arch),
+			b.Log.Warning(fix.Message{
+				Text: fmt.Sprintf("%s has an %s CPU, and this build is for %s: no cross compiler is named",
+					t.Name, t.Host, host.CPU()),
+				Fix: fix.Advise("build on %s or cross-compile; for its device code alone, name %s", t.Host, t.Arch),
 			})
 		}
 	}
@@ -47,7 +48,8 @@ func (b *Build) Preflight() error {
 
 // mentions reports whether anything that chooses the host compiler names a CPU.
 func (b *Build) mentions(cpu archdb.CPU) bool {
-	variables := append([]string{"CC", "CXX", "NVCC_CCBIN", nvcc.PrependVariable, nvcc.AppendVariable}, plugins.VariablesOf(nil).HostTools...)
+	variables := []string{"CC", "CXX", "NVCC_CCBIN", nvcc.PrependVariable, nvcc.AppendVariable}
+	variables = append(variables, plugins.VariablesOf(nil).HostTools...)
 	settings := slices.Concat(b.Command, list.Map(variables, os.Getenv))
 	for _, s := range b.steps {
 		settings = append(settings, s.Args...)
@@ -74,12 +76,12 @@ func (b *Build) checkTorch() error {
 	if torch.CUDA == 0 || toolkit.Version.Matches(torch.CUDA) || !slices.ContainsFunc(b.steps, buildsForTorch) {
 		return nil
 	}
-	remedy := toolkits.Install("install a matching toolkit and run this again", torch.CUDA)
-	installed, _ := toolkits.Installed(toolkit.NVCC, true) // that one has answered already
+	other := toolkits.Install("install a matching toolkit and run this again", torch.CUDA)
+	installed, _ := toolkits.Installed(toolkit.NVCC, true) // an error is about this nvcc, which has answered already
 	if i, ok := (toolkits.Needs{Targets: b.setup.Required(), Torch: torch.CUDA}).Choose(installed); ok {
-		remedy = fix.Fix{Command: b.Again([]string{"--nvcc", installed[i].NVCC})}
+		other = fix.Fix{Command: b.Again([]string{"--nvcc", installed[i].NVCC})}
 	}
-	return remedy.Errorf("%s is %s, and PyTorch %s was built with CUDA %s: the result would not load",
+	return other.Errorf("%s is %s, and PyTorch %s was built with CUDA %s: the result would not load",
 		text.Printable(toolkit.NVCC), toolkit, torch.Version, torch.CUDA)
 }
 
@@ -93,5 +95,6 @@ func buildsForTorch(s plugins.Step) bool {
 	}
 	recipes := strings.Join(append(list.Map(s.Local, plugins.Recipe), s.Args...), "\n")
 	isFetched := !slices.ContainsFunc(s.Local, files.IsDir) && len(s.Named) > 0
-	return usesTorch().MatchString(recipes) || isFetched && !s.Isolated && slices.ContainsFunc(s.Named, archdb.NeedsCUDA)
+	isKnownExtension := isFetched && !s.Isolated && slices.ContainsFunc(s.Named, archdb.NeedsCUDA)
+	return isKnownExtension || usesTorch().MatchString(recipes)
 }

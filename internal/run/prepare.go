@@ -23,7 +23,7 @@ func (b *Build) prepare() (cleanUp func(), err error) {
 		return nil, err
 	}
 	for _, warning := range b.env.Warnings {
-		b.Warn(warning)
+		b.Log.Warning(warning)
 	}
 	journal, err := os.CreateTemp("", "archc-journal-")
 	if err != nil {
@@ -59,7 +59,8 @@ func (b *Build) restamp() error {
 	b.restamped = dirs
 	for _, dir := range dirs {
 		if err := cmp.Or(b.setup.Restamp(dir), compiler.IgnorePolicyFile(dir)); err != nil {
-			return fix.Advise("build as the user who owns it, or in a new folder").Errorf("cannot mark %s for a rebuild: %w", text.Printable(dir), err)
+			return fix.Advise("build as the user who owns it, or in a new folder").
+				Errorf("cannot mark %s for a rebuild: %w", text.Printable(dir), err)
 		}
 	}
 	b.reviveMirrors(dirs)

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"os"
 
 	"archc/internal/fix"
@@ -25,12 +24,13 @@ func (b *Build) executeKeepingLists(ctx context.Context) (process.Status, error)
 	if err != nil || !isStopped || status.OK() || status.Signal != 0 {
 		return status, err
 	}
-	b.Warn(fix.Message{Text: fmt.Sprintf("starting again without %s, so that the project can choose its own list", stopped.WantsUnset)})
-	status, err = b.restart(ctx, stopped.WantsUnset)
+	variable := stopped.WantsUnset
+	b.Log.Warning(fix.Message{Text: "starting again without " + variable + ", so that the project can choose its own list"})
+	status, err = b.restart(ctx, variable)
 	if err != nil || status.OK() || status.Signal != 0 || len(b.events) > 0 {
 		return status, err
 	}
-	b.Warn(fix.Message{Text: fmt.Sprintf("the project cannot choose a list on this machine; starting again with %s", stopped.WantsUnset)})
+	b.Log.Warning(fix.Message{Text: "the project cannot choose a list on this machine; starting again with " + variable})
 	return b.restart(ctx)
 }
 

@@ -17,7 +17,7 @@ import (
 	"archc/internal/process"
 	"archc/internal/python"
 	"archc/internal/record"
-	"archc/internal/verify"
+	"archc/internal/ui"
 	"archc/plugins"
 )
 
@@ -27,11 +27,9 @@ type Request struct {
 	Verify []string
 	Record string
 	Trace  string
-	Named  bool // --target was given
-	Stdout *os.File
-
-	Warn     func(fix.Message)
-	Progress func(compiled func() []string) (stop func()) // is called for as long as the build runs
+	Named  bool       // --target was given
+	Stdout *os.File   // for the build
+	Log    ui.Printer // for archc's own warnings and progress
 }
 
 // Build is one run.
@@ -39,17 +37,16 @@ type Build struct {
 	Request
 	setup  *buildenv.Build
 	steps  []plugins.Step
-	python *python.Env // that the command works in; may be nil
+	python *python.Env // where the command works; may be nil
 	memory memory
 
+	// prepare sets these.
 	env       buildenv.Environment
 	restamped []string // build folders
 	journal   string
 	start     time.Time
-	events    []record.Event
 
-	record   record.Lookup
-	unserved []string // sources whose own floor exempts nothing, as no copy of them serves a target below it
+	events []record.Event // what the shims told, once the command has ended
 }
 
 // Result is how a run went.
@@ -59,8 +56,7 @@ type Result struct {
 	Targets  []archdb.Target
 	Remote   policy.Remote
 	Events   []record.Event
-	Verdicts *verify.Report // nil if there was nothing to judge
-	Decision gate.Decision
+	Decision gate.Decision // zero if the command failed
 }
 
 // New reads the command.
@@ -71,7 +67,7 @@ func New(s *buildenv.Build, req Request) *Build {
 	return b
 }
 
-// pythonOf returns the environment that the last step with one works in, else the usual one.
+// pythonOf returns the environment of the last step that has one, or else the usual environment.
 func pythonOf(steps []plugins.Step) *python.Env {
 	for _, s := range slices.Backward(steps) {
 		if s.Python == "" {
@@ -95,39 +91,37 @@ func (b *Build) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{Command: status, Status: status, Targets: b.setup.Policy.Targets, Remote: b.setup.Policy.Remote, Events: b.events}
-	err = b.writeTrace(ctx)
+	p := b.setup.Policy
+	r := Result{Command: status, Status: status, Targets: p.Targets, Remote: p.Remote, Events: b.events}
 	var entries []record.Entry
-	if err == nil && status.OK() {
+	if err = b.writeTrace(ctx); err == nil && status.OK() {
 		b.pinFolders()
-		entries, err = b.judge(ctx, &r)
+		r.Decision, entries, err = b.judge(ctx)
 	}
 	b.remember(entries)
-	if stopped, ok := process.Interrupted(ctx); ok {
+	if !r.Decision.OK() {
+		r.Status = process.Status{Code: 1}
+	}
+	if stopped, isStopped := process.Interrupted(ctx); isStopped {
 		r.Status, err = stopped, nil
 	}
 	return r, err
 }
 
 // judge decides, and returns the record's entries for what it judged.
-func (b *Build) judge(ctx context.Context, r *Result) ([]record.Entry, error) {
-	evidence, entries, err := b.collect(ctx)
+func (b *Build) judge(ctx context.Context) (gate.Decision, []record.Entry, error) {
+	e, err := b.collect(ctx)
 	if err != nil {
-		return nil, err
+		return gate.Decision{}, nil, err
 	}
-	r.Decision = gate.Decide(evidence)
-	b.memory.NeedsCatching = b.CatchNVCC || r.Decision.WentPastTheShim() || b.memory.NeedsCatching && len(b.events) == 0
-	if r.Decision.Outcome != gate.NothingToJudge {
-		r.Verdicts = evidence.Verdicts
+	d := gate.Decide(e)
+	wentPastTheShim := slices.ContainsFunc(d.Causes, func(m fix.Message) bool { return m.ID == gate.PastTheShim })
+	stillDoes := b.memory.NeedsCatching && len(b.events) == 0
+	b.memory.NeedsCatching = b.CatchNVCC || wentPastTheShim || stillDoes
+	if b.Record != "" {
+		if err = files.WriteThrough(ctx, b.Record, record.Encode(e.Entries)); err != nil {
+			err = fix.Advise("give --record a path that you can write to").Errorf("cannot save the record: %w", err)
+		}
 	}
-	if !r.Decision.OK() {
-		r.Status = process.Status{Code: 1}
-	}
-	if b.Record == "" {
-		return entries, nil
-	}
-	if err := files.WriteThrough(ctx, b.Record, record.Encode(entries)); err != nil {
-		return entries, fix.Advise("give --record a path that you can write to").Errorf("cannot save the record: %w", err)
-	}
-	return entries, nil
+	return d, e.Entries, err
 }

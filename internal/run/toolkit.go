@@ -12,23 +12,26 @@ import (
 	"archc/plugins"
 )
 
-// keepFoldersToolkit goes on with the toolkit that a build folder was configured with, as the build would without archc.
-// The folder links that one's libraries, which do not go with another major version's code.
+// keepFoldersToolkit goes on with the toolkit that a build folder was configured with, as the build would without
+// archc. The folder links that toolkit's libraries, which do not go with another major version's code.
 func (b *Build) keepFoldersToolkit() error {
+	if slices.ContainsFunc(b.Command, startsAfresh().MatchString) {
+		return nil
+	}
 	for _, f := range plugins.Folders(b.folders()...) {
 		first, isOther := b.otherToolkitOf(f)
-		if !isOther || first.Version.Matches(b.setup.Toolkit.Version) || slices.ContainsFunc(b.Command, startsAfresh().MatchString) {
+		if !isOther || first.Version.Matches(b.setup.Toolkit.Version) {
 			continue
 		}
 		found := fmt.Sprintf("%s found %s's libraries for %s", f.Tool, first, text.Printable(f.Path))
 		if b.setup.Policy.NVCC != "" {
-			b.Warn(fix.Message{
+			b.Log.Warning(fix.Message{
 				Text: fmt.Sprintf("%s, and goes on linking them with what %s compiles", found, b.setup.Toolkit),
 				Fix:  fix.Advise("configure a new folder"),
 			})
 			continue
 		}
-		b.Warn(fix.Message{
+		b.Log.Warning(fix.Message{
 			Text: found + ", so that toolkit compiles it",
 			Fix:  fix.Advise("for %s, configure a new folder", b.setup.Toolkit),
 		})

@@ -62,7 +62,8 @@ func timeline(events []record.Event, start time.Time) Trace {
 		if lane < 0 {
 			lane, busyUntil = len(busyUntil), append(busyUntil, 0)
 		}
-		trace.Events[i].Lane, busyUntil[lane] = lane+1, e.Start+e.Duration
+		trace.Events[i].Lane = lane + 1
+		busyUntil[lane] = e.Start + e.Duration
 	}
 	return trace
 }

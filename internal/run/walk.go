@@ -40,7 +40,9 @@ type walker struct {
 func walk(root string, skip func(dir string, kept []plugins.Folder) bool) tree {
 	userCache, _ := os.UserCacheDir()
 	ownCache, _ := files.PeekCache("")
-	closed := []string{"/proc", "/sys", "/dev", os.TempDir(), userCache, ownCache, os.Getenv("CCACHE_DIR"), os.Getenv("SCCACHE_DIR")}
+	closed := []string{
+		"/proc", "/sys", "/dev", os.TempDir(), userCache, ownCache, os.Getenv("CCACHE_DIR"), os.Getenv("SCCACHE_DIR"),
+	}
 	w := &walker{skip: skip, visited: map[string]bool{}}
 	w.closed = list.Map(list.Filter(closed, func(dir string) bool { return dir != "" }), files.Real)
 	for _, above := range files.Upward(files.Real(root)) { // a link may lead back up
@@ -68,7 +70,8 @@ func (w *walker) enter(dir, real string, isAside bool) {
 
 func (w *walker) read(dir, real string, kept []plugins.Folder, isAside bool) {
 	for _, f := range kept {
-		w.folders, w.closed = append(w.folders, f), append(w.closed, list.Map(f.Probes, files.Real)...)
+		w.folders = append(w.folders, f)
+		w.closed = append(w.closed, list.Map(f.Probes, files.Real)...)
 	}
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read was not written by this build
 	for _, e := range entries {
@@ -99,7 +102,8 @@ func holdsNoOutput(dir string) bool {
 	name := filepath.Base(dir)
 	isCache := strings.HasPrefix(name, ".") && files.Exists(filepath.Join(dir, "CACHEDIR.TAG"))
 	isToolkit := files.Exists(filepath.Join(dir, "bin", "nvcc")) && files.Exists(filepath.Join(dir, "nvvm"))
-	return slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, name) || isCache || isToolkit || rewrite.IsProbeFolder(name) || python.IsEnvironment(dir)
+	isVersionControls := slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, name)
+	return isVersionControls || isCache || isToolkit || rewrite.IsProbeFolder(name) || python.IsEnvironment(dir)
 }
 
 func filesUnder(roots ...string) []string {

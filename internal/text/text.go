@@ -40,10 +40,8 @@ func Lines(s string) []string {
 
 // Quote returns s as one word of a POSIX shell.
 func Quote(s string) string {
-	unsafe := func(r rune) bool {
-		return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@%+=:,./-", r)
-	}
-	if s != "" && !strings.ContainsFunc(s, unsafe) {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
+	if s != "" && strings.Trim(s, safe) == "" {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
@@ -92,15 +90,20 @@ func Nearest(word string, candidates []string) string {
 	word = word[:min(len(word), longest)]
 	best, fewest := "", math.MaxInt
 	for _, c := range candidates {
-		shared := 0
-		for shared < min(len(word), len(c)) && word[shared] == c[shared] {
-			shared++
-		}
-		if d := levenshtein.ComputeDistance(word, c)*(longest+1) - shared; d < fewest {
+		if d := levenshtein.ComputeDistance(word, c)*(longest+1) - len(CommonPrefix(word, c)); d < fewest {
 			best, fewest = c, d
 		}
 	}
 	return best
+}
+
+// CommonPrefix returns the bytes that two strings both start with.
+func CommonPrefix(a, b string) string {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return a[:n]
 }
 
 // Pattern returns a regular expression that is compiled on first use, since the shim starts once per

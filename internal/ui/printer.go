@@ -1,4 +1,5 @@
-// Package ui words what the commands print, as text and as JSON.
+// Package ui writes to a terminal or a pipe: lines, tables, fixes, progress and JSON. Whatever came from outside stays
+// text.
 package ui
 
 import (
@@ -6,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -14,7 +14,7 @@ import (
 	"archc/internal/text"
 )
 
-// Printer writes text, in which whatever came from outside stays text.
+// Printer writes text.
 type Printer struct {
 	Out        io.Writer
 	IsTerminal bool
@@ -23,15 +23,17 @@ type Printer struct {
 
 // To returns a printer that uses colour if f is a terminal that wants it.
 func To(f *os.File) Printer {
-	terminal := IsTerminal(f)
-	return Printer{f, terminal, terminal && os.Getenv("NO_COLOR") == ""}
+	isTerminal := IsTerminal(f)
+	return Printer{Out: f, IsTerminal: isTerminal, colour: isTerminal && os.Getenv("NO_COLOR") == ""}
 }
 
 // IsTerminal reports whether f is a terminal that can redraw a line.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
+// Style is how text looks on a terminal.
 type Style string
 
+// The styles.
 const (
 	Plain  Style = ""
 	Bold   Style = "1"
@@ -40,24 +42,7 @@ const (
 	Yellow Style = "33"
 )
 
-type Cell struct {
-	Text  string
-	Style Style
-}
-
-// Cell returns a text in this style.
-func (s Style) Cell(text string) Cell { return Cell{text, s} }
-
-// Row returns a cell in this style for each text.
-func (s Style) Row(texts ...string) []Cell {
-	row := make([]Cell, len(texts))
-	for i, t := range texts {
-		row[i] = Cell{t, s}
-	}
-	return row
-}
-
-// Cells writes cells side by side.
+// Cells writes cells side by side, as one line.
 func (p Printer) Cells(row ...Cell) {
 	var b strings.Builder
 	for _, c := range row {
@@ -71,7 +56,24 @@ func (p Printer) Cells(row ...Cell) {
 }
 
 // Line writes one line.
-func (p Printer) Line(s string) { p.Cells(Cell{Text: s}) }
+func (p Printer) Line(s string) { p.Cells(Plain.Cell(s)) }
+
+// Linef is Line with a format.
+func (p Printer) Linef(format string, args ...any) { p.Line(fmt.Sprintf(format, args...)) }
+
+// Labelled writes a line such as "cause: ...", with its label in a style.
+func (p Printer) Labelled(style Style, label, s string) {
+	p.Cells(style.Cell(label), Plain.Cell(": "+s))
+}
+
+// Conclusion writes a command's last line, which starts with "ok" or "not ok".
+func (p Printer) Conclusion(ok bool, s string) {
+	if ok {
+		p.Labelled(Green, "ok", s)
+	} else {
+		p.Labelled(Red, "not ok", s)
+	}
+}
 
 // Message writes archc's own words about itself, each line marked as such.
 func (p Printer) Message(message string) {
@@ -83,19 +85,26 @@ func (p Printer) Message(message string) {
 // Warning writes one of archc's own, with its fix.
 func (p Printer) Warning(m fix.Message) { p.Message("warning: " + m.String()) }
 
-var FixLabel = Cell{"fix: ", Bold}
-
 // Fix writes a fix, if there is one. A rule's lines stand bare, to be pasted.
 func (p Printer) Fix(f fix.Fix) {
 	line := fix.Fix{Advice: f.Advice, Command: f.Command}.String()
 	switch {
 	case f.Rule != nil:
-		p.Cells(FixLabel, Cell{Text: line + ":"})
+		p.Labelled(Bold, "fix", line+":")
 		for _, ruleLine := range text.Lines(f.Rule.String()) {
 			p.Line(ruleLine)
 		}
 	case !f.IsZero():
-		p.Cells(FixLabel, Cell{Text: line})
+		p.Labelled(Bold, "fix", line)
+	}
+}
+
+// Path writes a path for $(...), where it must stay as it is. Only a terminal gets it escaped.
+func (p Printer) Path(path string) {
+	if p.IsTerminal {
+		p.Line(path)
+	} else {
+		_, _ = fmt.Fprintln(p.Out, path)
 	}
 }
 
@@ -108,37 +117,11 @@ func ShortPath(path string) string {
 	return path
 }
 
-// Table writes rows in columns.
-func (p Printer) Table(indent string, rows [][]Cell) {
-	width := func(c Cell) int { return utf8.RuneCountInString(text.Printable(c.Text)) }
-	widths := map[int]int{}
-	for _, row := range rows {
-		for i, c := range row {
-			widths[i] = max(widths[i], width(c))
-		}
-	}
-	for _, row := range rows {
-		padded := []Cell{{Text: indent}}
-		for i, c := range row {
-			padded = append(padded, c, Cell{Text: strings.Repeat(" ", widths[i]-width(c)+2)})
-		}
-		p.Cells(padded...)
-	}
-}
-
+// Clip shortens a long name, such as a kernel's, unless it is wanted whole.
 func Clip(name string, whole bool) string {
 	const widest = 140
 	if runes := []rune(name); !whole && len(runes) > widest {
 		return string(runes[:widest]) + "..."
 	}
 	return name
-}
-
-// Path writes a path for $(...), where it must stay as it is. Only a terminal gets it escaped.
-func (p Printer) Path(path string) {
-	if p.IsTerminal {
-		p.Line(path)
-	} else {
-		_, _ = fmt.Fprintln(p.Out, path)
-	}
 }

@@ -8,122 +8,117 @@ import (
 )
 
 // findAlternatives marks the parts whose kernels also run from another container of the file. Code that the program
-// loads itself stands in only for other such code. name looks up a part's kernels.
-func (j judge) findAlternatives(parts []part, name func(i int)) {
-	for _, embedded := range []bool{false, true} {
-		var gaps, others []int
-		for i, p := range parts {
-			if p.isEmbedded != embedded {
-				continue
-			}
-			if p.runs() {
-				others = append(others, i)
-			}
-			if p.fallsShort() && (embedded || j.Prebuilt && !p.isForOtherGPUs(j.target)) {
-				gaps = append(gaps, i)
-			}
-		}
-		gaps = list.Filter(gaps, func(g int) bool {
-			return slices.ContainsFunc(others, func(i int) bool { return parts[g].standIn(j.target).isMetBy(parts[i]) })
-		})
-		if gaps == nil {
+// loads itself can replace only other such code, so the two kinds are looked at apart.
+func (j judge) findAlternatives(parts []part, embedded bool) {
+	var gaps, running []int
+	for i, p := range parts {
+		if p.isEmbedded != embedded {
 			continue
 		}
-		for _, i := range slices.Concat(gaps, others) {
-			name(i)
+		if p.runs() {
+			running = append(running, i)
 		}
-		stock := newStock(parts, j.target, sameKernel)
-		for _, i := range gaps {
-			parts[i].isCovered = stock.covers(parts[i])
+		mayBeMeant := j.Prebuilt && !p.isForOtherGPUs(j.target)
+		mayBeReplaced := embedded || mayBeMeant
+		if p.fallsShort() && mayBeReplaced {
+			gaps = append(gaps, i)
 		}
+	}
+	gaps = list.Filter(gaps, func(gap int) bool {
+		wanted := parts[gap].replacement(j.target)
+		return slices.ContainsFunc(running, func(i int) bool { return wanted.isMetBy(parts[i]) })
+	})
+	if len(gaps) == 0 {
+		return
+	}
+	for _, i := range slices.Concat(gaps, running) {
+		j.nameKernels(&parts[i], j.units[i])
+	}
+	index := newKernelIndex(parts, j.target, sameKernel)
+	for _, i := range gaps {
+		parts[i].isCovered = index.covers(parts[i])
 	}
 }
 
-// standard is how well code runs.
-type standard int
-
-const (
-	somehow     standard = iota
-	natively             // for code that runs through PTX
-	thisGPUOnly          // for a near miss: its makers thought of the target's next of kin, so they must have of the target
-)
-
-// standIn is what other code has to be, to stand in for a part.
-type standIn struct {
-	standard
-	embedded bool
+// replacement is what other code has to be, to run in the place of a part.
+type replacement struct {
+	isEmbedded bool
+	isNative   bool // since the part runs through PTX
+	isSpecific bool // since the part is a near miss: its makers thought of the target's kin, so they must have of it
 }
 
-func (p part) standIn(t archdb.Target) standIn {
+func (p part) replacement(t archdb.Target) replacement {
+	return replacement{isEmbedded: p.isEmbedded, isNative: p.verdict == JIT, isSpecific: p.verdict != JIT && p.isNearMiss(t)}
+}
+
+func (r replacement) isMetBy(p part) bool {
 	switch {
-	case p.verdict == JIT:
-		return standIn{natively, p.isEmbedded}
-	case p.isNearMiss(t):
-		return standIn{thisGPUOnly, p.isEmbedded}
+	case !p.runs(), p.isEmbedded != r.isEmbedded:
+		return false
+	case r.isNative:
+		return p.verdict == Native
 	}
-	return standIn{somehow, p.isEmbedded}
+	return p.isSpecific || !r.isSpecific
 }
 
-func (d standIn) isMetBy(p part) bool {
-	return p.runs() && p.isEmbedded == d.embedded && (d.standard != natively || p.verdict == Native) && (d.standard != thisGPUOnly || p.isSpecific)
-}
-
-// keyOf returns what a kernel of a part has in common with those that can stand in for it.
+// keyOf returns what a kernel of a part has in common with those that can run in its place.
 type keyOf func(mangled string, in part) string
 
-// stock is the kernels that run on a target from some parts. Keys are costly, so they are made for one function at a time.
-type stock struct {
-	parts   []part
-	target  archdb.Target
-	key     keyOf
-	shelves map[standIn]map[string]*shelf // by function
+// kernelIndex is the kernels that run on a target from some parts. Keys are costly, so they are made for one function
+// at a time.
+type kernelIndex struct {
+	parts     []part
+	target    archdb.Target
+	key       keyOf
+	functions map[replacement]map[string]*instances // by the function's name
 }
 
-// shelf is the kernels of one function.
-type shelf struct {
+// instances are the kernels of one function.
+type instances struct {
 	kernels []string
-	parts   []*part // of each
+	parts   []*part // of each kernel
 	keys    map[string]bool
 }
 
-func newStock(parts []part, t archdb.Target, key keyOf) stock {
-	return stock{parts, t, key, map[standIn]map[string]*shelf{}}
+func newKernelIndex(parts []part, t archdb.Target, key keyOf) kernelIndex {
+	return kernelIndex{parts, t, key, map[replacement]map[string]*instances{}}
 }
 
-// covers reports whether it has every kernel of a part.
-func (s stock) covers(gap part) bool {
-	shelves := s.shelvesFor(gap.standIn(s.target))
-	return gap.kernels != nil && gap.reason != Unreadable && list.Every(gap.kernels, func(kernel string) bool {
-		found := shelves[function(kernel)]
+// covers reports whether the index has every kernel of a part.
+func (x kernelIndex) covers(gap part) bool {
+	functions := x.functionsFor(gap.replacement(x.target))
+	return len(gap.kernels) > 0 && gap.reason != Unreadable && list.Every(gap.kernels, func(kernel string) bool {
+		found := functions[function(kernel)]
 		if found == nil {
 			return false
 		}
 		if found.keys == nil {
 			found.keys = map[string]bool{}
 			for i, name := range found.kernels {
-				found.keys[name], found.keys[s.key(name, *found.parts[i])] = true, true
+				found.keys[name] = true
+				found.keys[x.key(name, *found.parts[i])] = true
 			}
 		}
-		return found.keys[kernel] || found.keys[s.key(kernel, gap)]
+		return found.keys[kernel] || found.keys[x.key(kernel, gap)]
 	})
 }
 
-func (s stock) shelvesFor(wanted standIn) map[string]*shelf {
-	if s.shelves[wanted] != nil {
-		return s.shelves[wanted]
+func (x kernelIndex) functionsFor(wanted replacement) map[string]*instances {
+	if x.functions[wanted] != nil {
+		return x.functions[wanted]
 	}
-	shelves := map[string]*shelf{}
-	for _, p := range list.Filter(s.parts, wanted.isMetBy) {
+	functions := map[string]*instances{}
+	for _, p := range list.Filter(x.parts, wanted.isMetBy) {
 		for _, kernel := range p.kernels {
 			name := function(kernel)
-			own := shelves[name]
-			if own == nil {
-				own = &shelf{}
-				shelves[name] = own
+			if functions[name] == nil {
+				functions[name] = &instances{}
 			}
-			own.kernels, own.parts = append(own.kernels, kernel), append(own.parts, &p)
+			own := functions[name]
+			own.kernels = append(own.kernels, kernel)
+			own.parts = append(own.parts, &p)
 		}
 	}
-	s.shelves[wanted] = shelves
-	return shelves
+	x.functions[wanted] = functions
+	return functions
 }

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"slices"
 
 	"archc/archdb"
@@ -20,58 +19,67 @@ func (j judge) chosen() (parts []part, unseen int) {
 		}
 		// Thousands are empty, and opening each would take seconds.
 		o := j.byDriver(c, img)
-		if isNews := !o.runs() || parts == nil || need.And(o.need).CUDA > need.CUDA; !isNews && !j.Deep {
+		changesNothing := o.runs() && len(parts) > 0 && need.And(o.need).CUDA <= need.CUDA
+		if changesNothing && !j.Deep {
 			unseen++
 			continue
 		}
-		empty, err := j.isEmpty(c, img)
+		isEmpty, err := j.isEmpty(c, img)
 		if err != nil {
-			o = outcome{verdict: Unknown, reason: Unreadable, message: err.Error()}
+			o = outcome{verdict: Unknown, reason: Unreadable, wording: saying("%v", err)}
 		}
-		if !empty && !img.IsMarker() {
-			parts, need = append(parts, part{outcome: o, holds: c.Codes()}), need.And(o.need)
+		if !isEmpty && !img.IsMarker() {
+			parts = append(parts, part{outcome: o, holds: c.Codes()})
+			need = need.And(o.need)
 		}
 		c.Forget()
 	}
-	if parts == nil {
+	switch {
+	case len(parts) == 0:
 		return j.beyondItsSASS(), 0
-	}
-	if slices.ContainsFunc(parts, func(p part) bool { return p.reason == OldDriver }) { // then its own runtime does not start
+	case slices.ContainsFunc(parts, func(p part) bool { return p.reason == OldDriver }): // its runtime does not start
 		return list.Filter(parts, part.fallsShort), 0
 	}
 	return parts, unseen
 }
 
 // beyondItsSASS judges such a library on a GPU that it has no SASS for. It then makes the choices that it would for the
-// newest GPU before that one, so whatever is there for that has to come through PTX.
+// newest GPU before that one, so whatever is there for that GPU has to come through PTX.
 func (j judge) beyondItsSASS() []part {
 	var codes []archdb.Code
-	var newest archdb.Capability
 	for _, c := range j.file.Containers {
 		codes = append(codes, c.Codes()...)
 	}
 	codes = archdb.SortedCodes(codes)
-	for _, code := range codes {
-		if code.Kind == archdb.SASS && code.Chip() < j.target.Arch.Chip() && !code.Info().Tegra {
-			newest = max(newest, code.Capability)
-		}
-	}
+	newest := newestSASSBefore(j.target, codes)
+	isNewest := func(c archdb.Code) bool { return c.Kind == archdb.SASS && c.Capability == newest }
 	var parts []part
 	hasPTX := false
 	for _, u := range units(j.file) {
-		fits := best(u.Container, archdb.PTX, j.target) != nil
-		isForNewest := slices.ContainsFunc(u.Codes(), func(c archdb.Code) bool { return c.Kind == archdb.SASS && c.Capability == newest })
-		if fits || isForNewest {
+		switch {
+		case best(u.Container, archdb.PTX, j.target) != nil:
 			p := j.part(u)
-			if !fits && len(parts) < maxNamed {
+			hasPTX = hasPTX || !p.isMarker
+			parts = append(parts, p)
+		case slices.ContainsFunc(u.Codes(), isNewest):
+			p := j.part(u)
+			if len(parts) < maxNamed {
 				p.kernels = j.kernelsOf(u.Container)
 			}
-			parts, hasPTX = append(parts, p), hasPTX || fits && !p.isMarker
+			parts = append(parts, p)
 		}
 	}
 	if !hasPTX {
-		message := fmt.Sprintf("no image runs on %s; it holds %s", j.target.Arch.Plain(), text.List(codes))
-		return []part{{outcome: outcome{verdict: Fail, reason: NoImage, message: message}, holds: codes}}
+		return []part{{outcome: noImage(j.target, text.List(codes)), holds: codes}}
 	}
 	return parts
+}
+
+func newestSASSBefore(t archdb.Target, codes []archdb.Code) (newest archdb.Capability) {
+	for _, code := range codes {
+		if code.Kind == archdb.SASS && code.Chip() < t.Arch.Chip() && !code.Info().Tegra {
+			newest = max(newest, code.Capability)
+		}
+	}
+	return newest
 }

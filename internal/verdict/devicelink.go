@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"slices"
 
 	"archc/archdb"
@@ -19,19 +18,14 @@ type unit struct {
 // units lists what has to run. A linked file keeps each relocatable container beside the one that the
 // device link made of them; the sources are judged, as only they show what the link lost.
 func units(f *fatbin.File) []unit {
-	var links []*fatbin.Container
-	for _, c := range f.Containers {
-		if c.DeviceLinked {
-			links = append(links, c)
-		}
-	}
+	links := list.Filter(f.Containers, func(c *fatbin.Container) bool { return c.DeviceLinked })
 	withCode := list.Filter(links, (*fatbin.Container).HoldsCode)
 	if len(withCode) > 0 {
 		links = withCode
 	}
 	var all []unit
 	used := map[*fatbin.Container]bool{}
-	symbols := map[*fatbin.Container]map[string]bool{}
+	symbols := symbolsByLink{}
 	for _, c := range f.Containers {
 		if !c.HoldsCode() {
 			continue
@@ -46,19 +40,22 @@ func units(f *fatbin.File) []unit {
 	return slices.DeleteFunc(all, func(u unit) bool { return used[u.Container] })
 }
 
+type symbolsByLink map[*fatbin.Container]map[string]bool
+
 // owner tells which of a file's device links took a container. The list is made at run time, so where there
 // are several, only the names that they share can tell.
-func owner(c *fatbin.Container, links []*fatbin.Container, cache map[*fatbin.Container]map[string]bool) *fatbin.Container {
-	if len(links) > 1 {
-		own := defined(c)
-		for _, link := range links {
-			if cache[link] == nil {
-				cache[link] = defined(link)
-			}
-			for name := range own {
-				if cache[link][name] {
-					return link
-				}
+func owner(c *fatbin.Container, links []*fatbin.Container, known symbolsByLink) *fatbin.Container {
+	if len(links) == 1 {
+		return links[0]
+	}
+	own := defined(c)
+	for _, link := range links {
+		if known[link] == nil {
+			known[link] = defined(link)
+		}
+		for name := range own {
+			if known[link][name] {
+				return link
 			}
 		}
 	}
@@ -77,29 +74,35 @@ func defined(c *fatbin.Container) map[string]bool {
 	return names
 }
 
-// unit also returns the image that runs.
+// unit judges a unit, and returns the image that the driver takes.
 func (j judge) unit(u unit) (outcome, *fatbin.Image) {
 	if !u.Relocatable || !j.file.Linked {
 		return j.byImages(u.Container)
 	}
 	if u.linked != nil {
 		if img := best(u.linked, archdb.SASS, j.target); img != nil {
-			o := j.load(u.linked, img)
-			served := slices.ContainsFunc(u.Codes(), func(c archdb.Code) bool { return u.linked.Toolkit().Links(c, img.Arch) })
-			if o.reason == EmptyImage && !served || o.runs() && !served {
-				o.verdict, o.reason = Fail, LostKernels
-				o.message = fmt.Sprintf("its kernels were lost in the device link for %s, since their object holds only %s", img.Code, text.List(u.Codes()))
-			} else if o.reason == EmptyImage {
-				o.reason, o.message = LostKernels, fmt.Sprintf("the device link for %s left no kernels", img.Code)
-			}
-			return o, img
+			return j.loadLinked(u, img), img
 		}
 	}
 	// No linked image fits, so the driver links the objects itself, from SASS or PTX but never from LTO.
 	o, img := j.byImages(u.Container)
 	if o.runs() {
-		o.verdict, o.reason = JIT, NotLinked
-		o.message = fmt.Sprintf("it was not device-linked for %s, so the driver must link it at load", j.target.Arch.Plain())
+		const format = "it was not device-linked for %s, so the driver must link it at load"
+		o = o.turn(JIT, NotLinked, sayingOf(j.target.Arch.Plain(), format))
 	}
 	return o, img
+}
+
+// loadLinked judges a unit by an image of its device link.
+func (j judge) loadLinked(u unit, img *fatbin.Image) outcome {
+	o := j.load(u.linked, img)
+	wentIn := slices.ContainsFunc(u.Codes(), func(c archdb.Code) bool { return u.linked.Toolkit().Links(c, img.Arch) })
+	switch loads := o.runs() || o.reason == EmptyImage; {
+	case loads && !wentIn:
+		const format = "its kernels were lost in the device link for %s, since their object holds only %s"
+		return o.turn(Fail, LostKernels, sayingOf(img.Code, format, text.List(u.Codes())))
+	case o.reason == EmptyImage:
+		return o.turn(Fail, LostKernels, sayingOf(img.Code, "the device link for %s left no kernels"))
+	}
+	return o
 }

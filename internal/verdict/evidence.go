@@ -8,7 +8,6 @@ import (
 	"archc/archdb"
 	"archc/internal/fatbin"
 	"archc/internal/list"
-	"archc/internal/record"
 )
 
 // Evidence tells which images a file's verdicts rest on, besides those that the targets load. A kernel is known to be
@@ -98,17 +97,13 @@ type grounds struct {
 }
 
 func (e Evidence) groundsOf(c *fatbin.Container, targets []archdb.Target) []grounds {
-	j := judge{
-		Options: Options{Library: e.library, Deep: true}, file: e.file, runtime: runtimeOf(e.file),
-		entries: map[*fatbin.Container]record.Entry{}, found: map[*fatbin.Container]gaps{},
-		kernels: map[*fatbin.Container][]string{},
-	}
+	j := newJudge(e.file, Options{Library: e.library, Deep: true})
 	var all []grounds
 	for _, t := range targets {
 		p := j.on(t).part(unit{Container: c})
 		g := grounds{verdict: p.verdict, reason: p.reason, holdsCode: c.HoldsCode()}
 		g.isNearMiss, g.isForOtherGPUs = p.isNearMiss(t), p.isForOtherGPUs(t)
-		if p.kernels == nil && !p.runs() {
+		if len(p.kernels) == 0 && !p.runs() {
 			p.kernels = j.kernelsOf(c)
 		}
 		g.kernels = strings.Join(p.kernels, " ")
@@ -121,16 +116,4 @@ func (e Evidence) groundsOf(c *fatbin.Container, targets []archdb.Target) []grou
 		all = append(all, g)
 	}
 	return all
-}
-
-// Picks returns which of a container's codes the driver takes on a target, leaving aside its age.
-func Picks(t archdb.Target, codes []archdb.Code) (code archdb.Code, found bool) {
-	var c fatbin.Container
-	for _, code := range codes {
-		c.Images = append(c.Images, &fatbin.Image{Code: code})
-	}
-	if img := cmp.Or(best(&c, archdb.SASS, t), best(&c, archdb.PTX, t)); img != nil {
-		return img.Code, true
-	}
-	return code, false
 }

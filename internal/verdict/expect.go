@@ -10,8 +10,7 @@ import (
 // Expected says that a kernel with Name in its name is there for Target.
 type Expected struct{ Name, Target string }
 
-// expected looks in the images that the driver would take. A container that does not run has a verdict of
-// its own, so any of its images will do.
+// expected lists which of the expected kernels the file has for the target.
 func (j judge) expected() []Expected {
 	var found []Expected
 	missing, all := slices.Clone(j.Expect), j.units
@@ -22,15 +21,7 @@ func (j judge) expected() []Expected {
 		if len(missing) == 0 {
 			break
 		}
-		var kernels []string
-		if o, img := j.unit(u); o.runs() {
-			if contents, err := img.Contents(); err == nil {
-				kernels = contents.Names()
-			}
-		} else if !j.Library.Chooses {
-			kernels = u.Kernels()
-		}
-		for _, kernel := range kernels {
+		for _, kernel := range j.kernelsToExpect(u) {
 			readable := fatbin.Demangle(kernel)
 			missing = slices.DeleteFunc(missing, func(name string) bool {
 				has := strings.Contains(kernel, name) || strings.Contains(readable, name)
@@ -42,4 +33,18 @@ func (j judge) expected() []Expected {
 		}
 	}
 	return found
+}
+
+// kernelsToExpect looks in the image that the driver would take. A container that does not run has a verdict of its
+// own, so any of its images will do.
+func (j judge) kernelsToExpect(u unit) []string {
+	switch o, img := j.unit(u); {
+	case o.runs():
+		if contents, err := img.Contents(); err == nil {
+			return contents.Names()
+		}
+	case !j.Library.Chooses:
+		return u.Kernels()
+	}
+	return nil
 }

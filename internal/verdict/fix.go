@@ -10,74 +10,84 @@ import (
 	"archc/internal/policy"
 )
 
-var getItAgain = fix.Advise("download or build it again; --ignore GLOB skips a file that does not matter")
+var (
+	getItAgain   = fix.Advise("download or build it again; --ignore GLOB skips a file that does not matter")
+	buildItAgain = fix.Rebuild("build it again for these targets")
+)
 
-// advisor is what the fix for a file's verdict depends on.
-type advisor struct {
-	library archdb.Library
-	rebuild string
-	toolkit archdb.CUDA // that built it
-}
-
-func (a advisor) remedy(p part, c column) fix.Fix {
-	t := c.target
-	newer := orNewerDriver(p.outcome, t)
+// fix says what to do about the most urgent part of a column.
+func (r Reading) fix(p part, c column) fix.Fix {
+	t, isShipped := c.target, r.options.Library.Shipped
+	orDriver := OrNewerDriver(newerDriver(t, p.reason, p.need))
 	switch {
 	case p.verdict == Exempt, p.reason == RunTime && p.runs():
 		return fix.Fix{}
 	case p.reason == Unreadable:
 		return getItAgain
 	case p.reason == RunTime:
-		return fix.Advise("%sinstall a release of it, or of NVRTC, for %s", newer, nvrtcFor(t))
+		return fix.Advise("%sinstall a release of it, or of NVRTC, for %s", orDriver, nvrtcFor(t))
 	case p.reason == NearMiss:
-		return fix.Advise("install a release of it with code for %s; if you never use those kernels, a [[rule]] with package and kernels accepts the gap", t.Arch.Plain())
+		return fix.Advise("install a release of it with code for %s; if you never use those kernels, "+
+			"a [[rule]] with package and kernels accepts the gap", t.Arch.Plain())
 	case p.reason == TooNew:
-		return fix.Advise("on an older GPU, avoid the features that use those kernels; a [[rule]] with package and kernels accepts the gap")
-	case a.library.Shipped && t.Toolkits() != "":
-		return fix.Advise("%sinstall a release of it that supports %s: one built with %s", newer, t.Name, t.Toolkits())
-	case a.library.Shipped:
-		return fix.Advise("%sinstall a release of it that supports %s", newer, t.Name)
-	case c.floor != 0 && !a.needsAnotherToolkit(t):
-		return fix.Advise("use a GPU with %s or newer, or a release that supports %s: this build leaves older GPUs out, and its source may not work on them", c.floor.Plain(), t.Name)
+		return fix.Advise("on an older GPU, avoid the features that use those kernels; " +
+			"a [[rule]] with package and kernels accepts the gap")
+	case isShipped && t.Toolkits() != "":
+		return fix.Advise("%sinstall a release of it that supports %s: one built with %s", orDriver, t.Name, t.Toolkits())
+	case isShipped:
+		return fix.Advise("%sinstall a release of it that supports %s", orDriver, t.Name)
+	case c.floor != 0 && !needsAnotherToolkit(t, r.toolkit):
+		return fix.Advise("use a GPU with %s or newer, or a release that supports %s: "+
+			"this build leaves older GPUs out, and its source may not work on them", c.floor.Plain(), t.Name)
 	}
+	return r.fixForOwnBuild(p, t, orDriver)
+}
+
+// fixForOwnBuild is fix for a file that its user may build.
+func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fix {
+	const giveABody = "give the kernels a body for that GPU; or, if it never calls them, add "
 	switch p.reason {
 	case OldDriver:
-		return rebuild(newer+"build it with "+cmp.Or(t.Toolkits(), "an older toolkit"), a.rebuild)
+		return fix.Rebuild(orDriver + "build it with " + cmp.Or(t.Toolkits(), "an older toolkit"))
 	case PTXTooNew:
-		return rebuild(newer+"give it SASS", a.rebuild)
+		return fix.Rebuild(orDriver + "give it SASS")
 	case NeedsZstd:
-		return rebuild(newer+"build it with nvcc's --compress-mode=speed", a.rebuild)
+		return fix.Rebuild(orDriver + "build it with nvcc's --compress-mode=speed")
 	case Specialised:
-		return fix.Advise("if that GPU never calls these kernels, accept them with a [[rule]] that has package or kernels; or else get a build of them for %s", t.Arch.Plain())
+		return fix.Advise("if that GPU never calls these kernels, accept them with a [[rule]] that has package or kernels; "+
+			"or else get a build of them for %s", t.Arch.Plain())
 	case Hollow, NoKernel:
-		if p.excuse.AllowHollow {
-			return fix.Fix{Advice: "give the kernels a body for that GPU; or, if it never calls them, add to " + policy.FileName, Rule: p.excuse}
+		if p.excuse != nil {
+			return fix.Fix{Advice: giveABody + "to " + policy.FileName, Rule: *p.excuse}
 		}
-		return fix.Advise("give the kernels a body for that GPU; or, if it never calls them, add a [[rule]] for their source with allow_hollow = true")
+		return fix.Advise(giveABody + "a [[rule]] for their source with allow_hollow = true")
 	case AwaitsLink:
 		return fix.Advise("verify the library or program that is linked from it")
 	}
-	if a.needsAnotherToolkit(t) {
-		return rebuild(fmt.Sprintf("build it again with %s, as %s needs", t.Toolkits(), t.Name), a.rebuild)
+	if needsAnotherToolkit(t, r.toolkit) {
+		return fix.Rebuild(fmt.Sprintf("build it again with %s, as %s needs", t.Toolkits(), t.Name))
 	}
-	return rebuild("build it again for these targets", a.rebuild)
+	return buildItAgain
 }
 
-func rebuild(advice, line string) fix.Fix {
-	return fix.Fix{Advice: advice, Command: fix.Shell(line).AsRebuild()}
-}
+// NewerDriver names the driver that would mend a finding. It is empty if none would.
+func (f Finding) NewerDriver() string { return newerDriver(f.Target, f.Reason, f.Need) }
 
-// NewerDriver starts the advice for a finding where a newer driver would do too. It is empty, or ends in "or ".
-func (f Finding) NewerDriver() string {
-	return orNewerDriver(outcome{reason: f.Reason, need: f.Need}, f.Target)
-}
-
-func orNewerDriver(o outcome, t archdb.Target) string {
-	last := t.LastDriver()
-	if t.Assumed().Meets(o.need) == archdb.Yes || last != 0 && o.need.CUDA > last || !slices.Contains([]Reason{OldDriver, PTXTooNew, NeedsZstd, RunTime}, o.reason) {
+func newerDriver(t archdb.Target, reason Reason, need archdb.Need) string {
+	isAboutDriver := slices.Contains([]Reason{OldDriver, PTXTooNew, NeedsZstd, RunTime}, reason)
+	isBeyondTheGPU := t.LastDriver() != 0 && need.CUDA > t.LastDriver()
+	if !isAboutDriver || isBeyondTheGPU || t.Assumed().Meets(need) == archdb.Yes {
 		return ""
 	}
-	return "update to " + t.Describe(o.need) + " or newer; or "
+	return t.Describe(need)
+}
+
+// OrNewerDriver starts a fix for which a newer driver would do too. It is empty for no driver.
+func OrNewerDriver(driver string) string {
+	if driver == "" {
+		return ""
+	}
+	return "update to " + driver + " or newer; or "
 }
 
 // nvrtcFor describes the versions of NVRTC that build for a target, and whose PTX its driver takes.
@@ -88,10 +98,10 @@ func nvrtcFor(t archdb.Target) string {
 	return cmp.Or(t.Toolkits(), "a CUDA that knows "+t.Name)
 }
 
-// needsAnotherToolkit reports whether the toolkit that built the file cannot serve the target, and another can.
-func (a advisor) needsAnotherToolkit(t archdb.Target) bool {
-	if a.toolkit == 0 || t.Toolkits() == "" {
+// needsAnotherToolkit reports whether the toolkit that built a file cannot serve the target, and another can.
+func needsAnotherToolkit(t archdb.Target, builtWith archdb.CUDA) bool {
+	if builtWith == 0 || t.Toolkits() == "" {
 		return false
 	}
-	return a.toolkit.Builds(t.Arch) == archdb.No || t.Assumed().Meets(archdb.NeedOfToolkit(a.toolkit)) == archdb.No
+	return builtWith.Builds(t.Arch) == archdb.No || t.Assumed().Meets(archdb.NeedOfToolkit(builtWith)) == archdb.No
 }

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"slices"
 
 	"archc/archdb"
@@ -18,12 +17,13 @@ type gaps struct {
 func (j judge) withGaps(p part, u unit, img *fatbin.Image) part {
 	missing, hollow, asAsked := j.gapsIn(u, img)
 	switch {
-	case missing == nil && hollow == nil && asAsked == nil, j.entry(u.Container).Rules.AllowHollow():
-	case missing != nil:
-		p.verdict, p.reason, p.kernels = Partial, NoKernel, slices.Concat(missing, hollow)
-		p.message = fmt.Sprintf("an __CUDA_ARCH__ guard leaves kernels out of %s, so launching them would fail", img.Code)
+	case len(missing)+len(hollow)+len(asAsked) == 0, j.entry(u.Container).Rules.AllowHollow():
+	case len(missing) > 0:
+		const format = "an __CUDA_ARCH__ guard leaves kernels out of %s, so launching them would fail"
+		p.outcome = p.turn(Partial, NoKernel, sayingOf(img.Code, format))
+		p.kernels = slices.Concat(missing, hollow)
 		p.holds = list.Filter(u.Codes(), func(c archdb.Code) bool { return !j.lacksAll(u, missing, c) })
-	case hollow != nil:
+	case len(hollow) > 0:
 		p.hollow, p.isAsked = hollow, j.Library.Shipped
 	default:
 		p.hollow, p.isAsked = asAsked, true
@@ -33,7 +33,8 @@ func (j judge) withGaps(p part, u unit, img *fatbin.Image) part {
 
 // lacksAll reports whether one of a unit's images is known to have none of some kernels.
 func (j judge) lacksAll(u unit, kernels []string, code archdb.Code) bool {
-	absent := kernelsOn(slices.Concat(j.entry(u.Container).Missing, j.found[u.Container].missing, j.found[u.linked].missing), code.Arch)
+	missing := slices.Concat(j.entry(u.Container).Missing, j.found[u.Container].missing, j.found[u.linked].missing)
+	absent := kernelsOn(missing, code.Arch)
 	return list.Every(kernels, func(k string) bool { return slices.Contains(absent, k) })
 }
 
@@ -41,21 +42,30 @@ func (j judge) lacksAll(u unit, kernels []string, code archdb.Code) bool {
 // build asked for. The record saves opening the images, but knows nothing of what a device link made of them.
 func (j judge) gapsIn(u unit, img *fatbin.Image) (missing, hollow, asAsked []string) {
 	e := j.entry(u.Container)
-	missing, hollow, asAsked = kernelsOn(e.Missing, img.Arch), kernelsOn(e.Hollow, img.Arch), kernelsOn(e.HollowAsAsked, img.Arch)
+	missing = kernelsOn(e.Missing, img.Arch)
+	hollow = kernelsOn(e.Hollow, img.Arch)
+	asAsked = kernelsOn(e.HollowAsAsked, img.Arch)
 	holder := u.Container
 	if u.linked != nil && slices.Contains(u.linked.Images, img) {
 		holder = u.linked
 	}
-	if e.IsComplete() && holder == u.Container || img.Large() && !j.Built && !j.Deep {
+	isRecorded := e.IsComplete() && holder == u.Container
+	isTakenOnTrust := img.Large() && !j.Built && !j.Deep
+	if isRecorded || isTakenOnTrust {
 		return missing, hollow, asAsked
 	}
 	found := j.gapsOf(holder)
 	isOwn := func(kernel string) bool { return holder == u.Container || j.mayBeFrom(u, kernel) }
 	missing = append(missing, list.Filter(kernelsOn(found.missing, img.Arch), isOwn)...)
 	empty := list.Filter(kernelsOn(found.hollow, img.Arch), isOwn)
-	wasAsked := slices.ContainsFunc(e.Asked, func(c archdb.Code) bool { return c.Arch == img.Arch && c.Kind != archdb.PTX })
-	if wasAsked || e.Source != "" && !e.IsComplete() && holder == u.Container { // an older record names only those on added ones
-		return missing, hollow, append(asAsked, list.Filter(empty, func(k string) bool { return !slices.Contains(hollow, k) })...)
+	wasAsked := slices.ContainsFunc(e.Asked, func(c archdb.Code) bool {
+		return c.Arch == img.Arch && c.Kind != archdb.PTX
+	})
+	// The first release's record names the kernels that are hollow on added architectures, so any other was asked for.
+	isOldRecord := e.Source != "" && holder == u.Container
+	if wasAsked || isOldRecord {
+		others := list.Filter(empty, func(k string) bool { return !slices.Contains(hollow, k) })
+		return missing, hollow, append(asAsked, others...)
 	}
 	return missing, append(hollow, empty...), asAsked
 }

@@ -10,9 +10,10 @@ import (
 	"archc/internal/text"
 )
 
-// isLauncher recognises CUTLASS's templates that only start their first argument, which is then what tells one from another.
+// isLauncher recognises CUTLASS's templates that only start their first argument. That argument tells one from another.
 func isLauncher(function string) bool {
-	return slices.Contains([]string{"Kernel", "Kernel2", "device_kernel"}, function[strings.LastIndex(function, ":")+1:])
+	name := function[strings.LastIndex(function, ":")+1:]
+	return slices.Contains([]string{"Kernel", "Kernel2", "device_kernel"}, name)
 }
 
 // Brief shortens a kernel's demangled name to that of its function.
@@ -78,7 +79,7 @@ func identifiers(mangled string, names []string) (all []string, rest string) {
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
-// function is the last of those names, without its numbers, which may be an architecture's.
+// function is the last of a mangled name's identifiers, without its numbers, which may be an architecture's.
 func function(mangled string) string {
 	names, _ := identifiers(mangled, make([]string, 0, 8))
 	if len(names) == 0 || strings.HasPrefix(mangled, "__nv_static_") {
@@ -101,7 +102,7 @@ func oneOfEach(mangled []string) []string {
 			names, _ = identifiers("_Z"+strings.TrimPrefix(rest, "INS_"), names)
 		}
 		key := strings.Join(names, " ")
-		isNew := !seen[key] || names == nil
+		isNew := !seen[key] || len(names) == 0
 		seen[key] = true
 		return isNew
 	})
@@ -122,7 +123,7 @@ func sameKernel(mangled string, in part) string {
 		number := sass[0].Plain().Number()
 		numbers := strings.FieldsFunc(name, func(r rune) bool { return !isDigit(r) })
 		if slices.Contains(numbers, number) || slices.Contains(numbers, number+"0") {
-			return "tuned " + strings.Replace(architectureInName().ReplaceAllString(Brief(name), "sm"), number, "", 1)
+			return "tuned " + strings.Replace(sameFunction(mangled, in), number, "", 1)
 		}
 	}
 	if len(name) >= fatbin.LongestName {

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"slices"
 
 	"archc/archdb"
@@ -9,28 +8,31 @@ import (
 )
 
 // CompilesAtRunTime reports whether the file makes kernels with NVRTC, which no verdict covers before WithNVRTC.
-func (r *Result) CompilesAtRunTime() bool { return r.compiler.IsUsed() }
+func (r Reading) CompilesAtRunTime() bool { return r.compiler.IsUsed() }
 
 // WithNVRTC adds what becomes of the kernels that the file compiles with a version of NVRTC.
-func (r *Result) WithNVRTC(version archdb.CUDA) {
+func (r Reading) WithNVRTC(version archdb.CUDA) Reading {
+	r = r.clone()
+	r.HasVerdicts = true
 	for i, c := range r.columns {
 		o := byNVRTC(r.compiler, version, c.target)
 		o.reason = RunTime
 		r.columns[i].parts = append(c.parts, part{outcome: o, planned: o.runs(), isMarker: true})
 	}
-	r.sumUp()
+	return r
 }
 
 func byNVRTC(use fatbin.Compiler, version archdb.CUDA, t archdb.Target) outcome {
 	compiles := "it compiles kernels at run time with NVRTC " + version.String()
-	knows := slices.ContainsFunc(t.Arch.Names(), func(c archdb.Capability) bool {
+	knowsGPU := slices.ContainsFunc(t.Arch.Names(), func(c archdb.Capability) bool {
 		return c.Known() && version.Builds(c.Plain()) != archdb.No && t.Takes(c.Plain().As(archdb.SASS)) == archdb.Yes
 	})
 	_, last := t.Arch.Plain().Toolkits()
+	hasDroppedGPU := last != 0 && version > last
 	switch {
-	case !knows && (!use.PTX || last != 0 && version > last):
-		return outcome{verdict: Fail, message: fmt.Sprintf("%s, which cannot build for %s", compiles, t.Arch.Plain())}
-	case knows && use.SASS:
+	case !knowsGPU && !use.PTX, !knowsGPU && hasDroppedGPU:
+		return outcome{verdict: Fail, wording: sayingOf(t.Arch.Plain(), compiles+", which cannot build for %s")}
+	case knowsGPU && use.SASS:
 		return meet(outcome{verdict: Native}, t, demand{archdb.NeedOfToolkit(version), RunTime, compiles + ", whose code"})
 	}
 	// The driver takes no PTX newer than itself, whatever it takes of that toolkit's SASS.
@@ -38,10 +40,11 @@ func byNVRTC(use fatbin.Compiler, version archdb.CUDA, t archdb.Target) outcome 
 	if version.Known() {
 		need = archdb.NeedOfPTX(version.Info().ISA)
 	}
-	o := meet(outcome{verdict: JIT, message: compiles + ", as PTX for the driver"}, t, demand{need, RunTime, compiles + ", whose PTX"})
-	if o.runs() && !knows && !use.Adapts {
-		o.verdict = Unknown
-		o.message = fmt.Sprintf("%s, which is older than %s; that works only if it asks for an older architecture", compiles, t.Arch.Plain())
+	o := outcome{verdict: JIT, wording: saying("%s, as PTX for the driver", compiles)}
+	o = meet(o, t, demand{need, RunTime, compiles + ", whose PTX"})
+	if o.runs() && !knowsGPU && !use.Adapts {
+		const older = ", which is older than %s; that works only if it asks for an older architecture"
+		return o.turn(Unknown, RunTime, sayingOf(t.Arch.Plain(), compiles+older))
 	}
 	return o
 }

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,45 +15,64 @@ import (
 type part struct {
 	outcome
 	holds   []archdb.Code // the images that have the kernels in question
-	kernels []string      // those kernels, mangled; only where they were looked up
+	kernels []string      // the kernels in question, mangled; only where they were looked up
 	source  string
-	excuse  policy.Rule // that would accept its hollow or missing kernels, if the record has one
-	planned bool        // see Finding.Planned
+	excuse  *policy.Rule // that would accept its hollow or missing kernels, if the record has one
+	planned bool         // see Finding.Planned
+
+	// withoutFloor is the part as it would be but for its source's own floor, where only that floor exempts it.
+	withoutFloor *part
 
 	isMarker   bool // it has no kernel that computes anything
-	isEmbedded bool
-	isBare     bool // a cubin or PTX text with no container around it
+	isEmbedded bool // it lies among a program's data, and the program loads it itself
+	isBare     bool // it is a cubin or PTX text with no container around it
 	isSpecific bool // it runs from an image for this GPU alone
 	isCovered  bool // the same kernels run from another container
 
 	hollow  []string // kernels that load and do nothing
-	isAsked bool     // whoever built it chose that architecture, so those are only a warning
+	isAsked bool     // whoever built it chose that architecture, so hollow kernels are only a warning
 }
 
 func (j judge) part(u unit) part {
 	o, img := j.unit(u)
 	p := part{outcome: o, isEmbedded: u.Embedded, isBare: u.Bare}
 	if p.runs() {
-		p.isMarker, p.isSpecific = img.IsMarker(), img.Suffix == archdb.Specific
+		p.isMarker = img.IsMarker()
+		p.isSpecific = img.Suffix == archdb.Specific
 		p = j.withGaps(p, u, img)
 	}
-	if p.verdict == Native && p.hollow == nil {
+	switch {
+	case p.verdict == Native && len(p.hollow) == 0:
 		return p
-	}
-	if p.holds == nil {
+	case p.reason == EmptyImage:
+		p.holds = withKernels(u.Container)
+	case len(p.holds) == 0:
 		p.holds = u.Codes()
 	}
-	if p.reason == EmptyImage {
-		p.holds = withKernels(u.Container)
+	return j.withRecord(p, u)
+}
+
+// withRecord adds what the build noted of a part that is not simply native.
+func (j judge) withRecord(p part, u unit) part {
+	e, arch := j.entry(u.Container), j.target.Arch
+	p.source = cmp.Or(e.Source, u.Source())
+	if e.Excuse.AllowHollow {
+		p.excuse = new(e.Excuse)
 	}
-	e := j.entry(u.Container)
-	p.source, p.excuse = cmp.Or(e.Source, u.Source()), e.Excuse
-	// The build had only PTX to give: the toolkit is too old for the target, or the code is PTX text.
-	p.planned = p.reason == AwaitsLink || p.verdict == JIT && (j.Built && u.Bare || slices.Contains(e.JIT, j.target.Arch.Capability))
-	if !e.Rules.Allow(j.target.Arch) {
-		return p.byRule(j.target)
+	isPTXText := j.Built && u.Bare
+	hadOnlyPTX := isPTXText || slices.Contains(e.JIT, arch.Capability) // the toolkit was too old for the target
+	p.planned = p.reason == AwaitsLink
+	if p.verdict == JIT && hadOnlyPTX {
+		p.planned = true
 	}
-	return j.asShipped(p, u)
+	if e.Rules.Allow(arch) {
+		return j.asShipped(p, u)
+	}
+	exempt := p.byRule(j.target)
+	if written := list.Filter(e.Rules, func(r policy.Rule) bool { return !r.Implied }); written.Allow(arch) {
+		exempt.withoutFloor = new(j.asShipped(p, u))
+	}
+	return exempt
 }
 
 // withKernels lists a container's images but the empty ones.
@@ -75,18 +93,19 @@ func (j judge) asShipped(p part, u unit) part {
 	isGuarded := func(kernel string) bool {
 		return slices.ContainsFunc(j.Library.Guarded, func(name string) bool { return strings.Contains(kernel, name) })
 	}
-	if p.reason == EmptyImage && j.Library.Guarded != nil {
+	if p.reason == EmptyImage && len(j.Library.Guarded) > 0 {
 		p.kernels = j.kernelsOf(u.Container)
 	}
-	switch {
-	case (p.reason == EmptyImage || p.reason == NoKernel) && p.kernels != nil && list.Every(p.kernels, isGuarded):
-		p.message = fmt.Sprintf("its makers write these kernels for newer GPUs only, so the ops that use them fail on %s", j.target.Arch.Plain())
+	var format string
+	switch lacksKernels := p.reason == EmptyImage || p.reason == NoKernel; {
+	case lacksKernels && len(p.kernels) > 0 && list.Every(p.kernels, isGuarded):
+		format = "its makers write these kernels for newer GPUs only, so the ops that use them fail on %s"
 	case p.reason == PTXOnly && j.Library.JIT:
-		p.message = fmt.Sprintf("its makers leave %s to its PTX, which the driver compiles at load", j.target.Arch.Plain())
+		format = "its makers leave %s to its PTX, which the driver compiles at load"
 	default:
 		return p
 	}
-	p.verdict, p.reason = Exempt, AsShipped
+	p.outcome = p.turn(Exempt, AsShipped, sayingOf(j.target.Arch.Plain(), format))
 	return p
 }
 
@@ -96,12 +115,12 @@ func (p part) byRule(t archdb.Target) part {
 		return p
 	}
 	p.hollow = nil
-	return p.exempt(ByRule, "a rule exempts it from "+t.Arch.String())
+	return p.exempt(ByRule, sayingOf(t.Arch, "a rule exempts it from %s"))
 }
 
 // exempt marks code as never used on the target, so that it needs nothing of the driver.
-func (p part) exempt(reason Reason, message string) part {
-	p.outcome = outcome{verdict: Exempt, reason: reason, message: message}
+func (p part) exempt(reason Reason, wording Wording) part {
+	p.outcome = outcome{verdict: Exempt, reason: reason, wording: wording}
 	return p
 }
 
@@ -123,26 +142,9 @@ func (j judge) complete(c *column) {
 		c.parts, c.unseen = j.chosen()
 		return
 	}
-	name := func(i int) {
-		p := &c.parts[i]
-		if p.kernels == nil {
-			p.kernels = j.kernelsOf(j.units[i].Container)
-		}
-		if p.holds == nil {
-			p.holds = j.units[i].Codes()
-		}
-	}
-	left := maxNamedIfAlike
-	if slices.ContainsFunc(c.parts, func(p part) bool { return p.verdict != Fail }) {
-		left = maxNamed
-	}
-	for i, p := range c.parts {
-		if j.NameAll || p.verdict != Native && p.verdict != JIT && (left > 0 || p.isBare) {
-			name(i)
-			left--
-		}
-	}
-	j.findAlternatives(c.parts, name)
+	j.nameGaps(c.parts)
+	j.findAlternatives(c.parts, false)
+	j.findAlternatives(c.parts, true)
 	// The program picks among the code that it loads itself, as the driver does among a container's images.
 	c.parts = slices.DeleteFunc(c.parts, func(p part) bool { return p.isEmbedded && p.isCovered })
 	c.unseen = len(j.units) - len(c.parts)
@@ -150,5 +152,30 @@ func (j judge) complete(c *column) {
 		if p.verdict == Native && !j.NameAll {
 			c.parts[i].kernels = nil
 		}
+	}
+}
+
+// nameGaps looks up the kernels of the first parts that do not run. Each part is at the index of its unit.
+func (j judge) nameGaps(parts []part) {
+	left := maxNamed
+	if list.Every(parts, func(p part) bool { return p.verdict == Fail }) {
+		left = maxNamedIfAlike
+	}
+	for i, p := range parts {
+		isAffordable := left > 0 || p.isBare
+		isWanted := !p.runs() && isAffordable
+		if isWanted || j.NameAll {
+			j.nameKernels(&parts[i], j.units[i])
+			left--
+		}
+	}
+}
+
+func (j judge) nameKernels(p *part, u unit) {
+	if len(p.kernels) == 0 {
+		p.kernels = j.kernelsOf(u.Container)
+	}
+	if len(p.holds) == 0 {
+		p.holds = u.Codes()
 	}
 }

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"archc/archdb"
@@ -11,13 +10,14 @@ import (
 
 // Member is a file of a published package.
 type Member struct {
-	*Result
-	Name string // of the file, without its folder
-	// Siblings are the same file as it was made for other GPUs or CUDA versions, which the package may load in its place.
-	// They and it have to be judged with NameAll.
-	Siblings []*Result
+	Reading
+	Name     string // of the file, without its folder
 	Role     Role
 	NamedFor archdb.Capability // the GPU in its name, on which no sibling will be loaded in its place
+
+	// Siblings are the same file as it was made for other GPUs or CUDA versions, which the package may load in its
+	// place. The member and its siblings have to be read with NameAll.
+	Siblings []Reading
 }
 
 // Role is what a file is to its package.
@@ -30,30 +30,37 @@ const (
 	Unloaded      // made for another CUDA version than the sibling that the package will load
 )
 
-// AsPublished judges the files of a package as a whole. Its makers may choose kernels by GPU, so code that does not run
-// on a target need not be a fault. Where none of their own runs, the verdicts stay as they are.
-func AsPublished(members []Member) {
-	members = list.Filter(members, func(m Member) bool { return m.Findings != nil && m.columns != nil })
-	if members == nil {
-		return
+// AsPublished judges the files of a package as a whole, and returns the new reading of each. Its makers may choose
+// kernels by GPU, so code that does not run on a target need not be a fault. Where none of their own code runs, the
+// verdicts stay as they are.
+func AsPublished(members []Member) []Reading {
+	readings := list.Map(members, func(m Member) Reading { return m.clone() })
+	if len(members) == 0 {
+		return readings
 	}
-	isAllVendored := !slices.ContainsFunc(members, func(m Member) bool { return m.Role == Own }) // as NVIDIA's own packages are
-	for i := range members[0].columns {
+	ownRole := Vendored // NVIDIA's own packages hold nothing else
+	if slices.ContainsFunc(members, func(m Member) bool { return m.Role == Own }) {
+		ownRole = Own
+	}
+	for i, c := range members[0].columns {
 		var own []part
 		for _, m := range members {
-			m.findInSiblings(i)
-			if m.Role == Own || isAllVendored && m.Role == Vendored {
+			if m.Role == ownRole {
 				own = append(own, m.columns[i].parts...)
 			}
 		}
-		whole := stateOf(own, members[0].columns[i].target)
-		for _, m := range members {
-			m.sort(&m.columns[i], whole)
+		whole := stateOf(own, c.target)
+		for n, m := range members {
+			m.findInSiblings(readings[n].columns[i], i)
+			m.classify(&readings[n].columns[i], whole)
 		}
 	}
-	for _, m := range members {
-		m.sumUp()
-	}
+	return readings
+}
+
+// HasGaps reports whether any container does less than run natively on some target.
+func (r Reading) HasGaps() bool {
+	return slices.ContainsFunc(r.columns, func(c column) bool { return len(c.notable()) > 0 })
 }
 
 // state is how some code fares on a target, all told.
@@ -71,70 +78,72 @@ func stateOf(parts []part, t archdb.Target) state {
 	}
 }
 
-// sort gives each of a file's gaps on one target its kind.
-func (m Member) sort(c *column, whole state) {
+// classify gives each of a file's gaps on one target its kind. whole is the state of its package.
+func (m Member) classify(c *column, whole state) {
 	file := stateOf(c.parts, c.target)
+	hasSASS := whole.hasSASS || file.hasSASS
 	c.floor = whole.floor
 	for i, p := range c.parts {
 		p.isAsked = true
+		mayBeMeant := whole.anyRuns || file.anyRuns || p.isCovered
 		switch {
 		case m.Role == Unloaded && p.verdict == Native:
 			p.need = archdb.Need{}
 		case m.Role == Unloaded && p.fallsShort():
-			p = p.exempt(Alternative, "the package loads the build of this file that is for its PyTorch's CUDA")
-		case (whole.hasSASS || file.hasSASS) && p.verdict == JIT && p.isBare && p.isEmbedded:
-			p.outcome = outcome{verdict: Native, need: p.need} // a few lines by hand, which no build would turn into SASS
-		case (whole.anyRuns || file.anyRuns || p.isCovered) && p.fallsShort():
-			p = p.sorted(c.target, m.Name)
+			p = p.exempt(Alternative, saying("the package loads the build of this file that is for its PyTorch's CUDA"))
+		case hasSASS && p.verdict == JIT && p.isBare && p.isEmbedded:
+			p.outcome = p.turn(Native, "", Wording{}) // a few lines by hand, which no build would turn into SASS
+		case mayBeMeant && p.fallsShort():
+			p = p.classified(c.target, m.Name)
 		}
 		c.parts[i] = p
 	}
 }
 
-func (m Member) findInSiblings(i int) {
-	c := m.columns[i]
-	if m.Siblings == nil || m.NamedFor == c.target.Arch.Capability || !slices.ContainsFunc(c.parts, part.fallsShort) {
+// findInSiblings marks the parts of the member's i-th column whose kernels run from a sibling.
+func (m Member) findInSiblings(c column, i int) {
+	if len(m.Siblings) == 0 || m.NamedFor == c.target.Arch.Capability || !slices.ContainsFunc(c.parts, part.fallsShort) {
 		return
 	}
 	var others []part
 	for _, s := range m.Siblings {
-		if s.columns != nil {
-			others = append(others, s.columns[i].parts...)
-		}
+		others = append(others, s.columns[i].parts...)
 	}
-	stock := newStock(others, c.target, sameFunction)
+	index := newKernelIndex(others, c.target, sameFunction)
 	for n, p := range c.parts {
-		c.parts[n].isCovered = p.isCovered || p.fallsShort() && stock.covers(p)
+		if p.fallsShort() && !p.isCovered {
+			c.parts[n].isCovered = index.covers(p)
+		}
 	}
 }
 
-// sorted gives a part of a published package the first kind that fits it.
-func (p part) sorted(t archdb.Target, file string) part {
+// classified gives a part of a published package the first kind that fits it.
+func (p part) classified(t archdb.Target, file string) part {
 	switch {
 	case p.isNearMiss(t) && !p.isCovered:
-		near := list.Filter(p.holds, func(c archdb.Code) bool { return isNear(c, t) })
-		p.verdict, p.reason = Partial, NearMiss
-		p.message = fmt.Sprintf("it is built for %s, which does not run on its relative %s", near[0].Arch, t.Arch.Plain())
+		near, _ := list.Find(p.holds, func(c archdb.Code) bool { return isNear(c, t) })
+		const format = "it is built for %[2]s, which does not run on its relative %[1]s"
+		p.outcome = p.turn(Partial, NearMiss, sayingOf(t.Arch.Plain(), format, near.Arch))
 	case p.isForOtherGPUs(t):
-		return p.exempt(OtherGPU, "it is built only for other GPUs' special features")
+		return p.exempt(OtherGPU, saying("it is built only for other GPUs' special features"))
 	case p.isCovered:
-		return p.exempt(Alternative, "the same kernels run from other code in the package")
+		return p.exempt(Alternative, saying("the same kernels run from other code in the package"))
 	case p.isPickedByGPU():
-		return p.exempt(OtherGPU, "it is a cubin that the program picks for the GPU that its kernels are named after")
+		return p.exempt(OtherGPU, saying("it is a cubin that the program picks for the GPU that its kernels are named after"))
 	case p.isTooNew(t):
-		p.verdict, p.reason = Partial, TooNew
-		p.message = fmt.Sprintf("it needs %s or newer", oldest(p.holds).Plain())
+		p.outcome = p.turn(Partial, TooNew, saying("it needs %s or newer", oldest(p.holds).Plain()))
 	case p.lacksImage() && archdb.IsNeverCalled(file, p.kernels, t.Arch.Capability):
-		return p.exempt(AsShipped, "its makers call it on older GPUs only")
+		return p.exempt(AsShipped, saying("its makers call it on older GPUs only"))
 	}
 	return p
 }
 
 // lacksImage reports whether the kernels are not there for the GPU, whatever its driver.
 func (p part) lacksImage() bool {
-	return p.holds != nil && slices.Contains([]Reason{NoImage, Specialised, EmptyImage, NoKernel}, p.reason)
+	return len(p.holds) > 0 && slices.Contains([]Reason{NoImage, Specialised, EmptyImage, NoKernel}, p.reason)
 }
 
+// isNear reports whether an image is for one chip alone, and the target is another of that chip's generation.
 func isNear(c archdb.Code, t archdb.Target) bool {
 	return c.Suffix == archdb.Specific && c.Chip().Major() == t.Arch.Chip().Major() && c.Chip() != t.Arch.Chip()
 }
@@ -144,12 +153,15 @@ func (p part) isNearMiss(t archdb.Target) bool {
 }
 
 func (p part) isForOtherGPUs(t archdb.Target) bool {
-	return p.lacksImage() && list.Every(p.holds, func(c archdb.Code) bool { return !c.IsPlain() && c.Chip().Major() != t.Arch.Chip().Major() })
+	return p.lacksImage() && list.Every(p.holds, func(c archdb.Code) bool {
+		return !c.IsPlain() && c.Chip().Major() != t.Arch.Chip().Major()
+	})
 }
 
 // isPickedByGPU recognises an entry in a table of hand-tuned kernels, which a program consults before its general ones.
 func (p part) isPickedByGPU() bool {
-	return p.isEmbedded && p.isBare && p.lacksImage() && p.kernels != nil && list.Every(p.kernels, architectureInName().MatchString)
+	isTableEntry := p.isEmbedded && p.isBare && len(p.kernels) > 0
+	return isTableEntry && p.lacksImage() && list.Every(p.kernels, architectureInName().MatchString)
 }
 
 func (p part) isTooNew(t archdb.Target) bool {

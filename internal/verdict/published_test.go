@@ -15,22 +15,22 @@ import (
 )
 
 // published judges files, each "name: container | container", as one package in which all are siblings or none.
-func published(t *testing.T, target string, areSiblings bool, files ...string) []*Result {
+func published(t *testing.T, target string, areSiblings bool, files ...string) []Result {
 	t.Helper()
-	var results []*Result
+	var readings []Reading
 	var members []Member
 	for _, file := range files {
 		name, containers, _ := strings.Cut(file, ": ")
-		r := Judge(synthetic(t, strings.Split(containers, "|")...), targets(t, target), Options{Prebuilt: true, NameAll: areSiblings})
-		results, members = append(results, &r), append(members, Member{Result: &r, Name: name})
+		r := Read(synthetic(t, strings.Split(containers, "|")...), targets(t, target), Options{Prebuilt: true, NameAll: areSiblings})
+		readings = append(readings, r)
+		members = append(members, Member{Reading: r, Name: name})
 	}
 	for i := range members {
 		if areSiblings {
-			members[i].Siblings = slices.Delete(slices.Clone(results), i, i+1)
+			members[i].Siblings = slices.Delete(slices.Clone(readings), i, i+1)
 		}
 	}
-	AsPublished(members)
-	return results
+	return list.Map(AsPublished(members), Reading.Result)
 }
 
 func TestGapsOfAPublishedPackage(t *testing.T) {
@@ -111,19 +111,23 @@ func TestRulesForPrebuiltCode(t *testing.T) {
 		"and not above it": {policy.Rule{Package: "p", Min: sm80}, "h100", "partial:no-image"},
 		"nor a driver":     {policy.Rule{Package: "p", Keep: true}, "t4@470", "fail:driver-too-old"},
 	} {
-		r := Judge(synthetic(t, "sm_75 sm_90 kernel=early", "sm_80 kernel=late"), targets(t, c.target), Options{NameAll: true})
-		if r.ApplyRules(policy.Rules{c.rule}); brief(r.Findings[0]) != c.want {
+		r := Read(synthetic(t, "sm_75 sm_90 kernel=early", "sm_80 kernel=late"), targets(t, c.target), Options{NameAll: true})
+		if r := r.WithRules(policy.Rules{c.rule}).Result(); brief(r.Findings[0]) != c.want {
 			t.Errorf("%s: got %s", name, brief(r.Findings[0]))
 		}
 	}
 }
 
 func TestHollowKernelsUnderADeepLook(t *testing.T) {
-	r := Judge(synthetic(t, "compute_75:hollow compute_80"), targets(t, "t4,a100"), Options{Deep: true})
+	reading := Read(synthetic(t, "compute_75:hollow compute_80"), targets(t, "t4,a100"), Options{Deep: true})
+	r := reading.Result()
 	if got := fmt.Sprint(list.Map(r.Findings, brief), r.Warnings); got != "[partial:hollow jit:ptx-only] []" {
 		t.Error(got)
 	}
-	AsPublished([]Member{{Result: &r}})
+	r = AsPublished([]Member{{Reading: reading}})[0].Result()
+	if brief(reading.Result().Findings[0]) != "partial:hollow" {
+		t.Error("the first reading has changed")
+	}
 	if brief(r.Findings[0]) != "jit:ptx-only" || len(r.Warnings) != 1 || !strings.HasPrefix(r.Warnings[0].Message, "hollow on t4, which its own build chose") {
 		t.Errorf("its makers asked for that architecture: %+v", r)
 	}
@@ -142,12 +146,12 @@ func TestNVRTC(t *testing.T) {
 	} {
 		f := synthetic(t, "sm_52:empty")
 		f.Compiles = c.use
-		r := Judge(f, targets(t, c.target), Options{})
-		if r.Findings != nil || !r.CompilesAtRunTime() {
+		r := Read(f, targets(t, c.target), Options{})
+		if r.HasVerdicts || !r.CompilesAtRunTime() {
 			t.Fatalf("judged without its NVRTC: %+v", r)
 		}
 		version, _ := archdb.ParseCUDA(c.version)
-		if r.WithNVRTC(version); string(r.Findings[0].Verdict) != c.want {
+		if r := r.WithNVRTC(version).Result(); string(r.Findings[0].Verdict) != c.want {
 			t.Errorf("%+v: got %+v", c, r.Findings[0])
 		}
 	}

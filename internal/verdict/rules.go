@@ -9,35 +9,59 @@ import (
 	"archc/internal/policy"
 )
 
-// ApplyRules exempts what rules for prebuilt code name. The caller has picked those for this file and package. Rules that
-// name kernels need a result that was judged with NameAll.
-func (r *Result) ApplyRules(rules policy.Rules) {
-	if rules == nil || r.Findings == nil || r.columns == nil {
-		return
+// WithRules exempts what rules for prebuilt code name. The caller has picked the rules for this file and package. Those
+// that name kernels need a reading that was made with NameAll.
+func (r Reading) WithRules(rules policy.Rules) Reading {
+	if len(rules) == 0 {
+		return r
 	}
+	r = r.clone()
 	forHollow := list.Filter(rules, func(rule policy.Rule) bool { return rule.AllowHollow })
-	r.hollow = list.Filter(r.hollow, func(kernel string) bool { return !names(forHollow, []string{kernel}) })
+	r.hollow = notNamedBy(forHollow, r.hollow)
 	for _, c := range r.columns {
-		excusing := list.Filter(rules, func(rule policy.Rule) bool { return !(policy.Rules{rule}).Allow(c.target.Arch) })
+		forTarget := list.Filter(rules, func(rule policy.Rule) bool { return !(policy.Rules{rule}).Allow(c.target.Arch) })
 		for i, p := range c.parts {
-			p.hollow = list.Filter(p.hollow, func(kernel string) bool { return !names(slices.Concat(excusing, forHollow), []string{kernel}) })
-			if p.verdict != Native && (names(excusing, p.kernels) || p.reason == NoKernel && names(forHollow, p.kernels)) {
+			p.hollow = notNamedBy(slices.Concat(forTarget, forHollow), p.hollow)
+			switch {
+			case p.verdict == Native:
+			case nameAll(forTarget, p.kernels), p.reason == NoKernel && nameAll(forHollow, p.kernels):
 				p = p.byRule(c.target)
 			}
 			c.parts[i] = p
 		}
 	}
-	r.sumUp()
+	return r
 }
 
-// names reports whether some rules, between them, name all of these kernels.
-func names(rules policy.Rules, kernels []string) bool {
-	if slices.ContainsFunc(rules, func(rule policy.Rule) bool { return rule.Kernels == nil }) {
+// WithoutFloors takes back what the floors of some sources exempt. A floor is the oldest GPU that a source's own macros
+// allow.
+func (r Reading) WithoutFloors(sources []string) Reading {
+	r = r.clone()
+	for _, c := range r.columns {
+		for i, p := range c.parts {
+			if p.withoutFloor != nil && slices.Contains(sources, p.source) {
+				c.parts[i] = *p.withoutFloor
+				c.parts[i].kernels = p.kernels
+			}
+		}
+	}
+	return r
+}
+
+func notNamedBy(rules policy.Rules, kernels []string) []string {
+	return list.Filter(kernels, func(kernel string) bool { return !nameAll(rules, []string{kernel}) })
+}
+
+// nameAll reports whether some rules, between them, name all of these kernels.
+func nameAll(rules policy.Rules, kernels []string) bool {
+	if slices.ContainsFunc(rules, func(rule policy.Rule) bool { return rule.Kernels == nil }) { // it names every kernel
 		return true
 	}
-	return rules != nil && kernels != nil && list.Every(kernels, func(kernel string) bool {
+	return len(rules) > 0 && len(kernels) > 0 && list.Every(kernels, func(kernel string) bool {
 		readable := fatbin.Demangle(kernel)
-		return isCUBsMarker(readable) || slices.ContainsFunc(rules, func(rule policy.Rule) bool { return rule.NamesKernel(kernel) || rule.NamesKernel(readable) })
+		return isCUBsMarker(readable) || slices.ContainsFunc(rules, func(rule policy.Rule) bool {
+			return rule.NamesKernel(kernel) || rule.NamesKernel(readable)
+		})
 	})
 }
 

@@ -25,3 +25,7 @@ func synthetic(t *testing.T, containers ...string) *fatbin.File {
 	}
 	return f
 }
+
+func judged(f *fatbin.File, targets []archdb.Target, o Options) Result {
+	return Read(f, targets, o).Result()
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/internal/fix"
+	"archc/internal/list"
 )
 
 func isTorch(library string) bool {
@@ -13,18 +15,21 @@ func isTorch(library string) bool {
 	return slices.Contains([]string{"torch", "torch_cpu", "torch_cuda", "torch_python", "c10", "c10_cuda"}, name)
 }
 
-// AgainstTorch fails a file that links PyTorch and was built with a toolkit that does not match PyTorch's.
-func (r *Result) AgainstTorch(torch archdb.CUDA, rebuildLine string) {
-	i := slices.IndexFunc(r.Toolkits, func(v archdb.CUDA) bool { return !v.Matches(torch) })
-	if !r.LinksTorch || torch == 0 || i < 0 {
-		return
+// AgainstTorch returns the findings on code that links PyTorch, as they are once the toolkits that built the code are
+// held against PyTorch's CUDA version. That may be zero, for none.
+func AgainstTorch(findings []Finding, builtWith []archdb.CUDA, torch archdb.CUDA) []Finding {
+	other, clashes := list.Find(builtWith, func(v archdb.CUDA) bool { return !v.Matches(torch) })
+	if torch == 0 || !clashes {
+		return findings
 	}
-	for n, f := range r.Findings {
-		if f.Verdict != NA {
-			r.Findings[n] = Finding{
-				Target: f.Target, Verdict: Fail, Reason: ToolkitClash,
-				Message: fmt.Sprintf("it was built with CUDA %s, and the PyTorch that it links with CUDA %s", r.Toolkits[i], torch),
-			}.WithRemedy(rebuild("build it again with CUDA "+torch.String(), rebuildLine))
+	return list.Map(findings, func(f Finding) Finding {
+		if f.Verdict == NA {
+			return f
 		}
-	}
+		return Finding{
+			Target: f.Target, Verdict: Fail, Reason: ToolkitClash,
+			Message: fmt.Sprintf("it was built with CUDA %s, and the PyTorch that it links with CUDA %s", other, torch),
+			Fix:     fix.Rebuild("build it again with CUDA " + torch.String()),
+		}
+	})
 }

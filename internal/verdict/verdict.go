@@ -1,13 +1,16 @@
-// Package verdict judges whether device code runs on a target. It is a function of a file's bytes and the
-// target, and opens a payload only where that can change the verdict.
+// Package verdict judges whether device code runs on a target. It touches no file but the one that it is given.
+//
+// Read looks at a file while it is open, and unpacks an image only where that can change a verdict. The Reading that it
+// returns is a value: what is learned of the file later gives another (WithNVRTC, AsPublished, WithRules). Result sums a
+// reading up as one Finding for each target, and a Standard says whether a finding passes.
 package verdict
 
 import (
+	"fmt"
 	"slices"
 
 	"archc/archdb"
 	"archc/internal/fix"
-	"archc/internal/record"
 )
 
 // Verdict is the answer for one file and one target.
@@ -55,37 +58,8 @@ const (
 	OtherGPU     Reason = "other-gpu"
 	Alternative  Reason = "alternative"
 	TooNew       Reason = "too-new"
+	Slimmed      Reason = "slimmed"
 )
-
-// Finding is a verdict with its grounds.
-type Finding struct {
-	Target  archdb.Target
-	Verdict Verdict
-	Reason  Reason
-	Message string
-	Remedy  fix.Fix
-	Fix     string      // Remedy as text
-	Kernels []string    // demangled: those behind a Partial or an Exempt
-	Sources []string    // likewise, where known
-	Need    archdb.Need // the oldest driver that loads what runs
-	// Planned marks a verdict that is the best that the build could do: PTX from a toolkit too old for the
-	// target, or LTO whose device link is still to come.
-	Planned bool
-	// Gaps are the kinds of container that do not run natively, the one that Reason names first. A verdict on the file as
-	// a whole has none.
-	Gaps []Gap
-}
-
-// Gap is the containers of a file that fall short on a target for one reason.
-type Gap struct {
-	Verdict    Verdict
-	Reason     Reason
-	Cause      string
-	Message    string // Cause, with how much of the file it concerns
-	Containers int
-	Kernels    []string // demangled
-	Sources    []string
-}
 
 // severity orders the verdicts from good to bad.
 var severity = []Verdict{NA, Native, Exempt, JIT, Unknown, Partial, Fail}
@@ -93,35 +67,78 @@ var severity = []Verdict{NA, Native, Exempt, JIT, Unknown, Partial, Fail}
 // Compare orders verdicts from good to bad.
 func (v Verdict) Compare(w Verdict) int { return slices.Index(severity, v) - slices.Index(severity, w) }
 
-// WithRemedy returns the finding with another fix.
-func (f Finding) WithRemedy(remedy fix.Fix) Finding {
-	f.Remedy, f.Fix = remedy, remedy.String()
-	return f
+// Finding is a verdict with its grounds.
+type Finding struct {
+	Target  archdb.Target
+	Verdict Verdict
+	Reason  Reason
+	Message string
+	Cause   string // how the build came to make it so, where `archc run` saw that
+	Fix     fix.Fix
+	Kernels []string    // the demangled kernels behind a Partial or an Exempt
+	Sources []string    // the sources behind the verdict, where they are known
+	Need    archdb.Need // the oldest driver that loads what runs
+
+	// Planned marks a verdict that is the best that the build could do: PTX from a toolkit too old for the
+	// target, or LTO whose device link is still to come.
+	Planned bool
+
+	// WasSlimmed says that `archc slim` dropped the image which the target would have loaded.
+	WasSlimmed bool
+
+	// Gaps are the kinds of container that do not run natively, and Reason names the first. A verdict on the file as
+	// a whole has none.
+	Gaps []Gap
+}
+
+// ForEach returns a copy of the finding for every target, for a fault that does not depend on the GPU.
+func (f Finding) ForEach(targets []archdb.Target) []Finding {
+	findings := make([]Finding, len(targets))
+	for i, t := range targets {
+		findings[i] = f
+		findings[i].Target = t
+	}
+	return findings
+}
+
+// Gap is the containers of a file that fall short on a target for one reason.
+type Gap struct {
+	Verdict    Verdict
+	Reason     Reason
+	Wording    Wording
+	Containers int
+	OutOf      int      // all the file's containers, if the gap is only some of them
+	Kernels    []string // demangled
+	Sources    []string
+}
+
+// Message says what is wrong, and with how much of the file.
+func (g Gap) Message() Wording {
+	if g.OutOf == 0 {
+		return g.Wording
+	}
+	share := fmt.Sprintf("%d of its %d containers: ", g.Containers, g.OutOf)
+	return Wording{share + g.Wording.One, share + g.Wording.Several}
+}
+
+// Wording is a message as it is said of one GPU, and as it is said of several that fare alike.
+type Wording struct{ One, Several string }
+
+// saying returns a wording that is the same for any number of GPUs.
+func saying(format string, args ...any) Wording {
+	text := fmt.Sprintf(format, args...)
+	return Wording{text, text}
+}
+
+// sayingOf returns a wording whose format takes an architecture first.
+func sayingOf(arch any, format string, args ...any) Wording {
+	with := func(first any) string { return fmt.Sprintf(format, append([]any{first}, args...)...) }
+	return Wording{with(arch), with("these")}
 }
 
 // Warning is a fault that stops nothing from loading.
 type Warning struct {
-	Reason  Reason  `json:"reason"`
-	Message string  `json:"message"`
-	Fix     string  `json:"fix"` // Remedy as text
-	Remedy  fix.Fix `json:"-"`
-}
-
-// WithRemedy returns the warning with another fix.
-func (w Warning) WithRemedy(remedy fix.Fix) Warning {
-	w.Remedy, w.Fix = remedy, remedy.String()
-	return w
-}
-
-// Options are what a verdict depends on besides the file and the target.
-type Options struct {
-	Library  archdb.Library // what the database knows of the file
-	Deep     bool           // open every image
-	Built    bool           // it was just built here, so a hollow kernel counts unless the record says that it was asked for
-	Prebuilt bool           // it may turn out to be published, so look for what AsPublished needs
-	NameFew  bool           // in a finding, name one kernel of each template
-	NameAll  bool           // look up the kernels of every container
-	Record   record.Lookup  // may be nil
-	Expect   []string       // parts of kernels' names to look for
-	Rebuild  string         // the shell line that builds the file again, if known
+	Reason  Reason
+	Message string
+	Fix     fix.Fix
 }

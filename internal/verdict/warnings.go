@@ -12,10 +12,6 @@ import (
 	"archc/internal/text"
 )
 
-func warning(reason Reason, message string, remedy fix.Fix) Warning {
-	return Warning{Reason: reason, Message: message}.WithRemedy(remedy)
-}
-
 // faults are what is wrong with a file's containers on any target.
 type faults struct {
 	withoutPTX int
@@ -25,7 +21,8 @@ type faults struct {
 
 // noteFaults opens a unit's images only if it was just built, or for a deep look.
 func (j judge) noteFaults(f *faults, u unit) {
-	if !u.Bare && !slices.ContainsFunc(u.Images, func(img *fatbin.Image) bool { return img.Kind == archdb.PTX && img.IsPlain() }) {
+	isFallback := func(img *fatbin.Image) bool { return img.Kind == archdb.PTX && img.IsPlain() }
+	if !u.Bare && !slices.ContainsFunc(u.Images, isFallback) {
 		f.withoutPTX++
 	}
 	if j.Deep {
@@ -35,72 +32,78 @@ func (j judge) noteFaults(f *faults, u unit) {
 			}
 		}
 	}
-	if !j.Deep && !j.Built {
-		return
+	if j.Deep || j.Built {
+		f.hollow = append(f.hollow, j.hollowEverywhere(u)...)
 	}
+}
+
+func (j judge) hollowEverywhere(u unit) (kernels []string) {
 	e := j.entry(u.Container)
-	if e.IsComplete() { // the shim has asked other architectures, and a kernel that does nothing on any is healthy
-		return
-	}
-	hasBodyElsewhere := func(h fatbin.Hollow) bool {
-		return slices.ContainsFunc(e.Hollow, func(known fatbin.Hollow) bool { return known.Kernel == h.Kernel })
+	// For a complete entry the shim has asked other architectures, and a kernel that does nothing on any is healthy.
+	if e.IsComplete() || e.Rules.AllowHollow() {
+		return nil
 	}
 	for _, h := range u.HollowEverywhere() {
-		if !e.Rules.AllowHollow() && !hasBodyElsewhere(h) {
-			f.hollow = append(f.hollow, h.Kernel)
+		hasBodyElsewhere := slices.ContainsFunc(e.Hollow, func(known fatbin.Hollow) bool { return known.Kernel == h.Kernel })
+		if !hasBodyElsewhere {
+			kernels = append(kernels, h.Kernel)
 		}
 	}
+	return kernels
 }
 
 func (j judge) warnings(f faults) []Warning {
 	var all []Warning
 	if f.withoutPTX > 0 {
-		message := "no PTX fallback, so GPUs newer than its SASS cannot run it"
+		g := Gap{Containers: f.withoutPTX, Wording: saying("no PTX fallback, so GPUs newer than its SASS cannot run it")}
 		if f.withoutPTX < len(j.units) {
-			message = fmt.Sprintf("%d of its %d containers: %s", f.withoutPTX, len(j.units), message)
+			g.OutOf = len(j.units)
 		}
-		all = append(all, warning(NoFallback, message, rebuild("build it again for these targets", j.Rebuild)))
+		all = append(all, Warning{NoFallback, g.Message().One, buildItAgain})
 	}
 	for _, err := range f.damage {
-		all = append(all, warning(Unreadable, err.Error(), getItAgain))
+		all = append(all, Warning{Unreadable, err.Error(), getItAgain})
 	}
 	return all
 }
 
-var allowHollow = fix.Advise("if they are never called there, add a [[rule]] for them with allow_hollow = true")
-
-// warningsOfParts are those that a rule, or being published, can change.
-func (r *Result) warningsOfParts() []Warning {
+// hollowWarnings are about the hollow kernels that lower no verdict.
+func (r Reading) hollowWarnings() []Warning {
+	allow := fix.Advise("if they are never called there, add a [[rule]] for them with allow_hollow = true")
 	var all []Warning
-	if r.hollow != nil {
-		message := fmt.Sprintf("%s, hollow in every image, would load and do nothing: %s", text.Count(len(r.hollow), "kernel"), nameFew(r.hollow))
-		all = append(all, warning(Hollow, message, allowHollow))
+	if len(r.hollow) > 0 {
+		count := text.Count(len(r.hollow), "kernel")
+		message := fmt.Sprintf("%s, hollow in every image, would load and do nothing: %s", count, nameFew(r.hollow))
+		all = append(all, Warning{Hollow, message, allow})
 	}
-	var order []string
-	targets := map[string][]string{} // by the names of the kernels that are hollow on them
-	for _, c := range r.columns {
-		var kernels []string
-		for _, p := range c.parts {
-			if p.isAsked && p.runs() {
-				kernels = append(kernels, p.hollow...)
-			}
+	for _, alike := range list.Groups(r.columns, column.hollowAsAsked) {
+		if kernels := alike[0].hollowAsAsked(); kernels != "" {
+			targets := strings.Join(list.Map(alike, func(c column) string { return c.target.Name }), ", ")
+			const format = "hollow on %s, which its own build chose to include; they would load and do nothing: %s"
+			all = append(all, Warning{Hollow, fmt.Sprintf(format, targets, kernels), allow})
 		}
-		if names := nameFew(kernels); kernels != nil {
-			if targets[names] == nil {
-				order = append(order, names)
-			}
-			targets[names] = append(targets[names], c.target.Name)
-		}
-	}
-	for _, names := range order {
-		message := fmt.Sprintf("hollow on %s, which its own build chose to include; they would load and do nothing: %s", strings.Join(targets[names], ", "), names)
-		all = append(all, warning(Hollow, message, allowHollow))
-	}
-	isShipped := func(f Finding) bool { return f.Reason == AsShipped }
-	if f, ok := list.Find(r.Findings, isShipped); ok {
-		all = append(all, warning(AsShipped, "it is shipped with a gap on "+f.Target.Name, fix.Advise("no build closes a gap that a library's makers chose; a [[rule]] that names its package accepts one")))
 	}
 	return all
+}
+
+// hollowAsAsked names a few of the kernels that are hollow on an architecture which the build asked for.
+func (c column) hollowAsAsked() string {
+	var kernels []string
+	for _, p := range c.parts {
+		if p.isAsked && p.runs() {
+			kernels = append(kernels, p.hollow...)
+		}
+	}
+	return nameFew(kernels)
+}
+
+func shippedWarning(findings []Finding) []Warning {
+	f, found := list.Find(findings, func(f Finding) bool { return f.Reason == AsShipped })
+	if !found {
+		return nil
+	}
+	accept := fix.Advise("no build closes a gap that a library's makers chose; a [[rule]] that names its package accepts one")
+	return []Warning{{AsShipped, "it is shipped with a gap on " + f.Target.Name, accept}}
 }
 
 func nameFew(mangled []string) string {

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"strings"
+
 	"archc/archdb"
 	"archc/internal/list"
 	"archc/internal/text"
@@ -38,15 +40,6 @@ type Unjudged struct {
 	Unsaved    int      `json:"images_without_layers"`
 }
 
-func unjudgedOf(r *Report) Unjudged {
-	count := func(reason verdict.Reason) int {
-		return len(list.Filter(r.Files, func(f *File) bool {
-			return list.Every(f.Findings, func(x verdict.Finding) bool { return x.Reason == reason })
-		}))
-	}
-	return Unjudged{text.Strings(r.AtRunTime), count(verdict.Unreadable), count(verdict.OtherHost), r.Ignored, r.Unsaved}
-}
-
 // TargetNeed is a target, with the oldest driver that would do.
 type TargetNeed struct {
 	Target       string      `json:"target"`
@@ -57,14 +50,14 @@ type TargetNeed struct {
 
 // FileVerdict is the verdicts on one file.
 type FileVerdict struct {
-	Path     string            `json:"path"`
-	OK       bool              `json:"ok"`
-	Package  string            `json:"package,omitempty"`
-	Host     archdb.CPU        `json:"host,omitempty"`
-	Toolkits []archdb.CUDA     `json:"toolkits,omitempty"`
-	NVRTC    archdb.CUDA       `json:"nvrtc,omitempty"`
-	Targets  []TargetVerdict   `json:"targets"`
-	Warnings []verdict.Warning `json:"warnings,omitempty"`
+	Path     string          `json:"path"`
+	OK       bool            `json:"ok"`
+	Package  string          `json:"package,omitempty"`
+	Host     archdb.CPU      `json:"host,omitempty"`
+	Toolkits []archdb.CUDA   `json:"toolkits,omitempty"`
+	NVRTC    archdb.CUDA     `json:"nvrtc,omitempty"`
+	Targets  []TargetVerdict `json:"targets"`
+	Warnings []Warning       `json:"warnings,omitempty"`
 }
 
 // TargetVerdict is the verdict on one file for one target.
@@ -87,46 +80,77 @@ type Gap struct {
 	Containers int             `json:"containers"`
 }
 
+// Warning is a fault that stops nothing from loading.
+type Warning struct {
+	Reason  verdict.Reason `json:"reason"`
+	Message string         `json:"message"`
+	Fix     string         `json:"fix"`
+}
+
+// VerdictsOf converts a report.
+func VerdictsOf(r Report) Verdicts {
+	v := Verdicts{
+		Schema: ui.Schema, OK: r.OK, HostOnly: r.HostOnly, NotJudged: unjudgedOf(r),
+		Files: list.Map(r.Rows(), fileVerdict), Packages: list.Map(r.Packages(), packageRow),
+	}
+	for i, t := range r.Targets {
+		v.Targets = append(v.Targets, targetNeed(t, r.need(i)))
+	}
+	return v
+}
+
+func unjudgedOf(r Report) Unjudged {
+	count := func(reason verdict.Reason) int {
+		return list.Count(r.Files, func(f *File) bool {
+			return list.Every(f.Findings, func(x verdict.Finding) bool { return x.Reason == reason })
+		})
+	}
+	return Unjudged{
+		AtRunTime: text.Strings(r.AtRunTime), Unreadable: count(verdict.Unreadable), OtherHost: count(verdict.OtherHost),
+		Ignored: r.Ignored, Unsaved: r.Unsaved,
+	}
+}
+
+func packageRow(owned []*File) PackageRow {
+	p := owned[0].Owner
+	return PackageRow{
+		Name: p.Name, Version: p.Version, Owner: p.Manager, Published: p.IsPublished,
+		Verdicts: verdictsOf(owned), Files: list.Map(owned, func(f *File) string { return f.Location.String() }),
+	}
+}
+
+func fileVerdict(f *File) FileVerdict {
+	v := FileVerdict{
+		Path: f.Location.String(), OK: f.OK, Host: f.Host, Toolkits: f.Toolkits, NVRTC: f.NVRTC,
+		Targets: list.Map(f.Findings, targetVerdict),
+	}
+	for _, name := range f.packageNames() { // Python's is the last
+		v.Package = name
+	}
+	for _, w := range f.Warnings {
+		v.Warnings = append(v.Warnings, Warning{w.Reason, w.Message, w.Fix.String()})
+	}
+	return v
+}
+
+func targetVerdict(x verdict.Finding) TargetVerdict {
+	v := TargetVerdict{
+		TargetNeed: targetNeed(x.Target, x.Need), Verdict: x.Verdict, Reason: x.Reason, Message: x.Message,
+		Fix: x.Fix.String(), Kernels: x.Kernels, Sources: x.Sources,
+	}
+	if x.Cause != "" {
+		v.Message += ". " + strings.ToUpper(x.Cause[:1]) + x.Cause[1:]
+	}
+	for _, g := range x.Gaps {
+		v.Gaps = append(v.Gaps, Gap{g.Verdict, g.Reason, g.Wording.One, g.Containers})
+	}
+	return v
+}
+
 func targetNeed(t archdb.Target, need archdb.Need) TargetNeed {
 	n := TargetNeed{Target: t.String(), Arch: t.Arch, OldestCUDA: need.CUDA}
 	if need.CUDA != 0 {
 		n.OldestDriver = need.Driver()
 	}
 	return n
-}
-
-// VerdictsOf converts a report.
-func VerdictsOf(r *Report) Verdicts {
-	v := Verdicts{Schema: ui.Schema, OK: r.OK, HostOnly: r.HostOnly, Files: []FileVerdict{}, Packages: []PackageRow{}, NotJudged: unjudgedOf(r)}
-	for i, t := range r.Targets {
-		v.Targets = append(v.Targets, targetNeed(t, oldest(r, i)))
-	}
-	for _, f := range r.Files {
-		file := FileVerdict{Path: f.Location.String(), OK: f.OK, Host: f.Host, Toolkits: f.Toolkits, NVRTC: f.NVRTC, Warnings: f.Warnings}
-		if f.Package != nil {
-			file.Package = f.Package.Name
-		} else if f.Owner != nil {
-			file.Package = f.Owner.Name
-		}
-		for _, x := range f.Findings {
-			file.Targets = append(file.Targets, targetVerdict(x))
-		}
-		v.Files = append(v.Files, file)
-	}
-	for _, p := range r.Packages {
-		row := PackageRow{p.Name, p.Version, p.Manager, p.IsPublished, nil, list.Map(p.Files, func(f *File) string { return f.Location.String() })}
-		for i := range r.Targets {
-			row.Verdicts = append(row.Verdicts, p.Verdict(i))
-		}
-		v.Packages = append(v.Packages, row)
-	}
-	return v
-}
-
-func targetVerdict(x verdict.Finding) TargetVerdict {
-	v := TargetVerdict{targetNeed(x.Target, x.Need), x.Verdict, x.Reason, x.Message, x.Fix, x.Kernels, x.Sources, nil}
-	for _, g := range x.Gaps {
-		v.Gaps = append(v.Gaps, Gap{g.Verdict, g.Reason, g.Cause, g.Containers})
-	}
-	return v
 }

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"archc/internal/fix"
 	"archc/internal/list"
-	"archc/internal/policy"
 	"archc/internal/text"
 	"archc/internal/ui"
 	"archc/internal/verdict"
@@ -16,12 +14,51 @@ import (
 const (
 	maxHealthy = 3
 	maxRows    = 20
-	MaxNames   = 3
+	maxNames   = 3
 	maxFixes   = 6
 )
 
-var VerdictStyles = map[verdict.Verdict]ui.Style{
-	verdict.Native: ui.Green, verdict.Exempt: ui.Green, verdict.JIT: ui.Yellow, verdict.Unknown: ui.Yellow, verdict.Partial: ui.Red, verdict.Fail: ui.Red,
+var verdictStyles = map[verdict.Verdict]ui.Style{
+	verdict.Native: ui.Green, verdict.Exempt: ui.Green,
+	verdict.JIT: ui.Yellow, verdict.Unknown: ui.Yellow,
+	verdict.Partial: ui.Red, verdict.Fail: ui.Red,
+}
+
+// Cell returns a verdict in its colour.
+func Cell(v verdict.Verdict) ui.Cell { return verdictStyles[v].Cell(string(v)) }
+
+func andMore(n int) string { return fmt.Sprintf("and %d more; --all lists them", n) }
+
+// Print writes a report as text. With all, it leaves nothing out.
+func Print(p ui.Printer, r Report, all bool) {
+	PrintFindings(p, r, all)
+	PrintConclusion(p, r)
+}
+
+// PrintFindings writes a table of packages and files against targets, failures first, then the grounds, and each cause
+// and fix once.
+func PrintFindings(p ui.Printer, r Report, all bool) {
+	shown, packages, healthy := sortEntries(entriesOf(r))
+	areFewAndAlone := len(shown) == 0 && len(healthy) <= maxHealthy
+	if all || areFewAndAlone || len(healthy) == 1 {
+		shown, healthy = append(shown, healthy...), nil
+	}
+	omitted := 0
+	if !all && len(shown) > maxRows {
+		shown, omitted = shown[:maxRows], len(shown)-maxRows
+	}
+	printTable(p, r, slices.Concat(shown, packages), healthy, all)
+	if omitted > 0 {
+		p.Line(andMore(omitted))
+	}
+	if all {
+		shown, packages = append(shown, packages...), nil
+	}
+	printGrounds(p, r, shown, all)
+	p.Line("")
+	countWarnings(p, slices.Concat(packages, healthy))
+	printCauses(p, r)
+	printFixes(p, r, all)
 }
 
 // entry is a row of the table: a package, or a file that is in none or that was just built.
@@ -30,14 +67,13 @@ type entry struct {
 	files []*File
 }
 
-func entriesOf(r *Report) []entry {
-	var entries []entry
-	for _, p := range r.Packages {
-		if !p.IsBuilt {
-			entries = append(entries, entry{p, list.Filter(r.Files, func(f *File) bool { return f.Owner == p })})
+func entriesOf(r Report) (entries []entry) {
+	for _, owned := range r.Packages() {
+		if p := owned[0].Owner; !p.IsBuilt {
+			entries = append(entries, entry{p, owned})
 		}
 	}
-	for _, f := range r.Files {
+	for _, f := range r.Rows() {
 		if f.Owner == nil || f.Owner.IsBuilt {
 			entries = append(entries, entry{files: []*File{f}})
 		}
@@ -45,171 +81,103 @@ func entriesOf(r *Report) []entry {
 	return entries
 }
 
-func (e entry) isOK() bool { return list.Every(e.files, func(f *File) bool { return f.OK }) }
-
-func (e entry) isHealthy() bool {
-	isFine := func(x verdict.Finding) bool {
-		return x.Verdict == verdict.Native || e.pkg == nil && x.Reason == verdict.AsShipped
+// sortEntries parts those of which there is something to say, failures first, from the healthy packages and files.
+func sortEntries(entries []entry) (notable, packages, healthy []entry) {
+	var failing []entry
+	for _, e := range entries {
+		switch {
+		case !list.Every(e.files, func(f *File) bool { return f.OK }):
+			failing = append(failing, e)
+		case !list.Every(e.files, e.isHealthy):
+			notable = append(notable, e)
+		case e.pkg != nil:
+			packages = append(packages, e)
+		default:
+			healthy = append(healthy, e)
+		}
 	}
-	return list.Every(e.files, func(f *File) bool {
-		return f.OK && list.Every(f.Findings, isFine) && !slices.ContainsFunc(f.Warnings, func(w verdict.Warning) bool { return e.pkg != nil && isGrave(w) })
-	})
+	return append(failing, notable...), packages, healthy
+}
+
+func (e entry) isHealthy(f *File) bool {
+	isNative := func(x verdict.Finding) bool { return x.Verdict == verdict.Native }
+	if e.pkg != nil {
+		return list.Every(f.Findings, isNative) && !slices.ContainsFunc(f.Warnings, isGrave)
+	}
+	return list.Every(f.Findings, func(x verdict.Finding) bool { return isNative(x) || x.Reason == verdict.AsShipped })
 }
 
 func (e entry) name() string {
 	switch {
 	case e.pkg == nil:
-		return ui.ShortPath(e.files[0].Location.String())
+		return e.files[0].shortPath()
 	case e.pkg.IsPublished:
 		return fmt.Sprintf("%s (%s)", e.pkg, e.pkg.Manager)
 	}
 	return fmt.Sprintf("%s (%s, own build)", e.pkg, e.pkg.Manager)
 }
 
-func (e entry) row(name string) []ui.Cell {
-	row := ui.Plain.Row(name)
-	for i, x := range e.files[0].Findings {
-		v := x.Verdict
-		if e.pkg != nil {
-			v = e.pkg.Verdict(i)
-		}
-		row = append(row, VerdictStyles[v].Cell(string(v)))
+func (f *File) shortPath() string { return ui.ShortPath(f.Location.String()) }
+
+// verdictsOf returns the verdict on some files together, for each target.
+func verdictsOf(all []*File) (verdicts []verdict.Verdict) {
+	for i := range all[0].Findings {
+		verdicts = append(verdicts, VerdictOf(all, i))
 	}
-	return row
+	return verdicts
 }
 
-// PrintVerdicts writes a table of packages and files against targets, failures first, then the grounds and each fix once.
-func PrintVerdicts(p ui.Printer, r *Report, all bool) {
-	PrintFindings(p, r, nil, all)
-	PrintConclusion(p, r)
-}
-
-func PrintFindings(p ui.Printer, r *Report, causes []Cause, all bool) {
-	var failing, notable, packages, fine []entry
-	for _, e := range entriesOf(r) {
-		switch {
-		case !e.isOK():
-			failing = append(failing, e)
-		case !e.isHealthy():
-			notable = append(notable, e)
-		case e.pkg != nil:
-			packages = append(packages, e)
-		default:
-			fine = append(fine, e)
-		}
-	}
-	shown := slices.Concat(failing, notable)
-	if all || len(fine) == 1 || len(shown) == 0 && len(fine) <= maxHealthy {
-		shown, fine = append(shown, fine...), nil
-	}
-	omitted := 0
-	if !all && len(shown) > maxRows {
-		shown, omitted = shown[:maxRows], len(shown)-maxRows
-	}
-	printVerdictTable(p, r, slices.Concat(shown, packages), fine, all)
-	if omitted > 0 {
-		p.Line(fmt.Sprintf("and %d more; --all lists them", omitted))
-	}
-	if all {
-		shown, packages = append(shown, packages...), nil
-	}
-	printGrounds(p, shown, r, all)
-	p.Line("")
-	printWarnings(p, slices.Concat(packages, fine))
-	printCauses(p, causes)
-	printFixes(p, fixes(r), all)
-}
-
-func printVerdictTable(p ui.Printer, r *Report, shown, folded []entry, all bool) {
+// printTable gives a row to each entry that is shown, and one to all the counted entries that fare alike.
+func printTable(p ui.Printer, r Report, shown, counted []entry, all bool) {
 	title := "FILE"
 	if slices.ContainsFunc(shown, func(e entry) bool { return e.pkg != nil }) {
 		title = "PACKAGE"
 	}
 	rows := [][]ui.Cell{ui.Bold.Row(append([]string{title}, text.Strings(r.Targets)...)...)}
+	add := func(name string, files ...*File) {
+		rows = append(rows, append(ui.Plain.Row(name), list.Map(verdictsOf(files), Cell)...))
+	}
 	for _, e := range shown {
-		rows = append(rows, e.row(e.name()))
-		for _, f := range e.files {
-			if file := (entry{files: []*File{f}}); all && e.pkg != nil {
-				rows = append(rows, file.row("  "+file.name()))
+		add(e.name(), e.files...)
+		if all && e.pkg != nil {
+			for _, f := range e.files {
+				add("  "+f.shortPath(), f)
 			}
 		}
 	}
-	for len(folded) > 0 { // a row for each set of verdicts
-		first := folded[0]
-		others := list.Filter(folded, func(e entry) bool { return !slices.Equal(e.row(""), first.row("")) })
-		rows = append(rows, first.row(text.Count(len(folded)-len(others), "healthy file")))
-		folded = others
+	for _, alike := range list.Groups(counted, func(e entry) string { return fmt.Sprint(verdictsOf(e.files)) }) {
+		add(text.Count(len(alike), "healthy file"), alike[0].files...)
 	}
 	p.Table("", rows)
 }
 
-// printWarnings counts those of the files whose grounds are not shown.
-func printWarnings(p ui.Printer, healthy []entry) {
-	for _, kind := range []struct {
-		reason verdict.Reason
-		what   string
-	}{
-		{verdict.NoFallback, "no PTX fallback"}, {verdict.AsShipped, "gaps that the makers chose"}, {verdict.Hollow, "hollow kernels"}, {verdict.Unreadable, "damaged images"},
+// countWarnings counts those of the files whose grounds are not shown.
+func countWarnings(p ui.Printer, healthy []entry) {
+	for _, kind := range []named{
+		{verdict.NoFallback, "no PTX fallback"},
+		{verdict.AsShipped, "gaps that the makers chose"},
+		{verdict.Hollow, "hollow kernels"},
+		{verdict.Unreadable, "damaged images"},
 	} {
 		n := 0
 		for _, e := range healthy {
-			n += len(withWarning(e.files, kind.reason))
+			n += e.countWarned(kind.reason)
 		}
 		if n > 0 {
-			p.Cells(ui.Yellow.Cell("warning: "), ui.Cell{Text: fmt.Sprintf("%s in %s; --all lists them", kind.what, text.Count(n, "healthy file"))})
+			p.Labelled(ui.Yellow, "warning", kind.words+" in "+text.Count(n, "healthy file")+"; --all lists them")
 		}
 	}
 }
 
-func withWarning(all []*File, reason verdict.Reason) []*File {
-	return list.Filter(all, func(f *File) bool {
+// named is a reason, with what a summary calls it.
+type named struct {
+	reason verdict.Reason
+	words  string
+}
+
+// countWarned counts the entry's files that have a warning for a reason.
+func (e entry) countWarned(reason verdict.Reason) int {
+	return list.Count(e.files, func(f *File) bool {
 		return slices.ContainsFunc(f.Warnings, func(w verdict.Warning) bool { return w.Reason == reason })
 	})
-}
-
-// PrintIdleRules says so if the policy has rules for prebuilt code, and none of them accepted anything.
-func PrintIdleRules(p ui.Printer, r *Report, rules policy.Rules) {
-	isAccepted := func(x verdict.Finding) bool {
-		return slices.ContainsFunc(x.Gaps, func(g verdict.Gap) bool { return g.Reason == verdict.ByRule })
-	}
-	if len(rules) == len(rules.ForSources()) || slices.ContainsFunc(r.Files, func(f *File) bool { return slices.ContainsFunc(f.Findings, isAccepted) }) {
-		return
-	}
-	p.Warning(fix.Message{
-		Text: "no rule with package or kernels accepts any of these gaps",
-		Fix:  fix.Advise("check its names; the rules have to name every kernel of a container, and --all lists those"),
-	})
-}
-
-// PrintRulesNeedARecord says why the policy's rules changed no verdict.
-func PrintRulesNeedARecord(p ui.Printer) {
-	p.Warning(fix.Message{
-		Text: "the policy's rules do not count here, as a file does not say which sources it came from",
-		Fix:  fix.Advise("if a rule is meant to exempt this, build with `archc run --record FILE`, and give verify the same --record FILE; or name the code by package or kernels"),
-	})
-}
-
-// Cause is the reason why some files fail.
-type Cause struct {
-	words string
-	paths []string
-}
-
-func WithCause(causes []Cause, words, path string) []Cause {
-	i := slices.IndexFunc(causes, func(c Cause) bool { return c.words == words })
-	if i < 0 {
-		return append(causes, Cause{words, []string{path}})
-	}
-	causes[i].paths = list.Distinct(append(causes[i].paths, path))
-	return causes
-}
-
-func printCauses(p ui.Printer, causes []Cause) {
-	for _, c := range causes {
-		label := "cause: "
-		if len(causes) > 1 {
-			label = "cause for " + text.Few(c.paths, 3) + ": "
-		}
-		p.Cells(ui.Bold.Cell(label), ui.Cell{Text: c.words})
-	}
 }

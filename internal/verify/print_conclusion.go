@@ -12,84 +12,77 @@ import (
 	"archc/internal/verdict"
 )
 
-// oldest is the oldest driver that loads everything that can run on the i-th target.
-func oldest(r *Report, i int) archdb.Need {
-	var need archdb.Need
+// PrintConclusion writes the oldest drivers that would do, and the last line.
+func PrintConclusion(p ui.Printer, r Report) {
+	printOldestDrivers(p, r)
+	p.Conclusion(r.OK, conclusion(r)+notJudged(r))
+}
+
+// need is the oldest driver that loads everything that can run on the i-th target.
+func (r Report) need(i int) (need archdb.Need) {
 	for _, f := range r.Files {
 		need = need.And(f.Findings[i].Need)
 	}
 	return need
 }
 
-func printOldestDrivers(p ui.Printer, r *Report) {
-	var order []string
-	byDriver := map[string][]string{}
+func printOldestDrivers(p ui.Printer, r Report) {
+	var drivers []string
+	gpus := map[string][]string{} // by driver
 	for i, t := range r.Targets {
-		if need := oldest(r, i); need.CUDA != 0 {
-			driver := t.Describe(need)
-			if byDriver[driver] == nil {
-				order = append(order, driver)
-			}
-			if !slices.Contains(byDriver[driver], t.Name) {
-				byDriver[driver] = append(byDriver[driver], t.Name)
-			}
+		if r.need(i).CUDA == 0 {
+			continue
+		}
+		driver := strings.TrimPrefix(t.Describe(r.need(i)), "driver ")
+		if len(gpus[driver]) == 0 {
+			drivers = append(drivers, driver)
+		}
+		if !slices.Contains(gpus[driver], t.Name) {
+			gpus[driver] = append(gpus[driver], t.Name)
 		}
 	}
-	if order != nil {
-		p.Line("oldest driver that would do: " + strings.Join(list.Map(order, func(driver string) string {
-			return strings.TrimPrefix(driver, "driver ") + " for " + strings.Join(byDriver[driver], ", ")
-		}), "; "))
+	if len(drivers) > 0 {
+		each := list.Map(drivers, func(driver string) string { return driver + " for " + strings.Join(gpus[driver], ", ") })
+		p.Line("oldest driver that would do: " + strings.Join(each, "; "))
 	}
 }
 
-func PrintConclusion(p ui.Printer, r *Report) {
-	printOldestDrivers(p, r)
-	files := list.Filter(r.Files, func(f *File) bool { return !f.IsStandIn })
-	failing := list.Filter(files, func(f *File) bool { return !f.OK })
-	label := ui.Red.Cell("not ok")
-	var words string
-	switch standIn, hasOne := list.Find(r.Files, func(f *File) bool { return f.IsStandIn && !f.OK }); {
+func conclusion(r Report) string {
+	fails := func(f *File) bool { return !f.OK }
+	count := text.Count(len(r.Files), "file")
+	switch missing, isAnyMissing := list.Find(r.Missing, fails); {
 	case r.OK:
-		served := list.Filter(r.Targets, func(t archdb.Target) bool { return !r.IsUnserved(t) })
-		label, words = ui.Green.Cell("ok"), fmt.Sprintf("%s with device code, for %s", text.Count(len(files), "file"), text.List(served))
-		if n := len(list.Filter(files, isExemptSomewhere)); n > 0 {
-			words += fmt.Sprintf("; %d with exempt parts", n)
-		}
-	case failing != nil:
-		words = fmt.Sprintf("%d of %s", len(failing), text.Count(len(files), "file"))
-	case hasOne:
-		words = ui.ShortPath(standIn.Location.String())
+	case slices.ContainsFunc(r.Files, fails):
+		return fmt.Sprintf("%d of %s", list.Count(r.Files, fails), count)
+	case isAnyMissing:
+		return missing.shortPath()
 	default:
-		words = "no file is for the CPU of " + text.List(r.Unserved)
+		return "no file is for the CPU of " + text.List(r.Unserved)
 	}
-	p.Cells(label, ui.Cell{Text: ": " + words + notJudged(r)})
-}
-
-func isExemptSomewhere(f *File) bool {
-	return slices.ContainsFunc(f.Findings, func(x verdict.Finding) bool {
-		return slices.ContainsFunc(x.Gaps, func(g verdict.Gap) bool { return g.Verdict == verdict.Exempt })
-	})
+	served := list.Filter(r.Targets, func(t archdb.Target) bool { return !r.IsUnserved(t) })
+	words := fmt.Sprintf("%s with device code, for %s", count, text.List(served))
+	isExempt := func(g verdict.Gap) bool { return g.Verdict == verdict.Exempt }
+	if n := list.Count(r.Files, func(f *File) bool { return f.hasGap(isExempt) }); n > 0 {
+		words += fmt.Sprintf("; %d with exempt parts", n)
+	}
+	return words
 }
 
 // notJudged ends the last line, if there is anything to count.
-func notJudged(r *Report) string {
-	u := unjudgedOf(r)
+func notJudged(r Report) string {
 	var counts []string
-	for _, kind := range []struct {
-		count       int
-		noun, which string
-	}{
-		{len(u.AtRunTime), "file", "whose kernels are compiled at run time"},
-		{u.Unreadable, "file", "that could not be read"},
-		{u.OtherHost, "file", "for another CPU"},
-		{u.Ignored, "path", "ignored"},
-		{u.Unsaved, "image", "saved without layers"},
-	} {
-		if kind.count > 0 {
-			counts = append(counts, text.Count(kind.count, kind.noun)+" "+kind.which)
+	add := func(n int, noun, which string) {
+		if n > 0 {
+			counts = append(counts, text.Count(n, noun)+" "+which)
 		}
 	}
-	if counts == nil {
+	u := unjudgedOf(r)
+	add(len(u.AtRunTime), "file", "whose kernels are compiled at run time")
+	add(u.Unreadable, "file", "that could not be read")
+	add(u.OtherHost, "file", "for another CPU")
+	add(u.Ignored, "path", "ignored")
+	add(u.Unsaved, "image", "saved without layers")
+	if len(counts) == 0 {
 		return ""
 	}
 	return "; not judged: " + strings.Join(counts, ", ")

@@ -14,54 +14,45 @@ import (
 	"archc/internal/verdict"
 )
 
-// printGrounds says why entries are not native, once for those that share all their reasons.
-func printGrounds(p ui.Printer, shown []entry, r *Report, all bool) {
-	var order []string
-	sharing := map[string][]entry{}
-	for _, e := range shown {
-		key := strings.Join(newWording(r, all).of(e), "\n")
-		if sharing[key] == nil && key != "" {
-			order = append(order, key)
-		}
-		sharing[key] = append(sharing[key], e)
-	}
+// printGrounds says why entries are not native, once for those of which it would say the same.
+func printGrounds(p ui.Printer, r Report, shown []entry, all bool) {
+	alone := func(e entry) string { return strings.Join(newWording(r, all).of(e), "\n") }
 	w := newWording(r, all)
-	for _, key := range order {
+	for _, alike := range list.Groups(shown, alone) {
+		lines := w.of(alike[0])
+		if len(lines) == 0 {
+			continue
+		}
 		p.Line("")
-		for _, e := range sharing[key] {
+		for _, e := range alike {
 			p.Cells(ui.Bold.Cell(e.title()))
 		}
-		for _, line := range w.of(sharing[key][0]) {
+		for _, line := range lines {
 			p.Line("  " + line)
 		}
 	}
 }
 
 func (e entry) title() string {
-	f := e.files[0]
-	switch {
+	switch f := e.files[0]; {
 	case len(e.files) > 1:
 		return fmt.Sprintf("%s (%s)", cmp.Or(ui.ShortPath(strings.TrimRight(e.folder(), "/!")), "."), e.pkg)
 	case e.pkg != nil:
-		return fmt.Sprintf("%s (%s)", ui.ShortPath(f.Location.String()), e.pkg)
-	case f.Package != nil:
-		return fmt.Sprintf("%s (%s)", e.name(), strings.TrimSpace(f.Package.Name+" "+f.Package.Version))
+		return fmt.Sprintf("%s (%s)", f.shortPath(), e.pkg)
+	case f.Distribution != nil:
+		return fmt.Sprintf("%s (%s)", e.name(), strings.TrimSpace(f.Distribution.Name+" "+f.Distribution.Version))
 	}
 	return e.name()
 }
 
 // folder is the folder or archive that all the entry's files are in, with its separator.
 func (e entry) folder() string {
-	first, last := e.files[0].Location.String(), e.files[len(e.files)-1].Location.String() // they are sorted
-	n := 0
-	for n < min(len(first), len(last)) && first[n] == last[n] {
-		n++
-	}
-	return first[:strings.LastIndexAny(first[:n], "/!")+1]
+	shared := text.CommonPrefix(e.files[0].Location.String(), e.files[len(e.files)-1].Location.String()) // they are sorted
+	return shared[:strings.LastIndexAny(shared, "/!")+1]
 }
 
 // which starts a line that is about some of a package's files.
-func (e entry) which(some []*File) string {
+func (e entry) which(some ...*File) string {
 	name := strings.TrimPrefix(some[0].Location.String(), e.folder())
 	switch {
 	case len(e.files) == 1:
@@ -72,130 +63,65 @@ func (e entry) which(some []*File) string {
 	return fmt.Sprintf("%d files, such as %s: ", len(some), name)
 }
 
-// ground is one reason why some of an entry's files fall short on some targets. Its words are those for the first file.
-type ground struct {
-	verdict.Gap
-	targets []string
-	files   []*File
-	anyGPU  string // see forAnyGPU
-}
-
-// forAnyGPU words a message so that several targets can share it.
-func forAnyGPU(message string, t archdb.Target) string {
-	return ptxAtLoad().ReplaceAllString(strings.Replace(message, " "+t.Arch.Plain().String(), " these", 1), "PTX at load")
-}
-
-var ptxAtLoad = text.Pattern(`compute_\w+ at load`)
-
-// rank puts first what surely fails.
-func (g ground) rank() int {
-	order := []bool{g.Reason == verdict.NearMiss, g.Verdict == verdict.Fail && g.Reason != verdict.Specialised, g.Verdict.Compare(verdict.Partial) >= 0, g.Verdict == verdict.Unknown, true}
-	return slices.Index(order, true)
-}
-
-func gapsOf(x verdict.Finding) []verdict.Gap {
-	if x.Gaps == nil && x.Message != "" {
-		return []verdict.Gap{{Verdict: x.Verdict, Reason: x.Reason, Cause: x.Message, Message: x.Message}}
-	}
-	return x.Gaps
-}
-
-// groundsOn gathers the gaps of an entry's files on the i-th target.
-func groundsOn(e entry, i int, all bool) []ground {
-	var grounds []ground
-	t := e.files[0].Findings[i].Target
-	for _, f := range e.files {
-		for _, gap := range gapsOf(f.Findings[i]) {
-			n := slices.IndexFunc(grounds, func(g ground) bool {
-				return !all && g.Verdict == gap.Verdict && g.Reason == gap.Reason
-			})
-			if n < 0 {
-				grounds = append(grounds, ground{gap, []string{t.String()}, []*File{f}, forAnyGPU(gap.Message, t)})
-			} else {
-				grounds[n].files, grounds[n].Kernels = append(grounds[n].files, f), slices.Concat(grounds[n].Kernels, gap.Kernels)
-			}
-		}
-	}
-	return grounds
-}
-
-func groundsOf(e entry, all bool) []ground {
-	var grounds []ground
-	for i := range e.files[0].Findings {
-		for _, g := range groundsOn(e, i, all) {
-			n := slices.IndexFunc(grounds, func(known ground) bool {
-				return slices.Equal(known.files, g.files) && (known.Message == g.Message || e.pkg != nil && known.anyGPU == g.anyGPU)
-			})
-			if n < 0 {
-				grounds = append(grounds, g)
-				continue
-			}
-			known := &grounds[n]
-			known.targets, known.Kernels = append(known.targets, g.targets...), slices.Concat(known.Kernels, g.Kernels)
-			if known.Message != g.Message {
-				known.Message = g.anyGPU
-			}
-		}
-	}
-	slices.SortStableFunc(grounds, func(a, b ground) int { return a.rank() - b.rank() })
-	return grounds
-}
-
 // wording writes grounds, and names no kernel twice.
 type wording struct {
-	report *Report
+	report Report
 	all    bool
 	named  map[string]bool
 }
 
-func newWording(r *Report, all bool) wording { return wording{r, all, map[string]bool{}} }
+func newWording(r Report, all bool) wording { return wording{r, all, map[string]bool{}} }
 
-func (w wording) of(e entry) []string {
-	var lines []string
-	var exempt []ground
+// of returns the lines that explain an entry.
+func (w wording) of(e entry) (lines []string) {
+	var shown, exempt []ground
+	isBrief := e.pkg != nil && !w.all
 	for _, g := range groundsOf(e, w.all) {
-		isBrief := e.pkg != nil && !w.all
+		isAmong := func(t archdb.Target) bool { return slices.Contains(g.targets, t.String()) }
 		switch {
-		case g.Verdict == verdict.NA && !slices.ContainsFunc(w.report.Unserved, func(t archdb.Target) bool { return slices.Contains(g.targets, t.String()) }):
+		case g.Verdict == verdict.NA && !slices.ContainsFunc(w.report.Unserved, isAmong):
 		case isBrief && g.Verdict == verdict.Exempt:
 			exempt = append(exempt, g)
-		case isBrief && g.Verdict == verdict.JIT && w.report.AllowJIT:
+		case isBrief && g.Verdict == verdict.JIT && w.report.Standard.AllowJIT:
 		default:
-			lines = append(lines, strings.Join(g.targets, ", ")+": "+e.which(g.files)+g.Message)
-			if g.Sources != nil && (!isBrief || !e.pkg.IsPublished) { // its makers' paths are of no use
-				lines = append(lines, "  "+w.verdictOf(g)+": "+text.Few(list.Map(g.Sources, ui.ShortPath), w.most(len(g.Sources))))
-			}
-			lines = append(lines, w.kernels(g.Kernels)...)
+			shown = append(shown, g)
+			lines = append(lines, w.ground(e, g)...)
 		}
 	}
-	if exempt != nil {
+	if len(exempt) > 0 {
 		lines = append(lines, "exempt: "+exemptions(exempt, text.Strings(w.report.Targets)))
 	}
-	if compiling := list.Filter(e.files, func(f *File) bool { return f.NVRTC != 0 }); compiling != nil && !strings.Contains(strings.Join(lines, ""), "NVRTC") {
-		lines = append(lines, e.which(compiling)+"it compiles kernels at run time with NVRTC "+compiling[0].NVRTC.String())
+	compiling := list.Filter(e.files, func(f *File) bool { return f.NVRTC != 0 })
+	if len(compiling) > 0 && !slices.ContainsFunc(shown, func(g ground) bool { return g.Reason == verdict.RunTime }) {
+		lines = append(lines, e.which(compiling...)+"it compiles kernels at run time with NVRTC "+compiling[0].NVRTC.String())
 	}
 	return append(lines, w.warnings(e)...)
 }
 
-// verdictOf is that of the file, where the containers that fail are only some of its own.
-func (w wording) verdictOf(g ground) string {
-	if g.Verdict == verdict.Fail && g.Message != g.Cause {
-		return string(verdict.Partial)
+func (w wording) ground(e entry, g ground) []string {
+	lines := []string{strings.Join(g.targets, ", ") + ": " + e.which(g.files...) + g.message}
+	hasMakersPaths := e.pkg != nil && e.pkg.IsPublished // which are of no use to the reader
+	switch sources := list.Map(g.Sources, ui.ShortPath); {
+	case len(sources) == 0:
+	case w.all:
+		lines = append(lines, fmt.Sprintf("  %s: %s", g.verdictOfFile(), strings.Join(sources, ", ")))
+	case !hasMakersPaths:
+		lines = append(lines, fmt.Sprintf("  %s: %s", g.verdictOfFile(), text.Few(sources, maxNames)))
 	}
-	return string(g.Verdict)
+	return append(lines, w.kernels(g.Kernels)...)
 }
 
-func (w wording) most(n int) int {
-	if w.all {
-		return n
+// verdictOfFile is partial where the containers that fail are only some of the file's.
+func (g ground) verdictOfFile() verdict.Verdict {
+	if g.Verdict == verdict.Fail && g.OutOf > 0 {
+		return verdict.Partial
 	}
-	return min(n, MaxNames)
+	return g.Verdict
 }
 
 // kernels gives a line to each of a few that have not been named yet.
-func (w wording) kernels(demangled []string) []string {
+func (w wording) kernels(demangled []string) (lines []string) {
 	const longestWhole = 60
-	var lines []string
 	more := map[string]bool{}
 	for _, kernel := range demangled {
 		name := verdict.Brief(kernel)
@@ -204,37 +130,34 @@ func (w wording) kernels(demangled []string) []string {
 		}
 		switch {
 		case w.named[name], strings.HasSuffix(name, "::EmptyKernel"):
-		case len(lines) == MaxNames && !w.all:
+			continue
+		case len(lines) == maxNames && !w.all:
 			more[name] = true
-		case len(kernel) <= longestWhole:
-			lines, w.named[name] = append(lines, "  kernel "+kernel), true
-		default:
-			lines, w.named[name] = append(lines, "  kernel "+ui.Clip(name, w.all)), true
+			continue
+		case len(kernel) > longestWhole:
+			kernel = ui.Clip(name, w.all)
 		}
+		w.named[name] = true
+		lines = append(lines, "  kernel "+kernel)
 	}
 	if len(more) > 0 {
-		lines = append(lines, fmt.Sprintf("  and %d more; --all lists them", len(more)))
+		lines = append(lines, "  "+andMore(len(more)))
 	}
 	maps.Copy(w.named, more)
 	return lines
 }
 
-var exemptionWords = []struct {
-	reason verdict.Reason
-	words  string
-}{
-	{verdict.OtherGPU, "kernels for other GPUs"}, {verdict.Alternative, "other builds of kernels that run"},
-	{verdict.AsShipped, "gaps that its makers chose"}, {verdict.ByRule, "what a rule accepts"},
-}
-
-func exemptions(grounds []ground, all []string) string {
+// exemptions sums up why a package's files are exempt, and on which of the targets.
+func exemptions(grounds []ground, targets []string) string {
 	var kinds []string
-	for _, kind := range exemptionWords {
-		targets := list.Filter(all, func(t string) bool {
-			return slices.ContainsFunc(grounds, func(g ground) bool { return g.Reason == kind.reason && slices.Contains(g.targets, t) })
-		})
-		if targets != nil {
-			kinds = append(kinds, fmt.Sprintf("%s (%s)", kind.words, strings.Join(targets, ", ")))
+	for _, kind := range []named{
+		{verdict.OtherGPU, "kernels for other GPUs"},
+		{verdict.Alternative, "other builds of kernels that run"},
+		{verdict.AsShipped, "gaps that its makers chose"},
+		{verdict.ByRule, "what a rule accepts"},
+	} {
+		if on := targetsWith(grounds, kind.reason, targets); len(on) > 0 {
+			kinds = append(kinds, fmt.Sprintf("%s (%s)", kind.words, strings.Join(on, ", ")))
 		}
 	}
 	return strings.Join(kinds, "; ")
@@ -245,20 +168,25 @@ func isGrave(w verdict.Warning) bool {
 	return w.Reason == verdict.Hollow || w.Reason == verdict.Unreadable
 }
 
-func (w wording) warnings(e entry) []string {
-	var lines []string
+func (w wording) warnings(e entry) (lines []string) {
+	isShown := func(warning verdict.Warning) bool {
+		isOfOnlyFile := len(e.files) == 1 && warning.Reason != verdict.AsShipped
+		return w.all || e.pkg == nil || isGrave(warning) || isOfOnlyFile
+	}
 	for _, f := range e.files {
-		for _, warning := range f.Warnings {
-			if isGrave(warning) || e.pkg == nil || len(e.files) == 1 && warning.Reason != verdict.AsShipped || w.all {
-				lines = append(lines, "warning: "+e.which([]*File{f})+warning.Message)
-			}
+		for _, warning := range list.Filter(f.Warnings, isShown) {
+			lines = append(lines, "warning: "+e.which(f)+warning.Message)
 		}
 	}
-	if most := 2 * MaxNames; len(lines) > most && !w.all {
-		lines = append(lines[:most], fmt.Sprintf("and %d more; --all lists them", len(lines)-most))
+	if w.all {
+		return lines
 	}
-	if without := withWarning(e.files, verdict.NoFallback); len(e.files) > 1 && !w.all && without != nil {
-		lines = append(lines, fmt.Sprintf("warning: no PTX fallback in all or part of %s, so newer GPUs cannot run that", text.Count(len(without), "file")))
+	if most := 2 * maxNames; len(lines) > most {
+		lines = append(lines[:most], andMore(len(lines)-most))
+	}
+	if n := e.countWarned(verdict.NoFallback); n > 0 && len(e.files) > 1 {
+		const format = "warning: no PTX fallback in all or part of %s, so newer GPUs cannot run that"
+		lines = append(lines, fmt.Sprintf(format, text.Count(n, "file")))
 	}
 	return lines
 }

@@ -10,10 +10,11 @@ import (
 	"archc/archdb"
 	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/scan"
 	"archc/internal/text"
 	"archc/internal/verdict"
 )
+
+// Siblings are one file as a package has it for several GPUs or CUDA versions. Only their names show that.
 
 var (
 	cudaMark = text.Pattern(`(?i)cu(?:da)?[_-]?v?(\d\d)[._]?(\d)?`) // cuda118, cu12, cuda_v13
@@ -36,51 +37,69 @@ func isMark(word string) bool {
 	return slices.ContainsFunc(archdb.Architectures(), func(a archdb.Architecture) bool { return a.Generation == word })
 }
 
-// siblingsIn groups a package's files, so that each group is one file as it was made for several GPUs or CUDA versions.
-func siblingsIn(all []*File) [][]*File {
-	var groups [][]*File
-	numbers := map[string]int{}
-	for _, f := range all {
-		key := siblingKey(f.Location)
-		if _, known := numbers[key]; !known {
-			numbers[key], groups = len(groups), append(groups, nil)
-		}
-		groups[numbers[key]] = append(groups[numbers[key]], f)
-	}
-	return groups
+// AreSiblings reports whether two paths differ only by what they say of a GPU or a CUDA version.
+func AreSiblings(a, b string) bool {
+	return a != b && siblingKey(files.Location{Path: a}) == siblingKey(files.Location{Path: b})
 }
 
-// membersOf gives some siblings their roles. Of one library for each CUDA version, a package loads PyTorch's, whether or
-// not another would run.
-func membersOf(group []*File, torch archdb.CUDA) []verdict.Member {
-	hasChoice := slices.ContainsFunc(group, func(f *File) bool { return isNamedFor(f.Location, torch) })
-	for _, f := range group {
-		f.isChosen = isNamedFor(f.Location, torch)
-		switch {
-		case hasChoice && cudaMark().MatchString(endOf(f.Location)) && !isNamedFor(f.Location, torch):
-			f.role = verdict.Unloaded
-		case f.library.Shipped && !f.library.Main, strings.HasSuffix(path.Dir(f.Location.Name()), ".libs"): // auditwheel's folder
-			f.role = verdict.Vendored
-		}
-	}
+// siblingsIn groups a package's binaries into siblings.
+func siblingsIn(owned []*Binary) [][]*Binary {
+	return list.Groups(owned, func(b *Binary) string { return siblingKey(b.Location) })
+}
+
+// asPublished returns a published package's files, with their readings as they are for the package as a whole.
+func asPublished(owned []*Binary) (all []*File) {
 	var members []verdict.Member
-	for _, f := range group {
-		m := verdict.Member{Result: &f.Result, Name: path.Base(f.Location.Name()), Role: f.role, NamedFor: gpuIn(endOf(f.Location))}
-		for _, other := range group {
-			if other != f && other.role != verdict.Unloaded {
-				m.Siblings = append(m.Siblings, &other.Result)
+	var read []*File // one for each member
+	for _, group := range siblingsIn(owned) {
+		siblings := withChoice(group)
+		all = append(all, siblings...)
+		for _, f := range siblings {
+			if f.Err == nil {
+				members = append(members, memberOf(f, siblings))
+				read = append(read, f)
 			}
 		}
-		members = append(members, m)
 	}
-	return members
+	for i, reading := range verdict.AsPublished(members) {
+		read[i].Reading = reading
+	}
+	return all
+}
+
+// withChoice marks which of some siblings their package will load. Of one library for each CUDA version it loads
+// PyTorch's, whether or not another would run.
+func withChoice(group []*Binary) []*File {
+	isChosen := func(b *Binary) bool { return isNamedFor(b.Location, b.Torch.CUDA) }
+	hasChoice := slices.ContainsFunc(group, isChosen)
+	return list.Map(group, func(b *Binary) *File {
+		return &File{Binary: *b, IsChosen: isChosen(b), IsSpare: hasChoice && namesCUDA(b.Location) && !isChosen(b)}
+	})
+}
+
+func memberOf(f *File, siblings []*File) verdict.Member {
+	m := verdict.Member{Reading: f.Reading, Name: path.Base(f.Location.Name()), NamedFor: gpuIn(endOf(f.Location))}
+	isFromAuditwheel := strings.HasSuffix(path.Dir(f.Location.Name()), ".libs")
+	switch {
+	case f.IsSpare:
+		m.Role = verdict.Unloaded
+	case f.Library.Shipped && !f.Library.Main, isFromAuditwheel:
+		m.Role = verdict.Vendored
+	}
+	for _, other := range siblings {
+		if other != f && !other.IsSpare {
+			m.Siblings = append(m.Siblings, other.Reading)
+		}
+	}
+	return m
 }
 
 var gpuNumber = text.Pattern(`(?i)(?:sm|cc|compute|arch|[_/-])_?(\d{2,3})[af]?(?:[_./-]|$)`)
 
 // gpuIn returns the last architecture that a name has, or zero.
 func gpuIn(name string) (gpu archdb.Capability) {
-	for _, m := range gpuNumber().FindAllStringSubmatch(cudaMark().ReplaceAllString(strings.ReplaceAll(name, "x86_64", ""), ""), -1) {
+	name = cudaMark().ReplaceAllString(strings.ReplaceAll(name, "x86_64", ""), "")
+	for _, m := range gpuNumber().FindAllStringSubmatch(name, -1) {
 		if arch, ok := archdb.ParseArch(m[1]); ok && arch.Known() {
 			gpu = arch.Capability
 		}
@@ -94,55 +113,18 @@ func endOf(at files.Location) string {
 	return path.Base(dir) + "/" + name
 }
 
+// namesCUDA reports whether a file's name, or its folder's, has any CUDA version.
+func namesCUDA(at files.Location) bool { return cudaMark().MatchString(endOf(at)) }
+
 // isNamedFor reports whether a file's name, or its folder's, has a CUDA version or that version's major.
 func isNamedFor(at files.Location, v archdb.CUDA) bool {
 	marks := cudaMark().FindAllStringSubmatch(endOf(at), -1)
-	if marks == nil {
+	if len(marks) == 0 {
 		return false
 	}
 	major, minor := marks[len(marks)-1][1], marks[len(marks)-1][2]
-	return v.String() == major+"."+minor || minor == "" && strconv.Itoa(v.Major()) == major
-}
-
-// nameSiblings reads again, for the names of all their kernels, the siblings of which one falls short on a target. Most
-// packages have none, and to name every kernel at once would take far longer.
-func (s *surveyor) nameSiblings() {
-	wanted := map[string]*File{}
-	scanner := &scan.Scanner{Depth: s.depth()}
-	var paths []string
-	for _, p := range list.Filter(s.report.Packages, func(p *Package) bool { return p.IsPublished && !s.NameAll }) {
-		for _, group := range siblingsIn(p.Files) {
-			if len(group) > 1 && slices.ContainsFunc(group, hasGaps) {
-				for _, f := range group {
-					wanted[f.Location.String()], scanner.Only, paths = f, append(scanner.Only, f.Location), append(paths, f.Location.Path)
-				}
-			}
-		}
+	if minor == "" {
+		return strconv.Itoa(v.Major()) == major
 	}
-	scanner.Visit = func(it scan.Item) {
-		if f := wanted[it.Path]; f != nil && it.Err == nil && f.Findings != nil {
-			options := s.options(it)
-			options.NameAll = true
-			f.Result = verdict.Judge(it.File, s.Policy.Targets, options)
-		}
-	}
-	for _, path := range list.Distinct(paths) {
-		scanner.Forget()
-		scanner.Scan(path)
-	}
+	return v.String() == major+"."+minor
 }
-
-func hasGaps(f *File) bool {
-	return slices.ContainsFunc(f.Findings, func(x verdict.Finding) bool { return x.Gaps != nil })
-}
-
-// AreSiblings reports whether two paths differ only by what they say of a GPU or a CUDA version.
-func AreSiblings(a, b string) bool {
-	return a != b && siblingKey(files.Location{Path: a}) == siblingKey(files.Location{Path: b})
-}
-
-// IsSpare reports whether its package loads a sibling in its place, the one for PyTorch's CUDA.
-func (f *File) IsSpare() bool { return f.role == verdict.Unloaded }
-
-// IsChosen reports whether it is that sibling.
-func (f *File) IsChosen() bool { return f.isChosen }

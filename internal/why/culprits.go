@@ -25,7 +25,7 @@ func culprits(m errlog.Match, problems []doctor.Problem, inTrace []string) []doc
 		isConfirmed := p.Kind == doctor.InLoading || p.Kind == doctor.InRunTime || m.Shows == errlog.OldCompiler
 		found[i].Warning = p.Warning && !isConfirmed
 	}
-	firstBuild := slices.IndexFunc(found, func(p doctor.Problem) bool { return p.Fix.Command.IsRebuild() })
+	firstBuild := slices.IndexFunc(found, func(p doctor.Problem) bool { return p.Fix.Rebuilds })
 	if firstBuild < 0 {
 		return found
 	}

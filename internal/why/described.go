@@ -67,13 +67,17 @@ func (e Evidence) failing(m errlog.Match, machine *doctor.Machine) *doctor.Packa
 	}
 	if p.Files = []*verify.File{judged(d, machine.JudgedFor(), machine.Torch)}; m.Shows == errlog.NoFunction {
 		p.Files[0].LinksTorch = true
-		p.Files[0].AgainstTorch(machine.Torch.CUDA, "")
+		p.Files[0].Findings = verdict.AgainstTorch(p.Files[0].Findings, p.Files[0].Toolkits, machine.Torch.CUDA)
 	}
 	return p
 }
 
 func judged(d verdict.Description, targets []archdb.Target, torch python.Torch) *verify.File {
-	return &verify.File{Result: d.Judge(targets), Holds: d.Codes, Torch: torch}
+	f := &verify.File{Binary: verify.Binary{Holds: d.Codes, Torch: torch}, Result: verdict.Result{Findings: d.Judge(targets)}}
+	if d.Toolkit != 0 {
+		f.Toolkits = []archdb.CUDA{d.Toolkit}
+	}
+	return f
 }
 
 // description says what the code that failed must be like, given the error and the facts.
@@ -199,7 +203,7 @@ func (e Evidence) suspect(machine *doctor.Machine, hasCode bool) *doctor.Package
 	name = strings.TrimSuffix(name, "_backends") // CuPy's second package
 	version, channel := e.facts.Listed(name)
 	p := &doctor.Package{Name: name, Version: version, Kind: doctor.Extension}
-	p.Way = remedy.Find(remedy.Subject{Distribution: &python.Distribution{Name: name, Version: version}, Torch: machine.Torch, Holds: e.facts.Codes})
+	p.Way = remedy.OriginOf(remedy.Subject{Distribution: &python.Distribution{Name: name, Version: version}, Torch: machine.Torch, Holds: e.facts.Codes})
 	if channel != "" {
 		p.Way = remedy.Channel{Name: name, Tool: "conda", Channels: []string{channel}}
 	}

@@ -23,11 +23,11 @@ func machineWith(names []string, reasons ...verdict.Reason) *doctor.Machine {
 		Toolkits: []toolkits.Toolkit{{Toolkit: nvcc.Assumed(archdb.NewCUDA(12, 9))}},
 	}
 	for i, name := range names {
-		finding := verdict.Finding{Verdict: verdict.Fail, Reason: reasons[i], Remedy: fix.Fix{Command: fix.Command{}.AsRebuild()}}
+		finding := verdict.Finding{Verdict: verdict.Fail, Reason: reasons[i], Fix: fix.Rebuild("")}
 		if reasons[i] == "" {
 			finding = verdict.Finding{Verdict: verdict.Native}
 		}
-		file := &verify.File{Result: verdict.Result{Findings: verdict.All(m.Targets, finding)}}
+		file := &verify.File{Result: verdict.Result{Findings: finding.ForEach(m.Targets)}}
 		way := remedy.Build{Command: []string{"pip", "install", name}}
 		m.Packages = append(m.Packages, &doctor.Package{Name: name, Kind: doctor.Extension, Files: []*verify.File{file}, Way: way})
 	}

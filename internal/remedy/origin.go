@@ -1,5 +1,3 @@
-// Package remedy says how to get another build of something, from where it came from. Find reads the disk, and the Way
-// that it returns is pure.
 package remedy
 
 import (
@@ -19,22 +17,22 @@ type Subject struct {
 	File         files.Location
 	Distribution *python.Distribution
 	Conda        *conda.Package
-	Python       *python.Env  // that it is installed in; without it, that is looked for above the distribution
-	Torch        python.Torch // that it will meet
+	Python       *python.Env  // where it is installed; if nil, that is looked for above the distribution
+	Torch        python.Torch // the one that it will meet
 	LinksTorch   bool
 	Holds        []archdb.Code
 }
 
-// Way is how to get another build.
-type Way interface{ Fix(Wish) fix.Fix }
+// Origin is where another build comes from.
+type Origin interface{ Fix(Wanted) fix.Fix }
 
-// Find chooses the way. No name is taken from an index unless it came from one.
-func Find(s Subject) Way {
+// OriginOf finds where a subject came from. No name is taken from an index unless it came from one.
+func OriginOf(s Subject) Origin {
 	d := s.Distribution
 	switch {
 	case s.Conda != nil:
 		return ChannelOf(s.Conda)
-	case d == nil && s.File.Path != "" && s.File.Members == nil:
+	case d == nil && s.File.Path != "" && len(s.File.Members) == 0:
 		return Build{Command: plugins.Rebuild(s.File.Path), Holds: s.Holds}
 	case d == nil:
 		return Build{Holds: s.Holds}
@@ -55,12 +53,13 @@ func Find(s Subject) Way {
 
 // isLocalBuild recognises an egg, and a version such as 0.9.0a0+01dfa8e.
 func isLocalBuild(d *python.Distribution) bool {
-	return d.Metadata != "" && !strings.HasSuffix(d.Metadata, ".dist-info") || strings.Contains(d.Version, "a0")
+	isEgg := d.Metadata != "" && !strings.HasSuffix(d.Metadata, ".dist-info")
+	return isEgg || strings.Contains(d.Version, "a0")
 }
 
 // isHere reports whether the distribution is on this machine's disk, and not in an archive or a log.
 func (s Subject) isHere() bool {
-	return s.Distribution.Site != "" && s.Distribution.Locate("").Members == nil
+	return s.Distribution.Site != "" && len(s.Distribution.Locate("").Members) == 0
 }
 
 func (s Subject) environment() *python.Env {

@@ -11,6 +11,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fatbin"
+	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/record"
@@ -59,12 +60,12 @@ func TestVerdicts(t *testing.T) {
 		"each of two device links":    {"sm_75 relocatable kernel=a | sm_80 dlink kernel=b | sm_75 dlink kernel=a", "t4", "partial:no-image", rebuild},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := Judge(synthetic(t, strings.Split(c.containers, "|")...), targets(t, c.target), Options{Rebuild: "make"}).Findings[0]
-			if brief(f) != c.want || !strings.HasPrefix(f.Fix, c.fix) || (f.Fix == "") != (c.fix == "") {
-				t.Errorf("got %s (%s), with the fix %q; want %s, with %q", brief(f), f.Message, f.Fix, c.want, c.fix)
+			f := judged(synthetic(t, strings.Split(c.containers, "|")...), targets(t, c.target), Options{}).Findings[0]
+			if f.Fix.Rebuilds { // as a caller that knows the build would complete it
+				f.Fix.Command = fix.Run("make")
 			}
-			if f.Fix != f.Remedy.String() || f.Remedy.Command.IsRebuild() != strings.HasSuffix(f.Fix, ": make") {
-				t.Errorf("the fix %q is not its value %+v", f.Fix, f.Remedy)
+			if brief(f) != c.want || !strings.HasPrefix(f.Fix.String(), c.fix) || f.Fix.IsZero() != (c.fix == "") {
+				t.Errorf("got %s (%s), with the fix %q; want %s, with %q", brief(f), f.Message, f.Fix, c.want, c.fix)
 			}
 		})
 	}
@@ -73,18 +74,18 @@ func TestVerdicts(t *testing.T) {
 func TestAnObjectMayAwaitItsLink(t *testing.T) {
 	object := synthetic(t, "lto_75 relocatable")
 	object.Linked = false
-	if f := Judge(object, targets(t, "t4"), Options{}).Findings[0]; brief(f) != "unknown:lto" || !f.Planned {
+	if f := judged(object, targets(t, "t4"), Options{}).Findings[0]; brief(f) != "unknown:lto" || !f.Planned {
 		t.Errorf("got %+v", f)
 	}
 }
 
 func TestOnlyAWholeFileIsHostOnly(t *testing.T) {
 	stub := synthetic(t, "sm_52:empty")
-	if r := Judge(stub, targets(t, "t4"), Options{}); r.Findings != nil {
+	if r := judged(stub, targets(t, "t4"), Options{}); r.Findings != nil {
 		t.Errorf("got %+v", r)
 	}
 	stub.Damage = errors.New("cut short")
-	if r := Judge(stub, targets(t, "t4"), Options{}); brief(r.Findings[0]) != "unknown:unreadable" {
+	if r := judged(stub, targets(t, "t4"), Options{}); brief(r.Findings[0]) != "unknown:unreadable" {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -103,8 +104,8 @@ func TestKnownLibraries(t *testing.T) {
 		{"libtorch_cuda.so", "sm_75 | sm_75:empty sm_80 kernel=tinygemm_m16n8k16_x", "t4", "exempt:as-shipped", ""},
 		{"libtorch_cuda.so", "sm_75 | sm_75:empty sm_80 kernel=softmax", "t4", "partial:empty-image", "install a release of it"},
 	} {
-		f := Judge(synthetic(t, strings.Split(c.containers, "|")...), targets(t, c.target), Options{Library: archdb.FindLibrary(c.library)}).Findings[0]
-		if brief(f) != c.want || !strings.HasPrefix(f.Fix, c.fix) {
+		f := judged(synthetic(t, strings.Split(c.containers, "|")...), targets(t, c.target), Options{Library: archdb.FindLibrary(c.library)}).Findings[0]
+		if brief(f) != c.want || !strings.HasPrefix(f.Fix.String(), c.fix) {
 			t.Errorf("%+v: got %s, with the fix %q", c, brief(f), f.Fix)
 		}
 	}
@@ -128,7 +129,7 @@ func TestTheRecordTellsGapsApart(t *testing.T) {
 	} {
 		c.entry.Source = "k.cu"
 		lookup := func(fatbin.Hash) (record.Entry, bool) { return c.entry, true }
-		f := Judge(synthetic(t, c.container), targets(t, "t4"), Options{Record: lookup}).Findings[0]
+		f := judged(synthetic(t, c.container), targets(t, "t4"), Options{Record: lookup}).Findings[0]
 		if brief(f) != c.want || f.Planned != c.planned || c.want != "native" && fmt.Sprint(f.Sources) != "[k.cu]" {
 			t.Errorf("%+v: got %+v", c, f)
 		}
@@ -153,7 +154,7 @@ func TestHollowKernelsInWhatWasJustBuilt(t *testing.T) {
 		"missing, and a rule accepts it": {"sm_75 compute_75", &record.Entry{Asked: lto80, Missing: gap, Rules: policy.Rules{{AllowHollow: true}}}, "native", false},
 	} {
 		lookup := func(fatbin.Hash) (record.Entry, bool) { return *cmp.Or(c.entry, &record.Entry{}), c.entry != nil }
-		r := Judge(synthetic(t, c.container), targets(t, "t4"), Options{Record: lookup, Built: true})
+		r := judged(synthetic(t, c.container), targets(t, "t4"), Options{Record: lookup, Built: true})
 		if brief(r.Findings[0]) != c.want || (len(r.Warnings) > 0) != c.warns {
 			t.Errorf("%s: got %s, %v", name, brief(r.Findings[0]), r.Warnings)
 		}
@@ -162,8 +163,8 @@ func TestHollowKernelsInWhatWasJustBuilt(t *testing.T) {
 
 func TestPartialNamesOnlyTheKernelsThatFail(t *testing.T) {
 	f := synthetic(t, "sm_75 kernel=_Z4goodPf", "sm_80 kernel=_Z3badPf")
-	r := Judge(f, targets(t, "t4"), Options{Expect: []string{"good(float", "absent"}})
-	if got := fmt.Sprint(r.Findings[0].Kernels, r.Found); got != "[bad(float*)] [{good(float t4}]" {
+	r := Read(f, targets(t, "t4"), Options{Expect: []string{"good(float", "absent"}})
+	if got := fmt.Sprint(r.Result().Findings[0].Kernels, r.Found); got != "[bad(float*)] [{good(float t4}]" {
 		t.Error(got)
 	}
 }
@@ -181,7 +182,7 @@ func TestWarnings(t *testing.T) {
 		{"compute_70 compute_80:hollow", true, "[]"}, // no target takes that image
 		{"sm_75 sm_80:damaged compute_75", true, "[unreadable]"},
 	} {
-		warnings := Judge(synthetic(t, c.container), targets(t, "t4"), Options{Deep: c.deep}).Warnings
+		warnings := judged(synthetic(t, c.container), targets(t, "t4"), Options{Deep: c.deep}).Warnings
 		if got := fmt.Sprint(list.Map(warnings, func(w Warning) string { return string(w.Reason) })); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
@@ -194,10 +195,13 @@ func TestAgainstTorch(t *testing.T) {
 	} {
 		f := synthetic(t, "sm_75")
 		f.Needs = []string{c.needs}
-		r := Judge(f, targets(t, "t4"), Options{})
+		r := Read(f, targets(t, "t4"), Options{})
 		torch, _ := archdb.ParseCUDA(c.torch)
-		r.AgainstTorch(torch, "make")
-		if got := brief(r.Findings[0]); got != c.want {
+		findings := r.Result().Findings
+		if r.LinksTorch {
+			findings = AgainstTorch(findings, r.Toolkits, torch)
+		}
+		if got := brief(findings[0]); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}
@@ -206,7 +210,7 @@ func TestAgainstTorch(t *testing.T) {
 func TestTheLinkedRuntimeNeedsItsDriver(t *testing.T) {
 	f := synthetic(t, "sm_75")
 	f.Needs = []string{"libcudart.so.13"}
-	if got := fmt.Sprint(list.Map(Judge(f, targets(t, "t4@575,t4@580"), Options{}).Findings, brief)); got != "[fail:driver-too-old native]" {
+	if got := fmt.Sprint(list.Map(judged(f, targets(t, "t4@575,t4@580"), Options{}).Findings, brief)); got != "[fail:driver-too-old native]" {
 		t.Error(got)
 	}
 }
@@ -224,8 +228,8 @@ func TestNoContainerHidesBehindAnother(t *testing.T) {
 	gpus := targets(t, "t4,a100@535,l4,h100,b200")
 	rapid.Check(t, func(r *rapid.T) {
 		containers := list.Map(rapid.SliceOfN(images, 1, 4).Draw(r, "containers"), func(names []string) string { return strings.Join(names, " ") })
-		for i, whole := range Judge(synthetic(t, containers...), gpus, Options{}).Findings {
-			allNative := list.Every(containers, func(c string) bool { return Judge(synthetic(t, c), gpus, Options{}).Findings[i].Verdict == Native })
+		for i, whole := range judged(synthetic(t, containers...), gpus, Options{}).Findings {
+			allNative := list.Every(containers, func(c string) bool { return judged(synthetic(t, c), gpus, Options{}).Findings[i].Verdict == Native })
 			if (whole.Verdict == Native) != allNative {
 				r.Fatalf("%s: %s", whole.Target, brief(whole))
 			}

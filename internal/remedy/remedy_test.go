@@ -12,7 +12,7 @@ import (
 
 func TestAGPUThatCUDADroppedTakesAnOlderBuild(t *testing.T) {
 	pascal := archdb.Capability(61).Plain().Target()
-	w := For(verdict.Finding{Target: pascal, Reason: verdict.NoImage}, nil, 0, python.Torch{}, []archdb.Target{pascal})
+	w := File{}.wantsAlone(verdict.Finding{Target: pascal, Reason: verdict.NoImage}, []archdb.Target{pascal})
 	if got := (Channel{Name: "libcublas", Tool: "conda", Channels: []string{"conda-forge"}}).Fix(w).String(); !strings.HasSuffix(got, "libcublas cuda-version=12.9") {
 		t.Error(got)
 	}
@@ -55,7 +55,7 @@ func TestAFixComesFromWhereThePackageDid(t *testing.T) {
 		{of("ops", "1.0 --pre", "pip", ""), NewerGPU, unknown},
 		{of("ops", "1.0", "pip", "--index-url=x"), NewerGPU, "cannot use the origin that is recorded for it: archc run --target sm_75 -- <the"},
 	} {
-		got := Find(c.subject).Fix(Wish{Lack: c.lack, On: t4, Targets: t4, Torch: torch}).String()
+		got := OriginOf(c.subject).Fix(Wanted{Lack: c.lack, On: t4, Targets: t4, Torch: torch}).String()
 		if got = strings.ReplaceAll(got, "'CMAKE_ARGS=-DGGML_CUDA=on'", "CMAKE_ARGS=-DGGML_CUDA=on"); !strings.Contains(got, c.want) {
 			t.Errorf("%s:\n got %s\nwant %s", c.subject.Distribution.Name, got, c.want)
 		}

@@ -1,0 +1,89 @@
+// Package remedy turns a finding that asks for another build into a fix, by where the file came from.
+//
+// OriginOf and WithRepairs read the disk. What a build has to be (Wanted) and the fix that an Origin gives for it are
+// pure.
+package remedy
+
+import (
+	"slices"
+	"sync"
+
+	"archc/archdb"
+	"archc/compiler/nvcc"
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/patch"
+	"archc/internal/verdict"
+)
+
+// File is a file with its verdicts, and all that their fixes depend on.
+type File struct {
+	Subject
+	verdict.Result
+	BuiltWith archdb.CUDA // zero if that is not known
+	IsShipped bool        // the database knows it as a library that users do not build
+
+	repairs map[string]patch.Prospect // by target; see WithRepairs
+}
+
+// Together describes some files that are replaced together: a package's, or one that is in none.
+func Together(all []File) Subject {
+	s := all[0].Subject
+	for _, f := range all[1:] {
+		s.LinksTorch = s.LinksTorch || f.LinksTorch
+		s.Holds = archdb.SortedCodes(slices.Concat(s.Holds, f.Holds))
+	}
+	return s
+}
+
+// NeedsAnotherBuild reports whether another build is what would mend one of the file's findings.
+func (f File) NeedsAnotherBuild(x verdict.Finding) bool {
+	lacksSASS := slices.Contains([]verdict.Reason{verdict.NoImage, verdict.PTXOnly, verdict.NotLinked}, x.Reason)
+	switch {
+	case x.WasSlimmed:
+		return false
+	case f.IsShipped && f.Conda != nil && lacksSASS: // only conda can replace a library of NVIDIA's by itself
+		return true
+	}
+	return x.Fix.Rebuilds
+}
+
+func (f File) findingOn(t archdb.Target) verdict.Finding {
+	x, _ := list.Find(f.Findings, func(x verdict.Finding) bool { return x.Target.String() == t.String() })
+	return x
+}
+
+// Complete returns the results of some files that are replaced together, with a command or a source in each fix that
+// asks for another build. toolkit is the one that a build would take, and is called only if there is to be one.
+func Complete(all []File, targets []archdb.Target, toolkit func() nvcc.Toolkit) []verdict.Result {
+	origin := sync.OnceValue(func() Origin { return OriginOf(Together(all)) })
+	isBuiltHere := func() bool {
+		_, isBuild := origin().(Build)
+		return isBuild
+	}
+	fixFor := func(w Wanted) fix.Fix {
+		if isBuiltHere() {
+			w.Toolkit = toolkit()
+		}
+		return origin().Fix(w)
+	}
+	completeWarning := func(w verdict.Warning) verdict.Warning {
+		switch {
+		case !w.Fix.Rebuilds:
+		case isBuiltHere():
+			w.Fix = fixFor(Wanted{Advice: w.Fix.Advice, Targets: targets})
+		default:
+			w.Fix = fix.Advise("only another build of it can change that")
+		}
+		return w
+	}
+	return list.Map(all, func(f File) verdict.Result {
+		findings := slices.Clone(f.Findings)
+		for i, x := range findings {
+			if f.NeedsAnotherBuild(x) {
+				findings[i].Fix = fixFor(f.Wants(x, all, targets))
+			}
+		}
+		return verdict.Result{Findings: findings, Warnings: list.Map(f.Warnings, completeWarning)}
+	})
+}

@@ -1,0 +1,40 @@
+package run
+
+import (
+	"archc/archdb"
+	"archc/internal/gate"
+	"archc/internal/record"
+	"archc/internal/text"
+	"archc/internal/verify"
+)
+
+// JSON is the answer of `archc run --json`: that of verify, and what the build did.
+type JSON struct {
+	verify.Verdicts
+	Status     int            `json:"command_status"`
+	Configured bool           `json:"configure_only"`
+	Sources    []string       `json:"sources"`
+	Added      []archdb.Code  `json:"added"`
+	Asked      []archdb.Code  `json:"asked"`
+	Made       []archdb.Code  `json:"made"`
+	Unjudged   gate.Unjudged  `json:"unjudged"`
+	Warnings   []string       `json:"warnings,omitempty"`
+	Errors     []string       `json:"errors,omitempty"`
+	Fast       []record.Fast  `json:"fast,omitempty"`
+	Nodes      map[string]int `json:"steps_by_node,omitempty"`
+}
+
+// JSONOf converts a run's result.
+func JSONOf(r Result) JSON {
+	w, d := sumUp(r.Events), r.Decision
+	d.Report.Targets = r.Targets
+	return JSON{
+		Verdicts: verify.VerdictsOf(d.Report), Status: r.Command.Code, Configured: d.Outcome == gate.NothingToJudge,
+		Sources: orEmpty(w.sources), Added: orEmpty(w.added), Asked: orEmpty(d.Asked), Made: orEmpty(d.Made),
+		Unjudged: orEmpty(d.Unjudged), Fast: w.fast, Nodes: w.nodes,
+		Warnings: text.Strings(append(w.warnings, d.Notices...)), Errors: text.Strings(w.refusals),
+	}
+}
+
+// orEmpty makes JSON show no items as [], and not as null.
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }

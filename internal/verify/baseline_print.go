@@ -1,0 +1,54 @@
+package verify
+
+import (
+	"strings"
+
+	"archc/internal/fix"
+	"archc/internal/list"
+	"archc/internal/ui"
+	"archc/internal/verdict"
+)
+
+// Compared is the JSON of `archc verify --baseline`.
+type Compared struct {
+	Verdicts
+	Baseline []Change `json:"baseline"`
+}
+
+// PrintChanges writes a row for the targets that fare alike, and then what got worse.
+func PrintChanges(p ui.Printer, r Report, changes []Change, all bool) {
+	rows := [][]ui.Cell{ui.Bold.Row("BASELINE", "NOW", "", "TARGETS")}
+	for _, alike := range list.Groups(changes, func(c Change) [3]any { return [3]any{c.Before, c.Now, c.IsWorse} }) {
+		var mark ui.Cell
+		if alike[0].IsWorse {
+			mark = ui.Red.Cell("worse")
+		}
+		before, targets := ui.Plain.Cell(string(alike[0].Before)), ui.Plain.Cell(targetsOf(alike, ", "))
+		rows = append(rows, []ui.Cell{before, Cell(alike[0].Now), mark, targets})
+	}
+	p.Table("", rows)
+	p.Line("")
+	worse := list.Filter(changes, func(c Change) bool { return c.IsWorse })
+	if len(worse) == 0 {
+		p.Conclusion(true, "no target fares worse than in the baseline"+notJudged(r))
+		return
+	}
+	w := newWording(r, all)
+	for _, c := range worse {
+		lines := list.Map(c.Faults, func(reason verdict.Reason) string { return "  a new fault: " + string(reason) })
+		lines = append(lines, w.kernels(c.Kernels)...)
+		if len(lines) > 0 {
+			p.Line("worse on " + c.Target + ":")
+		}
+		for _, line := range lines {
+			p.Line(line)
+		}
+	}
+	const advice = "for the causes and their fixes, verify it without --baseline, and with --target %s"
+	p.Fix(fix.Advise(advice, targetsOf(worse, ",")))
+	p.Conclusion(false, "worse than the baseline on "+targetsOf(worse, ", ")+notJudged(r))
+}
+
+func targetsOf(changes []Change, separator string) string {
+	return strings.Join(list.Map(changes, func(c Change) string { return c.Target }), separator)
+}
