@@ -1,7 +1,5 @@
 package plugins
 
-// This file is the plugin for Cargo, whose crates call nvcc from their build scripts.
-
 import (
 	"cmp"
 	"os"
@@ -16,114 +14,112 @@ import (
 	"archc/internal/text"
 )
 
-// cargoSystem is the plugin.
-var cargoSystem System = cargoPlugin{}
+// cargoPlugin knows Cargo, whose crates call nvcc from their build scripts.
+var cargoPlugin = plugin{program: "cargo", step: cargoStep, redo: cargoRedo}
 
-type cargoPlugin struct{ Defaults }
+const cargoManifest = "Cargo.toml"
 
-const (
-	tool     = "cargo"
-	manifest = "Cargo.toml"
-)
-
-var (
-	cargoValued = []string{
-		"-C", "-Z", "--config", "--color", "-p", "--package", "-F", "--features", "-j", "--jobs", "--bin", "--example", "--test", "--bench",
-		"--profile", "--target", "--target-dir", "--manifest-path", "--message-format", "--exclude", "--root",
-	}
-	buildVerbs     = []string{"build", "b", "run", "r", "test", "t", "bench", "rustc"}
-	checkVerbs     = []string{"check", "c", "clippy", "doc"} // they run build scripts, and link nothing
-	cargoIdleVerbs = []string{"", "clean", "fetch", "update", "tree", "metadata", "new", "init", "add", "remove", "fmt", "vendor", "search", "version", "help"}
-)
-
-func (cargoPlugin) Recognise(c Command) (Step, bool) {
-	if c.Program != tool {
-		return Step{}, false
-	}
-	verb, c := ownArguments(c).Verb(cargoValued...)
-	s := Step{Tool: tool}
-	switch {
-	case slices.Contains(buildVerbs, verb), slices.Contains(checkVerbs, verb):
-		// deps holds a copy of each program, under a name for each set of options that it was ever built with.
-		s.Makes, s.Folder, s.Skips = InFolder, profileFolder(c, verb), []string{"deps", "incremental"}
-		s.MayBeIdle = slices.Contains(checkVerbs, verb)
-	case verb == "install":
-		home, _ := os.UserHomeDir()
-		root := cmp.Or(c.Option("--root"), os.Getenv("CARGO_INSTALL_ROOT"), os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
-		s.Makes, s.New = NewFiles, []string{filepath.Join(c.Abs(root), "bin")}
-	case slices.Contains(cargoIdleVerbs, verb):
-		s.Makes = Nothing
-	}
-	return s, true
+// cargoValued are the options that take the next argument as their value.
+var cargoValued = []string{
+	"-C", "-Z", "--config", "--color", "-p", "--package", "-F", "--features", "-j", "--jobs", "--bin", "--example",
+	"--test", "--bench", "--profile", "--target", "--target-dir", "--manifest-path", "--message-format", "--exclude",
+	"--root",
 }
 
-// ownArguments drops a +toolchain, and what is for the program that cargo runs.
-func ownArguments(c Command) Command {
-	if end := slices.Index(c.Args, "--"); end >= 0 {
-		c.Args = c.Args[:end]
+func cargoStep(c command) Step {
+	s := Step{Tool: "cargo"}
+	verb, c := cargoOwnArguments(c).verb(cargoValued...)
+	switch verb {
+	case "check", "c", "clippy", "doc":
+		s.MayBeIdle = true // these verbs run build scripts, and link nothing
+		fallthrough
+	case "build", "b", "run", "r", "test", "t", "bench", "rustc":
+		s.Makes = InFolder
+		s.Folder = cargoProfileFolder(c, verb)
+		// deps holds a copy of each program, under a name for each set of options that it was ever built with.
+		s.Skips = []string{"deps", "incremental"}
+	case "install":
+		home, _ := os.UserHomeDir()
+		cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+		root := cmp.Or(c.option("--root"), os.Getenv("CARGO_INSTALL_ROOT"), cargoHome)
+		s.writesInto(filepath.Join(c.abs(root), "bin"))
+	case "", "clean", "fetch", "update", "tree", "metadata", "new", "init", "add", "remove", "fmt", "vendor", "search",
+		"version", "help":
+		s.Makes = Nothing
 	}
-	c.Args = list.Filter(c.Args, func(arg string) bool { return !strings.HasPrefix(arg, "+") })
+	return s
+}
+
+// cargoOwnArguments drops a +toolchain, and the arguments for the program that cargo runs.
+func cargoOwnArguments(c command) command {
+	if end := slices.Index(c.args, "--"); end >= 0 {
+		c.args = c.args[:end]
+	}
+	c.args = list.Filter(c.args, func(arg string) bool { return !strings.HasPrefix(arg, "+") })
 	return c
 }
 
-func profileFolder(c Command, verb string) string {
-	profile := c.Option("--profile")
+// cargoProfileFolder returns the folder that a command builds in, such as target/release.
+func cargoProfileFolder(c command, verb string) string {
+	profile := c.option("--profile")
 	switch {
-	case c.Has("--release", "-r"), profile == "bench", profile == "" && verb == "bench":
+	case c.has("--release", "-r"), cmp.Or(profile, verb) == "bench":
 		profile = "release"
 	case profile == "", profile == "dev", profile == "test":
 		profile = "debug"
 	}
-	target := filepath.Join(workspace(manifestFolder(c)), "target")
-	if named := cmp.Or(c.Option("--target-dir"), os.Getenv("CARGO_TARGET_DIR")); named != "" {
-		target = c.Abs(named)
+	top := filepath.Join(cargoWorkspace(crateFolder(c)), "target")
+	if named := cmp.Or(c.option("--target-dir"), os.Getenv("CARGO_TARGET_DIR")); named != "" {
+		top = c.abs(named)
 	}
-	return filepath.Join(target, cmp.Or(c.Option("--target"), os.Getenv("CARGO_BUILD_TARGET")), profile)
+	triple := cmp.Or(c.option("--target"), os.Getenv("CARGO_BUILD_TARGET"))
+	return filepath.Join(top, triple, profile)
 }
 
-func manifestFolder(c Command) string {
-	if path := c.Option("--manifest-path"); path != "" {
-		return filepath.Dir(c.Abs(path))
+// crateFolder returns the folder of the manifest that a command reads.
+func crateFolder(c command) string {
+	if path := c.option("--manifest-path"); path != "" {
+		return filepath.Dir(c.abs(path))
 	}
-	dir, _ := list.Find(files.Upward(c.Dir), func(dir string) bool { return files.Exists(filepath.Join(dir, manifest)) })
-	return cmp.Or(dir, c.Dir)
+	return list.FirstOr(foldersWith(cargoManifest, c.dir), c.dir)
 }
 
-// workspace returns the folder of the workspace that a crate is in, or else the crate's own.
-func workspace(crate string) string {
-	dir, _ := list.Find(files.Upward(crate), func(dir string) bool {
-		data, _ := files.ReadRegular(filepath.Join(dir, manifest), 1<<20)
-		meta, _ := toml.Decode(string(data), &struct{}{})
-		return meta.IsDefined("workspace")
-	})
-	return cmp.Or(dir, crate)
-}
-
-// scriptOutput matches the folder that cargo gives a crate's build script.
-var scriptOutput = text.Pattern(`/build/([^/]+)-[0-9a-f]{16}/out/`)
-
-// Redo cleans the crates whose build scripts made the stale files. Removing those files alone would break the tree, as
-// cargo does not look whether they are still there.
-func (cargoPlugin) Redo(s Step, stale []string) (Redo, bool) {
-	var crates []string
-	for _, path := range stale {
-		if m := scriptOutput().FindStringSubmatch(path); m != nil {
-			crates = append(crates, m[1])
+// cargoWorkspace returns the folder of the workspace that a crate is in, or else the crate's own.
+func cargoWorkspace(crate string) string {
+	for _, dir := range files.Upward(crate) {
+		meta, _ := toml.Decode(ReadText(filepath.Join(dir, cargoManifest)), &struct{}{})
+		if meta.IsDefined("workspace") {
+			return dir
 		}
 	}
-	if s.Tool != tool || crates == nil {
+	return crate
+}
+
+// crateOfOutput finds a crate's name in the path of the folder that cargo gives its build script.
+var crateOfOutput = text.Pattern(`/build/([^/]+)-[0-9a-f]{16}/out/`)
+
+// cargoRedo cleans the crates whose build scripts made the stale files. Removing those files alone would break the
+// tree, as cargo does not look whether they are still there.
+func cargoRedo(s Step, stale []string) (Redo, bool) {
+	var crates []string
+	for _, path := range stale {
+		if crate := captured(crateOfOutput, path); crate != "" {
+			crates = append(crates, crate)
+		}
+	}
+	if s.Tool != "cargo" || len(crates) == 0 {
 		return Redo{}, false
 	}
-	c := ownArguments(Command{Args: s.Args[1:], Dir: s.Dir})
-	clean := []string{tool, "clean", "--offline", "--manifest-path", filepath.Join(manifestFolder(c), manifest)}
+	c := cargoOwnArguments(command{args: s.Args[1:], dir: s.Dir})
+	clean := []string{"cargo", "clean", "--offline", "--manifest-path", filepath.Join(crateFolder(c), cargoManifest)}
 	if profile := filepath.Base(s.Folder); profile != "debug" {
 		clean = append(clean, "--profile", profile)
 	}
-	if triple := c.Option("--target"); triple != "" {
+	if triple := c.option("--target"); triple != "" {
 		clean = append(clean, "--target", triple)
 	}
-	if dir := c.Option("--target-dir"); dir != "" {
-		clean = append(clean, "--target-dir", c.Abs(dir))
+	if dir := c.option("--target-dir"); dir != "" {
+		clean = append(clean, "--target-dir", c.abs(dir))
 	}
 	for _, crate := range list.Distinct(crates) {
 		clean = append(clean, "-p", crate)

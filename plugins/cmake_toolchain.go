@@ -11,10 +11,10 @@ import (
 )
 
 //go:embed toolchain.cmake
-var template string
+var toolchainTemplate string
 
-// CMakeToolchain writes a mirror's toolchain file and returns its path. If chain is not empty, the file loads
-// that one first.
+// CMakeToolchain writes a mirror's toolchain file, which puts the shim into a CMake build, and returns its path.
+// If chain is not empty, it names a toolchain file that archc's loads first.
 func CMakeToolchain(m mirror.Mirror, chain string) (string, error) {
 	if chain != "" {
 		if _, err := files.ReadRegular(chain, 1<<24); err != nil {
@@ -27,21 +27,30 @@ func CMakeToolchain(m mirror.Mirror, chain string) (string, error) {
 	return f.Path, files.Write(f.Path, f.Content, 0o644)
 }
 
+// UsersCMakeToolchain returns the toolchain file that the environment names, unless archc wrote that file.
+func UsersCMakeToolchain() string {
+	path := os.Getenv(cmakeToolchainVariable)
+	if _, isInMirror := mirror.Of(path); isInMirror {
+		return ""
+	}
+	return path
+}
+
 func toolchainFile(m mirror.Mirror, chain string) File {
 	name := "toolchain.cmake"
 	if chain != "" {
 		name = "toolchain-" + files.Key(chain) + ".cmake"
 	}
-	content := strings.NewReplacer("@HOME@", quote(string(m)), "@CHAIN@", quote(chain)).Replace(template)
-	return File{Path: m.Own(name), Content: []byte(content)}
+	blanks := strings.NewReplacer("@HOME@", cmakeQuote(string(m)), "@CHAIN@", cmakeQuote(chain))
+	return File{Path: m.Own(name), Content: []byte(blanks.Replace(toolchainTemplate))}
 }
 
-// toolchains returns those of archc's toolchain files in the stores that a folder loads or names.
-func (c cmakeCache) toolchains() []File {
+// loadedToolchains returns archc's toolchain files that a build folder loads or names, given the folder's cache.
+func loadedToolchains(cache map[string]string) []File {
 	var all []File
-	for _, path := range []string{c["ARCHC_LOADED"], c[CMakeToolchainVariable]} {
+	for _, path := range []string{cache["ARCHC_LOADED"], cache[cmakeToolchainVariable]} {
 		for _, m := range mirror.MentionedIn(path) {
-			for _, chain := range []string{"", c["ARCHC_LOADED_CHAIN"]} {
+			for _, chain := range []string{"", cache["ARCHC_LOADED_CHAIN"]} {
 				if f := toolchainFile(m, chain); f.Path == path {
 					all = append(all, f)
 				}
@@ -51,16 +60,7 @@ func (c cmakeCache) toolchains() []File {
 	return all
 }
 
-// UsersCMakeToolchain returns the toolchain file that the environment names, unless that is one of archc's.
-func UsersCMakeToolchain() string {
-	path := os.Getenv(CMakeToolchainVariable)
-	if _, isOurs := mirror.Of(path); isOurs {
-		return ""
-	}
-	return path
-}
-
-// quote writes s as one argument in which CMake expands nothing.
-func quote(s string) string {
+// cmakeQuote writes s as one argument in which CMake expands nothing.
+func cmakeQuote(s string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`, "\r", `\r`).Replace(s) + `"`
 }

@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"slices"
 	"strings"
 
 	"archc/internal/list"
@@ -9,19 +8,22 @@ import (
 
 var cleaningGoals = []string{"clean", "distclean", "mostlyclean", "realclean", "maintainer-clean"}
 
-// ForGoals returns the step of a tool that builds the named goals in a folder, or its default one.
-func ForGoals(tool, folder string, operands []string) Step {
+// goalsStep returns the step of a tool that, like make, builds the goals among its operands, or else a default goal.
+func goalsStep(tool, folder string, operands []string) Step {
 	goals := list.Filter(operands, func(word string) bool {
-		isSetting, isJobCount := strings.Contains(word, "="), strings.Trim(word, "0123456789") == ""
+		isSetting := strings.Contains(word, "=")
+		isJobCount := strings.Trim(word, "0123456789") == ""
 		return !isSetting && !isJobCount
 	})
 	s := Step{Tool: tool, Folder: folder, Makes: InFolder}
 	switch {
-	case goals == nil:
-	case list.Every(goals, func(goal string) bool { return slices.Contains(cleaningGoals, goal) }):
+	case len(goals) == 0:
+	case list.Every(goals, isOneOf(cleaningGoals)):
 		s.Makes = Nothing
 	case list.Every(goals, func(goal string) bool { return strings.HasSuffix(goal, "clean") }):
-		s.Makes, s.MayBeIdle = Anything, true // deepclean may only clean, and build-clean may build
+		// deepclean may only clean, and build-clean may build.
+		s.Makes = Anything
+		s.MayBeIdle = true
 	}
 	return s
 }

@@ -1,44 +1,38 @@
 package plugins
 
-// This file is the plugin for Meson. It finds nvcc on PATH, and its build folders are ninja's.
+import "archc/internal/list"
 
-import (
-	"slices"
+// mesonPlugin knows Meson. It has no variables, as Meson finds nvcc on PATH, and its build folders are ninja's.
+var mesonPlugin = plugin{
+	program: "meson",
+	step:    mesonStep,
+	redo: func(s Step, _ []string) (Redo, bool) {
+		return cleanFirst("meson", "compile", "-C", s.Folder, "--clean"), s.Tool == "meson" && s.Makes == InFolder
+	},
+}
 
-	"archc/internal/list"
-)
+// mesonValued are the options that take the next argument as their value.
+var mesonValued = []string{
+	"-C", "-D", "--prefix", "--buildtype", "--backend", "--cross-file", "--native-file", "--wrap-mode", "--libdir",
+}
 
-// mesonSystem is the plugin.
-var mesonSystem System = mesonPlugin{}
-
-type mesonPlugin struct{ Defaults }
-
-var (
-	mesonValued    = []string{"-C", "-D", "--prefix", "--buildtype", "--backend", "--cross-file", "--native-file", "--wrap-mode", "--libdir"}
-	mesonIdleVerbs = []string{"", "introspect", "init", "wrap", "subprojects", "rewrite", "format", "env2mfile", "help"}
-)
-
-func (mesonPlugin) Recognise(c Command) (Step, bool) {
-	if c.Program != "meson" {
-		return Step{}, false
-	}
-	s := Step{Tool: c.Program}
-	switch verb, c := c.Verb(mesonValued...); {
-	case verb == "compile" && c.Has("--clean"):
-		s.Makes, s.Folder = Nothing, c.Abs(c.Option("-C"))
-	case verb == "compile" || verb == "install" || verb == "test":
-		s.Makes, s.Folder = InFolder, c.Abs(c.Option("-C"))
-	case verb == "setup" || verb == "configure":
-		s.Makes, s.Folder = Nothing, c.Abs(list.FirstOr(c.Operands(mesonValued...), ""))
-	case slices.Contains(mesonIdleVerbs, verb):
+func mesonStep(c command) Step {
+	s := Step{Tool: "meson"}
+	verb, c := c.verb(mesonValued...)
+	switch verb {
+	case "compile", "install", "test":
+		s.Makes = InFolder
+		s.Folder = c.abs(c.option("-C"))
+		if verb == "compile" && c.has("--clean") {
+			s.Makes = Nothing
+		}
+	case "setup", "configure":
+		s.Makes = Nothing
+		s.Folder = c.abs(list.FirstOr(c.operands(mesonValued...), ""))
+	case "", "introspect", "init", "wrap", "subprojects", "rewrite", "format", "env2mfile", "help":
 		s.Makes = Nothing
 	default:
 		s.MayBeIdle = true // `meson FOLDER` is an old way to write setup
 	}
-	return s, true
-}
-
-func (mesonPlugin) Redo(s Step, _ []string) (Redo, bool) {
-	r := Redo{Before: [][]string{{"meson", "compile", "-C", s.Folder, "--clean"}}, FollowsPolicy: true}
-	return r, s.Tool == "meson" && s.Makes == InFolder
+	return s
 }

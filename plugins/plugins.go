@@ -1,76 +1,48 @@
-// Package plugins is the table of build systems, and asks them all.
+// Package plugins knows the build systems: what a command makes and where, what a build folder holds, which variables
+// lead to the shim, and how to build something again.
+//
+// To add a build system, declare a plugin in a file of its own (meson.go is a short one to copy), and name it in the
+// table below; a test fails until you do. Only if one of these holds does it also need a row in another package,
+// since the shim meets builds that archc did not start, and must not import this one:
+//
+//   - It makes probes with nvcc, or its build folder's tool reads dependency files: name the probes' folders or files,
+//     or the file that marks the build folder, in compiler/rewrite/probe_table.go.
+//   - A file of its own marks the top of a project: name that file in internal/policy/project.go.
 package plugins
 
-// systems has a row for each build system. Where two could answer, the earlier does.
-var systems = []System{
-	pipSystem,
-	uvSystem,
-	pybuildSystem,
-	setuptoolsSystem,
-	cargoSystem,
-	cmakeSystem,
-	mesonSystem,
-	ninjaSystem,
-	autotoolsSystem,
-	makeSystem,
+// plugin is what archc knows of one build system. Only program and step are required.
+//
+// One build often runs several systems, as when pip calls CMake and CMake calls ninja. So every plugin is asked about
+// every folder and every step, whichever program the command starts.
+type plugin struct {
+	// program is a regular expression for the whole name of its program, or of its Python module or script.
+	program string
+	// needsPython says that the name is this system's only when a Python interpreter runs it.
+	needsPython bool
+	// step says what a call of the program makes, and where. It leaves Makes unset for a call that it does not
+	// understand.
+	step func(command) Step
+
+	variables Variables
+	// folder reads what the system keeps in a folder, if anything. It need not set Path.
+	folder func(dir string) (Folder, bool)
+	// redo says how to make a step, perhaps another system's, build again some files that this system takes for up
+	// to date.
+	redo func(s Step, stale []string) (Redo, bool)
+	// rebuild returns the command that builds a file again, if this system made the file.
+	rebuild func(file string) []string
 }
 
-func recognise(c Command) (Step, bool) {
-	for _, s := range systems {
-		if step, ok := s.Recognise(c); ok {
-			return step, true
-		}
-	}
-	return Step{}, false
-}
-
-// VariablesOf names every system's variables for a build that has these steps.
-func VariablesOf(steps []Step) Variables {
-	var all Variables
-	for _, s := range systems {
-		v := s.Variables(steps)
-		all.Home = append(all.Home, v.Home...)
-		all.ToolsHome = append(all.ToolsHome, v.ToolsHome...)
-		all.Compiler = append(all.Compiler, v.Compiler...)
-		all.Jobs = append(all.Jobs, v.Jobs...)
-		all.Caches = append(all.Caches, v.Caches...)
-		all.NoBinary = append(all.NoBinary, v.NoBinary...)
-		all.Spared = append(all.Spared, v.Spared...)
-		all.Kept = append(all.Kept, v.Kept...)
-		all.HostTools = append(all.HostTools, v.HostTools...)
-	}
-	return all
-}
-
-// Folders reads what any system keeps in each of the folders.
-func Folders(dirs ...string) []Folder {
-	var all []Folder
-	for _, dir := range dirs {
-		for _, s := range systems {
-			if f, ok := s.Folder(dir); ok {
-				all = append(all, f)
-			}
-		}
-	}
-	return all
-}
-
-// RedoOf says how to make a step build some stale files again, if any system knows.
-func RedoOf(step Step, stale []string) (Redo, bool) {
-	for _, s := range systems {
-		if r, ok := s.Redo(step, stale); ok {
-			return r, true
-		}
-	}
-	return Redo{}, false
-}
-
-// Rebuild returns the command that builds a file again, if any system knows it.
-func Rebuild(file string) []string {
-	for _, s := range systems {
-		if command := s.Rebuild(file); command != nil {
-			return command
-		}
-	}
-	return nil
+// table lists every plugin. Where two could answer, the earlier does.
+var table = []*plugin{
+	&pipPlugin,
+	&uvPlugin,
+	&pybuildPlugin,
+	&setuptoolsPlugin,
+	&cargoPlugin,
+	&cmakePlugin,
+	&mesonPlugin,
+	&ninjaPlugin,
+	&autotoolsPlugin,
+	&makePlugin,
 }

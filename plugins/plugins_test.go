@@ -1,10 +1,11 @@
 package plugins
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,14 +14,35 @@ import (
 	"archc/internal/list"
 )
 
-// Meson stands for any build system that is added.
+func TestEveryPluginIsInTheTable(t *testing.T) {
+	declaration := regexp.MustCompile(`(?m)^\s*(?:var )?(\w+) += plugin\{`)
+	sources, _ := filepath.Glob("*.go")
+	declared := 0
+	for _, source := range sources {
+		for _, match := range declaration.FindAllStringSubmatch(ReadText(source), -1) {
+			declared++
+			if !strings.Contains(ReadText("plugins.go"), "\t&"+match[1]+",") {
+				t.Errorf("%s declares %s; add &%[2]s to the table in plugins.go", source, match[1])
+			}
+		}
+	}
+	if declared != len(table) {
+		t.Errorf("%d plugins are declared, and the table has %d rows", declared, len(table))
+	}
+	for i, p := range table {
+		if _, err := regexp.Compile(p.program); err != nil || p.program == "" || p.step == nil {
+			t.Errorf("row %d needs a program, as a regular expression, and a step", i+1)
+		}
+	}
+}
+
+// Meson stands for any build system that is added. The package comment names the two files outside this package.
 func TestABuildSystemIsOneFileAndOneRow(t *testing.T) {
 	var naming []string
-	project := os.DirFS("..")
 	for _, top := range []string{"archdb", "cmd", "compiler", "internal", "plugins"} {
-		err := fs.WalkDir(project, top, func(name string, _ fs.DirEntry, err error) error {
-			code, _ := fs.ReadFile(project, name)
-			if !strings.HasSuffix(name, "_test.go") && bytes.Contains(bytes.ToLower(code), []byte("meson")) {
+		err := fs.WalkDir(os.DirFS(".."), top, func(name string, _ fs.DirEntry, err error) error {
+			code := strings.ToLower(ReadText("../" + name))
+			if !strings.HasSuffix(name, "_test.go") && strings.Contains(code, "meson") {
 				naming = append(naming, name)
 			}
 			return err
@@ -29,19 +51,25 @@ func TestABuildSystemIsOneFileAndOneRow(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want := []string{"compiler/rewrite/probe_table.go", "internal/policy/project.go", "plugins/meson.go", "plugins/plugins.go"}
-	if !slices.Equal(naming, want) {
+	outside := []string{"compiler/rewrite/probe_table.go", "internal/policy/project.go"}
+	if !slices.Equal(naming, append(outside, "plugins/meson.go", "plugins/plugins.go")) {
 		t.Errorf("Meson is named in %v", naming)
+	}
+	for _, name := range outside {
+		if !strings.Contains(ReadText("plugins.go"), name) {
+			t.Errorf("the package comment does not name %s", name)
+		}
 	}
 }
 
 // tree writes files, given as name and content, into a new folder.
 func tree(t *testing.T, pairs ...string) string {
 	t.Helper()
-	all, dir := fstest.MapFS{}, t.TempDir()
+	all := fstest.MapFS{}
 	for pair := range slices.Chunk(pairs, 2) {
 		all[pair[0]] = &fstest.MapFile{Data: []byte(pair[1])}
 	}
+	dir := t.TempDir()
 	if err := os.CopyFS(dir, all); err != nil {
 		t.Fatal(err)
 	}
@@ -49,35 +77,59 @@ func tree(t *testing.T, pairs ...string) string {
 }
 
 func TestFolders(t *testing.T) {
-	dir := tree(t, "CMakeCache.txt", "CMAKE_CUDA_COMPILER:FILEPATH=/cuda/nvcc\n//WITH_CUDA=OFF\nGGML_CUDA:BOOL=OFF\nUSE_CUDA:BOOL=ON\n",
-		"CMakeFiles/4.4.0/a.out", "", "CMakeFiles/1.0.dir/k.o", "", "build.ninja", "")
+	dir := tree(t,
+		"CMakeCache.txt", `CMAKE_CUDA_COMPILER:FILEPATH=/cuda/nvcc
+//WITH_CUDA=OFF
+GGML_CUDA:BOOL=OFF
+USE_CUDA:BOOL=ON
+CMAKE_USE_CUDA:BOOL=OFF
+BARRACUDA:BOOL=OFF
+`,
+		"CMakeFiles/4.4.0/a.out", "",
+		"CMakeFiles/1.0.dir/k.o", "",
+		"build.ninja", "",
+	)
 	got := list.Map(Folders(dir, t.TempDir()), func(f Folder) string {
-		return strings.ReplaceAll(fmt.Sprint(f.Tool, " ", f.Compiler, f.Probes, f.SwitchesOff), dir, ".")
+		words := fmt.Sprint(f.Tool, " in ", f.Path, " ", f.Compiler, f.Probes, f.SwitchesOff)
+		return strings.ReplaceAll(words, dir, ".")
 	})
-	if want := []string{"CMake /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA OFF [cmake -DGGML_CUDA=ON .]}]", "ninja [] []"}; !slices.Equal(got, want) {
+	want := []string{
+		"CMake in . /cuda/nvcc[./CMakeFiles/4.4.0] [{GGML_CUDA OFF [cmake -DGGML_CUDA=ON .]}]",
+		"ninja in . [] []",
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestRedo(t *testing.T) {
-	dir := tree(t, "Makefile", "", "py/build/lib/ops.so", "", "py/build/temp/k.o", "", "py/setup.py", "", "Cargo.toml", "[workspace]", "crate/Cargo.toml", "")
-	const out = "target/x/fast/build/k-sys-0123456789abcdef/out/k.o"
-	for _, c := range []struct{ command, stale, want string }{
+	dir := tree(t,
+		"Makefile", "",
+		"py/build/lib/ops.so", "", "py/build/temp/k.o", "", "py/setup.py", "",
+		"Cargo.toml", "[workspace]", "crate/Cargo.toml", "",
+	)
+	for _, c := range [][3]string{ // the command, a stale file, and the Redo
 		{"make all", "k.o", "[] [] [-B] false"},
 		{"make -B", "k.o", "[] [] [-B] true"},
 		{"./build.sh", "k.o", "[] [] [] false"},
 		{"meson compile -C b", "b/k.o", "[] [[meson compile -C ./b --clean]] [] false"},
+		{"cmake --build b", "b/k.o", "[] [[cmake --build ./b --target clean]] [] false"},
+		{"ninja -C b", "b/k.o", "[] [[ninja -C ./b -t clean]] [] false"},
 		{"pip install ./py", "py/build/temp/k.o", "[./py/build/lib/ops.so ./py/build/temp/k.o] [] [] false"},
 		{"pip install ./py", "py/build/cmake/k.o", "none"},
-		{"cargo +nightly test --profile fast --target x -- -r", out, "[] [[cargo clean --offline --manifest-path ./Cargo.toml --profile fast --target x -p k-sys]] [] false"},
+		{
+			"cargo +nightly test --profile fast --target x -- -r",
+			"target/x/fast/build/k-sys-0123456789abcdef/out/k.o",
+			"[] [[cargo clean --offline --manifest-path ./Cargo.toml --profile fast --target x -p k-sys]] [] false",
+		},
 		{"cargo build", "vendor/libk.a", "none"},
 	} {
 		got := "none"
-		if r, ok := RedoOf(Steps(strings.Fields(c.command), dir)[0], []string{dir + "/" + c.stale}); ok {
+		if r, ok := RedoOf(Steps(strings.Fields(c[0]), dir)[0], []string{dir + "/" + c[1]}); ok {
 			got = strings.ReplaceAll(fmt.Sprint(r.Remove, r.Before, r.Args, r.IsDone), dir, ".")
 		}
-		if got != c.want {
-			t.Errorf("%s: got %s", c.command, got)
+		if got != c[2] {
+			t.Errorf("%s: got %s", c[0], got)
 		}
 	}
 	if got := Steps([]string{"cargo", "build"}, dir+"/crate")[0].Folder; got != dir+"/target/debug" {
@@ -86,10 +138,34 @@ func TestRedo(t *testing.T) {
 }
 
 func TestRebuild(t *testing.T) {
-	dir := tree(t, "own/Makefile", "app: k.cu", "made/Makefile", "# Generated by a tool\napp: k.cu")
-	for file, want := range map[string]string{"own/bin/app": "make -B -C ./own", "made/app": ""} {
+	dir := tree(t,
+		"own/Makefile", "app: k.cu",
+		"made/Makefile", "# Generated by a tool\napp: k.cu",
+		"edited/Makefile", "include config.mk\nconfig.mk: example.mk\ndone:\nnotes:\nnotes: app\napp: k.cu",
+		"edited/config.mk", "A=1", "edited/done", "", "edited/notes", "text",
+	)
+	for file, want := range map[string]string{
+		"own/bin/app": "make -B -C ./own",
+		"made/app":    "",
+		"edited/app":  "make -B --old-file=config.mk -C ./edited",
+	} {
 		if got := strings.ReplaceAll(strings.Join(Rebuild(dir+"/"+file), " "), dir, "."); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestPipsCacheFollowsItsSettings(t *testing.T) {
+	t.Setenv("HOME", "/home/u")
+	t.Setenv("PIP_NO_CACHE_DIR", "")
+	for settings, want := range map[string]string{
+		"[global]\ncache-dir = ~/wheels\n":       "/home/u/wheels",
+		"cache_dir: /a\nno-cache-dir = false\n":  "",
+		"no-cache-dir = true\ncache-dir = /b \n": "/b",
+	} {
+		t.Setenv("PIP_CONFIG_FILE", tree(t, "pip.conf", settings)+"/pip.conf")
+		if got := findPipCache(nil); got != want {
+			t.Errorf("%q: got %q, want %q", settings, got, want)
 		}
 	}
 }

@@ -1,15 +1,8 @@
 package plugins
 
-// This file is the plugin for `python -m build`.
-
-// pybuildSystem is the plugin.
-var pybuildSystem System = pybuildPlugin{}
-
-type pybuildPlugin struct{ Defaults }
-
-func (pybuildPlugin) Recognise(c Command) (Step, bool) {
-	if c.Program != "build" || c.Python == "" {
-		return Step{}, false
-	}
-	return Build(c.Program, c), true
+// pybuildPlugin knows `python -m build`.
+var pybuildPlugin = plugin{
+	program:     "build",
+	needsPython: true,
+	step:        func(c command) Step { return wheelBuildStep("build", c) },
 }

@@ -1,7 +1,5 @@
 package plugins
 
-// This file is the plugin for setup.py, and for PyTorch's extension builder on top of it.
-
 import (
 	"cmp"
 	"os"
@@ -13,64 +11,65 @@ import (
 	"archc/internal/python"
 )
 
-// setuptoolsSystem is the plugin.
-var setuptoolsSystem System = setuptoolsPlugin{}
+// setuptoolsPlugin knows setup.py, and PyTorch's extension builder on top of it.
+var setuptoolsPlugin = plugin{
+	program:     `setup\.py`,
+	needsPython: true,
+	step:        setuptoolsStep,
+	variables:   Variables{Compiler: []string{"PYTORCH_NVCC"}, Jobs: []string{"MAX_JOBS"}},
+	folder:      setuptoolsFolder,
+	redo:        setuptoolsRedo,
+}
 
-type setuptoolsPlugin struct{ Defaults }
+var setuptoolsIdleVerbs = []string{"sdist", "clean", "egg_info", "dist_info", "check"}
 
-var idleCommands = []string{"sdist", "clean", "egg_info", "dist_info", "check"}
-
-func (setuptoolsPlugin) Recognise(c Command) (Step, bool) {
-	if c.Program != "setup.py" || c.Python == "" {
-		return Step{}, false
-	}
-	s := Step{Tool: c.Program, Skips: []string{"dist"}}
-	AddProject(&s, filepath.Dir(c.Path))
-	commands := c.Operands("-d", "--dist-dir", "-e", "--egg-base", "--formats", "-o", "--output-dir")
+func setuptoolsStep(c command) Step {
+	s := Step{Tool: "setup.py", Skips: []string{"dist"}}
+	s.addProject(filepath.Dir(c.path))
+	verbs := c.operands("-d", "--dist-dir", "-e", "--egg-base", "--formats", "-o", "--output-dir")
 	switch {
-	case c.Has("install", "develop"):
+	case c.has("install", "develop"):
 		s.Makes = Installs
-	case c.Has("bdist_wheel", "bdist_egg"):
-		s.Makes, s.New = NewFiles, []string{c.Abs(cmp.Or(c.Option("-d", "--dist-dir"), "dist"))}
-	case c.Has("build", "build_ext"):
-		s.Makes, s.Folder = InFolder, c.Dir
-	case list.Every(commands, func(command string) bool { return slices.Contains(idleCommands, command) }):
+	case c.has("bdist_wheel", "bdist_egg"):
+		s.writesInto(c.abs(cmp.Or(c.option("-d", "--dist-dir"), "dist")))
+	case c.has("build", "build_ext"):
+		s.Makes = InFolder
+		s.Folder = c.dir
+	case list.Every(verbs, isOneOf(setuptoolsIdleVerbs)):
 		s.Makes = Nothing
 	}
-	return s, true
+	return s
 }
 
-func (setuptoolsPlugin) Variables([]Step) Variables {
-	return Variables{Compiler: []string{"PYTORCH_NVCC"}, Jobs: []string{"MAX_JOBS"}}
-}
-
-// Folder reads a project's folder, in whose `build` setuptools goes by file times alone.
-func (setuptoolsPlugin) Folder(dir string) (Folder, bool) {
-	entries, _ := os.ReadDir(filepath.Join(dir, "build"))
+// setuptoolsFolder reads a project's folder, in whose `build` setuptools goes by file times alone.
+func setuptoolsFolder(dir string) (Folder, bool) {
+	build := filepath.Join(dir, "build")
+	entries, _ := os.ReadDir(build)
 	if len(entries) == 0 {
 		return Folder{}, false
 	}
-	f := Folder{Path: dir, Tool: "setuptools", Kept: python.Built(dir)}
+	f := Folder{Tool: "setuptools", Kept: python.Built(dir)}
 	for _, e := range entries {
 		if strings.HasPrefix(e.Name(), "temp") {
-			f.Objects = append(f.Objects, filepath.Join(dir, "build", e.Name()))
+			f.Objects = append(f.Objects, filepath.Join(build, e.Name()))
 		}
 	}
-	return f, f.Kept != nil || f.Objects != nil
+	return f, len(f.Kept) > 0 || len(f.Objects) > 0
 }
 
-// Redo removes stale objects and modules from a local project's `build`, which holds only what setuptools made. All the
-// modules go, since one that is newer than its sources is not linked again.
-func (p setuptoolsPlugin) Redo(s Step, stale []string) (Redo, bool) {
-	var r Redo
+// setuptoolsRedo removes stale objects and modules from a local project's `build`, which holds only what setuptools
+// made. All the modules go, since a module that is newer than its sources is not linked again.
+func setuptoolsRedo(s Step, stale []string) (Redo, bool) {
+	var remove []string
 	for _, dir := range s.Local {
-		f, _ := p.Folder(dir)
+		f, _ := setuptoolsFolder(dir)
 		own := list.Filter(stale, func(path string) bool {
-			return slices.Contains(f.Kept, path) || slices.ContainsFunc(f.Objects, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
+			holdsPath := func(folder string) bool { return strings.HasPrefix(path, folder+"/") }
+			return slices.Contains(f.Kept, path) || slices.ContainsFunc(f.Objects, holdsPath)
 		})
-		if own != nil {
-			r.Remove = list.Distinct(slices.Concat(r.Remove, own, f.Kept))
+		if len(own) > 0 {
+			remove = slices.Concat(remove, own, f.Kept)
 		}
 	}
-	return r, r.Remove != nil
+	return Redo{Remove: list.Distinct(remove)}, len(remove) > 0
 }

@@ -1,35 +1,40 @@
 package plugins
 
-// This file holds what a build system's plugin tells the rest of archc: what a command does, what a build folder
-// holds, which variables lead to the shim, and how to build something again. It is only data.
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"archc/internal/text"
+)
 
 // Makes says where a step's results are.
 type Makes int
 
-// The places.
+// The places of a step's results.
 const (
 	Anything Makes = iota // not known: whatever is new where the step and the shim ran
-	Nothing               // it only configures, cleans or lists
-	InFolder              // all of its Folder, built now or not
+	Nothing               // the step only configures, cleans or lists
+	InFolder              // all of the step's Folder, built now or not
 	NewFiles              // whatever is new in the folders of New
-	Installs              // distributions in its Site, or else in Python's environment
+	Installs              // distributions in the step's Site, or else in Python's environment
 )
 
-// Step is one program that a command runs. The zero value is an unknown tool.
+// Step is one program that a command runs. The zero value is a step of an unknown tool.
 type Step struct {
-	Tool string   // its build system's name, if it has one
+	Tool string   // the name of its build system, if it has one
 	Args []string // the program first
-	Dir  string
+	Dir  string   // where it starts
 
 	Makes     Makes
-	MayBeIdle bool // it is no fault if it turns out to make nothing
+	MayBeIdle bool // it is no fault if the step turns out to make nothing
 	Elsewhere bool // it builds in another environment, which archc's variables do not reach
 
 	Folder    string   // its build folder
 	Source    string   // the project that it configures
-	New       []string // folders
-	Site      string
-	Skips     []string // names of subfolders that hold none of its results
+	New       []string // the folders that get its new files
+	Site      string   // the folder that it installs into, if that is not Python's own
+	Skips     []string // the names of subfolders that hold none of its results
 	Recursive bool     // it may drive the standalone build folders under its own
 	Nested    []string // folders under which a Python back end may keep build folders
 
@@ -39,4 +44,78 @@ type Step struct {
 	Local     []string // the projects' folders, archives and scripts that it names
 	Reinstall []string // if it may take prebuilt wheels: its flags for installing what is installed already
 	NoBinary  []string // arguments that make it build what it names from source, where no variable does
+}
+
+// writesInto notes that a step's results are the new files in a folder.
+func (s *Step) writesInto(folder string) {
+	s.Makes = NewFiles
+	s.New = []string{folder}
+}
+
+// Steps reads a command, looking inside `sh -c` and through prefixes such as env and time. What it does not
+// understand is a step of an unknown tool, so there is always at least one step.
+func Steps(args []string, dir string) []Step {
+	if steps := readSteps(args, dir); len(steps) > 0 {
+		return steps
+	}
+	return []Step{{Args: args, Dir: dir}}
+}
+
+// readSteps is Steps, but returns none for a command that runs nothing of interest.
+func readSteps(args []string, dir string) []Step {
+	args = withoutPrefixes(args)
+	if len(args) == 0 {
+		return nil
+	}
+	if source, isScript := shellScript(args); isScript {
+		return readScript(source, dir).steps
+	}
+	c := commandOf(args, dir)
+	s := stepOf(c)
+	s.Args = args
+	s.Dir = dir
+	s.Python = cmp.Or(s.Python, c.python)
+	return []Step{s}
+}
+
+// runElsewhere are the programs that run a build in an environment of their own.
+var runElsewhere = []string{
+	"sudo", "doas", "su", "docker", "podman", "apptainer", "singularity", "cibuildwheel", "ssh", "tox", "bazel",
+	"conda-build", "rattler-build",
+}
+
+// stepOf asks the plugin whose program a command calls.
+func stepOf(c command) Step {
+	byPython := c.python != ""
+	for _, p := range table {
+		if p.needsPython && !byPython {
+			continue
+		}
+		if regexp.MustCompile(`^(` + p.program + `)$`).MatchString(c.program) {
+			return p.step(c)
+		}
+	}
+	unknown := Step{Elsewhere: slices.Contains(runElsewhere, c.program)}
+	if byPython && c.path != "" {
+		unknown.Local = []string{c.path}
+	}
+	return unknown
+}
+
+// FromSource returns a command whose steps have their NoBinary arguments, also inside `sh -c`.
+func FromSource(args []string, dir string) []string {
+	source, isScript := shellScript(withoutPrefixes(args))
+	if !isScript {
+		return slices.Concat(args, Steps(args, dir)[0].NoBinary)
+	}
+	edited := source
+	// The last call goes first, so that the earlier ones keep their offsets.
+	for _, c := range slices.Backward(readScript(source, dir).calls) {
+		if len(c.noBinary) > 0 {
+			edited = edited[:c.end] + " " + text.Command(c.noBinary...) + edited[c.end:]
+		}
+	}
+	args = slices.Clone(args)
+	args[slices.Index(args, source)] = edited
+	return args
 }

@@ -1,58 +1,73 @@
 package plugins
 
-// This file is the plugin for uv.
-
 import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"archc/internal/files"
+	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/python"
 )
 
-// uvSystem is the plugin.
-var uvSystem System = uvPlugin{}
-
-type uvPlugin struct{ Defaults }
-
-const name = "uv"
-
-var uvIdleVerbs = []string{"", "venv", "init", "lock", "export", "tree", "cache", "python", "self", "version", "publish", "remove", "auth", "format", "help"}
-
-func (uvPlugin) Recognise(c Command) (Step, bool) {
-	if c.Program != name {
-		return Step{}, false
-	}
-	s := Step{Tool: name}
-	switch verb, c := c.Verb(Valued...); {
-	case verb == "pip":
-		s = Pip(name, c)
-		if !c.Has("--") { // `uv pip` ignores the variable that uv's other commands read
-			s.NoBinary = list.Map(s.Named, func(named string) string { return "--no-binary=" + named })
-		}
-	case verb == "build":
-		s = Build(name, c)
-	case verb == "sync" || verb == "add":
-		s.Makes, s.Isolated = Installs, !c.Has("--no-build-isolation")
-		s.Python = c.Abs(cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv") + "/bin/python")
-		Require(&s, c, ".")
-	case verb == "run":
-		s.Tool = "" // whatever it runs
-	case slices.Contains(uvIdleVerbs, verb):
-		s.Makes = Nothing
-	}
-	s.Reinstall = Reinstall
-	if s.Python == "" && c.Python == "" && !c.Has("--system") {
-		s.Python = interpreter(c.Dir)
-	}
-	return s, true
+// uvPlugin knows uv.
+var uvPlugin = plugin{
+	program: "uv",
+	step:    uvStep,
+	variables: Variables{
+		NoBinary: []List{{Variable: "UV_NO_BINARY_PACKAGE", Separator: " "}},
+		Caches: []Cache{{
+			Name:     "uv",
+			Variable: "UV_CACHE_DIR",
+			Option:   "--cache-dir",
+			Find:     findUVCache,
+			// All that uv downloads and unpacks is shared. It builds in its git checkouts and among its source
+			// archives, and keeps environments by what they hold, so those three stay apart.
+			Shared: []string{
+				".lock", "archive-v*", "wheels-v*", "simple-v*", "flat-index-v*", "interpreter-v*", "python-v*",
+				"binaries-v*", "git-v*/db", "git-v*/locks",
+			},
+			Archives: []string{
+				"sdists-v*/pypi/*/*/revision.*", "sdists-v*/index/*/*/*/revision.*", "sdists-v*/url/*/revision.*",
+			},
+			Lasting: []string{".lock", "archive-v*", "environments-v*"},
+		}},
+	},
 }
 
-// interpreter chooses the environment as uv does.
-func interpreter(dir string) string {
+func uvStep(c command) Step {
+	s := Step{Tool: "uv"}
+	verb, c := c.verb(pythonValued...)
+	switch verb {
+	case "pip":
+		s = installerStep("uv", c)
+		if !c.has("--") { // `uv pip` ignores the variable that uv's other commands read
+			s.NoBinary = list.Map(s.Named, func(name string) string { return "--no-binary=" + name })
+		}
+	case "build":
+		s = wheelBuildStep("uv", c)
+	case "sync", "add":
+		s.Makes = Installs
+		s.Isolated = !c.has("--no-build-isolation")
+		s.Python = c.abs(cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv") + "/bin/python")
+		s.addRequirement(c, ".")
+	case "run":
+		s.Tool = "" // the tool is whatever uv runs
+	case "", "venv", "init", "lock", "export", "tree", "cache", "python", "self", "version", "publish", "remove",
+		"auth", "format", "help":
+		s.Makes = Nothing
+	}
+	s.Reinstall = reinstallFlags
+	if s.Python == "" && c.python == "" && !c.has("--system") {
+		s.Python = uvInterpreter(c.dir)
+	}
+	return s
+}
+
+// uvInterpreter returns the Python of the environment that uv would choose.
+func uvInterpreter(dir string) string {
 	if named := os.Getenv("UV_PYTHON"); named != "" {
 		return named
 	}
@@ -62,15 +77,26 @@ func interpreter(dir string) string {
 	}
 	for _, env := range candidates {
 		if env != "" && python.IsEnvironment(env) {
-			return filepath.Join(env, "bin", "python")
+			return filepath.Join(env, "bin/python")
 		}
 	}
 	return ""
 }
 
-func (uvPlugin) Variables([]Step) Variables {
-	return Variables{
-		Caches:   []Cache{uvCache},
-		NoBinary: []List{{Variable: "UV_NO_BINARY_PACKAGE", Separator: " "}},
+// findUVCache asks uv, whose settings may lie in any folder above the project.
+func findUVCache(steps []Step) string {
+	uv, isRun := list.Find(steps, func(s Step) bool { return len(s.Args) > 0 && filepath.Base(s.Args[0]) == "uv" })
+	if !isRun {
+		uv = Step{Args: []string{"uv"}, Dir: files.Abs(".")}
 	}
+	if answer, err := host.Ask(uv.Args[0], "cache", "dir", "--color=never", "--directory", uv.Dir); err == nil {
+		if strings.HasPrefix(filepath.Base(answer), ".tmp") { // with its cache turned off, uv names a temporary folder
+			return ""
+		}
+		return files.Join(uv.Dir, strings.TrimSuffix(answer, "\n"))
+	}
+	if userCache, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(userCache, "uv")
+	}
+	return ""
 }

@@ -20,75 +20,110 @@ type Lists struct {
 	Toolkit nvcc.Toolkit
 	Torch   []archdb.Arch // what the installed PyTorch accepts, if known
 	Getenv  func(string) string
-	GPUs    []archdb.Target // those that a build sees on this machine
+	GPUs    []archdb.Target // the GPUs that a build sees on this machine
 	Seen
 }
 
 // Export writes the policy into each project's own variable, since projects choose sources and macros by
 // it. Only values that the project accepts go in; the shim adds the rest. What the user put there stays,
-// unless the policy prunes.
+// unless the policy prunes. The exports tell the shim what archc put in.
 func (l Lists) Export() (variables []Variable, exports rewrite.Exports) {
-	for _, r := range rows() {
-		if r.Variable == "" || l.Getenv(r.Variable) == "" && slices.Contains(l.Spared, r.Variable) {
+	for _, p := range known() {
+		staysUnset := l.Getenv(p.Variable) == "" && slices.Contains(l.Spared, p.Variable)
+		if p.Variable == "" || staysUnset {
 			continue
 		}
-		if r.Variable == TorchList && l.Torch != nil {
-			r.Accepts = l.Torch
+		write := l.writeList
+		if p.Syntax == "oldest" {
+			write = l.writeOldest
 		}
-		write := l.list
-		if r.Syntax == oldest {
-			write = l.oldest
-		}
-		written, export := write(r)
+		written, export := write(p)
 		variables = append(variables, written...)
-		if put := slices.Concat(export.Added, export.Assumed); len(put) > 0 && !l.spellsOut(r.Variable, put) {
+		if put := slices.Concat(export.Added, export.Assumed); len(put) > 0 && !l.spellsOut(p.Variable, put) {
 			exports = append(exports, export)
 		}
 	}
 	return variables, exports
 }
 
-// list writes a variable that holds a list.
-func (l Lists) list(r row) ([]Variable, rewrite.Export) {
-	s, export := syntaxes[r.Syntax], rewrite.Export{Variable: r.Variable}
-	items := l.usersItems(r.Variable, s)
-	if slices.ContainsFunc(items, func(item string) bool { return s.read(item) == nil }) {
+// writeList writes a variable that holds a list.
+func (l Lists) writeList(p project) ([]Variable, rewrite.Export) {
+	s := syntaxes[p.Syntax]
+	export := rewrite.Export{Variable: p.Variable}
+	items := l.usersItems(p.Variable, s)
+	if slices.ContainsFunc(items, func(item string) bool { return len(s.read(item)) == 0 }) {
 		return nil, export // "native" or "all": there is no list to extend
 	}
-	export.Own = s.readAll(s.join(items, nil))
-	missing := list.Filter(l.wanted(r, l.Policy.Targets, l.Policy.PTX), func(c archdb.Code) bool {
-		return !slices.ContainsFunc(export.Own, func(o archdb.Code) bool { return covers(o, c) || l.makesNeedless(o, c) })
+	export.Own = s.readAll(s.join(items))
+	wanted := withPTX(l.sassFor(p, l.Policy.Targets), l.Policy.PTX)
+	missing := list.Filter(wanted, func(c archdb.Code) bool {
+		return !slices.ContainsFunc(export.Own, func(own archdb.Code) bool { return l.covers(own, c) })
 	})
-	export.Added = list.Filter(s.readAll(s.join(items, missing)), func(c archdb.Code) bool { return !slices.Contains(export.Own, c) })
+	// The list is written and read back, since a syntax may not hold every image, or may imply others.
+	extended := s.readAll(s.join(items, missing...))
+	export.Added = list.Filter(extended, func(c archdb.Code) bool { return !slices.Contains(export.Own, c) })
 	if len(items) == 0 && !l.Policy.Prune {
-		export.WasUnset, export.HasGPU = true, len(l.GPUs) > 0
-		export.Assumed = s.readAll(s.join(nil, l.assumed(r)))
+		export.WasUnset = true
+		export.HasGPU = len(l.GPUs) > 0
+		export.Assumed = s.readAll(s.join(nil, l.assumed(p)...))
 	}
-	value := s.join(items, archdb.SortedCodes(slices.Concat(missing, export.Assumed)))
+	value := s.join(items, archdb.SortedCodes(slices.Concat(missing, export.Assumed))...)
 	if value == "" {
 		return nil, export
 	}
-	return []Variable{{r.Variable, value}}, export
+	return []Variable{{Name: p.Variable, Value: value}}, export
+}
+
+// usersItems returns a variable's items, but for those that an earlier `archc env` put there.
+func (l Lists) usersItems(variable string, s syntax) []string {
+	if l.Policy.Prune {
+		return nil
+	}
+	value := l.Getenv(variable)
+	for _, earlier := range rewrite.ParseExports(l.Getenv(rewrite.ExportsVariable)) {
+		written := archdb.SortedCodes(slices.Concat(earlier.Own, earlier.Added, earlier.Assumed))
+		if earlier.Variable == variable && slices.Equal(s.readAll(value), written) {
+			return s.split(s.join(nil, earlier.Own...))
+		}
+	}
+	return s.split(value)
+}
+
+// covers reports whether an image that the user lists makes a wanted image needless.
+func (l Lists) covers(own, wanted archdb.Code) bool {
+	switch {
+	case own.Kind == wanted.Kind && own.Capability == wanted.Capability: // sm_90a also does for sm_90
+		return own == wanted || wanted.IsPlain()
+	case own.Kind == archdb.SASS: // under add = "missing", any SASS that runs on the GPU will do
+		return l.Policy.Add == policy.AddMissing && wanted.IsPlain() && wanted.Target().Takes(own) == archdb.Yes
+	}
+	// The user may have chosen newer PTX to fall back on.
+	return own.Kind == wanted.Kind && own.IsPlain() && own.Capability > wanted.Capability
 }
 
 // assumed returns what a project would take if its variable were not set: the default of the one project that the
 // command builds, or else this machine's GPUs.
-func (l Lists) assumed(r row) []archdb.Code {
-	if own := l.Defaults[r.Variable]; len(own.Codes) > 0 && (!own.IsForNoGPU || len(l.GPUs) == 0) {
-		return list.Filter(own.Codes, func(c archdb.Code) bool { return slices.Contains(l.accepted(r), c.Arch) })
+func (l Lists) assumed(p project) []archdb.Code {
+	own := l.Defaults[p.Variable]
+	prefersGPUs := own.IsForNoGPU && len(l.GPUs) > 0
+	if len(own.Codes) == 0 || prefersGPUs {
+		return withPTX(l.sassFor(p, l.GPUs), policy.Fallback{Mode: policy.Highest})
 	}
-	return l.wanted(r, l.GPUs, policy.Fallback{Mode: policy.Highest})
+	return list.Filter(own.Codes, func(c archdb.Code) bool { return slices.Contains(l.accepted(p), c.Arch) })
 }
 
-// oldest writes a variable that holds one number: that of the oldest GPU, whose PTX runs on all the others.
-func (l Lists) oldest(r row) ([]Variable, rewrite.Export) {
-	export := rewrite.Export{Variable: r.Variable}
+// writeOldest writes a variable that holds one number: that of the oldest GPU, whose PTX runs on all the others.
+func (l Lists) writeOldest(p project) ([]Variable, rewrite.Export) {
+	export := rewrite.Export{Variable: p.Variable}
 	var local []archdb.Code
 	if !l.Policy.Prune {
-		local = l.wanted(r, l.GPUs, policy.Fallback{})
+		local = l.sassFor(p, l.GPUs)
 	}
-	wanted := archdb.SortedCodes(slices.Concat(l.wanted(r, l.Policy.Targets, policy.Fallback{}), local))
-	isUsers := l.Getenv(r.Variable) != "" && l.Getenv(r.Variable) != l.Getenv(r.Variable+ownValue)
+	wanted := archdb.SortedCodes(slices.Concat(l.sassFor(p, l.Policy.Targets), local))
+	// archc writes the value into a second variable too, to tell an earlier `archc env`'s value from the user's.
+	twin := p.Variable + "_BY_ARCHC"
+	value := l.Getenv(p.Variable)
+	isUsers := value != "" && value != l.Getenv(twin)
 	if isUsers || len(wanted) == 0 {
 		return nil, export
 	}
@@ -98,83 +133,67 @@ func (l Lists) oldest(r row) ([]Variable, rewrite.Export) {
 	if arch.Capability > lastPlain && wanted[len(wanted)-1].Capability != arch.Capability {
 		arch = lastPlain.Plain()
 	}
-	if l.reads(r) {
+	if l.reads(p) {
 		export.Added = []archdb.Code{arch.As(archdb.SASS), arch.As(archdb.PTX)}
-	}
-	if l.reads(r) && slices.Contains(local, arch.As(archdb.SASS)) {
-		export.WasUnset, export.HasGPU, export.Assumed = true, true, export.Added
-	}
-	return []Variable{{r.Variable, arch.Number()}, {r.Variable + ownValue, arch.Number()}}, export
-}
-
-// ownValue ends the name of a variable that tells a value from an earlier `archc env` from the user's.
-const ownValue = "_BY_ARCHC"
-
-// makesNeedless reports whether, under add = "missing", SASS that the user lists stands in for wanted SASS.
-func (l Lists) makesNeedless(own, wanted archdb.Code) bool {
-	return l.Policy.Add == policy.AddMissing && own.Kind == archdb.SASS && wanted.IsPlain() && wanted.Target().Takes(own) == archdb.Yes
-}
-
-// covers reports whether an image that the user lists makes a wanted one needless.
-func covers(own, wanted archdb.Code) bool {
-	sameGPU := wanted.IsPlain() && own.Capability == wanted.Capability
-	newerFallback := wanted.Kind == archdb.PTX && own.IsPlain() && own.Capability > wanted.Capability
-	return own.Kind == wanted.Kind && (own == wanted || sameGPU || newerFallback)
-}
-
-// usersItems returns a variable's items without those that an earlier `archc env` put there.
-func (l Lists) usersItems(variable string, s syntax) []string {
-	if l.Policy.Prune {
-		return nil
-	}
-	value := l.Getenv(variable)
-	for _, e := range rewrite.ParseExports(l.Getenv(rewrite.ExportsVariable)) {
-		if e.Variable == variable && slices.Equal(s.readAll(value), archdb.SortedCodes(slices.Concat(e.Own, e.Added, e.Assumed))) {
-			return s.split(s.join(nil, e.Own))
+		if slices.Contains(local, arch.As(archdb.SASS)) {
+			export.WasUnset = true
+			export.HasGPU = true
+			export.Assumed = export.Added
 		}
 	}
-	return s.split(value)
+	return []Variable{{Name: p.Variable, Value: arch.Number()}, {Name: twin, Value: arch.Number()}}, export
 }
 
-// accepted returns the values that a project accepts and the toolkit builds, the newest first.
-func (l Lists) accepted(r row) []archdb.Arch {
-	accepted := list.Filter(r.Accepts, l.Toolkit.Builds)
-	if r.Accepts == nil {
-		for _, cc := range l.Toolkit.Capabilities {
-			accepted = append(accepted, cc.Plain())
-		}
+// accepted returns the architectures that a project accepts and the toolkit builds, the newest first.
+func (l Lists) accepted(p project) []archdb.Arch {
+	if p.Variable == TorchList && len(l.Torch) > 0 {
+		p.Accepts = l.Torch
+	}
+	accepted := list.Filter(p.Accepts, l.Toolkit.Builds)
+	if len(p.Accepts) == 0 {
+		accepted = list.Map(l.Toolkit.Capabilities, archdb.Capability.Plain)
 	}
 	slices.SortFunc(accepted, func(a, b archdb.Arch) int { return b.Compare(a) })
 	return accepted
 }
 
-// wanted returns some GPUs in the values that a project accepts: for each its own architecture, else the newest that
-// runs there.
-func (l Lists) wanted(r row, gpus []archdb.Target, ptx policy.Fallback) []archdb.Code {
-	accepted := l.accepted(r)
-	var codes, standIns []archdb.Code
-	for _, t := range gpus {
-		if _, err := rewrite.Reach(t, l.Toolkit); err != nil {
+// sassFor returns the SASS for some GPUs, in the architectures that a project accepts: for each GPU its own, or else
+// the newest that runs there.
+func (l Lists) sassFor(p project, gpus []archdb.Target) []archdb.Code {
+	accepted := l.accepted(p)
+	var codes, onlyAsPTX []archdb.Code
+	for _, gpu := range gpus {
+		if _, err := rewrite.Reach(gpu, l.Toolkit); err != nil {
 			continue
 		}
-		newest := func(kind archdb.Kind) int {
-			return slices.IndexFunc(accepted, func(a archdb.Arch) bool {
-				return a == t.Arch || a.IsPlain() && t.Takes(a.As(kind)) == archdb.Yes
-			})
-		}
-		if i := newest(archdb.SASS); i >= 0 {
-			codes = append(codes, accepted[i].As(archdb.SASS))
-		} else if i := newest(archdb.PTX); i >= 0 {
-			standIns = append(standIns, accepted[i].As(archdb.SASS))
+		if arch, found := firstToRun(accepted, archdb.SASS, gpu); found {
+			codes = append(codes, arch.As(archdb.SASS))
+		} else if arch, found := firstToRun(accepted, archdb.PTX, gpu); found {
+			onlyAsPTX = append(onlyAsPTX, arch.As(archdb.SASS))
 		}
 	}
-	if codes == nil { // an empty list would make PyTorch look for a GPU
-		codes = standIns
+	if len(codes) == 0 { // an empty list would make PyTorch look for a GPU
+		codes = onlyAsPTX
 	}
-	codes = archdb.SortedCodes(codes)
+	return archdb.SortedCodes(codes)
+}
+
+// firstToRun returns the first architecture that is a GPU's own, or that is plain and runs there as SASS or PTX.
+func firstToRun(archs []archdb.Arch, kind archdb.Kind, gpu archdb.Target) (archdb.Arch, bool) {
+	return list.Find(archs, func(a archdb.Arch) bool {
+		runs := a.IsPlain() && gpu.Takes(a.As(kind)) == archdb.Yes
+		return a == gpu.Arch || runs
+	})
+}
+
+// withPTX adds to some sorted SASS the PTX that a policy's fallback asks for.
+func withPTX(codes []archdb.Code, ptx policy.Fallback) []archdb.Code {
 	plain := list.Filter(codes, archdb.Code.IsPlain)
 	for i, c := range plain {
-		if ptx.Mode == policy.Lowest && i == 0 || ptx.Mode == policy.Highest && i == len(plain)-1 || slices.Contains(ptx.List, c.Arch) {
+		switch {
+		case ptx.Mode == policy.Lowest && i == 0,
+			ptx.Mode == policy.Highest && i == len(plain)-1,
+			slices.Contains(ptx.List, c.Arch):
 			codes = append(codes, c.As(archdb.PTX))
 		}
 	}
@@ -187,13 +206,14 @@ func (l Lists) RefusedByTorch() (refused []string, rest string) {
 	s := syntaxes["torch"]
 	var kept []string
 	for _, item := range s.split(l.Getenv(TorchList)) {
-		arch, ok := archdb.ParseArch(item)
-		isSpelledRight := strings.TrimSuffix(item, "+PTX") == arch.Dotted()+string(arch.Suffix)
-		if l.Torch != nil && ok && (!isSpelledRight || !slices.Contains(l.Torch, arch)) {
+		arch, isArch := archdb.ParseArch(item)
+		isSpelledRight := strings.TrimSuffix(item, "+PTX") == writeTorch(arch.As(archdb.SASS))
+		isAccepted := isSpelledRight && slices.Contains(l.Torch, arch)
+		if len(l.Torch) > 0 && isArch && !isAccepted {
 			refused = append(refused, item)
 		} else {
 			kept = append(kept, item)
 		}
 	}
-	return refused, s.join(kept, nil)
+	return refused, s.join(kept)
 }

@@ -15,12 +15,13 @@ import (
 	"archc/plugins"
 )
 
-// Seen is what a command shows of its lists of architectures before it runs. A project's own default need not be among
-// that: the shim reads it from the project's folder, wherever pip has put that.
+// Seen is what a command shows of its lists of architectures before it runs. It need not show a project's own default:
+// the shim reads the default from the project's folder, wherever pip has put the folder.
 type Seen struct {
 	// Spared are variables that would replace a list which the shim could not bring back. They stay unset.
 	Spared []string
-	// Defaults are those of the one project that the command names, by variable. It may pick sources by them.
+	// Defaults are the default lists, by variable, of the one project that the command names. The project may pick
+	// sources by them.
 	Defaults map[string]rewrite.ListDefault
 
 	script string   // the command line, and the scripts that it runs
@@ -29,9 +30,9 @@ type Seen struct {
 
 // See reads a build's steps, and the files that they name.
 func See(steps []plugins.Step, prune bool) Seen {
-	seen := Seen{Spared: plugins.VariablesOf(steps).Spared, Defaults: map[string]rewrite.ListDefault{}}
+	seen := Seen{Spared: plugins.AllVariables().Spared, Defaults: map[string]rewrite.ListDefault{}}
 	var folders []plugins.Folder
-	var projects []string
+	var local []string
 	for _, s := range steps {
 		seen.script += scriptOf(s)
 		seen.tools = append(seen.tools, s.Tool)
@@ -41,56 +42,51 @@ func See(steps []plugins.Step, prune bool) Seen {
 		if s.Folder != "" {
 			folders = append(folders, plugins.Folders(s.Folder)...)
 		}
-		projects = append(projects, s.Local...)
+		local = append(local, s.Local...)
 	}
 	var recipe string
-	if projects = list.Distinct(projects); len(projects) == 1 {
-		recipe = plugins.Recipe(projects[0]) + "\n" + policy.Recipe(projects[0])
+	if len(list.Distinct(local)) == 1 {
+		recipe = plugins.Recipe(local[0]) + "\n" + policy.Recipe(local[0])
 	}
-	for _, r := range rows() {
-		if r.Variable == "" || prune {
+	for _, p := range known() {
+		if p.Variable == "" || prune {
 			continue
 		}
-		own := rewrite.ListDefaultIn(recipe, r.Variable)
-		seen.Defaults[r.Variable] = own
-		isSetting := slices.ContainsFunc(folders, func(f plugins.Folder) bool { return f.Settings[r.Variable] != "" })
+		own := rewrite.ListDefaultIn(recipe, p.Variable)
+		seen.Defaults[p.Variable] = own
 		switch {
-		case r.HasList, r.PythonOnly && !list.Every(steps, isPythons):
-		case isSetting, seen.givesValue(r.Variable):
-		case own.IsGiven && len(own.Codes) == 0: // only the project can compute it
-		default:
-			continue
+		case p.HasList,
+			p.PythonOnly && !list.Every(steps, buildsPythonPackage),
+			slices.ContainsFunc(folders, func(f plugins.Folder) bool { return f.Settings[p.Variable] != "" }),
+			seen.givesValue(p.Variable),
+			own.IsGiven && len(own.Codes) == 0: // only the project can compute its default
+			seen.Spared = append(seen.Spared, p.Variable)
 		}
-		seen.Spared = append(seen.Spared, r.Variable)
 	}
 	return seen
 }
 
-func isPythons(s plugins.Step) bool {
+func buildsPythonPackage(s plugins.Step) bool {
 	return s.Makes == plugins.Installs || s.Makes == plugins.NewFiles || s.Tool == "setup.py"
 }
 
 // scriptOf returns a step's command line, with the text of its shell script, Makefile or cargo configuration.
 func scriptOf(s plugins.Step) string {
-	const maxScript = 1 << 20
-	read := func(path string) string {
-		content, _ := files.ReadRegular(path, maxScript)
-		return string(content)
-	}
-	texts := []string{strings.Join(s.Args, " "), os.Getenv("CMAKE_ARGS"), read(filepath.Join(s.Dir, ".cargo", "config.toml"))}
+	paths := []string{filepath.Join(s.Dir, ".cargo/config.toml")}
 	if s.Folder != "" {
-		texts = append(texts, read(filepath.Join(s.Folder, "Makefile")))
+		paths = append(paths, filepath.Join(s.Folder, "Makefile"))
 	}
-	for _, word := range s.Args[:min(2, len(s.Args))] {
+	for _, word := range s.Args[:min(2, len(s.Args))] { // ./build.sh, or sh build.sh
 		if filepath.Ext(word) == ".sh" {
-			texts = append(texts, read(files.Join(s.Dir, word)))
+			paths = append(paths, files.Join(s.Dir, word))
 		}
 	}
+	texts := append([]string{strings.Join(s.Args, " "), os.Getenv("CMAKE_ARGS")}, list.Map(paths, plugins.ReadText)...)
 	return strings.Join(texts, "\n") + "\n"
 }
 
-// givesValue reports whether the command gives a variable's name a value that the environment would beat: as an option for
-// CMake, or as a default.
+// givesValue reports whether the command gives a variable's name a value that the environment would beat: as an option
+// for CMake, or as a default.
 func (s Seen) givesValue(variable string) bool {
 	option := regexp.MustCompile(`(-D *|\bdefine\.)` + variable + `\b`)
 	return option.MatchString(s.script) || rewrite.ListDefaultIn(s.script, variable).IsGiven
@@ -103,6 +99,6 @@ func (s Seen) spellsOut(variable string, codes []archdb.Code) bool {
 }
 
 // reads reports whether the command is likely to read a project's variable.
-func (s Seen) reads(r row) bool {
-	return slices.Contains(s.tools, r.ReadBy) || strings.Contains(s.script, r.Variable)
+func (s Seen) reads(p project) bool {
+	return slices.Contains(s.tools, p.ReadBy) || strings.Contains(s.script, p.Variable)
 }

@@ -2,52 +2,45 @@ package projects
 
 import (
 	"cmp"
-	"path"
-	"slices"
 	"strings"
 
-	"archc/internal/list"
-	"archc/internal/python"
 	"archc/internal/text"
 )
 
-// Supply is how a project's makers give it out. See projects.toml for the fields.
+// Supply is how a project's makers give it out. projects.toml explains the fields.
 type Supply struct {
 	Repository, Published, Backend string
-	WithTorch, NotOnPyPI           bool
-	Switches                       []string
-	CMakeSwitch                    string // -DNAME=VALUE
-}
 
-// rowOf returns the row that names a distribution, or an empty one.
-func rowOf(name string) row {
-	matches := func(pattern string) bool { ok, _ := path.Match(pattern, python.NormalName(name)); return ok }
-	r, _ := list.Find(rows(), func(r row) bool { return slices.ContainsFunc(r.Names, matches) })
-	return r
+	WithTorch bool `toml:"with_torch"`
+	NotOnPyPI bool `toml:"not_on_pypi"`
+	Switches  []string
+
+	// CMakeSwitch is the project's switch as an argument of CMake's: -DNAME=VALUE.
+	CMakeSwitch string `toml:"-"`
 }
 
 // SupplyOf looks a distribution up.
-func SupplyOf(name string) Supply {
-	r := rowOf(name)
-	s := Supply{r.Repository, r.Published, cmp.Or(r.Backend, "setuptools"), r.WithTorch, r.NotOnPyPI, r.Switches, ""}
-	if r.Switch.Name != "" {
-		s.CMakeSwitch = "-D" + r.Switch.Name + "=" + r.Switch.On
+func SupplyOf(distribution string) Supply {
+	p := projectOf(distribution)
+	p.Backend = cmp.Or(p.Backend, "setuptools")
+	if p.Switch.Name != "" {
+		p.CMakeSwitch = "-D" + p.Switch.Name + "=" + p.Switch.On
 	}
-	return s
+	return p.Supply
 }
+
+var commitHash = text.Pattern(`^[0-9a-f]{7,40}$`)
 
 // Source writes the requirement that gets pip a version's source. A local version such as 0.9.0a0+01dfa8e was
-// built from that commit.
-func Source(name, version string) string {
+// built from the commit after its "+".
+func Source(distribution, version string) string {
 	release, local, _ := strings.Cut(version, "+")
-	switch r := rowOf(name); {
-	case r.Repository == "":
-	case commit().MatchString(local):
-		return "git+" + r.Repository + "@" + local
+	switch p := projectOf(distribution); {
+	case p.Repository == "": // PyPI has the source
+	case commitHash().MatchString(local):
+		return "git+" + p.Repository + "@" + local
 	case release != "":
-		return "git+" + r.Repository + "@" + cmp.Or(r.Tags[release], "v"+release)
+		return "git+" + p.Repository + "@" + cmp.Or(p.Tags[release], "v"+release)
 	}
-	return strings.TrimSuffix(name+"=="+release, "==")
+	return strings.TrimSuffix(distribution+"=="+release, "==")
 }
-
-var commit = text.Pattern(`^[0-9a-f]{7,40}$`)

@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,8 @@ func describe(s Step) string {
 func checkScripts(t *testing.T, cases map[string]string) {
 	t.Helper()
 	for script, want := range cases {
-		if got := strings.Join(list.Map(Steps([]string{"bash", "-euo", "pipefail", "-c", script}, "/w"), describe), "; "); got != want {
+		steps := Steps([]string{"bash", "-euo", "pipefail", "-c", script}, "/w")
+		if got := strings.Join(list.Map(steps, describe), "; "); got != want {
 			t.Errorf("%s\n got %s\nwant %s", script, got, want)
 		}
 	}
@@ -46,6 +48,7 @@ func TestCommands(t *testing.T) {
 		"timeout 60 ninja -Cout clean":                                     "nothing",
 		"./configure && make clean all":                                    "nothing; all in /w",
 		"pip list":                                                         "nothing",
+		"pip3.12 list; gmake":                                              "nothing; all in /w",
 		"uv --directory d pip install ops":                                 "installs [ops]",
 		"uv build -o out":                                                  "new in [/w/out]",
 		"python -m build --sdist":                                          "nothing",
@@ -74,6 +77,7 @@ func TestWhatIsNotUnderstoodMayBuild(t *testing.T) {
 		"frobnicate clean":                  "anything from /w",
 		"pip --new-option value install":    "anything from /w",
 		"uv frobnicate":                     "anything from /w",
+		"pipx list; ./build --sdist":        "anything from /w; anything from /w",
 		"uv run make":                       "anything from /w",
 		"python setup.py frobnicate":        "anything from /w",
 		"python -c 'import torch'":          "anything from /w",
@@ -123,9 +127,10 @@ func TestQuotedFoldersComeBack(t *testing.T) {
 
 // Whatever else a script holds, a build that it starts with is never taken for a command that makes nothing.
 func TestNoScriptHidesABuild(t *testing.T) {
-	words := strings.Fields("make clean cd a=1 $a ${a:-b} $( ` ) ( { } if then fi for in do done && ; | <<E > \" ' \\ export time ! [[ ]] (( ))")
+	word := rapid.SampledFrom(strings.Fields("make clean cd a=1 $a ${a:-b} $( ` ) ( { } if then fi for in do done " +
+		`&& ; | <<E > " ' \ export time ! [[ ]] (( ))`))
 	rapid.Check(t, func(t *rapid.T) {
-		script := "ninja " + strings.Join(append([]string{"all"}, rapid.SliceOfN(rapid.SampledFrom(words), 0, 12).Draw(t, "words")...), " ")
+		script := "ninja all " + strings.Join(rapid.SliceOfN(word, 0, 12).Draw(t, "words"), " ")
 		for _, s := range Steps([]string{"sh", "-c", script}, "/w") {
 			if s.Makes != Nothing && !s.MayBeIdle {
 				return
@@ -133,4 +138,35 @@ func TestNoScriptHidesABuild(t *testing.T) {
 		}
 		t.Fatalf("%s builds nothing", script)
 	})
+}
+
+func TestRequirementsAreReadFromFiles(t *testing.T) {
+	dir := tree(t,
+		"all.txt", "mmcv>=2\n# -r hidden.txt\n-r sub/more.txt\n",
+		"hidden.txt", "hidden\n",
+		"sub/more.txt", "-r ../all.txt\nmmcv>=2\n-e ./ops\n",
+		"ops/setup.py", `setup(name="My_Ops")`,
+	)
+	for _, line := range []string{"pip install -r all.txt", "uv pip sync all.txt"} {
+		s := Steps(strings.Fields(line), dir)[0]
+		if got, want := fmt.Sprint(s.Named, s.Local), "[mmcv my-ops] ["+dir+"/ops]"; got != want {
+			t.Errorf("%s: got %s, want %s", line, got, want)
+		}
+	}
+}
+
+func TestFromSource(t *testing.T) {
+	for _, c := range [][2][]string{
+		{{"pip", "install", "ops"}, {"pip", "install", "ops"}},
+		{{"uv", "pip", "install", "ops"}, {"uv", "pip", "install", "ops", "--no-binary=ops"}},
+		{
+			{"sh", "-c", "uv pip install a && uv pip install b >log"},
+			{"sh", "-c", "uv pip install a --no-binary=a && uv pip install b --no-binary=b >log"},
+		},
+		{{"env", "A=1"}, {"env", "A=1"}},
+	} {
+		if got := FromSource(c[0], "/w"); !slices.Equal(got, c[1]) {
+			t.Errorf("got %q, want %q", got, c[1])
+		}
+	}
 }
