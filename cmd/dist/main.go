@@ -5,6 +5,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +18,7 @@ import (
 // platform is a CPU, as Go and as Python name it.
 type platform struct{ goarch, python string }
 
-var platforms = []platform{{"amd64", "x86_64"}, {"arm64", "aarch64"}}
+var platforms = []platform{{goarch: "amd64", python: "x86_64"}, {goarch: "arm64", python: "aarch64"}}
 
 func (p platform) goCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command("go", args...)
@@ -26,57 +27,58 @@ func (p platform) goCommand(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// member is a file of a release, or in one of its archives.
-type member struct {
+// file is a file of a release, or in one of its archives.
+type file struct {
 	name string
 	data []byte
 	mode os.FileMode
 }
+
+func plainFile(name string, data []byte) file   { return file{name: name, data: data, mode: 0o644} }
+func programFile(name string, data []byte) file { return file{name: name, data: data, mode: 0o755} }
 
 func main() {
 	if len(os.Args) != 2 {
 		fmt.Fprintln(os.Stderr, "usage: dist FOLDER")
 		os.Exit(2)
 	}
-	if err := write(os.Args[1]); err != nil {
+	if err := writeRelease(os.Args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
 	}
 }
 
-func write(folder string) error {
+func writeRelease(folder string) error {
 	readme, err := os.ReadFile("README.md")
 	if err != nil {
 		return err
 	}
-	terms, err := notices(platforms)
+	notices, err := gatherNotices()
 	if err != nil {
 		return err
 	}
-	var all []member
+	var all []file
 	for _, p := range platforms {
 		program, err := build(p)
 		if err != nil {
 			return err
 		}
 		name := fmt.Sprintf("archc-%s-linux-%s", release.Version, p.goarch)
-		packed, err := tarball(member{name + "/archc", program, 0o755}, member{name + "/README.md", readme, 0o644}, member{name + "/" + noticesFile, terms, 0o644})
-		if err != nil {
+		archive, archiveErr := tarball(name,
+			programFile("archc", program), plainFile("README.md", readme), plainFile(noticesFile, notices))
+		forPip, wheelErr := wheel(p, program, readme, notices)
+		if err := errors.Join(archiveErr, wheelErr); err != nil {
 			return err
 		}
-		forPip, err := wheel(p, program, readme, terms)
-		if err != nil {
-			return err
-		}
-		all = append(all, member{name, program, 0o755}, member{name + ".tar.gz", packed, 0o644}, forPip)
+		all = append(all, programFile(name, program), archive, forPip)
 	}
 	var sums []byte
-	for _, m := range all {
-		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(m.data), m.name)
+	for _, f := range all {
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(f.data), f.name)
 	}
-	for _, m := range append(all, member{"SHA256SUMS", sums, 0o644}, member{noticesFile, terms, 0o644}) {
-		path := filepath.Join(folder, m.name)
-		if err := files.Write(path, m.data, m.mode); err != nil {
+	for _, f := range append(all, plainFile("SHA256SUMS", sums), plainFile(noticesFile, notices)) {
+		path := filepath.Join(folder, f.name)
+		if err := files.Write(path, f.data, f.mode); err != nil {
 			return err
 		}
 		fmt.Println(path)

@@ -13,14 +13,14 @@ import (
 
 const (
 	noticesFile = "THIRD-PARTY-NOTICES.txt"
-	// likeGo has the same licence as Go, whose own copy some distributions move out of its folder.
+	// likeGo is a module with the same licence as Go. Some distributions move Go's own copy out of its folder.
 	likeGo = "golang.org/x/sys"
 )
 
 var isNotice = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)(\.txt|\.md)?$`)
 
-// notices gathers the licences of all that is linked into the program. It fails if a package has none.
-func notices(platforms []platform) ([]byte, error) {
+// gatherNotices returns the licences of all that is linked into the program. It fails if a package has none.
+func gatherNotices() ([]byte, error) {
 	const format = "{{with .Module}}{{if not .Main}}{{.Path}}\t{{.Version}}\t{{.Dir}}\t{{$.ImportPath}}\n{{end}}{{end}}"
 	var listing []byte
 	for _, p := range platforms {
@@ -35,7 +35,7 @@ func notices(platforms []platform) ([]byte, error) {
 		fields := strings.Split(strings.TrimSpace(line), "\t")
 		module, version, root, pkg := fields[0], fields[1], fields[2], fields[3]
 		names := noticesAbove(root, "."+strings.TrimPrefix(pkg, module))
-		if names == nil {
+		if len(names) == 0 {
 			return nil, fmt.Errorf("%s has no licence file", pkg)
 		}
 		for _, name := range names {

@@ -17,43 +17,63 @@ import (
 // packedAt is the time of every member, so that an archive depends on nothing else.
 var packedAt = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func tarball(members ...member) ([]byte, error) {
+// tarball packs some files into name.tar.gz, in a folder of that name.
+func tarball(name string, members ...file) (file, error) {
 	var out bytes.Buffer
 	compressed := gzip.NewWriter(&out)
 	archive := tar.NewWriter(compressed)
 	for _, m := range members {
-		if err := archive.WriteHeader(&tar.Header{Name: m.name, Mode: int64(m.mode), Size: int64(len(m.data)), ModTime: packedAt}); err != nil {
-			return nil, err
+		header := &tar.Header{
+			Name:    name + "/" + m.name,
+			Mode:    int64(m.mode),
+			Size:    int64(len(m.data)),
+			ModTime: packedAt,
+		}
+		if err := archive.WriteHeader(header); err != nil {
+			return file{}, err
 		}
 		if _, err := archive.Write(m.data); err != nil {
-			return nil, err
+			return file{}, err
 		}
 	}
 	err := errors.Join(archive.Close(), compressed.Close())
-	return out.Bytes(), err
+	return plainFile(name+".tar.gz", out.Bytes()), err
 }
 
+// The formats of a wheel's METADATA and WHEEL.
+const (
+	metadataFormat = `Metadata-Version: 2.1
+Name: archc
+Version: %s
+Summary: %s
+Description-Content-Type: text/markdown
+
+%s`
+	wheelFormat = "Wheel-Version: 1.0\nGenerator: archc\nRoot-Is-Purelib: false\nTag: %s\n"
+)
+
 // wheel holds the program as a script, which pip puts beside python. It has no Python code, so any Python 3 will do.
-func wheel(p platform, program, readme, notices []byte) (member, error) {
-	name, tag := "archc-"+release.Version, "py3-none-manylinux2014_"+p.python
-	metadata := fmt.Appendf(nil, "Metadata-Version: 2.1\nName: archc\nVersion: %s\nSummary: %s\nDescription-Content-Type: text/markdown\n\n%s",
-		release.Version, release.Summary, readme)
-	members := []member{
-		{name + ".data/scripts/archc", program, 0o755},
-		{name + ".dist-info/METADATA", metadata, 0o644},
-		{name + ".dist-info/licenses/" + noticesFile, notices, 0o644},
-		{name + ".dist-info/WHEEL", []byte("Wheel-Version: 1.0\nGenerator: archc\nRoot-Is-Purelib: false\nTag: " + tag + "\n"), 0o644},
+func wheel(p platform, program, readme, notices []byte) (file, error) {
+	const name = "archc-" + release.Version
+	const info = name + ".dist-info/"
+	tag := "py3-none-manylinux2014_" + p.python
+	members := []file{
+		programFile(name+".data/scripts/archc", program),
+		plainFile(info+"METADATA", fmt.Appendf(nil, metadataFormat, release.Version, release.Summary, readme)),
+		plainFile(info+"licenses/"+noticesFile, notices),
+		plainFile(info+"WHEEL", fmt.Appendf(nil, wheelFormat, tag)),
 	}
-	record := member{name: name + ".dist-info/RECORD", mode: 0o644}
+	var record []byte
 	for _, m := range members {
 		sum := sha256.Sum256(m.data)
-		record.data = fmt.Appendf(record.data, "%s,sha256=%s,%d\n", m.name, base64.RawURLEncoding.EncodeToString(sum[:]), len(m.data))
+		encoded := base64.RawURLEncoding.EncodeToString(sum[:])
+		record = fmt.Appendf(record, "%s,sha256=%s,%d\n", m.name, encoded, len(m.data))
 	}
-	record.data = fmt.Appendf(record.data, "%s,,\n", record.name)
+	record = append(record, info+"RECORD,,\n"...)
 
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
-	for _, m := range append(members, record) {
+	for _, m := range append(members, plainFile(info+"RECORD", record)) {
 		header := &zip.FileHeader{Name: m.name, Method: zip.Deflate, Modified: packedAt}
 		header.SetMode(m.mode)
 		w, err := archive.CreateHeader(header)
@@ -61,9 +81,9 @@ func wheel(p platform, program, readme, notices []byte) (member, error) {
 			_, err = w.Write(m.data)
 		}
 		if err != nil {
-			return member{}, err
+			return file{}, err
 		}
 	}
 	err := archive.Close()
-	return member{name + "-" + tag + ".whl", out.Bytes(), 0o644}, err
+	return plainFile(name+"-"+tag+".whl", out.Bytes()), err
 }

@@ -1,7 +1,5 @@
 package main
 
-// This file builds the GPU kit in a folder. Run it from the top of the repository, through ./dev.
-
 import (
 	"cmp"
 	"fmt"
@@ -17,22 +15,12 @@ import (
 	"archc/internal/text"
 )
 
-func makeKit() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: make FOLDER")
-		os.Exit(2)
-	}
-	if err := write(os.Args[1]); err != nil {
-		fmt.Fprintln(os.Stderr, "gpu-kit:", err)
-		os.Exit(1)
-	}
-	fmt.Printf("Copy %s to a Linux machine with a GPU, and run its ./check.\n", os.Args[1])
-}
-
-// write builds beside the folder, and replaces that only at the end, and only if it is an earlier kit.
-func write(folder string) error {
+// buildKit builds beside the folder. It replaces the folder only at the end, and only if it is empty or an earlier kit.
+func buildKit(folder string) error {
 	folder, _ = filepath.Abs(folder)
-	if entries, _ := os.ReadDir(folder); len(entries) > 0 && !files.Exists(filepath.Join(folder, Probes()[0].File())) {
+	probes := allProbes()
+	isKit := files.Exists(filepath.Join(folder, probes[0].file()))
+	if entries, _ := os.ReadDir(folder); len(entries) > 0 && !isKit {
 		return fmt.Errorf("%s holds something else; name a new folder", folder)
 	}
 	if err := os.MkdirAll(filepath.Dir(folder), 0o755); err != nil {
@@ -44,15 +32,15 @@ func write(folder string) error {
 	}
 	defer func() { _ = os.RemoveAll(work) }()
 	k := kit(filepath.Join(work, "kit"))
-	if err := cmp.Or(k.addPrograms(), k.addRuntimes()); err != nil {
+	if err := k.addPrograms(); err != nil {
 		return err
 	}
 	var builds errgroup.Group
 	builds.SetLimit(runtime.NumCPU())
-	for _, ops := range AllOps {
-		builds.Go(func() error { return k.addOps(ops, filepath.Join(work, "cache")) })
+	for _, o := range allOps {
+		builds.Go(func() error { return k.addOps(o, filepath.Join(work, "cache")) })
 	}
-	for _, p := range Probes() {
+	for _, p := range probes {
 		builds.Go(func() error { return k.addProbe(p) })
 	}
 	if err := builds.Wait(); err != nil {
@@ -64,78 +52,62 @@ func write(folder string) error {
 // kit is the folder being filled.
 type kit string
 
-// path returns where a file goes, and makes its folder; if that fails, so does what writes the file.
+// path returns where a file goes, and makes its folder. If the folder cannot be made, writing the file will fail.
 func (k kit) path(name string) string {
 	path := filepath.Join(string(k), name)
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
 	return path
 }
 
-func runTool(env []string, args ...string) error {
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env = append(os.Environ(), env...)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+// runTools runs some lines in turn, with further variables, until one fails.
+func runTools(env []string, lines ...[]string) error {
+	for _, line := range lines {
+		cmd := exec.Command(line[0], line[1:]...)
+		cmd.Env = append(os.Environ(), env...)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+		}
 	}
 	return nil
 }
 
-func in(toolkit Toolkit, path string) string {
-	return filepath.Join(os.Getenv(string(toolkit)), path)
-}
-
+// addPrograms adds archc, check, the launcher of probes, and the CUDA runtime of each major. Linked into every probe,
+// the runtime would make the kit 70 MB.
 func (k kit) addPrograms() error {
-	for name, source := range map[string]string{"archc": "./cmd/archc", "check": "./cmd/gpukit"} {
-		if err := runTool([]string{"CGO_ENABLED=0"}, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", k.path(name), source); err != nil {
-			return err
-		}
+	goBuild := func(name, source string) []string {
+		return []string{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", k.path(name), source}
 	}
-	return runTool(nil, in(Usual, "bin/gcc"), "testdata/gpu-kit/launch.c", "-ldl", "-o", k.path("launch"))
-}
-
-// addRuntimes copies the CUDA runtime once for each major. Linked into every probe, it would make the kit 70 MB.
-func (k kit) addRuntimes() error {
-	for toolkit, name := range map[Toolkit]string{Usual: "libcudart.so.12", Newest: "libcudart.so.13"} {
-		library, err := os.ReadFile(in(toolkit, "targets/x86_64-linux/lib/"+name))
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(k.path("lib/"+name), library, 0o755); err != nil {
-			return err
-		}
+	copyRuntime := func(t toolkit, name string) []string {
+		return []string{"install", t.path("targets/x86_64-linux/lib/" + name), k.path("lib/" + name)}
 	}
-	return nil
+	return runTools([]string{"CGO_ENABLED=0"},
+		goBuild("archc", "./cmd/archc"),
+		goBuild("check", "./cmd/gpukit"),
+		[]string{usual.path("bin/gcc"), "testdata/gpu-kit/launch.c", "-ldl", "-o", k.path("launch")},
+		copyRuntime(usual, "libcudart.so.12"),
+		copyRuntime(newest, "libcudart.so.13"),
+	)
 }
 
-// portable are nvcc's flags for a file that needs only the C library, and the runtime that check puts on the path.
-func portable(toolkit Toolkit) []string {
-	return []string{"-ccbin", in(toolkit, "bin/g++"), "-cudart=shared", "-Wno-deprecated-gpu-targets", "-Xcompiler=-fPIC,-static-libstdc++,-static-libgcc", "-Xlinker=--as-needed,--gc-sections,-s"}
-}
-
-func (k kit) addProbe(p Probe) error {
-	nvcc := in(p.Built, "bin/nvcc")
-	err := runTool(nil, slices.Concat([]string{nvcc, "-shared", "testdata/gpu-kit/probe.cu", "-o", k.path(p.File())}, portable(p.Built), p.Flags)...)
-	for _, edit := range p.Edits {
-		if err == nil {
-			err = runTool([]string{"ARCHC_POLICY=/dev/null", "ARCHC_NVCC=" + nvcc}, slices.Concat([]string{k.path("archc")}, edit, []string{"--in-place", k.path(p.File())})...)
-		}
+func (k kit) addProbe(p probe) error {
+	t := cmp.Or(p.toolkit, usual)
+	file := k.path(p.file())
+	lines := [][]string{append(t.nvcc("-shared", "testdata/gpu-kit/probe.cu", "-o", file), p.flags...)}
+	for _, edit := range p.edits {
+		lines = append(lines, slices.Concat([]string{k.path("archc")}, edit, []string{"--in-place", file}))
 	}
-	return err
+	return runTools(t.archcEnv(), lines...)
 }
 
-func (k kit) addOps(ops Ops, cache string) error {
+func (k kit) addOps(o ops, cache string) error {
 	const project = "testdata/visionops/"
-	nvcc := in(Usual, "bin/nvcc")
-	compiler := []string{nvcc}
-	if ops.ThroughArchc {
-		compiler = []string{k.path("archc"), "nvcc"}
-	}
-	env := []string{"ARCHC_POLICY=/dev/null", "ARCHC_NVCC=" + nvcc, "XDG_CACHE_HOME=" + cache, "ARCHC_TARGETS=" + text.List(Usual.Architectures())}
 	sources, _ := filepath.Glob(project + "csrc/*.cu")
-	library := []string{"-shared", "-gencode=arch=compute_86,code=sm_86", "-o", k.path(ops.Library())}
-	if err := runTool(env, slices.Concat(compiler, portable(Usual), library, sources)...); err != nil {
-		return err
+	library := usual.nvcc("-shared", "-gencode=arch=compute_86,code=sm_86", "-o", k.path(o.library()))
+	if o.throughArchc {
+		library = append([]string{k.path("archc"), "nvcc"}, library[1:]...)
 	}
-	program := []string{project + "check/check.cpp", "-I" + project + "csrc", "-L" + k.path(ops.Folder), "-lvisionops", "-o", k.path(ops.Program())}
-	return runTool(nil, slices.Concat([]string{nvcc}, portable(Usual), program)...)
+	program := usual.nvcc(project+"check/check.cpp", "-I"+project+"csrc", "-L"+k.path(o.folder), "-lvisionops",
+		"-o", k.path(o.program()))
+	env := append(usual.archcEnv(), "XDG_CACHE_HOME="+cache, "ARCHC_TARGETS="+text.List(usual.architectures()))
+	return runTools(env, append(library, sources...), program)
 }

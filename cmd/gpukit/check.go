@@ -1,8 +1,5 @@
 package main
 
-// This file launches the kit's probes on this machine's first GPU, and prints archc's verdict beside what happened.
-// It exits 0 if they agree, 1 if not, and 2 if it could not find out.
-
 import (
 	"context"
 	"encoding/json"
@@ -21,26 +18,14 @@ import (
 	"archc/internal/verdict"
 )
 
-func checkKit() {
-	wrong, err := check()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "check:", err)
-		os.Exit(2)
-	}
-	if wrong > 0 {
-		fmt.Printf("not ok: %s wrong\n", text.Count(wrong, "verdict"))
-		os.Exit(1)
-	}
-	fmt.Println("ok: no launch contradicts archc")
-}
-
-// trial is a file to judge, and the command that runs its kernels.
-type trial struct {
+// launch is a file to judge, and the command that runs its kernels.
+type launch struct {
 	rule, file string
 	command    []string
 }
 
-func check() (wrong int, err error) {
+// checkKit prints a row for each launch, and counts the launches that contradict archc.
+func checkKit() (wrong int, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -48,35 +33,36 @@ func check() (wrong int, err error) {
 	if err := os.Chdir(filepath.Dir(self)); err != nil {
 		return 0, err
 	}
-	gpu, target, err := describe()
+	gpu, target, err := describeGPU()
 	if err != nil {
 		return 0, err
 	}
-	var trials []trial
-	for _, p := range For(gpu) {
-		trials = append(trials, trial{p.Rule, p.File(), []string{"./launch", p.File()}})
+	var launches []launch
+	for _, p := range probesFor(gpu) {
+		launches = append(launches, launch{rule: p.rule, file: p.file(), command: []string{"./launch", p.file()}})
 	}
-	for _, ops := range AllOps {
-		trials = append(trials, trial{ops.Rule, ops.Library(), []string{ops.Program()}})
+	for _, o := range allOps {
+		launches = append(launches, launch{rule: o.rule, file: o.library(), command: []string{o.program()}})
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "RULE\tFILE\tVERDICT\tLAUNCH\t")
-	for _, t := range trials {
-		agreement, err := t.try(table, target)
+	for _, l := range launches {
+		result, err := l.check(table, target)
 		if err != nil {
 			return 0, err
 		}
-		if agreement.IsWrong() {
+		if result.isWrong() {
 			wrong++
 		}
 	}
 	return wrong, table.Flush()
 }
 
-// describe asks the driver itself, so that the verdicts are for the very GPU that the probes get.
-func describe() (gpu archdb.Capability, target string, err error) {
+// describeGPU prints the GPU, and returns it also as a target. It asks the driver itself, so that the verdicts are for
+// the very GPU that the probes get.
+func describeGPU() (gpu archdb.Capability, target string, err error) {
 	said, status := run([]string{"./launch"})
-	fields := strings.SplitN(said, " ", 3)
+	fields := strings.SplitN(said, " ", 3) // the capability, the driver's CUDA, and the name
 	arch, isArch := archdb.ParseArch(fields[0])
 	if status != 0 || !isArch || len(fields) < 3 {
 		return 0, "", fmt.Errorf("there is no GPU to launch on, so nothing was checked: %s", text.Printable(said))
@@ -86,35 +72,42 @@ func describe() (gpu archdb.Capability, target string, err error) {
 	return arch.Capability, target, nil
 }
 
-func (t trial) try(table io.Writer, target string) (Agreement, error) {
-	const notLoaded = 2
-	answer, _ := run([]string{"./archc", "verify", "--json", "--deep", "--policy", os.DevNull, "--target", target, t.file})
-	var verdicts struct {
+// check asks archc for its verdict, launches the file's kernels, and writes the launch's row.
+func (l launch) check(table io.Writer, target string) (agreement, error) {
+	answer, _ := run([]string{
+		"./archc", "verify", "--json", "--deep", "--policy", os.DevNull, "--target", target, l.file,
+	})
+	var report struct {
 		Files []struct {
 			Targets []struct{ Verdict verdict.Verdict }
 		}
 	}
-	if json.Unmarshal([]byte(answer), &verdicts) != nil || len(verdicts.Files) != 1 {
-		return "", fmt.Errorf("archc gives no verdict on %s: %s", t.file, text.Printable(answer))
+	if json.Unmarshal([]byte(answer), &report) != nil || len(report.Files) != 1 {
+		return "", fmt.Errorf("archc gives no verdict on %s: %s", l.file, text.Printable(answer))
 	}
-	verdict := verdicts.Files[0].Targets[0].Verdict
-	path := "LD_LIBRARY_PATH=" + strings.TrimSuffix("lib:"+filepath.Dir(t.file)+":"+os.Getenv("LD_LIBRARY_PATH"), ":")
-	said, status := run(t.command, path)
+	claim := report.Files[0].Targets[0].Verdict
+
+	const notLoaded = 2 // launch.c's status for a library that it cannot open
+	path := strings.TrimSuffix("LD_LIBRARY_PATH=lib:"+filepath.Dir(l.file)+":"+os.Getenv("LD_LIBRARY_PATH"), ":")
+	said, status := run(l.command, path)
 	if status == notLoaded || status > 125 {
-		return "", fmt.Errorf("%s does not start on this machine: %s", t.file, text.Printable(said))
+		return "", fmt.Errorf("%s does not start on this machine: %s", l.file, text.Printable(said))
 	}
-	_, withoutJIT := run(t.command, path, "CUDA_DISABLE_PTX_JIT=1")
-	outcome := OutcomeOf(status == 0, withoutJIT == 0)
-	words := string(outcome)
-	if outcome == DidNotRun {
-		words += ": " + text.Printable(said[strings.LastIndex(said, "\n")+1:])
+	_, statusWithoutJIT := run(l.command, path, "CUDA_DISABLE_PTX_JIT=1")
+	happened := outcomeOf(status == 0, statusWithoutJIT == 0)
+
+	words := string(happened)
+	if happened == failed {
+		lastLine := said[strings.LastIndex(said, "\n")+1:]
+		words += ": " + text.Printable(lastLine)
 	}
-	agreement := Compare(verdict, outcome)
-	_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.rule, t.file, verdict, words, agreement)
-	return agreement, err
+	result := compare(claim, happened)
+	_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", l.rule, l.file, claim, words, result)
+	return result, err
 }
 
-// run returns what a program said, and its exit status; -1 if it was killed. No cache may stand in for a compile.
+// run returns what a program said, and its exit status; -1 if it was killed. The driver's cache is off, so that PTX
+// which runs has really been compiled.
 func run(args []string, env ...string) (said string, status int) {
 	const cannotStart = 127
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)

@@ -1,72 +1,60 @@
 package main
 
-import (
-	"archc/internal/verdict"
-)
+import "archc/internal/verdict"
 
-// Outcome is what became of a launch.
-type Outcome string
+// outcome is what became of a launch.
+type outcome string
 
-// The outcomes.
 const (
-	Ran       Outcome = "ran"
-	RanByJIT  Outcome = "ran through PTX"
-	DidNotRun Outcome = "failed"
+	ran      outcome = "ran"
+	ranByJIT outcome = "ran through PTX"
+	failed   outcome = "failed"
 )
 
-// OutcomeOf takes whether a probe worked as it is, and with the driver's PTX compiler switched off.
-func OutcomeOf(worked, workedWithoutJIT bool) Outcome {
+// outcomeOf takes whether a launch worked as it is, and whether it worked with the driver's PTX compiler switched off.
+func outcomeOf(worked, workedWithoutJIT bool) outcome {
 	switch {
 	case !worked:
-		return DidNotRun
+		return failed
 	case !workedWithoutJIT:
-		return RanByJIT
+		return ranByJIT
 	}
-	return Ran
+	return ran
 }
 
-// Agreement is how a verdict stands to an outcome.
-type Agreement string
+// agreement is how a verdict stands to an outcome.
+type agreement string
 
-// The agreements.
 const (
-	Agrees     Agreement = "agrees"
-	NoClaim    Agreement = "no claim"
-	FalsePass  Agreement = "FALSE PASS"
-	FalseAlarm Agreement = "FALSE ALARM"
-	WrongWay   Agreement = "WRONG WAY" // it runs, but from SASS where archc said PTX, or the reverse
+	agrees     agreement = "agrees"
+	noClaim    agreement = "no claim"
+	falsePass  agreement = "FALSE PASS"
+	falseAlarm agreement = "FALSE ALARM"
+	wrongWay   agreement = "WRONG WAY" // it runs, but from SASS where archc said PTX, or the reverse
 )
 
-// IsWrong reports whether the launch contradicts archc.
-func (a Agreement) IsWrong() bool { return a != Agrees && a != NoClaim }
+// isWrong reports whether the launch contradicts archc.
+func (a agreement) isWrong() bool { return a != agrees && a != noClaim }
 
-// Compare holds a verdict against what happened.
-func Compare(v verdict.Verdict, o Outcome) Agreement {
-	promised := map[verdict.Verdict]Outcome{verdict.Native: Ran, verdict.JIT: RanByJIT, verdict.Partial: DidNotRun, verdict.Fail: DidNotRun}[v]
-	switch {
+// promises are the outcomes that verdicts foretell.
+var promises = map[verdict.Verdict]outcome{
+	verdict.Native:  ran,
+	verdict.JIT:     ranByJIT,
+	verdict.Partial: failed,
+	verdict.Fail:    failed,
+}
+
+// compare holds a verdict against what happened.
+func compare(v verdict.Verdict, happened outcome) agreement {
+	switch promised := promises[v]; {
 	case promised == "":
-		return NoClaim
-	case promised == o:
-		return Agrees
-	case o == DidNotRun:
-		return FalsePass
-	case promised == DidNotRun:
-		return FalseAlarm
+		return noClaim
+	case promised == happened:
+		return agrees
+	case happened == failed:
+		return falsePass
+	case promised == failed:
+		return falseAlarm
 	}
-	return WrongWay
+	return wrongWay
 }
-
-// Ops is a build of the sample project's three ops, with the program that checks their results.
-type Ops struct {
-	Folder, Rule string
-	ThroughArchc bool
-}
-
-// AllOps lists both builds.
-var AllOps = []Ops{{"ops/plain", "the three ops, built for sm_86", false}, {"ops/archc", "the three ops, through archc", true}}
-
-// Library is where the ops' device code lies in the kit.
-func (o Ops) Library() string { return o.Folder + "/libvisionops.so" }
-
-// Program is where their check lies.
-func (o Ops) Program() string { return o.Folder + "/visionops_check" }
