@@ -2,12 +2,15 @@
 // lead to the shim, and how to build something again.
 //
 // To add a build system, declare a plugin in a file of its own (meson.go is a short one to copy), and name it in the
-// table below; a test fails until you do. Only if one of these holds does it also need a row in another package,
-// since the shim meets builds that archc did not start, and must not import this one:
+// table in plugins.go; a test fails until you do. The shim must not import this package, so in two cases the system
+// also needs a row elsewhere:
 //
 //   - It makes probes with nvcc, or its build folder's tool reads dependency files: name the probes' folders or files,
 //     or the file that marks the build folder, in compiler/rewrite/probe_table.go.
 //   - A file of its own marks the top of a project: name that file in internal/policy/project.go.
+//
+// Plugins share the reading of a command (command.go), of `sh -c` (script.go), of make-like goals (goals.go), of what
+// pip, uv and build have in common (python_command.go), and of a project's files (build_files.go).
 package plugins
 
 // plugin is what archc knows of one build system. Only program and step are required.

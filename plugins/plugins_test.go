@@ -41,8 +41,8 @@ func TestABuildSystemIsOneFileAndOneRow(t *testing.T) {
 	var naming []string
 	for _, top := range []string{"archdb", "cmd", "compiler", "internal", "plugins"} {
 		err := fs.WalkDir(os.DirFS(".."), top, func(name string, _ fs.DirEntry, err error) error {
-			code := strings.ToLower(ReadText("../" + name))
-			if !strings.HasSuffix(name, "_test.go") && strings.Contains(code, "meson") {
+			code, _ := os.ReadFile("../" + name)
+			if !strings.HasSuffix(name, "_test.go") && strings.Contains(strings.ToLower(string(code)), "meson") {
 				naming = append(naming, name)
 			}
 			return err
