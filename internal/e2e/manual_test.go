@@ -163,7 +163,7 @@ func TestManualOnErrors(t *testing.T) {
 
 	s.run(pythonProject + `; mkdir -p src/ops; mv setup.py k.cu src/ops
 		FORCE_CUDA=1 pip install --no-build-isolation src/ops; rm -r src/ops/build`)
-	enter := enterVenv + "; PATH=" + s.showGPU("Tesla T4, 575.57.08, 7.5") + ":$PATH; "
+	enter := enterVenv + "; unset CUDA_VISIBLE_DEVICES; PATH=" + s.showGPU("Tesla T4, 575.57.08, 7.5") + ":$PATH; "
 	s.follow(enter, strings.ReplaceAll(section("docs/fixing.md", "Check a machine"), " /src/", " "+s.dir+"/src/"))
 }
 
