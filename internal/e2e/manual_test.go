@@ -93,7 +93,8 @@ const (
 		python -m venv --system-site-packages .venv; ` + enterVenv
 
 	cmakeProject = `cp $TESTDATA/sources/k.cu $TESTDATA/sources/jetson.cmake .
-		printf 'cmake_minimum_required(VERSION 3.20)\nproject(ops CUDA)\nadd_library(ops %s k.cu)' $KIND >CMakeLists.txt`
+		printf 'cmake_minimum_required(VERSION 3.20)\nproject(ops CUDA)\n' >CMakeLists.txt
+		echo "add_library(ops $KIND k.cu)" >>CMakeLists.txt`
 
 	makeProject = `printf 'k.o:\n\t%s -c %s' $DEV_TOOLS/bin/nvcc $TESTDATA/sources/k.cu >Makefile`
 
@@ -170,8 +171,12 @@ func TestManualOnErrors(t *testing.T) {
 // TestRecipes follows each of the manual's builds in a small project of its kind.
 func TestRecipes(t *testing.T) {
 	t.Parallel()
-	const building, inVenv = "docs/building.md", enterVenv + "; "
-	const withWheel = pythonProject + "; archc run --target t4,h100 -- pip wheel --no-build-isolation -w wheels ."
+	const (
+		building   = "docs/building.md"
+		inVenv     = enterVenv + "; "
+		withTarget = "export ARCHC_TARGETS=h100; "
+		withWheel  = pythonProject + "; archc run --target t4,h100 -- pip wheel --no-build-isolation -w wheels ."
+	)
 	for title, recipe := range map[string]struct{ page, project, prefix string }{
 		"pip":                  {page: building, project: pythonProject, prefix: inVenv},
 		"CMake":                {page: building, project: "KIND=SHARED; " + cmakeProject},
@@ -185,7 +190,7 @@ func TestRecipes(t *testing.T) {
 		"Leave a source out":   {page: building, project: "cp $TESTDATA/sources/half.cu .", prefix: "exec 2>&1; "},
 		"See what gets built":  {page: building, project: "cp $TESTDATA/sources/k.cu nms.cu"},
 		"Slim a Docker image":  {page: "docs/fixing.md", project: withWheel, prefix: inVenv},
-		"Spend less CPU time":  {page: "docs/faster.md", project: pythonProject, prefix: inVenv + "export ARCHC_TARGETS=90; "},
+		"Spend less CPU time":  {page: "docs/faster.md", project: pythonProject, prefix: inVenv + withTarget},
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
