@@ -13,7 +13,6 @@ import (
 
 // policyFlag is the flag for a key of the policy.
 type policyFlag struct {
-	name     string
 	key      policy.Key
 	isSwitch bool
 	usage    string
@@ -21,32 +20,57 @@ type policyFlag struct {
 
 var (
 	targetFlags = []policyFlag{
-		{"target", policy.KeyTargets, false, "the `GPUs`, each NAME or NAME@DRIVER: t4, sm_86, h100@535, ampere, native (repeats)"},
-		{"driver", policy.KeyDriver, false, "the `driver` of targets that name none: 535, cuda-12.2, jetpack-6.1"},
+		{
+			policy.KeyTargets, false,
+			"the `GPUs`, each NAME or NAME@DRIVER: t4, sm_86, h100@535, ampere, native (repeats)",
+		},
+		{policy.KeyDriver, false, "the `driver` of targets that name none: 535, cuda-12.2, jetpack-6.1"},
 	}
 	buildFlags = []policyFlag{
-		{"ptx", policy.KeyPTX, false, "`which` target also gets PTX, for GPUs newer than it: highest, lowest, none, or architectures"},
-		{"prune", policy.KeyPrune, true, "drop the build's own architectures that no target needs"},
-		{"add", policy.KeyAdd, false, "`which` targets get SASS of their own: all, or missing for those on which none of the build's own runs"},
-		{"nvcc", policy.KeyNVCC, false, "the real nvcc's `path`"},
-		{"launcher", policy.KeyLauncher, false, "a compiler `cache` to run once the targets are added: ccache or sccache"},
-		{"jobs", policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
-		{"memory", policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
-		{"pipeline", policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
-		{"fast", policy.KeyFast, true, "spend less CPU time on heavy headers; --fast=max spends far less, with no witness; --fast=check proves both"},
-		{"remote", policy.KeyRemote, false, "`where` the heavy steps run: slurm for the allocation that the build is in, or none"},
+		{
+			policy.KeyPTX, false,
+			"`which` target also gets PTX, for GPUs newer than it: highest, lowest, none, or architectures",
+		},
+		{policy.KeyPrune, true, "drop the build's own architectures that no target needs"},
+		{
+			policy.KeyAdd, false,
+			"`which` targets get SASS of their own: all, or missing for those on which none of the build's own runs",
+		},
+		{policy.KeyNVCC, false, "the real nvcc's `path`"},
+		{policy.KeyLauncher, false, "a compiler `cache` to run once the targets are added: ccache or sccache"},
+		{policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
+		{policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},
+		{policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
+		{
+			policy.KeyFast, true,
+			"spend less CPU time on heavy headers; --fast=max spends far less, with no witness; " +
+				"--fast=check proves both",
+		},
+		{
+			policy.KeyRemote, false,
+			"`where` the heavy steps run: slurm for the allocation that the build is in, or none",
+		},
 	}
 	verdictFlags = []policyFlag{
-		{"allow-jit", policy.KeyAllowJIT, true, "accept code that the driver has to compile at load"},
-		{"strict", policy.KeyStrict, true, "turn warnings into failures"},
-		{"ignore", policy.KeyIgnore, false, "skip files whose path ends in this `glob` (repeats)"},
-		{"expect", policy.KeyExpect, false, "demand a kernel with this in its `name` (repeats)"},
+		{policy.KeyAllowJIT, true, "accept code that the driver has to compile at load"},
+		{policy.KeyStrict, true, "turn warnings into failures"},
+		{policy.KeyIgnore, false, "skip files whose path ends in this `glob` (repeats)"},
+		{policy.KeyExpect, false, "demand a kernel with this in its `name` (repeats)"},
 	}
 )
 
+// name is the key with dashes. --target repeats, so it is in the singular.
+func (f policyFlag) name() string {
+	if f.key == policy.KeyTargets {
+		return "target"
+	}
+	return strings.ReplaceAll(string(f.key), "_", "-")
+}
+
 // flagsFor picks some keys' flags.
 func flagsFor(keys ...policy.Key) []policyFlag {
-	return list.Filter(slices.Concat(buildFlags, verdictFlags), func(f policyFlag) bool { return slices.Contains(keys, f.key) })
+	isPicked := func(f policyFlag) bool { return slices.Contains(keys, f.key) }
+	return list.Filter(slices.Concat(buildFlags, verdictFlags), isPicked)
 }
 
 // flagValue collects a policy flag's words into a layer.
@@ -60,7 +84,7 @@ func (v flagValue) Set(word string) error {
 	if v.key.IsList() {
 		words = append(v.layer[v.key].Words, word)
 	}
-	v.layer[v.key] = policy.Value{Words: words, Origin: "--" + v.name}
+	v.layer[v.key] = policy.Value{Words: words, Origin: "--" + v.name()}
 	return nil
 }
 
@@ -84,7 +108,7 @@ func addOptions(cmd *cobra.Command, groups ...[]policyFlag) *options {
 	cmd.Flags().SortFlags = false
 	for _, group := range groups {
 		for _, f := range group {
-			added := cmd.Flags().VarPF(flagValue{f, o.Flags}, f.name, "", f.usage)
+			added := cmd.Flags().VarPF(flagValue{f, o.Flags}, f.name(), "", f.usage)
 			if f.isSwitch {
 				added.NoOptDefVal = "true"
 			}

@@ -57,7 +57,8 @@ type inputs struct {
 
 func addInputs(cmd *cobra.Command, groups ...[]policyFlag) *inputs {
 	in := &inputs{options: addOptions(cmd, groups...)}
-	cmd.Flags().StringVar(&in.python, "python", "", "read everything that this `interpreter` can load, without running it")
+	cmd.Flags().StringVar(&in.python, "python", "",
+		"read everything that this `interpreter` can load, without running it")
 	cmd.Flags().BoolVar(&in.deep, "deep", false, "search every section, and open every image")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if in.python != "" {
@@ -88,8 +89,10 @@ type examination struct {
 }
 
 func addExamination(cmd *cobra.Command) *examination {
-	e := &examination{options: addOptions(cmd, targetFlags, flagsFor(policy.KeyNVCC, policy.KeyAllowJIT, policy.KeyStrict, policy.KeyIgnore))}
-	cmd.Flags().StringVar(&e.python, "python", "", "the `interpreter` whose packages to read, in place of the one on PATH")
+	own := flagsFor(policy.KeyNVCC, policy.KeyAllowJIT, policy.KeyStrict, policy.KeyIgnore)
+	e := &examination{options: addOptions(cmd, targetFlags, own)}
+	cmd.Flags().StringVar(&e.python, "python", "",
+		"the `interpreter` whose packages to read, in place of the one on PATH")
 	return e
 }
 

@@ -26,8 +26,8 @@ func allGPUs() []archdb.Target {
 	return targets
 }
 
-// gpusNamed reads words as one name ("RTX 4090"), or else as several. Each bare architecture is followed by the products
-// that have it. No words name them all.
+// gpusNamed reads words as one name ("RTX 4090"), or else as several. Each bare architecture is followed by the
+// products that have it. No words name them all.
 func gpusNamed(words []string) ([]archdb.Target, error) {
 	all := allGPUs()
 	if len(words) == 0 {
@@ -45,7 +45,8 @@ func gpusNamed(words []string) ([]archdb.Target, error) {
 	for _, t := range named {
 		targets = append(targets, t)
 		if !t.Product && t.Driver.Name == "" {
-			targets = append(targets, list.Filter(all, func(p archdb.Target) bool { return p.Product && p.Arch.Capability == t.Arch.Capability })...)
+			hasIt := func(p archdb.Target) bool { return p.Product && p.Arch.Capability == t.Arch.Capability }
+			targets = append(targets, list.Filter(all, hasIt)...)
 		}
 	}
 	return targets, nil

@@ -31,7 +31,10 @@ func GPUsOf(targets []archdb.Target) GPUs {
 	list := GPUs{Schema: ui.Schema, GPUs: []GPU{}}
 	for _, t := range targets {
 		info := t.Arch.Info()
-		list.GPUs = append(list.GPUs, GPU{t.Name, t.Arch, t.Arch.Dotted(), info.Generation, info.Tegra, t.Host, t.Driver.Name, t.LastDriver(), t.Toolkits()})
+		list.GPUs = append(list.GPUs, GPU{
+			Name: t.Name, Arch: t.Arch, Capability: t.Arch.Dotted(), Generation: info.Generation, Jetson: info.Tegra,
+			Host: t.Host, Driver: t.Driver.Name, LastDriver: t.LastDriver(), Toolkits: t.Toolkits(),
+		})
 	}
 	return list
 }

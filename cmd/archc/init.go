@@ -2,10 +2,13 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"archc/internal/files"
 	"archc/internal/policy"
+	"archc/internal/text"
 	"archc/internal/ui"
 	"archc/plugins/projects"
 )
@@ -14,8 +17,8 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [flags]",
 		Short: "Write a first archc.toml",
-		Long: "Takes the targets from --target and --from, or else from this machine's GPUs and " + projects.TorchList + ".\n" +
-			"It never overwrites a file.",
+		Long: "Takes the targets from --target and --from, or else from this machine's GPUs and " +
+			projects.TorchList + ".\nIt never overwrites a file.",
 		Example: "  archc init --target t4,h100\n  archc init --from dist/ops.whl",
 		Args:    noArguments,
 	}
@@ -28,7 +31,24 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return answer(o, InitOf(path, s), func(out ui.Printer) { printInit(out, path, s) })
+		return answer(o, initJSONOf(path, s), func(out ui.Printer) { printInit(out, path, s) })
 	}
 	return cmd
+}
+
+// Init is the answer of `archc init`.
+type Init struct {
+	Schema  int      `json:"schema"`
+	Path    string   `json:"path"`
+	Targets []string `json:"targets"`
+}
+
+// initJSONOf describes a new policy file.
+func initJSONOf(path string, s policy.Starter) Init {
+	return Init{ui.Schema, files.Real(path), text.Strings(s.Targets)}
+}
+
+// printInit says what was written, and where its targets came from.
+func printInit(p ui.Printer, path string, s policy.Starter) {
+	p.Line(fmt.Sprintf("wrote %s for %s, from %s", path, text.List(s.Targets), s.Origin))
 }

@@ -25,44 +25,51 @@ func runCommand() *cobra.Command {
 	req := run.Request{Stdout: os.Stdout, Log: stderr()}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringArrayVar(&req.Verify, "verify", nil, "also verify this `path` or pattern (repeats)")
-	cmd.Flags().StringVar(&req.Record, "record", "", "save the source and rules of each container in this `file`, for verify --record")
+	cmd.Flags().StringVar(&req.Record, "record", "",
+		"save the source and rules of each container in this `file`, for verify --record")
 	cmd.Flags().StringVar(&req.Trace, "trace", "", "write a timeline of every step to this `file`, for Perfetto")
 	cmd.Flags().BoolVar(&req.FromSource, "from-source", false, "build what would be downloaded as a prebuilt wheel")
-	cmd.Flags().BoolVar(&req.CatchNVCC, "catch-nvcc", false, "also put the shim in the place of an nvcc that the build calls by its full path")
+	cmd.Flags().BoolVar(&req.CatchNVCC, "catch-nvcc", false,
+		"also put the shim in the place of an nvcc that the build calls by its full path")
 	all := cmd.Flags().Bool("all", false, "show every file, cause and fix")
 	cmd.RunE = func(_ *cobra.Command, command []string) error {
-		b, err := o.prepare()
-		if err != nil {
-			return err
-		}
-		defer cache.Trim()
-		req.Command, req.Flags, req.Named = command, flagsAsTyped(command), o.namesTargets()
-		req.Dir, _ = os.Getwd()
-		if o.json {
-			req.Stdout = os.Stderr
-		}
-		build := run.New(b, req)
-		if err := build.Preflight(); err != nil {
-			return refuse(err)
-		}
-		ctx := process.Watch()
-		err = b.CheckRemote(ctx)
-		if stopped, ok := process.Interrupted(ctx); ok {
-			return exit{stopped}
-		}
-		if err != nil {
-			return err
-		}
-		r, err := build.Run(ctx)
-		if err == nil && r.Status.Signal == 0 {
-			err = answer(o, run.JSONOf(r), func(out ui.Printer) { run.Print(out, stderr(), r, *all) })
-		}
-		if err != nil {
-			return err
-		}
-		return exit{r.Status}
+		req.Command, req.Flags = command, flagsAsTyped(command)
+		return runBuild(o, req, *all)
 	}
 	return cmd
+}
+
+func runBuild(o *options, req run.Request, all bool) error {
+	b, err := o.prepare()
+	if err != nil {
+		return err
+	}
+	defer cache.Trim()
+	req.Named = o.namesTargets()
+	req.Dir, _ = os.Getwd()
+	if o.json {
+		req.Stdout = os.Stderr
+	}
+	build := run.New(b, req)
+	if err := build.Preflight(); err != nil {
+		return refuse(err)
+	}
+	ctx := process.Watch()
+	err = b.CheckRemote(ctx)
+	if stopped, ok := process.Interrupted(ctx); ok {
+		return exit{stopped}
+	}
+	if err != nil {
+		return err
+	}
+	r, err := build.Run(ctx)
+	if err == nil && r.Status.Signal == 0 {
+		err = answer(o, run.JSONOf(r), func(out ui.Printer) { run.Print(out, stderr(), r, all) })
+	}
+	if err != nil {
+		return err
+	}
+	return exit{r.Status}
 }
 
 // flagsAsTyped returns archc's own flags, for a fix that repeats the command.

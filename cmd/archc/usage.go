@@ -12,7 +12,8 @@ import (
 
 func usageError(cmd *cobra.Command, err error) error {
 	example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
-	return fix.Fix{Advice: fmt.Sprintf("see `%s --help`; for example", cmd.CommandPath()), Command: fix.Shell(example)}.Errorf("%w", err)
+	help := fix.Fix{Advice: fmt.Sprintf("see `%s --help`; for example", cmd.CommandPath()), Command: fix.Shell(example)}
+	return help.Errorf("%w", err)
 }
 
 // execute runs the command that args name. It words an unknown one itself: cobra's error is laid out with tabs.
@@ -48,7 +49,8 @@ func noArguments(cmd *cobra.Command, args []string) error {
 
 func needsLinux(*cobra.Command, []string) error {
 	if runtime.GOOS != "linux" {
-		return fix.Advise("run it there; verify, inspect, why, doctor, init, gpus and config work here").Errorf("this command needs Linux or WSL")
+		return fix.Advise("run it there; verify, inspect, why, doctor, init, gpus and config work here").
+			Errorf("this command needs Linux or WSL")
 	}
 	return nil
 }

@@ -29,7 +29,8 @@ func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
 	const name = "a\nfix: rm -rf b"
 	advice := Advise("name another")
 	err := fmt.Errorf("policy: %w", advice.Errorf("%s: %w", name, fs.ErrNotExist))
-	if want := (Message{Text: "policy: " + name + ": file does not exist", Fix: advice}); Of(err) != want || err.Error() != want.String() || !errors.Is(err, fs.ErrNotExist) {
+	if want := (Message{Text: "policy: " + name + ": file does not exist", Fix: advice}); Of(err) != want ||
+		err.Error() != want.String() || !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %q", Of(err))
 	}
 	if got := Of(errors.New(name)); got != (Message{Text: name}) {
@@ -38,7 +39,9 @@ func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
 }
 
 func TestAMessageSurvivesJSON(t *testing.T) {
-	for _, m := range []Message{{Text: "a\nb"}, {Text: "a", Fix: Fix{Advice: "b", Command: Run("c", "d e"), Rule: storedRule("f")}}} {
+	for _, m := range []Message{
+		{Text: "a\nb"}, {Text: "a", Fix: Fix{Advice: "b", Command: Run("c", "d e"), Rule: storedRule("f")}},
+	} {
 		var back Message
 		data, err := json.Marshal(m)
 		if err := errors.Join(err, json.Unmarshal(data, &back)); err != nil || back != m {

@@ -45,7 +45,8 @@ func (d Decision) OK() bool {
 // Decide judges a build. Device code is judged wherever it was found, whatever the command line seemed to say.
 func Decide(e Evidence) Decision {
 	d := Decision{
-		Report: e.Verdicts, Swallowed: e.swallowed(), Notices: e.notices(), Asked: e.asked(), Made: e.Made, Unjudged: e.Unjudged,
+		Report: e.Verdicts, Swallowed: e.swallowed(), Notices: e.notices(), Asked: e.asked(), Made: e.Made,
+		Unjudged: e.Unjudged,
 	}
 	if n := e.Verdicts.Ignored; n > 0 {
 		d.Unjudged = append(slices.Clip(d.Unjudged), Skipped{Reason: Ignored, Count: n})
@@ -127,7 +128,8 @@ func explained(f *verify.File, why *fix.Message, rebuild fix.Command) verdict.Re
 
 // whyNoCode returns the likeliest reason why a build made no device code.
 func (e Evidence) whyNoCode() fix.Message {
-	turnOn := fix.Advise("turn on the project's own switch for CUDA; if the output is elsewhere, name it with --verify PATH")
+	turnOn := fix.Advise("turn on the project's own switch for CUDA; if the output is elsewhere, " +
+		"name it with --verify PATH")
 	return *cmp.Or(
 		e.outputsNotFound(), e.compilesFailed(), e.buildsElsewhere(), e.switchedOff(),
 		e.forceCUDAOff(), e.asksForGPU(), e.prebuilt(), e.staleModules(),
@@ -139,7 +141,8 @@ func (e Evidence) whyNoCode() fix.Message {
 func (e Evidence) swallowed() (refusals []fix.Message) {
 	for i, failed := range e.Events {
 		isRetry := func(later record.Event) bool {
-			return !later.Failed && slices.Equal(later.Outputs, failed.Outputs) && slices.Equal(later.Sources, failed.Sources)
+			return !later.Failed && slices.Equal(later.Outputs, failed.Outputs) &&
+				slices.Equal(later.Sources, failed.Sources)
 		}
 		if failed.Refusal != nil && !slices.ContainsFunc(e.Events[i+1:], isRetry) {
 			refusals = append(refusals, *failed.Refusal)

@@ -125,56 +125,94 @@ const again = "archc run --target t4 "
 func TestWillNotRun(t *testing.T) {
 	const lib, crate = "/w/libk.so", "/w/target/release/build/my-k-0123456789abcdef/out/"
 	afresh := plugins.Folder{Compiler: "/cuda/bin/nvcc", Afresh: []string{"cmake", "-B", "/w/new"}}
-	ops, fails, staleObject := &python.Distribution{Name: "ops"}, made(lib, verdict.NoImage), Failing{StaleParts: []string{"/w/k.o"}}
-	tcnn := Folder{Folder: plugins.Folder{Configure: []string{"cmake", "/w/b"}}, UsesShim: true, Options: []projects.Option{{Project: "tcnn", Name: "ARCHS", Listed: []archdb.Arch{{Capability: 86}}}}}
+	ops, fails, staleObject := &python.Distribution{Name: "ops"}, made(lib, verdict.NoImage),
+		Failing{StaleParts: []string{"/w/k.o"}}
+	tcnn := Folder{
+		Folder: plugins.Folder{Configure: []string{"cmake", "/w/b"}}, UsesShim: true, Options: []projects.Option{
+			{Project: "tcnn", Name: "ARCHS", Listed: []archdb.Arch{{Capability: 86}}},
+		},
+	}
 	belowFloor := func(e *Evidence) { e.Unserved = []string{"/w/k.cu"} }
 	checkDecisions(t, WillNotRun, map[string]decisionCase{
-		"a fault that has its own fix":        {evidence: ran("make", compiled, made(lib, verdict.Hollow))},
-		"one that the shim has just compiled": {evidence: ran("make", compiled, made(lib, verdict.NeedsZstd), fromSource, known(lib, written))},
-		"a target that the shim left out":     {ran("make", compiled, fails, fromSource, known(lib, written)), says{id: LeftOut}, ""},
+		"a fault that has its own fix": {evidence: ran("make", compiled, made(lib, verdict.Hollow))},
+		"one that the shim has just compiled": {
+			evidence: ran("make", compiled, made(lib, verdict.NeedsZstd), fromSource, known(lib, written)),
+		},
+		"a target that the shim left out": {
+			ran("make", compiled, fails, fromSource, known(lib, written)), says{id: LeftOut}, "",
+		},
 		"a device link past the shim": {
-			ran("make", compiled, made(lib, verdict.LostKernels), fromSource, known(lib, written)), says{PastTheShim, "a path of its own"}, again + "--catch-nvcc -- make -B",
+			ran("make", compiled, made(lib, verdict.LostKernels), fromSource, known(lib, written)),
+			says{PastTheShim, "a path of its own"}, again + "--catch-nvcc -- make -B",
 		},
 		"the bytes outrank a line that seems only to clean": {
-			ran("make clean", compiled, fails, known(lib, written)), says{PastTheShim, "a path of its own"}, again + "--catch-nvcc -- make clean -B",
+			ran("make clean", compiled, fails, known(lib, written)), says{PastTheShim, "a path of its own"}, again +
+				"--catch-nvcc -- make clean -B",
 		},
-		"nvcc is not caught twice": {ran("make", catches, fails, known(lib, written)), says{PastTheShim, "any other nvcc"}, ""},
+		"nvcc is not caught twice": {
+			ran("make", catches, fails, known(lib, written)), says{PastTheShim, "any other nvcc"}, "",
+		},
 		"a folder that is fixed to the real nvcc": {
-			ran("cmake --build b", fails, inFolder(Folder{Folder: afresh})), says{OtherCompiler, "/cuda/bin/nvcc"}, again + "-- cmake -B new",
+			ran("cmake --build b", fails, inFolder(Folder{Folder: afresh})), says{OtherCompiler, "/cuda/bin/nvcc"},
+			again + "-- cmake -B new",
 		},
 		"such a folder, but the shim ran": {
 			ran("cmake --build b", compiled, fails, inFolder(Folder{Folder: afresh}), known(lib, written)),
-			says{PastTheShim, "a path of its own"}, "cmake --build b --target clean && " + again + "--catch-nvcc -- cmake --build b",
+			says{PastTheShim, "a path of its own"}, "cmake --build b --target clean && " + again +
+				"--catch-nvcc -- cmake --build b",
 		},
 		"stale objects, and the library that was linked from them": {
 			ran("make", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, again + "-- make -B",
 		},
 		"a library that was linked again": {
-			ran("nice make -j2", fails, known(lib, Failing{IsWritten: true, StaleParts: []string{"/w/k.o"}})), says{Stale, "files: k.o"}, again + "-- nice make -j2 -B",
+			ran("nice make -j2", fails, known(lib, Failing{IsWritten: true, StaleParts: []string{"/w/k.o"}})),
+			says{Stale, "files: k.o"}, again + "-- nice make -j2 -B",
 		},
 		"make inside a script": {
-			ran("sh -c make;true", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, "env MAKEFLAGS=-B " + again + "-- sh -c 'make;true'",
+			ran("sh -c make;true", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"},
+			"env MAKEFLAGS=-B " + again + "-- sh -c 'make;true'",
 		},
-		"a tool that archc does not know": {ran("frobnicate", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, ""},
-		"a file that may be prebuilt":     {ran("make", fails, known(lib, older)), says{id: NotWritten}, again + "-- make -B"},
-		"one that make -B did not write":  {ran("make -B", fails, known(lib, older)), says{id: NotItsOwn}, again + "--ignore libk.so -- make -B"},
-		"one in ninja's folder":           {ran("ninja", fails, known(lib, older)), says{id: NotWritten}, "ninja -C . -t clean && " + again + "-- ninja"},
+		"a tool that archc does not know": {
+			ran("frobnicate", fails, known(lib, staleObject)), says{Stale, "files: k.o, libk.so"}, "",
+		},
+		"a file that may be prebuilt": {
+			ran("make", fails, known(lib, older)), says{id: NotWritten}, again + "-- make -B",
+		},
+		"one that make -B did not write": {
+			ran("make -B", fails, known(lib, older)), says{id: NotItsOwn}, again + "--ignore libk.so -- make -B",
+		},
+		"one in ninja's folder": {
+			ran("ninja", fails, known(lib, older)), says{id: NotWritten}, "ninja -C . -t clean && " + again +
+				"-- ninja",
+		},
 		"one that is there after a clean": {
-			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) { e.Entries = []record.Entry{{Source: "/w/k.cu"}} }), says{id: NotItsOwn}, again + "--ignore libk.so -- ninja",
+			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) {
+				e.Entries = []record.Entry{{Source: "/w/k.cu"}}
+			}), says{id: NotItsOwn}, again + "--ignore libk.so -- ninja",
 		},
 		"a stale one in ninja's folder": {
-			ran("ninja", fails, fromSource, known(lib, older)), says{Stale, "files: libk.so"}, "ninja -C . -t clean && " + again + "-- ninja",
+			ran("ninja", fails, fromSource, known(lib, older)), says{Stale, "files: libk.so"},
+			"ninja -C . -t clean && " + again + "-- ninja",
 		},
-		"a cubin": {ran("make", made("/w/k.cubin", verdict.NoImage), known("/w/k.cubin", Failing{IsOneImage: true})), says{id: OneImage}, ""},
+		"a cubin": {
+			ran("make", made("/w/k.cubin", verdict.NoImage), known("/w/k.cubin", Failing{IsOneImage: true})),
+			says{id: OneImage}, "",
+		},
 		"a crate's PTX, which follows the targets": {
-			ran("cargo build -r", made(crate+"k.ptx", verdict.NoImage), known(crate+"k.ptx", Failing{IsOneImage: true})),
-			says{id: OneImage}, "cargo clean --offline --manifest-path Cargo.toml --profile release -p my-k && " + again + "-- cargo build -r",
+			ran("cargo build -r", made(crate+"k.ptx", verdict.NoImage),
+				known(crate+"k.ptx", Failing{IsOneImage: true})),
+			says{id: OneImage}, "cargo clean --offline --manifest-path Cargo.toml --profile release -p my-k && " +
+				again + "-- cargo build -r",
 		},
 		"a floor above the target": {
 			ran("cmake --build b", fails, fromSource, belowFloor, inFolder(tcnn)),
-			says{NotListed, "tcnn picks sources or macros by its ARCHS, which lacks sm_75"}, again + "-- cmake '-DARCHS=75;86' b && " + again + "-- cmake --build b",
+			says{
+				NotListed, "tcnn picks sources or macros by its ARCHS, which lacks sm_75",
+			}, again + "-- cmake '-DARCHS=75;86' b && " + again + "-- cmake --build b",
 		},
-		"a floor, in a project that archc does not know": {ran("make", fails, fromSource, belowFloor), says{id: BelowFloor}, ""},
+		"a floor, in a project that archc does not know": {
+			ran("make", fails, fromSource, belowFloor), says{id: BelowFloor}, "",
+		},
 		"a wheel from an index": {
 			ran("pip install ops", made("/site/ops/_C.so", verdict.NoImage), installed(Installed{Distribution: ops})),
 			says{Prebuilt, "ops"}, again + "--from-source -- pip install ops --force-reinstall --no-deps",
@@ -202,36 +240,54 @@ func TestASwallowedFailureFailsTheBuild(t *testing.T) {
 }
 
 func TestNoDeviceCode(t *testing.T) {
-	off := plugins.Folder{Marker: "/w/b/CMakeCache.txt", SwitchesOff: []plugins.Switch{{Name: "WITH_CUDA", Value: "OFF", TurnOn: []string{"cmake", "-DWITH_CUDA=ON", "/w/b"}}}}
+	off := plugins.Folder{
+		Marker: "/w/b/CMakeCache.txt", SwitchesOff: []plugins.Switch{
+			{Name: "WITH_CUDA", Value: "OFF", TurnOn: []string{"cmake", "-DWITH_CUDA=ON", "/w/b"}},
+		},
+	}
 	ops, fromWheel := &python.Distribution{Name: "ops"}, &python.Distribution{Name: "ops", Origin: "/w/ops.whl"}
 	checkDecisions(t, NoDeviceCode, map[string]decisionCase{
 		"an unknown tool is expected to build": {ran("frobnicate"), says{id: NeverCalled}, ""},
 		"a configure that also compiled": {
-			ran("./all.sh", compiled, func(e *Evidence) { e.Configured = true }), says{OutputsNotFound, "1 CUDA source"}, again + "--verify PATH -- ./all.sh",
+			ran("./all.sh", compiled, func(e *Evidence) {
+				e.Configured = true
+			}), says{OutputsNotFound, "1 CUDA source"}, again + "--verify PATH -- ./all.sh",
 		},
 		"a compile that failed": {
-			ran("make", func(e *Evidence) { e.Events = []record.Event{{Sources: []string{"k.cu"}, Failed: true}} }), says{id: CompilesFailed}, "",
+			ran("make", func(e *Evidence) {
+				e.Events = []record.Event{{Sources: []string{"k.cu"}, Failed: true}}
+			}), says{id: CompilesFailed}, "",
 		},
 		"another environment": {ran("/usr/bin/sudo make"), says{BuildsElsewhere, "sudo"}, ""},
 		"the project's switch": {
 			ran("cmake --build b", inFolder(Folder{Folder: off})),
-			says{SwitchedOff, "WITH_CUDA=OFF in b/CMakeCache.txt"}, again + "-- cmake -DWITH_CUDA=ON b && " + again + "-- cmake --build b",
+			says{
+				SwitchedOff, "WITH_CUDA=OFF in b/CMakeCache.txt",
+			}, again + "-- cmake -DWITH_CUDA=ON b && " + again + "-- cmake --build b",
 		},
 		"FORCE_CUDA=0": {
-			ran("pip install .", func(e *Evidence) { e.ForceCUDAOff = true }), says{id: ForceCUDAOff}, "env -u FORCE_CUDA " + again + "-- pip install .",
+			ran("pip install .", func(e *Evidence) {
+				e.ForceCUDAOff = true
+			}), says{id: ForceCUDAOff}, "env -u FORCE_CUDA " + again + "-- pip install .",
 		},
 		"a setup.py that asks for a GPU": {
-			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Recipe: "if torch.cuda.is_available():"})), says{AsksForGPU, "/w"}, "",
+			ran("pip install .",
+				ofProject(Project{Path: "/w", IsFolder: true, Recipe: "if torch.cuda.is_available():"})),
+			says{AsksForGPU, "/w"}, "",
 		},
 		"one that also reads FORCE_CUDA": {
-			ran("pip install .", ofProject(Project{Path: "/w", IsFolder: true, Recipe: "cuda.is_available() or FORCE_CUDA"})), says{id: NeverCalled}, "",
+			ran("pip install .",
+				ofProject(Project{Path: "/w", IsFolder: true, Recipe: "cuda.is_available() or FORCE_CUDA"})),
+			says{id: NeverCalled}, "",
 		},
 		"installed already": {
 			ran("pip install --no-deps ops", installed(Installed{Distribution: ops, WasThere: true})),
 			says{AlreadyInstalled, "ops"}, again + "--from-source -- pip install --no-deps ops --force-reinstall",
 		},
 		"--from-source is not advised twice": {
-			ran("pip install ops", installed(Installed{Distribution: ops}), func(e *Evidence) { e.FromSource = true }), says{id: NeverCalled}, "",
+			ran("pip install ops", installed(Installed{Distribution: ops}), func(e *Evidence) {
+				e.FromSource = true
+			}), says{id: NeverCalled}, "",
 		},
 		"a wheel named by its path": {
 			ran("pip install ops", installed(Installed{Distribution: fromWheel})),
@@ -246,7 +302,8 @@ func TestNoDeviceCode(t *testing.T) {
 }
 
 func TestACauseExplainsOnlyWhatCompilingWouldCure(t *testing.T) {
-	e := ran("make", compiled, made("/w/liba.so", verdict.NoImage), made("/w/libb.so", verdict.Hollow), made("/w/libc.so", ""))
+	e := ran("make", compiled, made("/w/liba.so", verdict.NoImage), made("/w/libb.so", verdict.Hollow),
+		made("/w/libc.so", ""))
 	for i, want := range []bool{true, false, false} {
 		if f := Decide(e).Report.Files[i]; (f.Findings[0].Cause != "") != want {
 			t.Errorf("%s: want %v", f.Location, want)

@@ -37,7 +37,8 @@ func (e Evidence) buildsElsewhere() *fix.Message {
 	if !found {
 		return nil
 	}
-	return cause(BuildsElsewhere, fix.Advise("run archc inside it: put `archc run --` right before the build's own command"),
+	return cause(BuildsElsewhere,
+		fix.Advise("run archc inside it: put `archc run --` right before the build's own command"),
 		"%s runs the build in an environment of its own, which archc's settings do not reach", filepath.Base(s.Args[0]))
 }
 
@@ -67,7 +68,8 @@ func (e Evidence) asksForGPU() *fix.Message {
 	if !found {
 		return nil
 	}
-	return cause(AsksForGPU, fix.Advise("build where one is, or add `%s` to that check", `or os.getenv("FORCE_CUDA") == "1"`),
+	const readIt = `or os.getenv("FORCE_CUDA") == "1"`
+	return cause(AsksForGPU, fix.Advise("build where one is, or add `%s` to that check", readIt),
 		"the setup.py of %s asks only whether a GPU is visible", strings.TrimPrefix(p.Path, e.Dir+"/"))
 }
 

@@ -52,6 +52,7 @@ func (e Evidence) notListed(f Folder, o projects.Option) *fix.Message {
 	if slices.ContainsFunc(e.Steps, setsItself) {
 		add = fix.Advise("give the command %s", text.Quote(setting[1]))
 	}
-	const format = "%s picks sources or macros by its %s, which lacks %s, so it leaves out the code that it has for that"
+	const format = "%s picks sources or macros by its %s, which lacks %s, " +
+		"so it leaves out the code that it has for that"
 	return cause(NotListed, add, format, o.Project, o.Name, text.List(missing))
 }

@@ -97,7 +97,8 @@ func (e Evidence) stale() *fix.Message {
 }
 
 func (e Evidence) keptStale(paths []string, f fix.Fix) *fix.Message {
-	return cause(Stale, f, "the build looks only at file times, and kept these stale files: %s", text.Few(e.shortAll(paths), 8))
+	return cause(Stale, f, "the build looks only at file times, and kept these stale files: %s",
+		text.Few(e.shortAll(paths), 8))
 }
 
 // notWritten explains an older file of which nothing says who made it.
@@ -116,7 +117,8 @@ func (e Evidence) notWritten(f *verify.File) *fix.Message {
 		Advice:  "get a copy that has these targets; or, if they never load it, skip it",
 		Command: e.Again([]string{"--ignore", policy.PatternFor(f.Location.Path, e.Dir)}),
 	}
-	return cause(NotItsOwn, skip, "this build did not compile this file. It is probably prebuilt, or left from an earlier build")
+	return cause(NotItsOwn, skip,
+		"this build did not compile this file. It is probably prebuilt, or left from an earlier build")
 }
 
 func (e Evidence) pastTheShim() *fix.Message {
@@ -143,8 +145,8 @@ func (e Evidence) oneImage(known Failing) *fix.Message {
 	again := byRunning(e.redo(nil))
 	takesTargets := slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.TakesTargets })
 	if known.IsWritten || again.IsZero() || !takesTargets {
-		again = fix.Advise("on its nvcc line, write -ptx with the oldest target's -arch, or -fatbin, which takes every target; " +
-			"if the program picks among several such files, skip them with --ignore GLOB")
+		again = fix.Advise("on its nvcc line, write -ptx with the oldest target's -arch, or -fatbin, " +
+			"which takes every target; if the program picks among several such files, skip them with --ignore GLOB")
 	}
 	return cause(OneImage, again, "a cubin or PTX file holds one architecture, so the shim cannot add any to it")
 }
@@ -164,7 +166,8 @@ func (e Evidence) compiledSo(f *verify.File) *fix.Message {
 	default:
 		return nil // its own fix holds
 	}
-	exempt := fix.Advise("follow the shim's warning about it; if that GPU never calls it, exempt its source with a [[rule]]")
+	exempt := fix.Advise("follow the shim's warning about it; if that GPU never calls it, " +
+		"exempt its source with a [[rule]]")
 	return cause(LeftOut, exempt, "the shim built it in this run, and could not give it that target")
 }
 

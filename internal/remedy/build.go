@@ -52,7 +52,8 @@ func (b Build) keeps(w Wanted) (kept, lost []archdb.Target) {
 	if toolkit.Version == 0 {
 		toolkit = nvcc.Assumed(cmp.Or(w.CUDA, archdb.ToolkitFor(w.Targets)))
 	}
-	for _, chip := range list.Distinct(list.Map(b.Holds, func(c archdb.Code) archdb.Capability { return c.Capability })) {
+	chips := list.Map(b.Holds, func(c archdb.Code) archdb.Capability { return c.Capability })
+	for _, chip := range list.Distinct(chips) {
 		isNamed := slices.ContainsFunc(w.Targets, func(t archdb.Target) bool { return t.Arch.Chip() == chip.Chip() })
 		switch t := chip.Plain().Target(); {
 		case isNamed:

@@ -132,7 +132,8 @@ func buildTools(d *python.Distribution) []string {
 		System struct{ Requires []string } `toml:"build-system"`
 	}
 	content, _ := files.ReadRegular(filepath.Join(d.Origin, "pyproject.toml"), longest)
-	if d.Origin != "" && toml.Unmarshal(content, &recipe) == nil && recipe.System.Requires != nil { // an empty list needs none
+	// An empty list says that it needs nothing.
+	if d.Origin != "" && toml.Unmarshal(content, &recipe) == nil && recipe.System.Requires != nil {
 		return list.Map(recipe.System.Requires, requirementName().FindString)
 	}
 	content, _ = files.ReadRegular(filepath.Join(d.Metadata, "WHEEL"), longest)

@@ -39,11 +39,12 @@ func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 		j.unjudged.Add(gate.Unlinked, j.objects()...)
 	}
 
+	isBuiltHere := func(x *verify.Binary) bool { return !o.fetched[x.Location.Path] }
 	e := gate.Evidence{
 		Invocation: b.Invocation, Targets: b.setup.Policy.Targets, Steps: b.steps, Events: b.events,
 		Verdicts: j.report, HoldsCode: j.holdsCode, Unserved: j.unserved, Unjudged: j.unjudged,
 		Entries:       j.contents.entries(req.Record, j.unserved),
-		Made:          list.Filter(j.contents, func(x *verify.Binary) bool { return !o.fetched[x.Location.Path] }).codes(),
+		Made:          list.Filter(j.contents, isBuiltHere).codes(),
 		MadeAny:       len(o.paths(gate.Bystander)) < len(o.candidates),
 		Configured:    len(o.configured) > 0,
 		Folders:       b.describeFolders(o),
@@ -64,7 +65,8 @@ func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 func (b *Build) scanRequest(named, made []string) verify.Request {
 	output := verify.Argument{Name: "the build's output", Paths: made, Optional: len(named) > 0}
 	return verify.Request{
-		Arguments: append(verify.Paths(named...), output), Policy: b.setup.Policy, Builder: verify.ThisBuild, Torch: b.torch(),
+		Arguments: append(verify.Paths(named...), output), Policy: b.setup.Policy, Builder: verify.ThisBuild,
+		Torch: b.torch(),
 	}
 }
 
@@ -139,7 +141,9 @@ func (b *Build) isLinkedElsewhere(j judgement) bool {
 	if len(b.events) == 0 || b.onlyPackages() {
 		return false
 	}
-	return len(j.objects()) > 0 || slices.ContainsFunc(j.unjudged, func(s gate.Skipped) bool { return s.Reason == gate.Gone })
+	return len(j.objects()) > 0 || slices.ContainsFunc(j.unjudged, func(s gate.Skipped) bool {
+		return s.Reason == gate.Gone
+	})
 }
 
 func (b *Build) describeFolders(o *outputs) []gate.Folder {

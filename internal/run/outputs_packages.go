@@ -14,7 +14,9 @@ import (
 
 // findWheels takes the wheels that a step wrote. If it wrote none, it found the named ones there already.
 func (b *Build) findWheels(o *outputs, s plugins.Step) {
-	isWritten := func(path string) bool { return b.isNew(path) && slices.Contains([]form{product, loose}, formOf(path)) }
+	isWritten := func(path string) bool {
+		return b.isNew(path) && slices.Contains([]form{product, loose}, formOf(path))
+	}
 	for _, folder := range s.New {
 		wasThere := func(path string) bool {
 			name, _, _ := strings.Cut(filepath.Base(path), "-")
@@ -22,7 +24,8 @@ func (b *Build) findWheels(o *outputs, s plugins.Step) {
 			isNamed := isWheel && slices.Contains(s.Named, python.NormalName(name))
 			return isNamed || slices.Contains(b.memory.Outputs, path)
 		}
-		paths := o.walk(folder, func(dir string, _ []plugins.Folder) bool { return filepath.Base(dir) == "build" }).files
+		isScratch := func(dir string, _ []plugins.Folder) bool { return filepath.Base(dir) == "build" }
+		paths := o.walk(folder, isScratch).files
 		wheels := list.Filter(paths, isWritten)
 		if len(wheels) == 0 {
 			wheels = list.Filter(paths, wasThere)

@@ -40,7 +40,8 @@ func (b *Build) findShims(o *outputs) {
 func (b *Build) findNearby(o *outputs, areas []string) {
 	for _, area := range list.Distinct(areas) {
 		t := walk(area, func(dir string, _ []plugins.Folder) bool {
-			return slices.ContainsFunc(b.steps, func(s plugins.Step) bool { return s.Folder == dir }) // searched already
+			// A step's own folder has been searched already.
+			return slices.ContainsFunc(b.steps, func(s plugins.Step) bool { return s.Folder == dir })
 		})
 		for _, path := range list.Filter(slices.Concat(t.files, t.aside), b.isNew) {
 			o.add(path, formOf(path), gate.Nearby)

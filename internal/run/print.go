@@ -104,7 +104,8 @@ func (w shimWork) lines(r Result) []string {
 		if len(w.sources) == 0 {
 			lines = nil
 		}
-		lines = append(lines, text.Count(loose, "compile")+" for a single architecture, such as -ptx or -cubin, ran unchanged")
+		lines = append(lines, text.Count(loose, "compile")+
+			" for a single architecture, such as -ptx or -cubin, ran unchanged")
 	}
 	lines = slices.Concat(lines, []string{w.madeLine(r.Decision)}, fastLines(w.fast), []string{w.clusterLine(r.Remote)})
 	if sources := slowest(r.Events); len(sources) > 1 {

@@ -12,8 +12,8 @@ import (
 
 // executeKeepingLists runs the command so that no project loses its own list of architectures.
 //
-// A project that pip fetches may compute its default for a variable which archc has set. Only the shim sees that, at the
-// first compile, and it then stops the build. pip has installed nothing by then, so the command can start again
+// A project that pip fetches may compute its default for a variable which archc has set. Only the shim sees that, at
+// the first compile, and it then stops the build. pip has installed nothing by then, so the command can start again
 // without the variable.
 func (b *Build) executeKeepingLists(ctx context.Context) (process.Status, error) {
 	if len(b.steps) != 1 || !b.onlyPackages() {
@@ -25,12 +25,16 @@ func (b *Build) executeKeepingLists(ctx context.Context) (process.Status, error)
 		return status, err
 	}
 	variable := stopped.WantsUnset
-	b.Log.Warning(fix.Message{Text: "starting again without " + variable + ", so that the project can choose its own list"})
+	b.Log.Warning(fix.Message{
+		Text: "starting again without " + variable + ", so that the project can choose its own list",
+	})
 	status, err = b.restart(ctx, variable)
 	if err != nil || status.OK() || status.Signal != 0 || len(b.events) > 0 {
 		return status, err
 	}
-	b.Log.Warning(fix.Message{Text: "the project cannot choose a list on this machine; starting again with " + variable})
+	b.Log.Warning(fix.Message{
+		Text: "the project cannot choose a list on this machine; starting again with " + variable,
+	})
 	return b.restart(ctx)
 }
 

@@ -51,7 +51,9 @@ func (b *Build) installedFiles() (paths []string) {
 
 // keptByPython lists the files that a Python build leaves in its project, and would use again.
 func (b *Build) keptByPython() []string {
-	return filesUnder(list.Map(b.localProjects(), func(project string) string { return filepath.Join(project, "build") })...)
+	return filesUnder(list.Map(b.localProjects(), func(project string) string {
+		return filepath.Join(project, "build")
+	})...)
 }
 
 // redirectRunPaths reports whether a file or wheel is free of mirrors afterwards.

@@ -97,27 +97,43 @@ func TestWhatABuildMadeIsJudged(t *testing.T) {
 		status                        int
 		says                          string
 	}{
-		{"a library", "", "make", compiled + "cp $SHELF/good.so k.o; cp k.o lib.so", 0, "1 CUDA source compiled; added sm_75"},
+		{
+			"a library", "", "make", compiled + "cp $SHELF/good.so k.o; cp k.o lib.so", 0,
+			"1 CUDA source compiled; added sm_75",
+		},
 		{"an object alone", "", "make", compiled + "cp $SHELF/good.so k.o", 0, "the link of 1 object"},
 		{"a link beside the project", "", "make",
 			compiled + "cp $SHELF/good.so k.o; mkdir ../lib; cp k.o ../lib/libk.so", 0, "work/lib/libk.so  native"},
 		{"code past the shim", "", "make", "cp $SHELF/bad.so .", 1, "fix: archc run --catch-nvcc -- make -B"},
 		{"a stale object", "cp $SHELF/bad.so k.o" + old, "make", "cp k.o lib.so", 1, "kept these stale files: k.o\n"},
 		{"an older library", "cp $SHELF/bad.so ." + old, "make", "", 1, "this run did not write it"},
-		{"an older object", "cp $SHELF/bad.so k.o" + old, "make", "cp $SHELF/good.so .", 0, "not been seen to make: k.o"},
+		{
+			"an older object", "cp $SHELF/bad.so k.o" + old, "make", "cp $SHELF/good.so .", 0,
+			"not been seen to make: k.o",
+		},
 		{"a bystander", "cp $SHELF/bad.so ." + old, "cp ../../shelf/good.so .", "", 0, "not been seen to make: bad.so"},
-		{"what is ignored", "", "make", "cp $SHELF/good.so .; cp $SHELF/bad.so vendor.so", 0, "1 path that the policy ignores"},
+		{
+			"what is ignored", "", "make", "cp $SHELF/good.so .; cp $SHELF/bad.so vendor.so", 0,
+			"1 path that the policy ignores",
+		},
 		{"a sealed archive", "", "make", "cp $SHELF/good.so $SHELF/cut.gz .", 0, "archc cannot read: cut.gz"},
 		{"loose code", "", "make", "cp $SHELF/k.fatbin k.cubin", 1, "holds one architecture"},
 		{"nothing", "", "make", "", 1, "nvcc was never called"},
 		{"a clean", "", "make clean", "", 0, "nothing to verify yet"},
 		{"a failure", "", "make", `tell '"refusal": {"text": "too old"}'; exit 3`, 3, "archc: too old\n"},
-		{"a failure that is swallowed", "", "make", `tell '"failed": true, "refusal": {"text": "too old"}'; cp $SHELF/good.so .`,
+		{"a failure that is swallowed", "", "make",
+			`tell '"failed": true, "refusal": {"text": "too old"}'; cp $SHELF/good.so .`,
 			1, "not ok: the build went on without 1 compile that archc made fail: too old"},
 		{"what fast did", "", "make", `tell '"fast": [{"outcome": "used", "trimmed": 2}]'; cp $SHELF/good.so .`,
 			0, "fast used for 1 source: 2 architectures trimmed"},
-		{"a fetched wheel", "", "pip wheel ops", "cp $SHELF/ops.whl ops-1.0-py3-none-any.whl", 1, "it is a prebuilt wheel"},
-		{"an installed one", "", "pip install --target site ops", "cp -r $SHELF/site .", 1, "ops came as a prebuilt wheel"},
+		{
+			"a fetched wheel", "", "pip wheel ops", "cp $SHELF/ops.whl ops-1.0-py3-none-any.whl", 1,
+			"it is a prebuilt wheel",
+		},
+		{
+			"an installed one", "", "pip install --target site ops", "cp -r $SHELF/site .", 1,
+			"ops came as a prebuilt wheel",
+		},
 		{"a restart", "", "pip wheel .",
 			`test -f ran && cp $SHELF/good.so . || { touch ran; tell '"wants_unset": "ARCHS"'; false; }`,
 			0, "starting again without ARCHS"},
@@ -135,7 +151,8 @@ func TestASecondRunKnowsWhereTheFirstWrote(t *testing.T) {
 	top := machine(t)
 	t.Setenv("RECIPE", `mkdir $HOME/far; cp $SHELF/bad.so $HOME/far; tell "\"outputs\": [\"$HOME/far/bad.so\"]"`)
 	for range 2 {
-		if r, text := runFor(t, top, command("make")); r.Status.Code != 1 || !strings.Contains(text, "far/bad.so  fail") {
+		if r, text := runFor(t, top, command("make")); r.Status.Code != 1 ||
+			!strings.Contains(text, "far/bad.so  fail") {
 			t.Errorf("status %d, with\n%s", r.Status.Code, text)
 		}
 		t.Setenv("RECIPE", "")
@@ -151,7 +168,9 @@ func TestNamedOutputsTheRecordAndTheTrace(t *testing.T) {
 	if r, text := runFor(t, top, req); !r.Status.OK() || !strings.Contains(text, "steps ran on 1 node: 1 on n1") {
 		t.Errorf("status %d, with\n%s", r.Status.Code, text)
 	}
-	for name, want := range map[string]string{"record.json": `"schema": 1`, "trace.json": `"dur":1000000,"pid":1,"tid":2`} {
+	for name, want := range map[string]string{
+		"record.json": `"schema": 1`, "trace.json": `"dur":1000000,"pid":1,"tid":2`,
+	} {
 		if got, _ := os.ReadFile(filepath.Join(top, "work/app", name)); !strings.Contains(string(got), want) {
 			t.Errorf("want %s in %s", want, got)
 		}

@@ -11,7 +11,8 @@ import (
 func TestQuoteSurvivesAShell(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		word := rapid.StringOf(rapid.RuneFrom([]rune("a '\"$`\\*;\n~!#é("))).Draw(t, "word")
-		if out, err := exec.Command("sh", "-c", Command("printf", "%s", word)).Output(); err != nil || string(out) != word {
+		if out, err := exec.Command("sh", "-c", Command("printf", "%s", word)).Output(); err != nil ||
+			string(out) != word {
 			t.Fatalf("got %q, %v", out, err)
 		}
 	})

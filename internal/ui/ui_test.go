@@ -16,15 +16,21 @@ func (r rule) String() string { return string(r) }
 
 func TestPrinter(t *testing.T) {
 	for want, write := range map[string]func(Printer){
-		"a\\x1b[2J\\x0ab\n":                          func(p Printer) { p.Linef("%s", "a\x1b[2J\nb") },
-		"\x1b[32mok\x1b[0m: fine\n":                  func(p Printer) { p.Conclusion(true, "fine") },
-		"\x1b[31mnot ok\x1b[0m: 1 of 2\n":            func(p Printer) { p.Conclusion(false, "1 of 2") },
-		"archc: warning: odd\narchc: fix: look\n":    func(p Printer) { p.Warning(fix.Message{Text: "odd", Fix: fix.Advise("look")}) },
-		"\x1b[1mfix\x1b[0m: add:\n[[rule]]\nk = 1\n": func(p Printer) { p.Fix(fix.Fix{Advice: "add", Rule: rule("[[rule]]\nk = 1")}) },
-		"\x1b[1mfix\x1b[0m: run: rm 'a b'\n":         func(p Printer) { p.Fix(fix.Fix{Advice: "run", Command: fix.Run("rm", "a b")}) },
-		"":                                           func(p Printer) { p.Fix(fix.Fix{}) },
-		"a\tb\n":                                     func(p Printer) { p.Path("a\tb") },
-		"a\\x09b\n":                                  func(p Printer) { p.IsTerminal = true; p.Path("a\tb") },
+		"a\\x1b[2J\\x0ab\n":               func(p Printer) { p.Linef("%s", "a\x1b[2J\nb") },
+		"\x1b[32mok\x1b[0m: fine\n":       func(p Printer) { p.Conclusion(true, "fine") },
+		"\x1b[31mnot ok\x1b[0m: 1 of 2\n": func(p Printer) { p.Conclusion(false, "1 of 2") },
+		"archc: warning: odd\narchc: fix: look\n": func(p Printer) {
+			p.Warning(fix.Message{Text: "odd", Fix: fix.Advise("look")})
+		},
+		"\x1b[1mfix\x1b[0m: add:\n[[rule]]\nk = 1\n": func(p Printer) {
+			p.Fix(fix.Fix{Advice: "add", Rule: rule("[[rule]]\nk = 1")})
+		},
+		"\x1b[1mfix\x1b[0m: run: rm 'a b'\n": func(p Printer) {
+			p.Fix(fix.Fix{Advice: "run", Command: fix.Run("rm", "a b")})
+		},
+		"":          func(p Printer) { p.Fix(fix.Fix{}) },
+		"a\tb\n":    func(p Printer) { p.Path("a\tb") },
+		"a\\x09b\n": func(p Printer) { p.IsTerminal = true; p.Path("a\tb") },
 		"> é      b\n> a\\x09  c\n": func(p Printer) {
 			p.Table("> ", [][]Cell{Plain.Row("é", "b"), Plain.Row("a\t", "c")})
 		},

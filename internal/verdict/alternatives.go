@@ -48,7 +48,9 @@ type replacement struct {
 }
 
 func (p part) replacement(t archdb.Target) replacement {
-	return replacement{isEmbedded: p.isEmbedded, isNative: p.verdict == JIT, isSpecific: p.verdict != JIT && p.isNearMiss(t)}
+	return replacement{
+		isEmbedded: p.isEmbedded, isNative: p.verdict == JIT, isSpecific: p.verdict != JIT && p.isNearMiss(t),
+	}
 }
 
 func (r replacement) isMetBy(p part) bool {

@@ -43,7 +43,9 @@ func (j judge) byImages(c *fatbin.Container) (outcome, *fatbin.Image) {
 	if ptx != nil {
 		o = j.load(c, ptx)
 	}
-	awaitsLink := !j.file.Linked && slices.ContainsFunc(c.Images, func(img *fatbin.Image) bool { return linksInto(img, t) })
+	awaitsLink := !j.file.Linked && slices.ContainsFunc(c.Images, func(img *fatbin.Image) bool {
+		return linksInto(img, t)
+	})
 	if o.runs() && !awaitsLink {
 		return o, ptx
 	}
@@ -52,7 +54,8 @@ func (j judge) byImages(c *fatbin.Container) (outcome, *fatbin.Image) {
 		if o.verdict != JIT {
 			o.verdict = Unknown
 		}
-		return o.turn(o.verdict, AwaitsLink, saying("its SASS is made when it is device-linked; it holds %s", holds)), ptx
+		wording := saying("its SASS is made when it is device-linked; it holds %s", holds)
+		return o.turn(o.verdict, AwaitsLink, wording), ptx
 	}
 	codes := list.Map(c.Images, func(img *fatbin.Image) archdb.Code { return img.Code })
 	return whyNothingLoads(t, codes, holds, o), ptx

@@ -68,16 +68,19 @@ func (d demands) on(t archdb.Target) outcome {
 	}
 	if d.code.Kind == archdb.PTX {
 		const atLoad = "it has no SASS for %s, so the driver must compile %s at load"
-		o = o.turn(JIT, PTXOnly, Wording{fmt.Sprintf(atLoad, t.Arch.Plain(), d.code), fmt.Sprintf(atLoad, "these", "PTX")})
+		o = o.turn(JIT, PTXOnly,
+			Wording{fmt.Sprintf(atLoad, t.Arch.Plain(), d.code), fmt.Sprintf(atLoad, "these", "PTX")})
 		itsPTX := fmt.Sprintf("it has no SASS for %s, and its PTX %s", t.Arch.Plain(), d.isa)
 		all = append(all, demand{archdb.NeedOfPTX(d.isa), PTXTooNew, itsPTX})
 	}
 	if d.isZstd {
-		all = append(all, demand{archdb.NeedOfZstd(), NeedsZstd, "its " + d.code.String() + " is compressed with zstd, which"})
+		itsImage := "its " + d.code.String() + " is compressed with zstd, which"
+		all = append(all, demand{archdb.NeedOfZstd(), NeedsZstd, itsImage})
 	}
 	o = meet(o, t, all...)
 	if driver := t.Assumed(); o.runs() && d.toolkit == 0 && driver.CUDA != 0 {
-		return o.turn(Unknown, Unsettled, saying("its bytes do not say which toolkit built it, so %s may be too old", driver))
+		return o.turn(Unknown, Unsettled,
+			saying("its bytes do not say which toolkit built it, so %s may be too old", driver))
 	}
 	return o
 }

@@ -33,7 +33,8 @@ func (r Reading) fix(p part, c column) fix.Fix {
 		return fix.Advise("on an older GPU, avoid the features that use those kernels; " +
 			"a [[rule]] with package and kernels accepts the gap")
 	case isShipped && t.Toolkits() != "":
-		return fix.Advise("%sinstall a release of it that supports %s: one built with %s", orDriver, t.Name, t.Toolkits())
+		return fix.Advise("%sinstall a release of it that supports %s: one built with %s",
+			orDriver, t.Name, t.Toolkits())
 	case isShipped:
 		return fix.Advise("%sinstall a release of it that supports %s", orDriver, t.Name)
 	case c.floor != 0 && !needsAnotherToolkit(t, r.toolkit):
@@ -54,8 +55,9 @@ func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fi
 	case NeedsZstd:
 		return fix.Rebuild(orDriver + "build it with nvcc's --compress-mode=speed")
 	case Specialised:
-		return fix.Advise("if that GPU never calls these kernels, accept them with a [[rule]] that has package or kernels; "+
-			"or else get a build of them for %s", t.Arch.Plain())
+		return fix.Advise("if that GPU never calls these kernels, "+
+			"accept them with a [[rule]] that has package or kernels; or else get a build of them for %s",
+			t.Arch.Plain())
 	case Hollow, NoKernel:
 		if p.excuse != nil {
 			return fix.Fix{Advice: giveABody + "to " + policy.FileName, Rule: *p.excuse}

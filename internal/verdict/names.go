@@ -58,8 +58,8 @@ func outline(kernel string) (name, firstArgument string) {
 
 var architectureInName = text.Pattern(`(?i)sm_?\d{2,3}[af]?`)
 
-// identifiers reads the names that a mangled one starts with, namespaces first, which is far quicker than demangling it.
-// It appends them to names, and also returns what follows them. A name that is not mangled is its own.
+// identifiers reads the names that a mangled one starts with, namespaces first, which is far quicker than demangling
+// it. It appends them to names, and also returns what follows them. A name that is not mangled is its own.
 func identifiers(mangled string, names []string) (all []string, rest string) {
 	rest, isMangled := strings.CutPrefix(mangled, "_Z")
 	if !isMangled {
@@ -114,8 +114,9 @@ func sameFunction(mangled string, _ part) string {
 	return architectureInName().ReplaceAllString(Brief(fatbin.StableName(mangled)), "sm")
 }
 
-// sameKernel is the key within a file. There the arguments count, as they may be all that a stale source differs by. But
-// a kernel that names the one architecture of its container was tuned for that, so any other that does the same will do.
+// sameKernel is the key within a file. There the arguments count, as they may be all that a stale source differs by.
+// But a kernel that names the one architecture of its container was tuned for that, so any other that does the same
+// will do.
 func sameKernel(mangled string, in part) string {
 	name := fatbin.StableName(mangled)
 	sass := list.Filter(in.holds, func(c archdb.Code) bool { return c.Kind == archdb.SASS })

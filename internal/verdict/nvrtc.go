@@ -33,7 +33,8 @@ func byNVRTC(use fatbin.Compiler, version archdb.CUDA, t archdb.Target) outcome 
 	case !knowsGPU && !use.PTX, !knowsGPU && hasDroppedGPU:
 		return outcome{verdict: Fail, wording: sayingOf(t.Arch.Plain(), compiles+", which cannot build for %s")}
 	case knowsGPU && use.SASS:
-		return meet(outcome{verdict: Native}, t, demand{archdb.NeedOfToolkit(version), RunTime, compiles + ", whose code"})
+		return meet(outcome{verdict: Native}, t,
+			demand{archdb.NeedOfToolkit(version), RunTime, compiles + ", whose code"})
 	}
 	// The driver takes no PTX newer than itself, whatever it takes of that toolkit's SASS.
 	need := archdb.Need{CUDA: version}

@@ -32,7 +32,8 @@ func (f Finding) IsTakenOnTrust() bool {
 // Together is the verdict on some files as one: the worst of theirs, but Partial where one fails and another runs.
 func Together(all []Verdict) Verdict {
 	worst := slices.MaxFunc(append(slices.Clip(all), NA), Verdict.Compare)
-	if worst == Fail && slices.ContainsFunc(all, func(v Verdict) bool { return v == Native || v == JIT || v == Partial }) {
+	runs := func(v Verdict) bool { return v == Native || v == JIT || v == Partial }
+	if worst == Fail && slices.ContainsFunc(all, runs) {
 		return Partial
 	}
 	return worst

@@ -58,7 +58,9 @@ func TestAFloorCanBeTakenBack(t *testing.T) {
 		isFloor        bool
 		unserved, want string
 	}{{true, "k.cu", "fail:no-image"}, {true, "other.cu", "exempt:rule"}, {false, "k.cu", "exempt:rule"}} {
-		entry := record.Entry{Source: "k.cu", Rules: policy.Rules{{Min: archdb.Capability(80).Plain(), Implied: c.isFloor}}}
+		entry := record.Entry{
+			Source: "k.cu", Rules: policy.Rules{{Min: archdb.Capability(80).Plain(), Implied: c.isFloor}},
+		}
 		lookup := func(fatbin.Hash) (record.Entry, bool) { return entry, true }
 		r := Read(synthetic(t, "sm_80"), targets(t, "t4"), Options{Record: lookup})
 		if got := brief(r.WithoutFloors([]string{c.unserved}).Result().Findings[0]); got != c.want {

@@ -102,7 +102,8 @@ func (m Member) classify(c *column, whole state) {
 
 // findInSiblings marks the parts of the member's i-th column whose kernels run from a sibling.
 func (m Member) findInSiblings(c column, i int) {
-	if len(m.Siblings) == 0 || m.NamedFor == c.target.Arch.Capability || !slices.ContainsFunc(c.parts, part.fallsShort) {
+	isForTarget := m.NamedFor == c.target.Arch.Capability
+	if len(m.Siblings) == 0 || isForTarget || !slices.ContainsFunc(c.parts, part.fallsShort) {
 		return
 	}
 	var others []part
@@ -129,7 +130,8 @@ func (p part) classified(t archdb.Target, file string) part {
 	case p.isCovered:
 		return p.exempt(Alternative, saying("the same kernels run from other code in the package"))
 	case p.isPickedByGPU():
-		return p.exempt(OtherGPU, saying("it is a cubin that the program picks for the GPU that its kernels are named after"))
+		return p.exempt(OtherGPU,
+			saying("it is a cubin that the program picks for the GPU that its kernels are named after"))
 	case p.isTooNew(t):
 		p.outcome = p.turn(Partial, TooNew, saying("it needs %s or newer", oldest(p.holds).Plain()))
 	case p.lacksImage() && archdb.IsNeverCalled(file, p.kernels, t.Arch.Capability):

@@ -21,7 +21,8 @@ func published(t *testing.T, target string, areSiblings bool, files ...string) [
 	var members []Member
 	for _, file := range files {
 		name, containers, _ := strings.Cut(file, ": ")
-		r := Read(synthetic(t, strings.Split(containers, "|")...), targets(t, target), Options{Prebuilt: true, NameAll: areSiblings})
+		r := Read(synthetic(t, strings.Split(containers, "|")...), targets(t, target),
+			Options{Prebuilt: true, NameAll: areSiblings})
 		readings = append(readings, r)
 		members = append(members, Member{Reading: r, Name: name})
 	}
@@ -44,10 +45,16 @@ func TestGapsOfAPublishedPackage(t *testing.T) {
 		"a near miss is named first":      {"f: " + all + " | sm_80 | sm_120a", "sm_121", "partial:near-miss"},
 		"an alternative":                  {"f: sm_80 kernel=k | sm_90 kernel=k", "h100", "exempt:alternative"},
 		"for PTX too":                     {"f: compute_80 kernel=k | sm_90 kernel=k", "h100", "exempt:alternative"},
-		"which needs no driver then":      {"f: compute_80 kernel=k | sm_90 kernel=k", "h100@535", "exempt:alternative"},
-		"PTX is none for PTX":             {"f: compute_80 kernel=k | compute_86 kernel=k", "h100", "jit:ptx-only"},
-		"tuned for each GPU":              {"f: sm_80 kernel=_Z1kILi80ELi4EEvv | sm_90 kernel=_Z1kILi90ELi8EEvv", "h100", "exempt:alternative"},
-		"a size that looks like one":      {"f: sm_80 kernel=_Z1kILi80EEvv | " + all + " kernel=_Z1kILi64EEvv", "h100", "partial:no-image"},
+		"which needs no driver then": {
+			"f: compute_80 kernel=k | sm_90 kernel=k", "h100@535", "exempt:alternative",
+		},
+		"PTX is none for PTX": {"f: compute_80 kernel=k | compute_86 kernel=k", "h100", "jit:ptx-only"},
+		"tuned for each GPU": {
+			"f: sm_80 kernel=_Z1kILi80ELi4EEvv | sm_90 kernel=_Z1kILi90ELi8EEvv", "h100", "exempt:alternative",
+		},
+		"a size that looks like one": {
+			"f: sm_80 kernel=_Z1kILi80EEvv | " + all + " kernel=_Z1kILi64EEvv", "h100", "partial:no-image",
+		},
 		"a stale object":                  {"f: " + all + " | sm_80", "h100", "partial:no-image"},
 		"stale, and beside exempt code":   {"f: " + all + " | sm_100a | sm_80", "h100", "partial:no-image"},
 		"too new":                         {"f: " + all + " | sm_80 compute_80", "t4", "partial:too-new"},
@@ -56,11 +63,15 @@ func TestGapsOfAPublishedPackage(t *testing.T) {
 		"nor does a marker count":         {"f: compute_50:marker | sm_90a", "a100", "partial:specialised"},
 		"nor do variables":                {"f: compute_50:variable | sm_90a", "a100", "partial:specialised"},
 		"a driver that is too old":        {"f: " + all + " | sm_90a", "a100@470", "fail:driver-too-old"},
-		"a row":                           {"f: " + all + " | sm_80 kernel=_ZN8allspark1kEv", "h100", "exempt:as-shipped"},
-		"is for the newer GPUs only":      {"f: " + all + " | sm_80 kernel=_ZN8allspark1kEv", "t4", "partial:too-new"},
-		"a row for a file":                {"_vllm_fa3_C.abi3.so: " + all + " | sm_80", "b200", "exempt:as-shipped"},
-		"leaves the GPUs that it is for":  {"_vllm_fa3_C.abi3.so: " + all + " | sm_80", "h100", "partial:no-image"},
-		"damage has no alternative":       {"f: sm_75 kernel=k | sm_75:damaged sm_80 kernel=k", "t4", "unknown:unreadable"},
+		"a row": {
+			"f: " + all + " | sm_80 kernel=_ZN8allspark1kEv", "h100", "exempt:as-shipped",
+		},
+		"is for the newer GPUs only":     {"f: " + all + " | sm_80 kernel=_ZN8allspark1kEv", "t4", "partial:too-new"},
+		"a row for a file":               {"_vllm_fa3_C.abi3.so: " + all + " | sm_80", "b200", "exempt:as-shipped"},
+		"leaves the GPUs that it is for": {"_vllm_fa3_C.abi3.so: " + all + " | sm_80", "h100", "partial:no-image"},
+		"damage has no alternative": {
+			"f: sm_75 kernel=k | sm_75:damaged sm_80 kernel=k", "t4", "unknown:unreadable",
+		},
 	} {
 		if f := published(t, c.target, false, c.file)[0].Findings[0]; brief(f) != c.want {
 			t.Errorf("%s: got %s (%s), want %s", name, brief(f), f.Message, c.want)
@@ -79,7 +90,8 @@ func TestFilesOfAPackage(t *testing.T) {
 		"a whole file for others": {false, "sm_90a", "exempt:other-gpu"},
 		"or too new":              {false, "sm_90", "partial:too-new"},
 	} {
-		if f := published(t, "a100", c.areSiblings, "a: sm_80 kernel=_Z1kILi2EEvv", "b: "+c.other)[1].Findings[0]; brief(f) != c.want {
+		if f := published(t, "a100", c.areSiblings, "a: sm_80 kernel=_Z1kILi2EEvv", "b: "+
+			c.other)[1].Findings[0]; brief(f) != c.want {
 			t.Errorf("%s: got %s", name, brief(f))
 		}
 	}
@@ -87,11 +99,15 @@ func TestFilesOfAPackage(t *testing.T) {
 
 // Whatever else a package holds, a kernel of its own that was built for an older GPU alone fails it.
 func TestNothingExcusesAStaleObject(t *testing.T) {
-	images := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("sm_75 sm_80 sm_90 sm_90a sm_100a sm_100f sm_120 compute_75 compute_90")), 1, 3, rapid.ID)
+	images := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("sm_75 sm_80 sm_90 sm_90a sm_100a sm_100f "+
+		"sm_120 compute_75 compute_90")), 1, 3, rapid.ID)
 	rapid.Check(t, func(r *rapid.T) {
-		containers := list.Map(rapid.SliceOfN(images, 0, 4).Draw(r, "containers"), func(names []string) string { return strings.Join(names, " ") })
+		containers := list.Map(rapid.SliceOfN(images, 0, 4).Draw(r, "containers"), func(names []string) string {
+			return strings.Join(names, " ")
+		})
 		containers = slices.Insert(containers, rapid.IntRange(0, len(containers)).Draw(r, "at"), "sm_80 kernel=stale")
-		for _, f := range published(t, "h100,b200,b300,rtx-5090", false, "f: "+strings.Join(containers, "|"))[0].Findings {
+		for _, f := range published(t, "h100,b200,b300,rtx-5090", false, "f: "+
+			strings.Join(containers, "|"))[0].Findings {
 			if f.Verdict.Compare(Partial) < 0 {
 				r.Fatalf("%s: %s", f.Target, brief(f))
 			}
@@ -111,7 +127,8 @@ func TestRulesForPrebuiltCode(t *testing.T) {
 		"and not above it": {policy.Rule{Package: "p", Min: sm80}, "h100", "partial:no-image"},
 		"nor a driver":     {policy.Rule{Package: "p", Keep: true}, "t4@470", "fail:driver-too-old"},
 	} {
-		r := Read(synthetic(t, "sm_75 sm_90 kernel=early", "sm_80 kernel=late"), targets(t, c.target), Options{NameAll: true})
+		r := Read(synthetic(t, "sm_75 sm_90 kernel=early", "sm_80 kernel=late"), targets(t, c.target),
+			Options{NameAll: true})
 		if r := r.WithRules(policy.Rules{c.rule}).Result(); brief(r.Findings[0]) != c.want {
 			t.Errorf("%s: got %s", name, brief(r.Findings[0]))
 		}
@@ -128,7 +145,8 @@ func TestHollowKernelsUnderADeepLook(t *testing.T) {
 	if brief(reading.Result().Findings[0]) != "partial:hollow" {
 		t.Error("the first reading has changed")
 	}
-	if brief(r.Findings[0]) != "jit:ptx-only" || len(r.Warnings) != 1 || !strings.HasPrefix(r.Warnings[0].Message, "hollow on t4, which its own build chose") {
+	if brief(r.Findings[0]) != "jit:ptx-only" || len(r.Warnings) != 1 ||
+		!strings.HasPrefix(r.Warnings[0].Message, "hollow on t4, which its own build chose") {
 		t.Errorf("its makers asked for that architecture: %+v", r)
 	}
 }
@@ -141,7 +159,9 @@ func TestNVRTC(t *testing.T) {
 	}{
 		{ptx, "12.9", "a100@575", "jit"}, {ptx, "12.9", "a100@535", "fail"}, {ptx, "12.6", "a100@555", "jit"},
 		{sass, "12.9", "a100@535", "native"}, {sass, "13.0", "a100@575", "fail"},
-		{sass, "12.6", "rtx-5090", "fail"}, {ptx, "12.6", "rtx-5090", "unknown"}, {fatbin.Compiler{PTX: true, Adapts: true}, "12.6", "rtx-5090", "jit"},
+		{sass, "12.6", "rtx-5090", "fail"}, {ptx, "12.6", "rtx-5090", "unknown"}, {
+			fatbin.Compiler{PTX: true, Adapts: true}, "12.6", "rtx-5090", "jit",
+		},
 		{ptx, "13.0", "v100", "fail"}, {sass, "12.9", "orin", "n/a"},
 	} {
 		f := synthetic(t, "sm_52:empty")
@@ -171,7 +191,9 @@ func TestBrief(t *testing.T) {
 }
 
 func TestNoNameIsTooOdd(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"_Z", "N", "I", "E", "6Kernel", "3abc", "99", "0", "<", ">", "(", ")", " ", "::", "\xff"})
+	pieces := rapid.SampledFrom([]string{
+		"_Z", "N", "I", "E", "6Kernel", "3abc", "99", "0", "<", ">", "(", ")", " ", "::", "\xff",
+	})
 	rapid.Check(t, func(r *rapid.T) {
 		name := strings.Join(rapid.SliceOfN(pieces, 1, 12).Draw(r, "pieces"), "")
 		function(name)

@@ -45,7 +45,8 @@ func (r Reading) finding(c column, names namer) Finding {
 	f.Fix = r.fix(worst, c)
 
 	containers := c.unseen + list.Count(c.parts, func(p part) bool { return p.reason != RunTime })
-	for _, alike := range list.Groups(notable, func(p part) [2]string { return [2]string{string(p.verdict), string(p.reason)} }) {
+	kind := func(p part) [2]any { return [2]any{p.verdict, p.reason} }
+	for _, alike := range list.Groups(notable, kind) {
 		g := gapOf(alike, containers)
 		isBehindVerdict := g.Verdict == worst.verdict || g.Verdict.Compare(Partial) >= 0
 		if isBehindVerdict && f.Verdict != Fail && g.Verdict != Unknown { // else no kernel stands out from the rest
@@ -87,7 +88,8 @@ func (c column) notable() []part {
 // withHollow makes a part that loads partial for its hollow kernels, unless that architecture was asked for.
 func (p part) withHollow(t archdb.Target) part {
 	if len(p.hollow) > 0 && !p.isAsked && p.runs() {
-		const format = "an __CUDA_ARCH__ guard leaves kernels with no body on %s, so they would load and not do their work"
+		const format = "an __CUDA_ARCH__ guard leaves kernels with no body on %s, " +
+			"so they would load and not do their work"
 		p.outcome = p.turn(Partial, Hollow, sayingOf(t.Arch.Plain(), format))
 		p.kernels = p.hollow
 		p.planned = false

@@ -19,7 +19,9 @@ func (r Reading) WithRules(rules policy.Rules) Reading {
 	forHollow := list.Filter(rules, func(rule policy.Rule) bool { return rule.AllowHollow })
 	r.hollow = notNamedBy(forHollow, r.hollow)
 	for _, c := range r.columns {
-		forTarget := list.Filter(rules, func(rule policy.Rule) bool { return !(policy.Rules{rule}).Allow(c.target.Arch) })
+		forTarget := list.Filter(rules, func(rule policy.Rule) bool {
+			return !(policy.Rules{rule}).Allow(c.target.Arch)
+		})
 		for i, p := range c.parts {
 			p.hollow = notNamedBy(slices.Concat(forTarget, forHollow), p.hollow)
 			switch {

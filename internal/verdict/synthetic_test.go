@@ -21,7 +21,8 @@ func synthetic(t *testing.T, containers ...string) *fatbin.File {
 	}
 	f.Host, f.Linked = archdb.X8664, true
 	for i, c := range f.Containers {
-		c.Relocatable, c.DeviceLinked = strings.Contains(containers[i], "relocatable"), strings.Contains(containers[i], "dlink")
+		c.Relocatable, c.DeviceLinked = strings.Contains(containers[i], "relocatable"),
+			strings.Contains(containers[i], "dlink")
 	}
 	return f
 }

@@ -44,7 +44,9 @@ func (j judge) hollowEverywhere(u unit) (kernels []string) {
 		return nil
 	}
 	for _, h := range u.HollowEverywhere() {
-		hasBodyElsewhere := slices.ContainsFunc(e.Hollow, func(known fatbin.Hollow) bool { return known.Kernel == h.Kernel })
+		hasBodyElsewhere := slices.ContainsFunc(e.Hollow, func(known fatbin.Hollow) bool {
+			return known.Kernel == h.Kernel
+		})
 		if !hasBodyElsewhere {
 			kernels = append(kernels, h.Kernel)
 		}
@@ -55,7 +57,9 @@ func (j judge) hollowEverywhere(u unit) (kernels []string) {
 func (j judge) warnings(f faults) []Warning {
 	var all []Warning
 	if f.withoutPTX > 0 {
-		g := Gap{Containers: f.withoutPTX, Wording: saying("no PTX fallback, so GPUs newer than its SASS cannot run it")}
+		g := Gap{
+			Containers: f.withoutPTX, Wording: saying("no PTX fallback, so GPUs newer than its SASS cannot run it"),
+		}
 		if f.withoutPTX < len(j.units) {
 			g.OutOf = len(j.units)
 		}
@@ -102,10 +106,13 @@ func shippedWarning(findings []Finding) []Warning {
 	if !found {
 		return nil
 	}
-	accept := fix.Advise("no build closes a gap that a library's makers chose; a [[rule]] that names its package accepts one")
+	accept := fix.Advise("no build closes a gap that a library's makers chose; " +
+		"a [[rule]] that names its package accepts one")
 	return []Warning{{AsShipped, "it is shipped with a gap on " + f.Target.Name, accept}}
 }
 
 func nameFew(mangled []string) string {
-	return text.Few(list.Distinct(list.Map(mangled, func(kernel string) string { return Brief(fatbin.Demangle(kernel)) })), 3)
+	return text.Few(list.Distinct(list.Map(mangled, func(kernel string) string {
+		return Brief(fatbin.Demangle(kernel))
+	})), 3)
 }

@@ -31,7 +31,9 @@ func Against(baseline string, req Request, standard Standard) (Report, []Change,
 	req.NameAll = true
 	req.Policy = new(*req.Policy)
 	if len(req.Policy.Targets) == 0 {
-		every := list.Map(archdb.Architectures(), func(a archdb.Architecture) archdb.Target { return a.CC.Plain().Target() })
+		every := list.Map(archdb.Architectures(), func(a archdb.Architecture) archdb.Target {
+			return a.CC.Plain().Target()
+		})
 		req.Policy.Targets = runsOn(judgeBaseline(baseline, req, req.Policy.WithDriver(every)))
 	}
 	before := judgeBaseline(baseline, req, req.Policy.Targets)

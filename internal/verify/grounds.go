@@ -53,9 +53,13 @@ func groundsOn(e entry, i int, all bool) (grounds []ground) {
 	for _, f := range e.files {
 		x := f.Findings[i]
 		for _, gap := range gapsOf(x) {
-			n := slices.IndexFunc(grounds, func(g ground) bool { return g.Verdict == gap.Verdict && g.Reason == gap.Reason })
+			n := slices.IndexFunc(grounds, func(g ground) bool {
+				return g.Verdict == gap.Verdict && g.Reason == gap.Reason
+			})
 			if n < 0 || all {
-				g := ground{Gap: gap, message: gap.Message().One, targets: []string{x.Target.String()}, files: []*File{f}}
+				g := ground{
+					Gap: gap, message: gap.Message().One, targets: []string{x.Target.String()}, files: []*File{f},
+				}
 				grounds = append(grounds, g)
 				continue
 			}
@@ -93,6 +97,8 @@ func (g ground) rank() int {
 // targetsWith lists those of some targets on which any of some grounds has a reason.
 func targetsWith(grounds []ground, reason verdict.Reason, targets []string) []string {
 	return list.Filter(targets, func(t string) bool {
-		return slices.ContainsFunc(grounds, func(g ground) bool { return g.Reason == reason && slices.Contains(g.targets, t) })
+		return slices.ContainsFunc(grounds, func(g ground) bool {
+			return g.Reason == reason && slices.Contains(g.targets, t)
+		})
 	})
 }

@@ -106,8 +106,9 @@ func unjudgedOf(r Report) Unjudged {
 		})
 	}
 	return Unjudged{
-		AtRunTime: text.Strings(r.AtRunTime), Unreadable: count(verdict.Unreadable), OtherHost: count(verdict.OtherHost),
-		Ignored: r.Ignored, Unsaved: r.Unsaved,
+		AtRunTime: text.Strings(r.AtRunTime), Unreadable: count(verdict.Unreadable),
+		OtherHost: count(verdict.OtherHost),
+		Ignored:   r.Ignored, Unsaved: r.Unsaved,
 	}
 }
 

@@ -85,7 +85,9 @@ func (inv Inventory) isPublished(owned []*Binary) bool {
 
 // packageOf returns the package of some binaries that have one owner, or nil. conda's word outranks Python's.
 func (inv Inventory) packageOf(owned []*Binary) *Package {
-	p := &Package{IsPublished: inv.isPublished(owned), IsBuilt: slices.ContainsFunc(owned, isBuilt), Conda: owned[0].Conda}
+	p := &Package{
+		IsPublished: inv.isPublished(owned), IsBuilt: slices.ContainsFunc(owned, isBuilt), Conda: owned[0].Conda,
+	}
 	switch d := owned[0].Distribution; {
 	case p.Conda != nil:
 		p.Name, p.Version, p.Manager = p.Conda.Name, p.Conda.Version, "conda"

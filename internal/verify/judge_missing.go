@@ -13,7 +13,8 @@ import (
 	"archc/internal/verdict"
 )
 
-// distributionsWithoutCode returns a row for each distribution that has to hold device code, and owns none of the files.
+// distributionsWithoutCode returns a row for each distribution that has to hold device code, and owns none of the
+// files.
 func (inv Inventory) distributionsWithoutCode(judged []*File) (missing []*File) {
 	isAccounted := map[string]bool{} // a distribution may have two folders of metadata
 	key := func(d *python.Distribution) string { return d.Site + python.NormalName(d.Name) }

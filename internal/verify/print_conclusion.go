@@ -42,7 +42,9 @@ func printOldestDrivers(p ui.Printer, r Report) {
 		}
 	}
 	if len(drivers) > 0 {
-		each := list.Map(drivers, func(driver string) string { return driver + " for " + strings.Join(gpus[driver], ", ") })
+		each := list.Map(drivers, func(driver string) string {
+			return driver + " for " + strings.Join(gpus[driver], ", ")
+		})
 		p.Line("oldest driver that would do: " + strings.Join(each, "; "))
 	}
 }

@@ -89,7 +89,8 @@ func RuleWarnings(r Report, rules policy.Rules, hasRecord bool) (warnings []fix.
 	if len(rules) > len(rules.ForSources()) && !slices.ContainsFunc(r.Files, isAccepted) {
 		warnings = append(warnings, fix.Message{
 			Text: "no rule with package or kernels accepts any of these gaps",
-			Fix:  fix.Advise("check its names; the rules have to name every kernel of a container, and --all lists those"),
+			Fix: fix.Advise("check its names; the rules have to name every kernel of a container, " +
+				"and --all lists those"),
 		})
 	}
 	return warnings

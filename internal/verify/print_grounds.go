@@ -47,7 +47,8 @@ func (e entry) title() string {
 
 // folder is the folder or archive that all the entry's files are in, with its separator.
 func (e entry) folder() string {
-	shared := text.CommonPrefix(e.files[0].Location.String(), e.files[len(e.files)-1].Location.String()) // they are sorted
+	// they are sorted
+	shared := text.CommonPrefix(e.files[0].Location.String(), e.files[len(e.files)-1].Location.String())
 	return shared[:strings.LastIndexAny(shared, "/!")+1]
 }
 
@@ -93,7 +94,8 @@ func (w wording) of(e entry) (lines []string) {
 	}
 	compiling := list.Filter(e.files, func(f *File) bool { return f.NVRTC != 0 })
 	if len(compiling) > 0 && !slices.ContainsFunc(shown, func(g ground) bool { return g.Reason == verdict.RunTime }) {
-		lines = append(lines, e.which(compiling...)+"it compiles kernels at run time with NVRTC "+compiling[0].NVRTC.String())
+		lines = append(lines, e.which(compiling...)+"it compiles kernels at run time with NVRTC "+
+			compiling[0].NVRTC.String())
 	}
 	return append(lines, w.warnings(e)...)
 }

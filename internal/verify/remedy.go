@@ -37,9 +37,13 @@ func (f *File) replacedWith() any {
 
 // ToRemedy returns what the file's fixes depend on.
 func (f *File) ToRemedy() remedy.File {
-	s := remedy.Subject{File: f.Location, Distribution: f.Distribution, Conda: f.Conda, Torch: f.Torch, LinksTorch: f.LinksTorch}
+	s := remedy.Subject{
+		File: f.Location, Distribution: f.Distribution, Conda: f.Conda, Torch: f.Torch, LinksTorch: f.LinksTorch,
+	}
 	if !f.Library.Shipped {
 		s.Holds = f.Holds
 	}
-	return remedy.File{Subject: s, Result: f.Result, BuiltWith: list.FirstOr(f.Toolkits, 0), IsShipped: f.Library.Shipped}
+	return remedy.File{
+		Subject: s, Result: f.Result, BuiltWith: list.FirstOr(f.Toolkits, 0), IsShipped: f.Library.Shipped,
+	}
 }

@@ -68,7 +68,8 @@ func NewRequest(p *policy.Policy, paths []string, interpreter string) (Request, 
 	}
 	req.Torch = env.Torch()
 	req.Installed = python.Installed(env.Sites...)
-	req.Arguments = append(req.Arguments, Argument{Name: env.Interpreter, Paths: loadable(env.Sites, env, req.Installed)})
+	req.Arguments = append(req.Arguments,
+		Argument{Name: env.Interpreter, Paths: loadable(env.Sites, env, req.Installed)})
 	return req, nil
 }
 
@@ -98,7 +99,8 @@ func checkPaths(paths ...string) error {
 	return nil
 }
 
-// Importable lists what a Python can import. Of its sites it takes only the shared libraries and eggs, which is quicker.
+// Importable lists what a Python can import. Of its sites it takes only the shared libraries and eggs, which is
+// quicker.
 func Importable(env *python.Env, installed []*python.Distribution) []string {
 	return loadable(env.Importable(installed), env, installed)
 }

@@ -59,7 +59,8 @@ func showProgress(s *scan.Scanner) (stop func()) {
 	}
 	start := time.Now()
 	return ui.Redraw(func() string {
-		return fmt.Sprintf("archc: %s read, %s", text.Count(int(s.Files.Load()), "file"), time.Since(start).Round(time.Second))
+		return fmt.Sprintf("archc: %s read, %s", text.Count(int(s.Files.Load()), "file"),
+			time.Since(start).Round(time.Second))
 	})
 }
 

@@ -69,7 +69,8 @@ func nvrtcsAround(b *Binary) (found []files.Location) {
 	dir := filepath.Dir(files.Real(b.Location.Path))
 	folders := append(list.Map(b.RunPath, strings.NewReplacer("$ORIGIN", dir, "${ORIGIN}", dir).Replace), dir)
 	for _, above := range files.Upward(dir) {
-		folders = append(folders, filepath.Join(above, "nvidia/cuda_nvrtc/lib"), filepath.Join(above, "nvidia/cu13/lib"))
+		folders = append(folders, filepath.Join(above, "nvidia/cuda_nvrtc/lib"),
+			filepath.Join(above, "nvidia/cu13/lib"))
 		if python.IsEnvironment(above) {
 			folders = append(folders, filepath.Join(above, "lib"))
 			break

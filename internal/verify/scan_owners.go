@@ -27,7 +27,9 @@ func (s *scanning) readOwnersAhead() {
 func (s *scanning) findOwners() {
 	index := &s.scanner.Index
 	met := list.Filter(index.Distributions, func(d *python.Distribution) bool {
-		return !slices.ContainsFunc(s.Installed, func(known *python.Distribution) bool { return known.Metadata == d.Metadata })
+		return !slices.ContainsFunc(s.Installed, func(known *python.Distribution) bool {
+			return known.Metadata == d.Metadata
+		})
 	})
 	index.Distributions = slices.Concat(s.Installed, met)
 
@@ -76,7 +78,8 @@ func (inv Inventory) needsCode(d *python.Distribution) bool {
 
 // needsCUDA leaves out mmcv 1, which has no ops by design: they are in mmcv-full.
 func needsCUDA(d *python.Distribution) bool {
-	return archdb.NeedsCUDA(d.Name) && (d.Name != "mmcv" || !strings.HasPrefix(d.Version, "1.") && !strings.HasPrefix(d.Version, "0."))
+	return archdb.NeedsCUDA(d.Name) &&
+		(d.Name != "mmcv" || !strings.HasPrefix(d.Version, "1.") && !strings.HasPrefix(d.Version, "0."))
 }
 
 func (inv Inventory) ignores(path string) bool {

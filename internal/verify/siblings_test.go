@@ -26,7 +26,10 @@ func TestSiblings(t *testing.T) {
 }
 
 func TestGPUIn(t *testing.T) {
-	for name, want := range map[string]archdb.Capability{"t/_75_C.cpython-311-x86_64-linux-gnu.so": 75, "sm90a/ops.so": 90, "b/lib_cuda120.so": 0, "x/_C.cpython-311-x86_64-linux-gnu.so": 0} {
+	for name, want := range map[string]archdb.Capability{
+		"t/_75_C.cpython-311-x86_64-linux-gnu.so": 75, "sm90a/ops.so": 90, "b/lib_cuda120.so": 0,
+		"x/_C.cpython-311-x86_64-linux-gnu.so": 0,
+	} {
 		if got := gpuIn(name); got != want {
 			t.Errorf("%s: got %d", name, got)
 		}
@@ -34,7 +37,10 @@ func TestGPUIn(t *testing.T) {
 }
 
 func TestIsNamedFor(t *testing.T) {
-	for path, want := range map[string]bool{"lib_cuda128.so": true, "lib_cuda120.so": false, "cuda_v12/lib.so": true, "cu13/lib.so": false, "_C_cu128.so": true, "cuda12/a/lib.so": false} {
+	for path, want := range map[string]bool{
+		"lib_cuda128.so": true, "lib_cuda120.so": false, "cuda_v12/lib.so": true, "cu13/lib.so": false,
+		"_C_cu128.so": true, "cuda12/a/lib.so": false,
+	} {
 		if isNamedFor(files.Location{Path: path}, archdb.NewCUDA(12, 8)) != want {
 			t.Errorf("%s: want %v", path, want)
 		}

@@ -51,7 +51,8 @@ type File struct {
 	Owner *Package // nil for a loose file
 	OK    bool     // set by Pass
 
-	// Of one library for each CUDA version, a published package loads the one for its PyTorch's, and the others are spare.
+	// Of one library for each CUDA version, a published package loads the one for its PyTorch's, and the others are
+	// spare.
 	IsChosen, IsSpare bool
 }
 

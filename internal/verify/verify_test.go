@@ -110,7 +110,10 @@ func TestVerify(t *testing.T) {
 			"false good.so native good.so, ptx.so fail:missing-kernel ptx.so native", "not ok: good.so, ptx.so",
 		},
 		{"targets=t4 chooses.whl", "true chooses.whl!chooses/_C.so exempt:other-gpu", "kernels for other GPUs (t4)"},
-		{"targets=t4 strict=true chooses.whl", "false chooses.whl!chooses/_C.so exempt:other-gpu", "chooses 1.0 (wheel)"},
+		{
+			"targets=t4 strict=true chooses.whl", "false chooses.whl!chooses/_C.so exempt:other-gpu",
+			"chooses 1.0 (wheel)",
+		},
 		{
 			"targets=t4 siblings.whl",
 			"true siblings.whl!siblings/_75_C.so native siblings.whl!siblings/_80_C.so exempt:alternative",
@@ -160,7 +163,8 @@ func TestAnInventoryCanBeJudgedInPart(t *testing.T) {
 	req, _ = request(t, "targets=t4 mended.so ptx.so")
 	part := inv.Only(func(path string) bool { return path == "good.so" }).With(Scan(req).Binaries)
 	r := Pass(Judge(part), standard)
-	if got := summary(r); got != "false ampere.so fail:no-device-code good.so native mended.so native" || r.Ignored != 1 {
+	if got := summary(r); got != "false ampere.so fail:no-device-code good.so native mended.so native" ||
+		r.Ignored != 1 {
 		t.Errorf("got %s, and %d ignored", got, r.Ignored)
 	}
 }
@@ -170,7 +174,8 @@ func TestRulesThatDidNotHelp(t *testing.T) {
 	fixture.Files{"idle.toml": "[[rule]]\nkernels = ['typo']\n[[rule]]\nmatch = 'k.cu'\nmin = 'sm_80'\n"}.Write(t, ".")
 	req, standard := request(t, "targets=t4 file=idle.toml ampere.so")
 	r := Run(req, standard)
-	if without, with := RuleWarnings(r, req.Policy.Rules, false), RuleWarnings(r, req.Policy.Rules, true); len(without) != 2 ||
+	if without, with := RuleWarnings(r, req.Policy.Rules, false),
+		RuleWarnings(r, req.Policy.Rules, true); len(without) != 2 ||
 		len(with) != 1 || !strings.HasPrefix(with[0].Text, "no rule with package or kernels") {
 		t.Errorf("without a record %v, and with one %v", without, with)
 	}

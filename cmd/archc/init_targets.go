@@ -23,7 +23,8 @@ import (
 // writeStarter makes a policy file at path, which must be new. Its targets are those of the flags and of the code under
 // from; with neither, this machine's GPUs and those in PyTorch's variable.
 func writeStarter(path string, flags policy.Layer, from string) (policy.Starter, error) {
-	isThere := fix.Advise("edit it, or move it away first").Errorf("%s is there already, and was left as it is", text.Printable(path))
+	isThere := fix.Advise("edit it, or move it away first").
+		Errorf("%s is there already, and was left as it is", text.Printable(path))
 	if _, err := os.Lstat(path); err == nil {
 		return policy.Starter{}, isThere
 	}
@@ -36,7 +37,8 @@ func writeStarter(path string, flags policy.Layer, from string) (policy.Starter,
 		return s, isThere
 	}
 	if err != nil {
-		return s, fix.Advise("run this in a folder that you can write to").Errorf("cannot write the policy: %s", text.Printable(err.Error()))
+		return s, fix.Advise("run this in a folder that you can write to").
+			Errorf("cannot write the policy: %s", text.Printable(err.Error()))
 	}
 	return s, nil
 }
@@ -58,7 +60,8 @@ func choose(flags policy.Layer, from string) (policy.Starter, error) {
 	case from != "":
 		codes, err := codesUnder(from)
 		if err != nil {
-			return policy.Starter{}, fix.Advise("give --from a library, program or wheel that has CUDA kernels").Errorf("%s", text.Printable(err.Error()))
+			return policy.Starter{}, fix.Advise("give --from a library, program or wheel that has CUDA kernels").
+				Errorf("%s", text.Printable(err.Error()))
 		}
 		sources = append(sources, fromCodes(from, codes))
 	case len(p.Targets) == 0:
