@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"archc/internal/files"
 	"archc/internal/list"
 )
 
@@ -16,45 +14,39 @@ func (l *Line) Without(names ...Name) *Line {
 	return l.Replace(func(o Option) ([]string, bool) { return nil, slices.Contains(names, o.Name) })
 }
 
-// With adds arguments after the line's own.
-func (l *Line) With(args ...string) *Line {
-	edited := *l
-	edited.args = &part{options: slices.Concat(l.args.options, parseWords(literalWords(args)))}
-	return edited.indexed()
+// Only returns the line with one of its inputs.
+func (l *Line) Only(input string) *Line {
+	return l.Replace(func(o Option) ([]string, bool) { return nil, o.Name == Input && o.Value != input })
 }
 
-// Prepend adds arguments before the line's own.
-func (l *Line) Prepend(args ...string) *Line {
-	edited := *l
-	edited.args = &part{options: slices.Concat(parseWords(literalWords(args)), l.args.options)}
-	return edited.indexed()
+// With adds arguments after the line's own.
+func (l *Line) With(args ...string) *Line { return l.Between(nil, args) }
+
+// Between adds some arguments before the line's own, and some after them.
+func (l *Line) Between(first, last []string) *Line {
+	options := slices.Concat(l.args.parse(first), l.args.options, l.args.parse(last))
+	return newLine(l.Dir, l.before, &part{options: options}, l.after)
 }
 
 // Replace puts words, which may be none, in the place of each option that change accepts.
 func (l *Line) Replace(change func(Option) (words []string, ok bool)) *Line {
-	edited := Line{Dir: l.Dir, before: l.before.replace(change), args: l.args.replace(change), after: l.after.replace(change)}
-	return edited.indexed()
+	return newLine(l.Dir, l.before.replace(change), l.args.replace(change), l.after.replace(change))
 }
 
-func parseWords(words []word) []Option { return new(parser).part("", words).options }
+// parse reads words that are to go into the part.
+func (p *part) parse(words []string) []Option {
+	return new(parser).part("", list.Map(words, p.word)).options
+}
 
 func (p *part) replace(change func(Option) ([]string, bool)) *part {
 	result := &part{name: p.name, edited: p.edited}
 	for _, o := range p.options {
 		if o.Name == OptionsFile {
-			o.files = slices.Clone(o.files)
-			for i, f := range o.files {
-				o.files[i] = f.replace(change)
-				result.edited = result.edited || o.files[i].edited
-			}
-		} else if args, ok := change(o); ok {
-			words := literalWords(args)
-			for i := range words {
-				if p.name != "" {
-					words[i].raw = quoteWord(words[i].text)
-				}
-			}
-			result.options, result.edited = append(result.options, parseWords(words)...), true
+			o.files = list.Map(o.files, func(f *part) *part { return f.replace(change) })
+			result.edited = result.edited || o.hasEditedFile()
+		} else if words, ok := change(o); ok {
+			result.options = append(result.options, p.parse(words)...)
+			result.edited = true
 			continue
 		}
 		result.options = append(result.options, o)
@@ -62,93 +54,31 @@ func (p *part) replace(change func(Option) ([]string, bool)) *part {
 	return result
 }
 
-// Command is a line written out.
-type Command struct {
-	Args  []string
-	Env   map[string]string // the variables that changed
-	Files map[string]string // edited copies of options files, by path
-}
-
-// Command writes the line out. The user's options files are never changed: an edited one is copied under
-// dir, named after its contents.
-func (l *Line) Command(dir string) Command {
-	c := Command{Env: map[string]string{}, Files: map[string]string{}}
-	c.Args = c.write(l.args, dir)
-	for _, p := range []*part{l.before, l.after} {
-		if p.edited {
-			c.Env[p.name] = strings.Join(c.write(p, dir), " ")
-		}
-	}
-	return c
-}
-
-func (c Command) write(p *part, dir string) []string {
-	var words []string
-	for _, o := range p.options {
-		if !slices.ContainsFunc(o.files, func(f *part) bool { return f.edited }) {
-			words = append(words, o.raw...)
-			continue
-		}
-		for _, f := range o.files {
-			path := f.name
-			if f.edited {
-				content := strings.Join(c.write(f, dir), " ") + "\n"
-				if content == "\n" {
-					continue
-				}
-				path = filepath.Join(dir, files.Key(content)+".rsp")
-				c.Files[path] = content
-			}
-			if p.name != "" {
-				path = quoteWord(path)
-			}
-			words = append(words, "--options-file", path)
-		}
-	}
-	return words
-}
-
-// Flags returns the flags that the two variables add, which are not among the arguments.
-func (l *Line) Flags() string {
-	hidden := Line{before: l.before, args: &part{}, after: l.after}
-	return strings.Join(list.Map(hidden.indexed().all, func(o Option) string { return strings.Join(o.raw, " ") }), " ")
-}
-
-// Words returns all that the line says as plain arguments, with those of its variables and options files.
-func (l *Line) Words() []string {
-	var words []string
-	for _, o := range l.all {
-		words = append(words, o.words...)
-	}
-	return words
-}
-
-// Only returns the line with one of its inputs.
-func (l *Line) Only(input string) *Line {
-	return l.Replace(func(o Option) ([]string, bool) { return nil, o.Name == Input && o.Value != input })
+func (o Option) hasEditedFile() bool {
+	return slices.ContainsFunc(o.files, func(f *part) bool { return f.edited })
 }
 
 // Split returns lines that together do what this one does, with each source compiled by itself. Objects for
 // a link go under dir.
 func (l *Line) Split(dir string) []*Line {
-	var lines []*Line
-	objects := map[string]string{}
-	for i, source := range l.Inputs(DeviceSource, HostSource) {
-		one := l.Only(source)
-		if !l.Compiles() {
-			objects[source] = filepath.Join(dir, fmt.Sprintf("%d_%s.o", i, withoutExt(filepath.Base(source))))
-			one = one.Without(Output, OutputDir, Link, Lib, Run, DeviceLink, Fatbin).With("-c", "-o", objects[source])
-			if depfiles := l.DependencyFiles(); depfiles != nil && !l.Has(DependencyName) {
-				one = one.Without(DependencyFile).With("-MF", depfiles[0], "-MT", cmp.Or(l.Last(Output), "a.out"))
-			}
-		}
-		lines = append(lines, one)
-	}
+	sources := l.Inputs(DeviceSource, HostSource)
 	if l.Compiles() {
-		return lines
+		return list.Map(sources, l.Only)
 	}
-	return append(lines, l.Without(Language, AlsoDepend, DependencyFile, DependencyName).Replace(func(o Option) ([]string, bool) {
+	var lines []*Line
+	objects := map[string]string{} // by source
+	for i, source := range sources {
+		objects[source] = filepath.Join(dir, fmt.Sprintf("%d_%s.o", i, stem(source)))
+		compile := l.Only(source).Without(Output, OutputDir, Link, Lib, Run, DeviceLink, Fatbin)
+		compile = compile.With("-c", "-o", objects[source])
+		if depfiles := l.DependencyFiles(); len(depfiles) > 0 && !l.Has(DependencyName) {
+			compile = compile.Without(DependencyFile).With("-MF", depfiles[0], "-MT", cmp.Or(l.Last(Output), "a.out"))
+		}
+		lines = append(lines, compile)
+	}
+	link := l.Without(Language, AlsoDepend, DependencyFile, DependencyName).Replace(func(o Option) ([]string, bool) {
 		object, ok := objects[o.Value]
 		return []string{object}, ok && o.Name == Input
-	}))
+	})
+	return append(lines, link)
 }

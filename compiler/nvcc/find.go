@@ -2,7 +2,6 @@ package nvcc
 
 import (
 	"debug/buildinfo"
-	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -16,16 +15,13 @@ import (
 	"archc/internal/policy"
 )
 
-const (
-	// calledVariable lists the nvccs that shims above this process have started. One of them may be a
-	// wrapper that calls a shim again, which then acts as plain nvcc and looks further.
-	calledVariable = "ARCHC_CALLED"
+// calledVariable lists the nvccs that shims above this process have started. One of them may be a
+// wrapper that calls a shim again, which then acts as plain nvcc and looks further.
+const calledVariable = "ARCHC_CALLED"
 
-	nameToolkit = `name the toolkit's nvcc with ARCHC_NVCC=/usr/local/cuda/bin/nvcc, or with nvcc = "..." in archc.toml`
-)
-
-// ErrNoToolkit says that the search found no nvcc.
-var ErrNoToolkit = errors.New("no CUDA toolkit found: no real nvcc is under CUDA_HOME or CUDA_PATH, on PATH or in /usr/local/cuda")
+var nameToolkit = fix.Fix{
+	Advice: `name the toolkit's nvcc with ARCHC_NVCC=/usr/local/cuda/bin/nvcc, or with nvcc = "..." in archc.toml`,
+}
 
 func called() []string { return filepath.SplitList(os.Getenv(calledVariable)) }
 
@@ -34,8 +30,9 @@ func Nested() bool { return len(called()) > 0 }
 
 // Environ is the environment in which to start the nvcc at path.
 func Environ(path string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, calledVariable+"=") })
-	return append(env, calledVariable+"="+strings.Join(append(called(), path), string(filepath.ListSeparator)))
+	const prefix = calledVariable + "="
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, prefix) })
+	return append(env, prefix+strings.Join(append(called(), path), string(filepath.ListSeparator)))
 }
 
 // Order is where the search for nvcc starts.
@@ -50,115 +47,133 @@ const (
 // Find returns the real nvcc: the one named, if any, else the first that the search meets. It is never a shim.
 func Find(named string, order Order) (string, error) {
 	if named != "" && !slices.Contains(called(), named) {
-		places := onPath(named)
-		if strings.Contains(named, "/") {
-			places = []string{named, filepath.Join(named, "bin", "nvcc"), filepath.Join(named, "nvcc")}
-		}
-		if found := realAmong(places); len(found) > 0 {
-			return found[0], nil
-		}
-		return "", fix.Advise(nameToolkit).Errorf("no real nvcc is at %s: it is missing, cannot be run, or is archc's own shim", named)
+		return findNamed(named)
 	}
-	for _, place := range candidates(order) {
-		if path, ok := real(place); ok {
-			return path, nil
-		}
+	if path := firstReal(usualPlaces(order)); path != "" {
+		return path, nil
 	}
-	if found := InWheels(sitesOnPath()...); len(found) > 0 {
-		return found[0], nil
+	if path := firstReal(placesInWheels(pythonSites())); path != "" {
+		return path, nil
 	}
-	return "", fix.Advise("install one (conda install -c conda-forge cuda-nvcc), or %s", nameToolkit).Errorf("%w", ErrNoToolkit)
+	return "", fix.Advise("install one (conda install -c conda-forge cuda-nvcc), or %s", nameToolkit).Errorf(
+		"no CUDA toolkit found: no real nvcc is under CUDA_HOME or CUDA_PATH, on PATH or in /usr/local/cuda")
 }
 
-// Installed lists every real nvcc in the usual places, the one that a build would take first.
-func Installed() []string {
-	places := candidates(HomeFirst)
-	for _, pattern := range []string{"/usr/local/cuda-*/bin/nvcc", "/opt/cuda*/bin/nvcc", "/opt/nvidia/hpc_sdk/*/*/cuda/*/bin/nvcc"} {
-		matches, _ := filepath.Glob(pattern)
-		places = append(places, matches...)
+// findNamed takes a program on PATH, or the path of an nvcc, of its folder or of its toolkit.
+func findNamed(name string) (string, error) {
+	places := onPath(name)
+	if strings.Contains(name, "/") {
+		places = []string{name, nvccUnder(name), filepath.Join(name, "nvcc")}
 	}
-	if home, err := os.UserHomeDir(); err == nil {
-		list, _ := files.ReadRegular(filepath.Join(home, ".conda", "environments.txt"), 1<<20)
-		for prefix := range strings.Lines(string(list)) {
-			places = append(places, filepath.Join(strings.TrimSpace(prefix), "bin", "nvcc"))
-		}
+	if path := firstReal(places); path != "" {
+		return path, nil
 	}
-	return realAmong(places)
+	return "", nameToolkit.Errorf("no real nvcc is at %s: it is missing, cannot be run, or is archc's own shim", name)
 }
 
-// InWheels lists each nvcc that NVIDIA's wheels have put into some of Python's sites.
-func InWheels(sites ...string) []string {
-	var places []string
-	for _, site := range sites {
-		names, _ := fs.Glob(os.DirFS(site), "nvidia/cu*/bin/nvcc")
-		places = append(places, list.Map(names, func(name string) string { return filepath.Join(site, name) })...)
-	}
-	return realAmong(places)
-}
-
-// sitesOnPath lists those of the first Python on PATH.
-func sitesOnPath() []string {
-	program, _ := list.Find(slices.Concat(onPath("python"), onPath("python3")), files.Exists)
-	if program == "" {
-		return nil
-	}
-	prefix := filepath.Dir(filepath.Dir(program))
-	names, _ := fs.Glob(os.DirFS(prefix), "lib/python3*/*-packages")
-	return list.Map(names, func(name string) string { return filepath.Join(prefix, name) })
-}
-
-func realAmong(places []string) []string {
+// Installed lists every real nvcc in the usual places, starting with the one that a build would take. Those that
+// NVIDIA's wheels have put into some of Python's sites come last.
+func Installed(sites ...string) []string {
+	versioned := glob("/", "usr/local/cuda-*", "opt/cuda*", "opt/nvidia/hpc_sdk/*/*/cuda/*")
+	homes := append(versioned, condaEnvironments()...)
 	var found []string
-	for _, place := range places {
-		if path, ok := real(place); ok && !slices.ContainsFunc(found, func(f string) bool { return files.Real(f) == files.Real(path) }) {
+	for _, place := range slices.Concat(usualPlaces(HomeFirst), list.Map(homes, nvccUnder), placesInWheels(sites)) {
+		path, ok := realNVCC(place)
+		if ok && !slices.Contains(list.Map(found, files.Real), files.Real(path)) {
 			found = append(found, path)
 		}
 	}
 	return found
 }
 
-func candidates(order Order) []string {
-	under := func(variables ...string) (paths []string) {
-		for _, v := range variables {
-			if root := os.Getenv(v); root != "" {
-				paths = append(paths, filepath.Join(root, "bin", "nvcc"))
-			}
-		}
-		return paths
-	}
-	homes := under("CUDA_HOME", "CUDA_PATH")
+func nvccUnder(home string) string { return filepath.Join(home, "bin", "nvcc") }
+
+func usualPlaces(order Order) []string {
+	first, second := underVariables("CUDA_HOME", "CUDA_PATH"), onPath("nvcc")
 	if named, ok := MentionIn(os.Getenv("CUDACXX")); ok && filepath.IsAbs(named.Path) {
-		homes = append(homes, named.Path)
+		first = append(first, named.Path)
 	}
-	first, second := homes, onPath("nvcc")
 	if order == PathFirst {
 		first, second = second, first
 	}
-	return slices.Concat(first, second, under("CUDAToolkit_ROOT", "CONDA_PREFIX"), []string{"/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc"})
+	last := append(underVariables("CUDAToolkit_ROOT", "CONDA_PREFIX"), "/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc")
+	return slices.Concat(first, second, last)
+}
+
+// underVariables returns where nvcc would be in the folder that each variable names.
+func underVariables(variables ...string) (places []string) {
+	for _, v := range variables {
+		if home := os.Getenv(v); home != "" {
+			places = append(places, nvccUnder(home))
+		}
+	}
+	return places
 }
 
 func onPath(name string) []string {
-	var paths []string
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		paths = append(paths, filepath.Join(dir, name))
+	return list.Map(filepath.SplitList(os.Getenv("PATH")), func(dir string) string { return filepath.Join(dir, name) })
+}
+
+func condaEnvironments() []string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	listed, _ := files.ReadRegular(filepath.Join(home, ".conda", "environments.txt"), 1<<20)
+	return list.Map(slices.Collect(strings.Lines(string(listed))), strings.TrimSpace)
+}
+
+func placesInWheels(sites []string) (places []string) {
+	for _, site := range sites {
+		places = append(places, glob(site, "nvidia/cu*/bin/nvcc")...)
+	}
+	return places
+}
+
+// pythonSites lists the sites of the first Python on PATH.
+func pythonSites() []string {
+	python, found := list.Find(slices.Concat(onPath("python"), onPath("python3")), files.Exists)
+	if !found {
+		return nil
+	}
+	return glob(filepath.Dir(filepath.Dir(python)), "lib/python3*/*-packages")
+}
+
+// glob lists the paths under a folder that match any of some patterns. The folder's own name is no pattern.
+func glob(dir string, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(dir), pattern)
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
 	}
 	return paths
 }
 
-// real returns the path by which to start the nvcc at a place, or that a mirror there stands for.
-func real(place string) (string, bool) {
-	path := files.Abs(place)
-	if _, err := exec.LookPath(path); err != nil {
-		return "", false
-	}
-	if pins, _ := policy.PinsBeside(files.Real(path)); pins[policy.KeyNVCC.Variable()] != "" {
-		path = pins[policy.KeyNVCC.Variable()]
-		if _, err := exec.LookPath(path); err != nil {
-			return "", false
+// firstReal returns the first real nvcc at some places, or "".
+func firstReal(places []string) string {
+	for _, place := range places {
+		if path, ok := realNVCC(place); ok {
+			return path
 		}
 	}
+	return ""
+}
+
+// realNVCC returns the path by which to start the nvcc at a place, or the nvcc that a mirror there stands for.
+func realNVCC(place string) (string, bool) {
+	path := files.Abs(place)
+	if !canRun(path) {
+		return "", false
+	}
+	pins, _ := policy.PinsBeside(files.Real(path))
+	if pinned := pins[policy.KeyNVCC.Variable()]; pinned != "" {
+		if !canRun(pinned) {
+			return "", false
+		}
+		path = pinned
+	}
 	// nvcc looks for its profile beside the name that it was called by, without following links.
-	hasProfile := func(p string) bool { return files.Exists(filepath.Join(filepath.Dir(p), "nvcc.profile")) }
 	resolved := files.Real(path)
 	if !hasProfile(path) && hasProfile(resolved) {
 		path = resolved
@@ -166,6 +181,15 @@ func real(place string) (string, bool) {
 	// A compiler cache's link named nvcc would look along PATH, and find the shim.
 	isCache := slices.Contains([]string{"ccache", "sccache", "distcc", "icecc"}, filepath.Base(resolved))
 	return path, !isCache && !slices.Contains(called(), path) && !isArchc(path)
+}
+
+func canRun(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil
+}
+
+func hasProfile(nvcc string) bool {
+	return files.Exists(filepath.Join(filepath.Dir(nvcc), "nvcc.profile"))
 }
 
 func isArchc(path string) bool {

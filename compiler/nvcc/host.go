@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"archc/internal/files"
-	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/text"
 )
@@ -22,22 +21,18 @@ import (
 type Host struct {
 	Program   string
 	Version   string // 14.2.0
-	GCC       int    // its major, or zero if it is not GCC
+	GCC       int    // its major version, or zero if it is not GCC
 	Unchecked bool   // -allow-unsupported-compiler
 }
 
 var (
 	hostProgram = text.Pattern(`(?m)^#\$ (.*?) +-.* -E `)
-	hostVersion = text.Pattern(`--(gnu|clang)_version=(\d+)(\d\d)(\d\d)\b`)
+	hostVersion = text.Pattern(`--(?:gnu|clang)_version=(\d{5,})\b`) // 140200 for 14.2.0
 )
 
 // HostCompiler asks nvcc which compiler it would call, given a -ccbin or "".
 func (t Toolkit) HostCompiler(ccbin string) (Host, error) {
-	args := []string{"-c", `exec "$@" 2>&1`, "sh", t.NVCC, "--dryrun", "-Wno-deprecated-gpu-targets", "-x", "cu", "-c", os.DevNull}
-	if ccbin != "" {
-		args = append(args, "-ccbin", ccbin)
-	}
-	plan, err := host.AskWith(Environ(t.NVCC), "/bin/sh", args...)
+	plan, err := t.Run(ccbin, nil, "--dryrun", "-Wno-deprecated-gpu-targets", "-x", "cu", "-c", os.DevNull)
 	if err != nil {
 		lines := strings.Split(strings.TrimSpace(plan), "\n")
 		if last := lines[len(lines)-1]; last != "" {
@@ -45,20 +40,24 @@ func (t Toolkit) HostCompiler(ccbin string) (Host, error) {
 		}
 		return Host{}, err
 	}
+	return hostIn(plan), nil
+}
+
+// hostIn reads the host compiler from what `nvcc --dryrun` printed.
+func hostIn(plan string) Host {
 	c := Host{Unchecked: strings.Contains(plan, "__NV_NO_HOST_COMPILER_CHECK")}
 	if m := hostProgram().FindStringSubmatch(plan); m != nil {
 		c.Program = strings.ReplaceAll(m[1], `"`, "")
 	}
 	if m := hostVersion().FindStringSubmatch(plan); m != nil {
-		major, _ := strconv.Atoi(m[2])
-		minor, _ := strconv.Atoi(m[3])
-		patch, _ := strconv.Atoi(m[4])
-		c.Version = fmt.Sprintf("%d.%d.%d", major, minor, patch)
+		number, _ := strconv.Atoi(m[1])
+		major := number / 10000
+		c.Version = fmt.Sprintf("%d.%d.%d", major, number/100%100, number%100)
 		if !strings.Contains(plan, "--clang") {
 			c.GCC = major
 		}
 	}
-	return c, nil
+	return c
 }
 
 // Refuses reports whether the toolkit's headers stop a compiler as too new.
@@ -70,7 +69,7 @@ func (t Toolkit) Refuses(c Host) bool {
 // CallsGCCItself reports whether a line's host compiler is GCC's own program. Anything else may be a wrapper or a cache
 // under GCC's name, which can add flags that nvcc's plan does not show, or start a server that outlives the compile.
 func (t Toolkit) CallsGCCItself(line *Line) bool {
-	if t.isScript() { // it has a PATH of its own
+	if t.isScript() { // a script has a PATH of its own
 		return false
 	}
 	program, err := elf.Open(t.hostProgram(line))
@@ -98,6 +97,7 @@ func (t Toolkit) hostProgram(line *Line) string {
 	case strings.Contains(name, "/"):
 		return name
 	}
-	path, _ := list.Find(append([]string{filepath.Join(filepath.Dir(t.NVCC), name)}, onPath(name)...), files.Exists)
+	beside := filepath.Join(filepath.Dir(t.NVCC), name)
+	path, _ := list.Find(append([]string{beside}, onPath(name)...), files.Exists)
 	return path
 }

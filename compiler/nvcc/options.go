@@ -1,7 +1,7 @@
-// Package nvcc holds nvcc's command line and toolkit as data.
 package nvcc
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 )
@@ -58,167 +58,184 @@ const (
 	NoFatbin Name = "preprocess"
 )
 
+// arity is how an option takes its value.
 type arity int
 
 const (
-	bare     arity = iota
-	valued         // -name value, or -name=value
-	attached       // and also -Nvalue
-	numbered       // and also -N4; any other word that starts so is another option
+	bare     arity = iota // it has none
+	valued                // -name value, or -name=value
+	attached              // like valued, and also -Nvalue
+	numbered              // like valued, and also -N4; any other word that starts with -N is another option
 )
 
-// spec is a row of the table of options. Those without a value that archc does not act on need no row.
-type spec struct {
-	long, short string
-	arity       arity
-	means       Name // where that is not its own long name
+// shortNames has a row for each option: its long name, as in --compile, and its short name, as in -c.
+type shortNames map[Name]string
+
+// table groups nvcc's options by how they are read. An option needs no row if it is bare and archc does not act on it.
+var table = []struct {
+	arity   arity
+	means   Name // the Name of the group's options, if that is not each one's own long name
+	options shortNames
+}{
+	{arity: bare, options: shortNames{
+		LinkTimeOpt:          "dlto",
+		Dependencies:         "M",
+		CUDAOutput:           "cuda",
+		Fatbin:               "fatbin",
+		Compile:              "c",
+		DeviceC:              "dc",
+		DeviceW:              "dw",
+		DeviceLink:           "dlink",
+		NoDeviceLink:         "nodlink",
+		Link:                 "link",
+		Lib:                  "lib",
+		Run:                  "run",
+		AlsoDepend:           "MD",
+		Phony:                "MP",
+		DryRun:               "dryrun",
+		Verbose:              "v",
+		Keep:                 "keep",
+		ObjectDirAsTemp:      "objtemp",
+		NoDeprecated:         "Wno-deprecated-gpu-targets",
+		"generate-line-info": "lineinfo", // or it would be the library "ineinfo"
+	}},
+	{arity: bare, means: NoFatbin, options: shortNames{
+		"preprocess":          "E",
+		"ptx":                 "ptx",
+		"cubin":               "cubin",
+		"optix-ir":            "optix-ir",
+		"ltoir":               "ltoir",
+		"tile-only":           "tile-only",
+		"tilecubin":           "tilecubin",
+		"tilefatbin":          "tilefatbin",
+		"tilebc":              "tilebc",
+		"fdevice-syntax-only": "fdevice-syntax-only",
+		"clean-targets":       "clean",
+	}},
+	{arity: bare, means: Question, options: shortNames{
+		"version":       "V",
+		"help":          "h",
+		"list-gpu-code": "code-ls",
+		"list-gpu-arch": "arch-ls",
+	}},
+	{arity: bare, means: LinkTimeOpt, options: shortNames{"lto": "lto"}},
+	{arity: bare, means: Dependencies, options: shortNames{"generate-nonsystem-dependencies": "MM"}},
+	{arity: bare, means: AlsoDepend, options: shortNames{"generate-nonsystem-dependencies-with-compile": "MMD"}},
+	{arity: bare, means: Verbose, options: shortNames{"verbose2": "v2"}},
+	{arity: bare, means: Keep, options: shortNames{"save-temps": "save-temps"}},
+	{arity: attached, options: shortNames{
+		Library:          "l",
+		LibraryPath:      "L",
+		Include:          "I",
+		Define:           "D",
+		"undefine-macro": "U",
+	}},
+	{arity: numbered, options: shortNames{
+		Threads:    "t",
+		"optimize": "O",
+	}},
+	{arity: valued, means: Time, options: shortNames{"fdevice-time-trace": "fdevice-time-trace"}},
+	{arity: valued, options: shortNames{
+		Architecture:                          "arch",
+		GPUCode:                               "code",
+		GenerateCode:                          "gencode",
+		OptionsFile:                           "optf",
+		Relocatable:                           "rdc",
+		Language:                              "x",
+		Output:                                "o",
+		OutputDir:                             "odir",
+		DependencyFile:                        "MF",
+		DependencyName:                        "MT",
+		KeepDir:                               "keep-dir",
+		Time:                                  "time",
+		SystemInclude:                         "isystem",
+		"pre-include":                         "include",
+		HostCompiler:                          "ccbin",
+		"archiver-binary":                     "arbin",
+		"libdevice-directory":                 "ldir",
+		"target-directory":                    "target-dir",
+		"compiler-options":                    "Xcompiler",
+		"linker-options":                      "Xlinker",
+		"archive-options":                     "Xarchive",
+		"ptxas-options":                       "Xptxas",
+		"nvlink-options":                      "Xnvlink",
+		"tileiras-options":                    "Xtileiras",
+		"nvprune-options":                     "Xnvprune",
+		"apply-controls":                      "apply-controls",
+		"cudafe-options":                      "Xcudafe",
+		"cicc-options":                        "Xcicc",
+		"fatbin-options":                      "Xfatbin",
+		"cudart":                              "cudart",
+		"cudadevrt":                           "cudadevrt",
+		"optimization-info":                   "opt-info",
+		"Ofast-compile":                       "Ofc",
+		"dopt":                                "dopt",
+		"ftemplate-backtrace-limit":           "ftemplate-backtrace-limit",
+		"ftemplate-depth":                     "ftemplate-depth",
+		"std":                                 "std",
+		"machine":                             "m",
+		"static-global-template-stub":         "static-global-template-stub",
+		"device-entity-has-hidden-visibility": "device-entity-has-hidden-visibility",
+		"split-compile":                       "split-compile",
+		"split-compile-extended":              "split-compile-extended",
+		"run-args":                            "run-args",
+		"input-drive-prefix":                  "idp",
+		"dependency-drive-prefix":             "ddp",
+		"drive-prefix":                        "dp",
+		"entries":                             "e",
+		"maxrregcount":                        "maxrregcount",
+		"ftz":                                 "ftz",
+		"prec-div":                            "prec-div",
+		"prec-sqrt":                           "prec-sqrt",
+		"fmad":                                "fmad",
+		"default-stream":                      "default-stream",
+		"Werror":                              "Werror",
+		"qpp-config":                          "qpp-config",
+		"diag-error":                          "diag-error",
+		"diag-suppress":                       "diag-suppress",
+		"diag-warn":                           "diag-warn",
+		"host-linker-script":                  "hls",
+		"brief-diagnostics":                   "brief-diag",
+		"jump-table-density":                  "jtd",
+		"device-stack-protector":              "device-stack-protector",
+		CompressMode:                          "compress-mode",
+		"frandom-seed":                        "frandom-seed",
+		"version-ident":                       "dQ",
+		"fdevice-sanitize":                    "fdevice-sanitize",
+	}},
 }
 
-var table = []spec{
-	{"gpu-architecture", "arch", valued, ""},
-	{"gpu-code", "code", valued, ""},
-	{"generate-code", "gencode", valued, ""},
-	{"options-file", "optf", valued, ""},
-	{"relocatable-device-code", "rdc", valued, ""},
-	{"dlink-time-opt", "dlto", bare, ""},
-	{"lto", "lto", bare, LinkTimeOpt},
-	{"threads", "t", numbered, ""},
-	{"x", "x", valued, ""},
-
-	{"version", "V", bare, ""},
-	{"help", "h", bare, Question},
-	{"list-gpu-code", "code-ls", bare, Question},
-	{"list-gpu-arch", "arch-ls", bare, Question},
-	{"preprocess", "E", bare, ""},
-	{"ptx", "ptx", bare, NoFatbin},
-	{"cubin", "cubin", bare, NoFatbin},
-	{"optix-ir", "optix-ir", bare, NoFatbin},
-	{"ltoir", "ltoir", bare, NoFatbin},
-	{"tile-only", "tile-only", bare, NoFatbin},
-	{"tilecubin", "tilecubin", bare, NoFatbin},
-	{"tilefatbin", "tilefatbin", bare, NoFatbin},
-	{"tilebc", "tilebc", bare, NoFatbin},
-	{"fdevice-syntax-only", "fdevice-syntax-only", bare, NoFatbin},
-	{"clean-targets", "clean", bare, NoFatbin},
-	{"generate-dependencies", "M", bare, ""},
-	{"generate-nonsystem-dependencies", "MM", bare, Dependencies},
-	{"cuda", "cuda", bare, ""},
-	{"fatbin", "fatbin", bare, ""},
-	{"compile", "c", bare, ""},
-	{"device-c", "dc", bare, ""},
-	{"device-w", "dw", bare, ""},
-	{"device-link", "dlink", bare, ""},
-	{"no-device-link", "nodlink", bare, ""},
-	{"link", "link", bare, ""},
-	{"lib", "lib", bare, ""},
-	{"run", "run", bare, ""},
-
-	{"output-file", "o", valued, ""},
-	{"output-directory", "odir", valued, ""},
-	{"generate-dependencies-with-compile", "MD", bare, ""},
-	{"generate-nonsystem-dependencies-with-compile", "MMD", bare, AlsoDepend},
-	{"generate-dependency-targets", "MP", bare, ""},
-	{"dependency-output", "MF", valued, ""},
-	{"dependency-target-name", "MT", valued, ""},
-	{"dryrun", "dryrun", bare, ""},
-	{"verbose", "v", bare, ""},
-	{"verbose2", "v2", bare, Verbose},
-	{"keep", "keep", bare, ""},
-	{"save-temps", "save-temps", bare, Keep},
-	{"objdir-as-tempdir", "objtemp", bare, ""},
-	{"keep-dir", "keep-dir", valued, ""},
-	{"time", "time", valued, ""},
-	{"fdevice-time-trace", "fdevice-time-trace", valued, Time},
-	{"Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", bare, ""},
-	{"generate-line-info", "lineinfo", bare, ""}, // or it would be the library "ineinfo"
-
-	{"library", "l", attached, ""},
-	{"library-path", "L", attached, ""},
-	{"include-path", "I", attached, ""},
-	{"define-macro", "D", attached, ""},
-	{"undefine-macro", "U", attached, ""},
-	{"optimize", "O", numbered, ""},
-	{"system-include", "isystem", valued, ""},
-	{"pre-include", "include", valued, ""},
-	{"compiler-bindir", "ccbin", valued, ""},
-	{"archiver-binary", "arbin", valued, ""},
-	{"libdevice-directory", "ldir", valued, ""},
-	{"target-directory", "target-dir", valued, ""},
-	{"compiler-options", "Xcompiler", valued, ""},
-	{"linker-options", "Xlinker", valued, ""},
-	{"archive-options", "Xarchive", valued, ""},
-	{"ptxas-options", "Xptxas", valued, ""},
-	{"nvlink-options", "Xnvlink", valued, ""},
-	{"tileiras-options", "Xtileiras", valued, ""},
-	{"nvprune-options", "Xnvprune", valued, ""},
-	{"apply-controls", "apply-controls", valued, ""},
-	{"cudafe-options", "Xcudafe", valued, ""},
-	{"cicc-options", "Xcicc", valued, ""},
-	{"fatbin-options", "Xfatbin", valued, ""},
-	{"cudart", "cudart", valued, ""},
-	{"cudadevrt", "cudadevrt", valued, ""},
-	{"optimization-info", "opt-info", valued, ""},
-	{"Ofast-compile", "Ofc", valued, ""},
-	{"dopt", "dopt", valued, ""},
-	{"ftemplate-backtrace-limit", "ftemplate-backtrace-limit", valued, ""},
-	{"ftemplate-depth", "ftemplate-depth", valued, ""},
-	{"std", "std", valued, ""},
-	{"machine", "m", valued, ""},
-	{"static-global-template-stub", "static-global-template-stub", valued, ""},
-	{"device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", valued, ""},
-	{"split-compile", "split-compile", valued, ""},
-	{"split-compile-extended", "split-compile-extended", valued, ""},
-	{"run-args", "run-args", valued, ""},
-	{"input-drive-prefix", "idp", valued, ""},
-	{"dependency-drive-prefix", "ddp", valued, ""},
-	{"drive-prefix", "dp", valued, ""},
-	{"entries", "e", valued, ""},
-	{"maxrregcount", "maxrregcount", valued, ""},
-	{"ftz", "ftz", valued, ""},
-	{"prec-div", "prec-div", valued, ""},
-	{"prec-sqrt", "prec-sqrt", valued, ""},
-	{"fmad", "fmad", valued, ""},
-	{"default-stream", "default-stream", valued, ""},
-	{"Werror", "Werror", valued, ""},
-	{"qpp-config", "qpp-config", valued, ""},
-	{"diag-error", "diag-error", valued, ""},
-	{"diag-suppress", "diag-suppress", valued, ""},
-	{"diag-warn", "diag-warn", valued, ""},
-	{"host-linker-script", "hls", valued, ""},
-	{"brief-diagnostics", "brief-diag", valued, ""},
-	{"jump-table-density", "jtd", valued, ""},
-	{"device-stack-protector", "device-stack-protector", valued, ""},
-	{"compress-mode", "compress-mode", valued, ""},
-	{"frandom-seed", "frandom-seed", valued, ""},
-	{"version-ident", "dQ", valued, ""},
-	{"fdevice-sanitize", "fdevice-sanitize", valued, ""},
+// spec is what the table says of one option.
+type spec struct {
+	name, long Name
+	arity      arity
 }
 
 var bySpelling = sync.OnceValue(func() map[string]spec {
-	m := make(map[string]spec, 2*len(table))
-	for _, s := range table {
-		m["--"+s.long], m["-"+s.short] = s, s
-	}
-	return m
-})
-
-// lookup reads one word. needsValue says that the next word belongs to it.
-func lookup(word string) (name Name, value string, needsValue bool) {
-	if len(word) < 2 || word[0] != '-' {
-		return Input, word, false
-	}
-	spelling, value, hasValue := strings.Cut(word, "=")
-	s, ok := bySpelling()[spelling]
-	if !ok {
-		s, value, hasValue = bySpelling()[word[:2]], word[2:], true
-		isNumber := strings.Trim(value, "0123456789") == ""
-		if s.arity != attached && (s.arity != numbered || !isNumber) {
-			return Unknown, word, false
+	const room = 256
+	specs := make(map[string]spec, room)
+	for _, group := range table {
+		for long, short := range group.options {
+			s := spec{name: cmp.Or(group.means, long), long: long, arity: group.arity}
+			specs["--"+string(long)], specs["-"+short] = s, s
 		}
 	}
-	name = s.means
-	if name == "" {
-		name = Name(s.long)
+	return specs
+})
+
+// lookup reads one word. needsValue says that the next word is the option's value.
+func lookup(word string) (o Option, needsValue bool) {
+	if len(word) < 2 || word[0] != '-' {
+		return Option{Name: Input, Value: word}, false
 	}
-	return name, value, s.arity != bare && !hasValue
+	spelling, value, hasValue := strings.Cut(word, "=")
+	if s, ok := bySpelling()[spelling]; ok {
+		return Option{Name: s.name, Value: value, long: s.long}, s.arity != bare && !hasValue
+	}
+	s, value := bySpelling()[word[:2]], word[2:]
+	hasNumber := s.arity == numbered && strings.Trim(value, "0123456789") == ""
+	if s.arity == attached || hasNumber {
+		return Option{Name: s.name, Value: value}, false
+	}
+	return Option{Name: Unknown, Value: word}, false
 }

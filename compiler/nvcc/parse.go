@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"archc/internal/list"
 )
 
 // The variables whose flags nvcc reads before and after its arguments.
@@ -15,32 +17,8 @@ const (
 // ErrNoValue says that a line ends where an option's value should be.
 var ErrNoValue = errors.New("has no value")
 
-const maxOptionsFiles = 256 // on one line; it ends a file that names itself
-
-// Option is an option with its value, or an input.
-type Option struct {
-	Name  Name
-	Value string
-
-	raw   []string // its words as written
-	words []string // the same, as nvcc takes them
-	files []*part  // what an options file holds
-}
-
-// part is one of the places that a line's options come from.
-type part struct {
-	name    string // the variable, or the options file's path
-	options []Option
-	edited  bool
-}
-
-// Line is everything that one call of nvcc reads as options. A Line is never changed; edits return another.
-type Line struct {
-	Dir string // where it runs
-
-	before, args, after *part
-	all                 []Option
-}
+// maxOptionsFiles is how many one line may open. The limit ends a file that names itself.
+const maxOptionsFiles = 256
 
 // World is what a line depends on besides its arguments.
 type World struct {
@@ -51,78 +29,59 @@ type World struct {
 
 // Parse reads a line as nvcc does. An error means that nvcc will refuse it too.
 func Parse(args []string, w World) (*Line, error) {
-	p := &parser{World: w}
-	l := &Line{
-		Dir:    w.Dir,
-		before: p.part(PrependVariable, splitWords(w.Getenv(PrependVariable))),
-		args:   p.part("", literalWords(args)),
-		after:  p.part(AppendVariable, splitWords(w.Getenv(AppendVariable))),
-	}
-	return l.indexed(), p.err
-}
-
-func (l *Line) indexed() *Line {
-	l.all = nil
-	var add func(p *part)
-	add = func(p *part) {
-		for _, o := range p.options {
-			if o.Name != OptionsFile {
-				l.all = append(l.all, o)
-			}
-			for _, f := range o.files {
-				add(f)
-			}
-		}
-	}
-	add(l.before)
-	add(l.args)
-	add(l.after)
-	return l
+	p := parser{World: w}
+	before := p.part(PrependVariable, splitWords(w.Getenv(PrependVariable)))
+	arguments := p.part("", list.Map(args, new(part).word))
+	after := p.part(AppendVariable, splitWords(w.Getenv(AppendVariable)))
+	return newLine(w.Dir, before, arguments, after), p.err
 }
 
 type parser struct {
 	World
-	opened int
+	opened int // how many options files
 	err    error
 }
 
 func (p *parser) part(name string, words []word) *part {
 	result := &part{name: name}
-	afterUnknown := false
-	for i := 0; i < len(words); i++ {
-		o := Option{raw: []string{words[i].raw}, words: []string{words[i].text}}
-		var needsValue bool
-		o.Name, o.Value, needsValue = lookup(words[i].text)
+	followsUnknown := false // the last option is newer than the table, and may take a value
+	for len(words) > 0 {
+		o, needsValue := lookup(words[0].text)
+		o.words = words[:1]
 		switch {
-		case needsValue && i+1 == len(words):
-			p.err = errors.Join(p.err, fmt.Errorf("%s %w", words[i].text, ErrNoValue))
+		case needsValue && len(words) == 1:
+			p.err = errors.Join(p.err, fmt.Errorf("%s %w", words[0].text, ErrNoValue))
 		case needsValue:
-			i++
-			o.Value, o.raw, o.words = words[i].text, append(o.raw, words[i].raw), append(o.words, words[i].text)
-		case o.Name == Input && (o.Value == "" || afterUnknown && kindOf(o.Value) == OtherInput):
-			o.Name = Unknown // the value of an option that is newer than the table
+			o.Value = words[1].text
+			o.words = words[:2]
+		case o.Name != Input:
+		case o.Value == "", followsUnknown && kindOf(o.Value, "") == OtherInput:
+			o.Name = Unknown // it is no file, but the last option's value
 		}
-		afterUnknown = o.Name == Unknown && strings.HasPrefix(o.Value, "-") && !strings.Contains(o.Value, "=")
+		followsUnknown = o.Name == Unknown && strings.HasPrefix(o.Value, "-") && !strings.Contains(o.Value, "=")
 		if o.Name == OptionsFile {
-			o.files = p.files(o.Value)
+			o.files = p.optionsFiles(splitList(o.Value))
 		}
 		result.options = append(result.options, o)
+		words = words[len(o.words):]
 	}
 	return result
 }
 
-func (p *parser) files(list string) []*part {
+// optionsFiles reads files up to the line's first error.
+func (p *parser) optionsFiles(paths []string) []*part {
 	var parts []*part
-	for _, path := range splitList(list) {
-		if p.opened++; p.err != nil {
+	for _, path := range paths {
+		if p.err != nil {
 			break
 		}
-		data, err := p.ReadFile(path)
-		if err == nil && p.opened > maxOptionsFiles {
-			err = fmt.Errorf("more than %d options files, the last %s", maxOptionsFiles, path)
-		}
-		p.err = err
-		if err == nil {
+		p.opened++
+		switch data, err := p.ReadFile(path); {
+		case err != nil:
+			p.err = err
+		case p.opened > maxOptionsFiles:
+			p.err = fmt.Errorf("more than %d options files, the last %s", maxOptionsFiles, path)
+		default:
 			parts = append(parts, p.part(path, splitWords(string(data))))
 		}
 	}
@@ -133,7 +92,9 @@ func (p *parser) files(list string) []*part {
 func splitList(value string) []string {
 	quoted := false
 	items := strings.FieldsFunc(value, func(r rune) bool {
-		quoted = quoted != (r == '"')
+		if r == '"' {
+			quoted = !quoted
+		}
 		return r == ',' && !quoted
 	})
 	for i := range items {
@@ -143,46 +104,53 @@ func splitList(value string) []string {
 }
 
 // word keeps its spelling, so that an edited options file says what the first did, however nvcc reads it.
-type word struct{ raw, text string }
-
-func literalWords(args []string) []word {
-	words := make([]word, len(args))
-	for i, arg := range args {
-		words[i] = word{arg, arg}
-	}
-	return words
+type word struct {
+	raw  string // as it is written
+	text string // as nvcc takes it
 }
+
+const spaces = " \t\r\n"
 
 // splitWords reads an options file or a variable. These are not shell words: double quotes group and a
 // backslash escapes, but single quotes, "#" and "$" stand for themselves.
 func splitWords(s string) []word {
 	var words []word
 	for {
-		s = strings.TrimLeft(s, " \t\r\n")
+		s = strings.TrimLeft(s, spaces)
 		if s == "" {
 			return words
 		}
-		var b strings.Builder
-		n, quoted := 0, false
-		for ; n < len(s) && (quoted || !strings.ContainsRune(" \t\r\n", rune(s[n]))); n++ {
-			switch {
-			case s[n] == '"':
-				quoted = !quoted
-			case s[n] == '\\' && n+1 < len(s):
-				n++
-				fallthrough
-			default:
-				b.WriteByte(s[n])
-			}
-		}
-		words, s = append(words, word{s[:n], b.String()}), s[n:]
+		w := firstWord(s)
+		words = append(words, w)
+		s = s[len(w.raw):]
 	}
 }
 
-// quoteWord is the inverse of splitWords for one word.
-func quoteWord(s string) string {
-	if s != "" && !strings.ContainsAny(s, " \t\r\n\"\\") {
-		return s
+func firstWord(s string) word {
+	var text []byte
+	quoted := false
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && i+1 < len(s):
+			i++
+			text = append(text, s[i])
+		case !quoted && strings.IndexByte(spaces, c) >= 0:
+			return word{raw: s[:i], text: string(text)}
+		default:
+			text = append(text, c)
+		}
 	}
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s) + `"`
+	return word{raw: s, text: string(text)}
+}
+
+// word spells a text as one word of the part. An argument needs no quotes; elsewhere this is the inverse of splitWords.
+func (p *part) word(text string) word {
+	w := word{raw: text, text: text}
+	needsQuotes := text == "" || strings.ContainsAny(text, spaces+`"\`)
+	if p.name != "" && needsQuotes {
+		w.raw = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+	}
+	return w
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +12,6 @@ import (
 
 	"archc/archdb"
 	"archc/internal/files"
-	"archc/internal/fix"
 	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/text"
@@ -45,10 +45,10 @@ func Await(path string) (Toolkit, error) { return ask(path, host.Await) }
 
 func ask(path string, run func(env []string, program string, args ...string) (string, error)) (Toolkit, error) {
 	env := append(Environ(path), PrependVariable+"=", AppendVariable+"=")
-	var version, codes string
+	var release, codes string
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		version, err = run(env, path, "--version")
+		release, err = run(env, path, "--version")
 		return err
 	})
 	both.Go(func() error {
@@ -56,26 +56,27 @@ func ask(path string, run func(env []string, program string, args ...string) (st
 		return nil
 	})
 	err := both.Wait()
-	v, build := parseRelease(version)
+	v, build := parseRelease(release)
 	if err == nil && v == 0 {
 		err = errors.New("its --version names no release")
 	}
 	if err != nil {
-		return Toolkit{}, fix.Advise(nameToolkit).Errorf("%s does not answer as nvcc: %w", path, err)
+		return Toolkit{}, nameToolkit.Errorf("%s does not answer as nvcc: %w", path, err)
 	}
 	t := Assumed(v)
-	t.NVCC, t.Build = path, build
+	t.NVCC = path
+	t.Build = build
 	var listed []archdb.Capability
 	for name := range strings.FieldsSeq(codes) {
 		if code, ok := archdb.ParseCode(name); ok {
 			listed = append(listed, code.Capability)
 		}
 	}
-	if listed != nil {
+	if len(listed) > 0 {
 		t.Capabilities = list.Distinct(listed)
 	}
 	if len(t.Capabilities) == 0 {
-		return Toolkit{}, fix.Advise(nameToolkit).Errorf("%s is CUDA %s, which builds for no GPU that archc knows", path, v)
+		return Toolkit{}, nameToolkit.Errorf("%s is CUDA %s, which builds for no GPU that archc knows", path, v)
 	}
 	return t, nil
 }
@@ -84,7 +85,8 @@ func (t Toolkit) String() string { return "CUDA " + t.Version.String() }
 
 // Builds reports whether the toolkit builds an architecture. nvcc lists no "a" or "f" forms.
 func (t Toolkit) Builds(a archdb.Arch) bool {
-	return slices.Contains(t.Capabilities, a.Capability) && (a.IsPlain() || t.Version.Builds(a) != archdb.No)
+	hasForm := a.IsPlain() || t.Version.Builds(a) != archdb.No
+	return hasForm && slices.Contains(t.Capabilities, a.Capability)
 }
 
 // Lacks reports whether the database and nvcc agree that the toolkit cannot build an architecture.
@@ -113,15 +115,31 @@ func (t Toolkit) Profile() string {
 	return string(out)
 }
 
-var debianWrapper = text.Pattern(`\A#!/bin/sh\s+exec /usr/lib/nvidia-cuda-toolkit/bin/nvcc "\$@"\s*\z`)
+// Run runs nvcc for an answer that should come at once, and returns its output and its diagnostics together. ccbin
+// names the host compiler, or is empty. env is added to the environment.
+func (t Toolkit) Run(ccbin string, env []string, args ...string) (string, error) {
+	args = append([]string{"-c", `exec "$@" 2>&1`, "sh", t.NVCC}, args...)
+	if ccbin != "" {
+		args = append(args, "-ccbin", ccbin)
+	}
+	return host.AskWith(append(Environ(t.NVCC), env...), "/bin/sh", args...)
+}
+
+// Home is the toolkit's folder, as CUDA_HOME would name it.
+func (t Toolkit) Home() string { return filepath.Dir(filepath.Dir(t.NVCC)) }
+
+// Files lists the paths under the toolkit's Home that match any of some patterns.
+func (t Toolkit) Files(patterns ...string) []string { return glob(t.Home(), patterns...) }
+
+// largestScript is far less than any real nvcc's size.
+const largestScript = 1 << 20
 
 func (t Toolkit) isScript() bool {
 	info, err := os.Stat(t.NVCC)
 	return err == nil && info.Size() <= largestScript
 }
 
-// largestScript is far less than any real nvcc's size.
-const largestScript = 1 << 20
+var debianWrapper = text.Pattern(`\A#!/bin/sh\s+exec /usr/lib/nvidia-cuda-toolkit/bin/nvcc "\$@"\s*\z`)
 
 // IsWrapped reports whether nvcc is a script that does more than Debian's, which only starts the real one.
 func (t Toolkit) IsWrapped() bool {

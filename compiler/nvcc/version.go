@@ -12,7 +12,7 @@ import (
 // releaseLine is what nvcc, ptxas and nvlink print of their version: the release, and then the build.
 var releaseLine = text.Pattern(`release (\d+\.\d+)(?:, V([\d.]+))?`)
 
-// parseRelease reads the output of a tool's --version. The version is zero if that names none.
+// parseRelease reads the output of a tool's --version. The version is zero if the output names none.
 func parseRelease(said string) (version archdb.CUDA, build string) {
 	m := releaseLine().FindStringSubmatch(said)
 	if m == nil {
@@ -22,7 +22,7 @@ func parseRelease(said string) (version archdb.CUDA, build string) {
 	return version, m[2]
 }
 
-// AskVersion runs one of a toolkit's programs to learn its CUDA version. That is zero if it does not answer.
+// AskVersion runs one of a toolkit's programs to learn its CUDA version, or returns zero if it does not answer.
 func AskVersion(program string) archdb.CUDA {
 	said, _ := host.Ask(program, "--version")
 	version, _ := parseRelease(said)

@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -16,31 +15,43 @@ import (
 // link plans a line that only links.
 func (d *draft) link() (*Plan, error) {
 	if len(d.Objects) == 0 {
-		if d.lacking == nil {
-			return unchanged(d.Line, Because(HostLink).Why), nil
+		if len(d.lacking) == 0 {
+			return unchanged(d.Line, HostLink), nil
 		}
 		d.images = append(d.images, d.exported...)
 		return d.finish(), nil
 	}
 	d.prune()
-	var doubtful []nvcc.Gencode
+	var partial []nvcc.Gencode // linked without the objects that rules exempt
 	for _, t := range d.targets {
-		arch, complete, err := d.linkFor(t)
-		g := nvcc.Direct(arch.As(archdb.SASS))
-		switch {
+		switch arch, isComplete, err := d.linkFor(t); {
 		case err != nil:
 			return nil, err
-		case arch.Capability == 0 || d.has(func(image archdb.Code) bool { return image == g.Code }):
-		case complete:
-			d.add(g, "for "+t.String())
+		case arch.Capability == 0, d.hasSASS(arch):
+		case isComplete:
+			d.add(sass(arch), "for "+t.String())
 		default:
-			d.add(g, "for "+t.String()+", without the code that rules exempt")
-			doubtful = append(doubtful, g)
+			d.add(sass(arch), "for "+t.String()+", without the code that rules exempt")
+			partial = append(partial, sass(arch))
 		}
 	}
+	d.keepExportedInLink()
+	plan := d.finish()
+	if len(partial) > 0 { // the other objects may call into the exempt ones
+		d.images = list.Filter(d.images, func(g nvcc.Gencode) bool { return len(madeFrom(g.Virtual, partial)) == 0 })
+		d.warn("the device link fails for %s without the code that a rule exempts, so it leaves that out",
+			text.List(nvcc.Images(partial)))
+		plan.Retry = d.finish()
+	}
+	return plan, nil
+}
+
+// keepExportedInLink keeps what archc put into a variable: SASS for this machine's GPUs if the objects can serve them,
+// and PTX for an architecture that is linked anyway.
+func (d *draft) keepExportedInLink() {
 	for _, code := range d.assumed() {
-		if code.Kind == archdb.SASS && d.firstUnserved(d.Objects, code.Arch) < 0 {
-			d.add(nvcc.Direct(code), forThisMachine)
+		if code.Kind == archdb.SASS && len(d.unlinkable(d.Objects, code.Arch)) == 0 {
+			d.add(sass(code.Arch), forThisMachine)
 		}
 	}
 	for _, g := range d.exported {
@@ -48,81 +59,69 @@ func (d *draft) link() (*Plan, error) {
 			d.add(g, "archc put it in the project's variable")
 		}
 	}
-	plan := d.finish()
-	if doubtful != nil { // the other objects may call into the exempt ones
-		d.images = slices.DeleteFunc(d.images, func(g nvcc.Gencode) bool {
-			return slices.ContainsFunc(doubtful, func(h nvcc.Gencode) bool { return g.Virtual == h.Virtual })
-		})
-		d.warn("the device link fails for %s without the code that a rule exempts, so it leaves that out", text.List(nvcc.Images(doubtful)))
-		plan.Retry = d.finish()
-	}
-	return plan, nil
 }
 
-// linkFor chooses the architecture to link for a target, which is zero where there is none to add. It is
+// linkFor chooses the architecture to link for a target, which is zero where there is none to add. The link is
 // not complete if objects that rules exempt cannot serve it.
-func (d *draft) linkFor(t archdb.Target) (arch archdb.Arch, complete bool, err error) {
+func (d *draft) linkFor(t archdb.Target) (arch archdb.Arch, isComplete bool, err error) {
 	required := list.Filter(d.Objects, func(o Object) bool { return d.Policy.Rules.For(o.Source).Allow(t.Arch) })
-	code, err := Reach(t, d.Toolkit)
+	best, err := Reach(t, d.Toolkit)
 	switch {
 	case err != nil && len(required) == 0:
 		return arch, false, nil
 	case err != nil:
 		return arch, false, err
-	case code.Kind == archdb.PTX: // the driver will link it
-		lacks := func(o Object) bool {
-			return !slices.ContainsFunc(o.Codes, func(c archdb.Code) bool { return t.Takes(c) == archdb.Yes })
-		}
-		if i := slices.IndexFunc(required, lacks); i >= 0 {
-			err = d.cannotLink(t, required[i])
-		}
-		return arch, false, err
+	case best.Kind == archdb.PTX: // the driver will link it
+		return arch, false, refuseLink(t, objectsWithout(required, func(c archdb.Code) bool { return takes(t, c) }))
 	}
-	// What the line has comes first. Objects built only for sm_90a serve only a link for sm_90a.
-	var candidates []archdb.Arch
+	candidates := d.linkCandidates(t, best.Arch)
+	for _, objects := range [][]Object{d.Objects, required} {
+		for _, a := range candidates {
+			if len(objects) > 0 && len(d.unlinkable(objects, a)) == 0 {
+				return a, len(objects) == len(d.Objects), nil
+			}
+		}
+	}
+	return arch, false, refuseLink(t, d.unlinkable(required, candidates[0]))
+}
+
+// linkCandidates lists the architectures whose link would serve a target. What the line has comes first.
+func (d *draft) linkCandidates(t archdb.Target, best archdb.Arch) (candidates []archdb.Arch) {
 	for _, image := range nvcc.Images(d.images) {
 		if image.Kind == archdb.SASS && d.serves(image, t) {
 			candidates = append(candidates, image.Arch)
 		}
 	}
-	for _, a := range []archdb.Arch{code.Arch, {Capability: code.Capability, Suffix: archdb.Specific}} {
-		if first, _ := a.Toolkits(); a == code.Arch || first != 0 && d.Toolkit.Builds(a) {
-			candidates = append(candidates, a)
-		}
+	candidates = append(candidates, best)
+	// Objects built only for sm_90a serve only a link for sm_90a.
+	specific := archdb.Arch{Capability: best.Capability, Suffix: archdb.Specific}
+	if first, _ := specific.Toolkits(); first != 0 && d.Toolkit.Builds(specific) {
+		candidates = append(candidates, specific)
 	}
-	for _, objects := range [][]Object{d.Objects, required} {
-		for _, a := range candidates {
-			if len(objects) > 0 && d.firstUnserved(objects, a) < 0 {
-				return a, len(objects) == len(d.Objects), nil
-			}
-		}
-	}
-	if len(required) == 0 {
-		return arch, false, nil
-	}
-	return arch, false, d.cannotLink(t, required[d.firstUnserved(required, candidates[0])])
+	return candidates
 }
 
-func (d *draft) firstUnserved(objects []Object, a archdb.Arch) int {
-	lto := d.Line.Has(nvcc.LinkTimeOpt)
-	return slices.IndexFunc(objects, func(o Object) bool {
-		return !slices.ContainsFunc(o.Codes, func(c archdb.Code) bool { return d.Toolkit.Version.Links(c, a) && (lto || c.Kind != archdb.LTO) })
+// unlinkable returns the objects from which a link for an architecture could take no code.
+func (d *draft) unlinkable(objects []Object, a archdb.Arch) []Object {
+	readsLTO := d.Line.Has(nvcc.LinkTimeOpt)
+	return objectsWithout(objects, func(c archdb.Code) bool {
+		isRead := readsLTO || c.Kind != archdb.LTO
+		return isRead && d.Toolkit.Version.Links(c, a)
 	})
 }
 
-// checkObjects holds a line that compiles and also links to the rule for links.
-func (d *draft) checkObjects() error {
-	for _, t := range d.targets {
-		if _, _, err := d.linkFor(t); err != nil {
-			return err
-		}
-	}
-	return nil
+func objectsWithout(objects []Object, isUsable func(archdb.Code) bool) []Object {
+	return list.Filter(objects, func(o Object) bool { return !slices.ContainsFunc(o.Codes, isUsable) })
 }
 
-func (d *draft) cannotLink(t archdb.Target, o Object) error {
-	rule := policy.Rule{Match: policy.PatternFor(o.Source.Path, filepath.Dir(o.Source.Path)), Keep: true}
-	advice := fmt.Sprintf("delete it and build it again through archc; or, if %s never calls it, add to the policy", t.Name)
-	return fix.Fix{Advice: advice, Rule: rule}.Errorf("%s has no code that can be linked for %s: it holds %s. nvcc would only warn, and lose its kernels",
+// refuseLink returns an error for the first of the objects that have no code for a target, or nil if there are none.
+func refuseLink(t archdb.Target, unusable []Object) error {
+	if len(unusable) == 0 {
+		return nil
+	}
+	o := unusable[0]
+	f := fix.Advise("delete it and build it again through archc; or, if %s never calls it, add to the policy", t.Name)
+	f.Rule = policy.Rule{Match: policy.PatternFor(o.Source.Path, filepath.Dir(o.Source.Path)), Keep: true}
+	return f.Errorf("%s has no code that can be linked for %s: it holds %s. nvcc would only warn, and lose its kernels",
 		text.Printable(o.Name), describe(t), text.List(o.Codes))
 }

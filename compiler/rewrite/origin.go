@@ -10,21 +10,26 @@ import (
 )
 
 // origin says which of a line's architectures are only there because archc set a variable, and what the project would
-// have built without that.
+// have built otherwise. It is zero for a line that takes nothing from such a variable.
 type origin struct {
 	variable string
 	exported []nvcc.Request
-	assumed  []archdb.Code // of those, the ones for this machine's GPUs
+	assumed  []archdb.Code // the exported images that are for this machine's GPUs
 
-	ownDefault []nvcc.Request // the project's default for the variable, which archc's value has replaced
-	isUnread   bool           // the project has such a default, and computes it
+	ownDefault       []nvcc.Request // the project's default for the variable, which archc's value has replaced
+	hasUnreadDefault bool           // the project has such a default, and computes it
 }
 
-// originOf finds the variable that a line's architectures came from, if any. Where a wrong guess would cost the line all
-// that it asked for, exact demands more of the likeness.
-func originOf(in Input, requests []nvcc.Request, exact bool) origin {
+// originOf finds the variable that a line's architectures came from, if any. isStrict demands a closer likeness, for
+// where a wrong guess would cost the line all that it asked for.
+func originOf(in Input, requests []nvcc.Request, isStrict bool) origin {
+	// CMake puts the variable's flags beside the project's own; PyTorch uses one or the other.
+	likeCMake := list.Filter(requests, func(r nvcc.Request) bool { return r.Spelling == nvcc.Bracketed })
 	for _, e := range in.Exports {
-		exported := e.behind(requests, exact)
+		exported := e.findIn(requests, isStrict)
+		if len(exported) == 0 {
+			exported = e.findIn(likeCMake, isStrict)
+		}
 		if len(exported) == 0 || writesItself(in, e.Variable, exported) {
 			continue
 		}
@@ -37,15 +42,17 @@ func originOf(in Input, requests []nvcc.Request, exact bool) origin {
 	return origin{}
 }
 
+// restoreDefault gives the project back the list that it would have taken, had archc left its variable unset.
 func (o *origin) restoreDefault(d ListDefault, toolkit nvcc.Toolkit, hasGPU bool) {
-	if !d.IsGiven || d.IsForNoGPU && hasGPU {
+	switch {
+	case !d.IsGiven, d.IsForNoGPU && hasGPU:
 		return
-	}
-	if o.isUnread = len(d.Codes) == 0; o.isUnread {
+	case len(d.Codes) == 0:
+		o.hasUnreadDefault = true
 		return
 	}
 	o.assumed = nil
-	o.exported = list.Filter(o.exported, func(r nvcc.Request) bool { return !slices.Contains(d.Codes, finished(r)) })
+	o.exported = list.Filter(o.exported, func(r nvcc.Request) bool { return !slices.Contains(d.Codes, inVariable(r)) })
 	for _, code := range d.Codes {
 		if toolkit.Builds(code.Arch) { // a project with several lists picks one by the toolkit
 			o.ownDefault = append(o.ownDefault, nvcc.Request{Gencode: nvcc.Direct(code), Spelling: nvcc.Alone})
@@ -53,30 +60,28 @@ func (o *origin) restoreDefault(d ListDefault, toolkit nvcc.Toolkit, hasGPU bool
 	}
 }
 
-// behind returns those of a line's architectures that archc put into the variable. A project that ignores the variable
-// may name the same ones, so the line must have all of that SASS, and no other plain SASS in the same spelling. Exact also
-// demands the PTX, and one flag for each image.
-func (e Export) behind(requests []nvcc.Request, exact bool) []nvcc.Request {
+// inVariable is the code that a variable would name for a request: a build that turns LTO on asks for lto_NN where
+// the variable said NN.
+func inVariable(r nvcc.Request) archdb.Code { return linkedImage(r.Gencode) }
+
+// findIn returns the requests that archc put into the variable. A project that ignores the variable may name the same
+// architectures, so the requests must hold all of the variable's SASS, and no other plain SASS. isStrict demands the
+// same of the PTX, and one flag for each image.
+func (e Export) findIn(requests []nvcc.Request, isStrict bool) []nvcc.Request {
 	put := slices.Concat(e.Added, e.Assumed)
-	counts := func(code archdb.Code) bool { return exact || code.Kind == archdb.SASS }
-	// CMake puts the variable's flags beside the project's own; PyTorch uses one or the other.
-	likeCMake := list.Filter(requests, func(r nvcc.Request) bool { return r.Spelling == nvcc.Bracketed })
-	for _, flags := range [][]nvcc.Request{requests, likeCMake} {
-		exported := list.Filter(flags, func(r nvcc.Request) bool {
-			return e.maySpell(r.Spelling, exact) && slices.Contains(put, finished(r))
-		})
-		isMissing := func(code archdb.Code) bool {
-			return counts(code) && !slices.ContainsFunc(exported, func(r nvcc.Request) bool { return finished(r) == code })
-		}
-		isForeign := func(r nvcc.Request) bool {
-			code := finished(r)
-			return counts(code) && code.IsPlain() && !slices.Contains(e.Own, code) && !slices.Contains(put, code)
-		}
-		if len(exported) > 0 && !slices.ContainsFunc(put, isMissing) && !slices.ContainsFunc(flags, isForeign) {
-			return exported
-		}
+	exported := list.Filter(requests, func(r nvcc.Request) bool {
+		return e.maySpell(r.Spelling, isStrict) && slices.Contains(put, inVariable(r))
+	})
+	found := list.Map(exported, inVariable)
+	counts := func(code archdb.Code) bool { return isStrict || code.Kind == archdb.SASS }
+	isMissing := func(code archdb.Code) bool { return counts(code) && !slices.Contains(found, code) }
+	isForeign := func(code archdb.Code) bool {
+		return counts(code) && code.IsPlain() && !slices.Contains(e.Own, code) && !slices.Contains(put, code)
 	}
-	return nil
+	if slices.ContainsFunc(put, isMissing) || slices.ContainsFunc(list.Map(requests, inVariable), isForeign) {
+		return nil
+	}
+	return exported
 }
 
 // The variables whose values reach a line in a spelling of their own.
@@ -85,12 +90,13 @@ const (
 	cargoVariable = "CUDA_COMPUTE_CAP"
 )
 
-func (e Export) maySpell(spelling nvcc.Spelling, exact bool) bool {
+// maySpell reports whether a build may write the variable's architectures in some way.
+func (e Export) maySpell(spelling nvcc.Spelling, isStrict bool) bool {
 	switch spelling {
 	case nvcc.Alone, nvcc.Bracketed:
 		return true
 	case nvcc.InList:
-		return !exact
+		return !isStrict
 	case nvcc.Shorthand:
 		return e.Variable == cargoVariable
 	}
@@ -110,27 +116,22 @@ func writesItself(in Input, variable string, exported []nvcc.Request) bool {
 		}
 		codes = append(codes, r.Code)
 	}
-	// PyTorch and Rust's crates read the variable on the project's behalf.
-	isPyTorchs := slices.ContainsFunc(in.Line.List(nvcc.Define), func(macro string) bool {
-		return strings.HasPrefix(macro, "TORCH_") || strings.HasPrefix(macro, "ONNX_NAMESPACE")
-	})
-	hasOwnFlags := strings.Contains(in.Recipe, "gencode") || strings.Contains(in.Recipe, "generate-code")
-	return NamesAll(in.Recipe, codes) || hasOwnFlags && !isPyTorchs && variable != cargoVariable
+	switch {
+	case NamesAll(in.Recipe, codes):
+		return true
+	case variable == cargoVariable, slices.ContainsFunc(in.Line.List(nvcc.Define), isPyTorchMacro):
+		return false // Rust's crates and PyTorch read the variable on the project's behalf
+	}
+	return strings.Contains(in.Recipe, "gencode") || strings.Contains(in.Recipe, "generate-code")
 }
 
-// NamesAll reports whether a text spells out the architecture of each of some images, as nvcc's flags do.
+func isPyTorchMacro(macro string) bool {
+	return strings.HasPrefix(macro, "TORCH_") || strings.HasPrefix(macro, "ONNX_NAMESPACE")
+}
+
+// NamesEveryArch reports whether a text spells out the architecture of each of some images, as nvcc's flags do.
 func NamesAll(text string, codes []archdb.Code) bool {
 	return list.Every(codes, func(c archdb.Code) bool {
 		return strings.Contains(text, c.As(archdb.SASS).String()) || strings.Contains(text, c.As(archdb.PTX).String())
 	})
-}
-
-// finished is the code that a variable would name for a request: a build that turns LTO on asks for lto_NN
-// where the variable said NN.
-func finished(r nvcc.Request) archdb.Code {
-	code := r.Image()
-	if code.Kind == archdb.LTO {
-		code.Kind = archdb.SASS
-	}
-	return code
 }

@@ -1,10 +1,6 @@
 package rewrite
 
-// This file decides which way a line of nvcc takes through the shim. It is pure.
-
-import (
-	"archc/compiler/nvcc"
-)
+import "archc/compiler/nvcc"
 
 // Way is how a line is run.
 type Way string
@@ -17,42 +13,45 @@ const (
 	Pipeline Way = "pipeline" // rewritten, and step by step
 )
 
-// Route is a way with its reason.
+// Route is the way that a line takes through the shim, with the reason.
 type Route struct {
 	Way    Way
 	Reason Reason
 	Why    string // the reason in words
 }
 
-// Because returns the route that a reason leads to.
-func Because(r Reason) Route { return Route{reasons[r].way, r, reasons[r].why} }
+// RouteFor returns the route that a reason leads to.
+func Because(r Reason) Route {
+	row := routes[r]
+	return Route{Way: row.way, Reason: r, Why: row.why}
+}
 
-// Facts are all that a route depends on.
+// RouteFacts are all that a route depends on.
 type Facts struct {
 	Line          *nvcc.Line
-	Unreadable    bool // so Line is only a part
-	Disabled      bool
-	Nested        bool
-	AskedByCcache bool
+	Unreadable    bool // Line holds only a part of the line
+	Disabled      bool // by ARCHC_DISABLE
+	Nested        bool // a shim above this one has dealt with the line
+	AskedByCcache bool // a ccache in front of the shim preprocesses the source
 
 	HasTargets    bool
-	Pipeline      bool // the policy allows it
-	NeedsPipeline bool // so neither the policy, a cache nor nvcc's report keeps the line from it
+	Pipeline      bool // the policy allows the pipeline
+	NeedsPipeline bool // the line must take the pipeline, in spite of the policy, a cache or a report of nvcc's
 	HostLink      bool // the line's plan found nothing to do for the device
 	Cacheable     bool // the policy has a launcher, and it takes this line
 	SpecialFile   bool // the source or an output is missing its folder, or is not a regular file
 	Wrapper       bool // the real nvcc is a script
 }
 
-// Choose routes a line. Pipeline is not final: nvcc's plan for the line may yet be one that archc cannot run.
+// ChooseRoute routes a line. The pipeline is not final: archc may yet be unable to run nvcc's plan for the line.
 func Choose(f Facts) Route {
 	if r, ok := Bypass(f); ok {
 		return r
 	}
-	return Because(underPolicy(f))
+	return Because(reasonUnderPolicy(f))
 }
 
-// Bypass routes the lines that go to plain nvcc under any policy, even a broken one: a probe that failed would
+// BypassRoute routes the lines that go to plain nvcc under any policy, even a broken one: a probe that failed would
 // turn CUDA off.
 func Bypass(f Facts) (Route, bool) {
 	switch {
@@ -66,10 +65,10 @@ func Bypass(f Facts) (Route, bool) {
 	return Untouched(f.Line)
 }
 
-// Untouched routes the lines that hold nothing to rewrite.
+// UntouchedRoute routes the lines that hold nothing to rewrite.
 func Untouched(l *nvcc.Line) (Route, bool) {
 	switch {
-	case l.Has(nvcc.Question) || !l.Has(nvcc.Input, nvcc.Library):
+	case l.Has(nvcc.Question), !l.Has(nvcc.Input, nvcc.Library):
 		return Because(Question), true
 	case l.Has(nvcc.NoFatbin):
 		return Because(NoFatbin), true
@@ -90,7 +89,8 @@ func isCcachesQuestion(f Facts) bool {
 	return !untouched
 }
 
-func underPolicy(f Facts) Reason {
+// reasonUnderPolicy routes a line that does not bypass the policy. The first reason that holds counts.
+func reasonUnderPolicy(f Facts) Reason {
 	l := f.Line
 	switch {
 	case !f.HasTargets:
@@ -109,7 +109,7 @@ func underPolicy(f Facts) Reason {
 		return Launcher
 	case !f.Pipeline && !f.NeedsPipeline:
 		return PipelineOff
-	case !l.Compiles() || !l.Writes() || l.Has(nvcc.CUDAOutput) || len(l.Values(nvcc.Input)) != 1:
+	case !l.Compiles(), !l.Writes(), l.Has(nvcc.CUDAOutput), len(l.Values(nvcc.Input)) != 1:
 		return NotOneSource
 	case l.Has(nvcc.Verbose, nvcc.Time) && !f.NeedsPipeline:
 		return ReportsSteps

@@ -5,8 +5,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"archc/compiler/nvcc"
 )
 
 func TestChoose(t *testing.T) {
@@ -43,19 +41,16 @@ func TestChoose(t *testing.T) {
 		{"-c k.cu", func(f *Facts) { f.SpecialFile = true }, "whole special-file", false},
 		{"-c k.cu", func(f *Facts) { f.Wrapper = true }, "whole wrapper", false},
 	} {
-		line, err := nvcc.Parse(strings.Fields(c.line), nvcc.World{Dir: "/w", Getenv: func(string) string { return "" }})
-		if err != nil {
-			t.Fatal(err)
-		}
-		f := Facts{Line: line, HasTargets: true, Pipeline: true}
+		f := Facts{Line: parseLine(t, c.line), HasTargets: true, Pipeline: true}
 		c.change(&f)
 		r := Choose(f)
 		reached[r.Reason] = true
-		if _, bypasses := Bypass(f); fmt.Sprint(r.Way, " ", r.Reason) != c.want || r.Why == "" || bypasses != c.bypasses {
+		_, bypasses := Bypass(f)
+		if fmt.Sprint(r.Way, " ", r.Reason) != c.want || r.Why == "" || bypasses != c.bypasses {
 			t.Errorf("%s: got %+v, bypassing %v; want %s", c.line, r, bypasses, c.want)
 		}
 	}
-	if len(reached) != len(reasons) {
+	if len(reached) != len(routes) {
 		t.Errorf("only %v are tested", reached)
 	}
 }
@@ -65,7 +60,7 @@ func TestTheManualListsEveryReason(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for reason := range reasons {
+	for reason := range routes {
 		if !strings.Contains(string(page), "`"+string(reason)+"`") {
 			t.Errorf("%s is missing", reason)
 		}

@@ -12,51 +12,57 @@ import (
 	"archc/internal/text"
 )
 
-// specialised reports whether every architecture that the line names is an "a" or "f" one.
-func (d *draft) specialised() bool {
+// isSpecialised reports whether the line compiles, and every architecture that it names is an "a" or "f" one.
+func (d *draft) isSpecialised() bool {
 	r := d.plan.requests
-	return len(d.Line.Sources()) > 0 && len(r.Images) > 0 && d.origin.variable == "" && len(r.Opaque) == 0 && !r.Native &&
-		!slices.ContainsFunc(r.Images, func(r nvcc.Request) bool { return r.Image().IsPlain() && r.Spelling != nvcc.Implied })
+	namesAllItself := d.origin.variable == "" && len(r.Opaque) == 0 && !r.Native
+	isSpecial := func(r nvcc.Request) bool { return !r.Image().IsPlain() || r.Spelling == nvcc.Implied }
+	return d.hasSources && namesAllItself && len(r.Images) > 0 && list.Every(r.Images, isSpecial)
 }
 
 // leaveSpecialised adds nothing to a line whose source is taken to need its architectures' special features.
 func (d *draft) leaveSpecialised() (*Plan, error) {
 	sources := text.Printable(strings.Join(d.Line.Sources(), ", "))
-	if !d.has(func(image archdb.Code) bool { return !image.IsPlain() }) {
-		return nil, toolkitForNewest(d.lacking).Errorf("%s is built only for %s, which %s cannot build", sources, text.List(archdb.SortedCodes(d.lacking)), d.Toolkit)
+	images := nvcc.Images(d.images)
+	if list.Every(images, archdb.Code.IsPlain) {
+		return nil, toolkitFixForNewest(d.lacking).Errorf("%s is built only for %s, which %s cannot build",
+			sources, text.List(archdb.SortedCodes(d.lacking)), d.Toolkit)
 	}
 	leftOut := list.Filter(d.targets, func(t archdb.Target) bool {
 		return !d.has(func(image archdb.Code) bool { return image.Kind != archdb.PTX && isFor(image, t) })
 	})
 	if len(leftOut) > 0 {
-		remedy := fix.Advise("if they never call it, say so with a [[rule]] that matches it and has keep = true")
-		if wanted := d.lackingFor(leftOut); wanted != nil {
-			remedy = toolkitForNewest(wanted)
+		f := d.fixForLacking(leftOut)
+		if f.IsZero() {
+			f.Advice = "if they never call it, say so with a [[rule]] that matches it and has keep = true"
 		}
-		message := fmt.Sprintf("%s is built only for %s, so these targets are left out: %s", sources, text.List(nvcc.Images(d.images)), text.List(leftOut))
-		d.plan.Messages = []fix.Message{{Text: message, Fix: remedy}}
+		d.warnWithFix(f, "%s is built only for %s, so these targets are left out: %s",
+			sources, text.List(images), text.List(leftOut))
 	}
 	p := d.finish()
-	if d.lacking == nil && !d.avoidsZstd() {
+	if len(d.lacking) == 0 && len(d.cannotUnpack()) == 0 {
 		p.Unchanged = `every architecture on it is an "a" or "f" one, so its source is taken to need them`
 	}
 	return p, nil
 }
 
-// lackingFor returns the "a" and "f" images that the line has for some targets, and that the toolkit cannot build.
-func (d *draft) lackingFor(targets []archdb.Target) []archdb.Code {
-	return list.Filter(d.lacking, func(image archdb.Code) bool {
+// fixForLacking names a better toolkit, if the line has "a" or "f" images for some targets that this one cannot build.
+func (d *draft) fixForLacking(targets []archdb.Target) fix.Fix {
+	wanted := list.Filter(d.lacking, func(image archdb.Code) bool {
 		return !image.IsPlain() && slices.ContainsFunc(targets, func(t archdb.Target) bool { return isFor(image, t) })
 	})
+	if len(wanted) == 0 {
+		return fix.Fix{}
+	}
+	return toolkitFixForNewest(wanted)
 }
 
-// toolkitForNewest names the toolkits that build the newest of some images.
-func toolkitForNewest(images []archdb.Code) fix.Fix {
-	newest := slices.MaxFunc(images, func(a, b archdb.Code) int { return a.Arch.Compare(b.Arch) }).Arch
-	return ToolkitFor(newest)
+// toolkitFixForNewest names the toolkits that build the newest of some images.
+func toolkitFixForNewest(images []archdb.Code) fix.Fix {
+	return ToolkitFor(newestVirtual(list.Map(images, nvcc.Direct)))
 }
 
-// ToolkitFor is the fix for an architecture that a toolkit cannot build.
+// ToolkitFix is the fix for an architecture that a toolkit cannot build.
 func ToolkitFor(a archdb.Arch) fix.Fix {
 	first, last := a.Toolkits()
 	toolkits := fmt.Sprintf("CUDA %s or newer", first)

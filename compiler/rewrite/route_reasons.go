@@ -1,6 +1,6 @@
 package rewrite
 
-// Reason is why a line takes its way. `archc plan --json` and ARCHC_LOG show these names, so they stay.
+// RouteReason is why a line takes its way. `archc plan --json` and ARCHC_LOG show these names, so they stay.
 type Reason string
 
 // The reasons.
@@ -31,7 +31,8 @@ const (
 	OneSource Reason = "one-source"
 )
 
-var reasons = map[Reason]struct {
+// routes has a row for each reason: the way that it leads to, and the reason in words.
+var routes = map[Reason]struct {
 	way Way
 	why string
 }{
@@ -53,10 +54,11 @@ var reasons = map[Reason]struct {
 	PipelineOff:  {Whole, "the pipeline is off"},
 	NotOneSource: {Whole, "it does not compile one source"},
 	ReportsSteps: {Whole, "it asks nvcc to report on its own steps"},
-	SpecialFile:  {Whole, "its source or its output's folder is missing, or one of its files is a pipe, a device or the like"},
-	Wrapper:      {Whole, "nvcc is a wrapper, which may do more than its plan shows"},
-	Refused:      {Whole, "nvcc refuses the line"},
-	UnknownPlan:  {Whole, "archc does not understand nvcc's plan"},
+	SpecialFile: {Whole, "its source or its output's folder is missing, " +
+		"or one of its files is a pipe, a device or the like"},
+	Wrapper:     {Whole, "nvcc is a wrapper, which may do more than its plan shows"},
+	Refused:     {Whole, "nvcc refuses the line"},
+	UnknownPlan: {Whole, "archc does not understand nvcc's plan"},
 
 	OneSource: {Pipeline, "it compiles one source, whose steps can run side by side"},
 }

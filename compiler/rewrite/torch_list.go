@@ -1,8 +1,5 @@
 package rewrite
 
-// This file reads lists of architectures as projects write them: in TORCH_CUDA_ARCH_LIST and its kin, and as
-// the default that a build file gives such a variable. It is pure.
-
 import (
 	"cmp"
 	"strings"
@@ -17,7 +14,8 @@ var torchNames = map[string]string{
 	"Rubin": "10.7+PTX",
 }
 
-// TorchItem returns the images that one item of PyTorch's list asks for, such as 8.6+PTX or Hopper; none for any other word.
+// ParseTorchItem returns the images that one item of TORCH_CUDA_ARCH_LIST asks for, such as 8.6+PTX or Hopper. It
+// returns none for any other word.
 func TorchItem(item string) []archdb.Code {
 	var codes []archdb.Code
 	for number := range strings.FieldsSeq(cmp.Or(torchNames[item], item)) {
@@ -33,8 +31,8 @@ func TorchItem(item string) []archdb.Code {
 	return codes
 }
 
-// readArchList returns the images of a whole list, or none if any of its items is no architecture.
-func readArchList(value string) []archdb.Code {
+// parseArchList returns the images of a whole list of such items, or none if any item is no architecture.
+func parseArchList(value string) []archdb.Code {
 	var codes []archdb.Code
 	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(";, \t", r) }) {
 		images := TorchItem(item)

@@ -9,17 +9,18 @@ import (
 	"archc/internal/text"
 )
 
-// ListDefault is the value that a project gives a variable which nobody has set.
+// VariableDefault is the list of architectures that a project gives a variable which nobody has set.
 type ListDefault struct {
 	IsGiven bool
-	// Codes are those of every list that the value may be made of. There are none if it is computed from other things.
+	// Codes are the images of every list that the value may be made of. There are none if the project computes it.
 	Codes []archdb.Code
 	// IsForNoGPU says that the project gives it only where it sees no GPU.
 	IsForNoGPU bool
 }
 
-// waysToDefault are how Python, the shell, Make, cargo and CMake give NAME a value. Each ends where that value starts.
-var waysToDefault = []string{
+// defaultPatterns match how Python, the shell, Make, cargo and CMake give NAME a value. Each ends where the value
+// starts.
+var defaultPatterns = []string{
 	`environ\.setdefault\(\s*["']NAME["']\s*,`,
 	`environ\[["']NAME["']\]\s*=[^=]`,
 	`(?:environ\.get|getenv)\(\s*["']NAME["']\s*(?:,|\)\s*or\b)`,
@@ -31,31 +32,34 @@ var waysToDefault = []string{
 var (
 	comment = text.Pattern(`(?m)^[ \t]*#.*$`)
 	quoted  = text.Pattern(`"([^"\n]*)"|'([^'\n]*)'`)
-	// comparison matches what holds numbers that are versions of CUDA, and not architectures.
-	comparison = text.Pattern(`(?m)^\s*(el)?if\b.*:\s*$|(Version|parse)\([^)]*\)|[<>=!]= *["'][^"'\n]*["']`)
+	// versionTest matches what holds numbers that are versions of CUDA, and not architectures.
+	versionTest = text.Pattern(`(?m)^\s*(el)?if\b.*:\s*$|(Version|parse)\([^)]*\)|[<>=!]= *["'][^"'\n]*["']`)
 	// noValue matches the ways to say that there is no default after all.
 	noValue    = text.Pattern(`^\s*(None\b|""|''|\}|\)|$)`)
 	identifier = text.Pattern(`[A-Za-z_]\w*`)
-	asksForGPU = text.Pattern(`\bif not [\w.]*(is_available|device_count)\(\)`)
+	ifNoGPU    = text.Pattern(`\bif not [\w.]*(is_available|device_count)\(\)`)
 )
 
-// ListDefaultIn reads a variable's default from the text of a project's build files, which it never runs.
+// ReadVariableDefault reads a variable's default from the text of a project's build files, which it never runs.
 func ListDefaultIn(recipe, variable string) ListDefault {
 	if !strings.Contains(recipe, variable) {
 		return ListDefault{}
 	}
 	recipe = comment().ReplaceAllString(recipe, "")
-	ways := strings.ReplaceAll(strings.Join(waysToDefault, "|"), "NAME", regexp.QuoteMeta(variable))
-	d := ListDefault{IsForNoGPU: true}
-	for _, at := range regexp.MustCompile("(?m)"+ways).FindAllStringIndex(recipe, -1) {
+	pattern := strings.ReplaceAll(strings.Join(defaultPatterns, "|"), "NAME", regexp.QuoteMeta(variable))
+	var d ListDefault
+	isAlsoForGPU := false
+	for _, at := range regexp.MustCompile("(?m)"+pattern).FindAllStringIndex(recipe, -1) {
 		value := expressionAt(recipe[at[1]:])
 		if noValue().MatchString(value) {
 			continue
 		}
-		d.IsGiven, d.Codes = true, append(d.Codes, codesIn(value, recipe, 0)...)
-		d.IsForNoGPU = d.IsForNoGPU && asksForGPU().MatchString(outermostStatement(recipe, at[0]))
+		d.IsGiven = true
+		d.Codes = append(d.Codes, codesIn(value, recipe, 0)...)
+		isAlsoForGPU = isAlsoForGPU || !ifNoGPU().MatchString(outermostStatement(recipe, at[0]))
 	}
-	d.Codes, d.IsForNoGPU = archdb.SortedCodes(d.Codes), d.IsForNoGPU && d.IsGiven
+	d.Codes = archdb.SortedCodes(d.Codes)
+	d.IsForNoGPU = d.IsGiven && !isAlsoForGPU
 	return d
 }
 
@@ -70,7 +74,8 @@ func expressionAt(source string) string {
 		case ')', ']', '}':
 			depth--
 		}
-		if depth < 0 || depth == 0 && c == '\n' {
+		endsStatement := depth == 0 && c == '\n'
+		if depth < 0 || endsStatement {
 			return source[:i]
 		}
 	}
@@ -92,19 +97,20 @@ func outermostStatement(source string, end int) string {
 // codesIn collects the lists in an expression, and in the definitions of the names that it uses.
 func codesIn(expression, recipe string, depth int) []archdb.Code {
 	const deepest = 2
-	if bare := readArchList(strings.TrimSpace(expression)); len(bare) > 0 {
+	if bare := parseArchList(strings.TrimSpace(expression)); len(bare) > 0 {
 		return bare
 	}
-	expression = comparison().ReplaceAllString(expression, "")
+	expression = versionTest().ReplaceAllString(expression, "")
 	var codes []archdb.Code
 	for _, literal := range quoted().FindAllStringSubmatch(expression, -1) {
-		codes = append(codes, readArchList(literal[1]+literal[2])...)
+		codes = append(codes, parseArchList(literal[1]+literal[2])...)
 	}
 	if depth == deepest {
 		return codes
 	}
 	const mostNames = 16
-	for _, name := range list.Distinct(identifier().FindAllString(quoted().ReplaceAllString(expression, ""), mostNames)) {
+	names := identifier().FindAllString(quoted().ReplaceAllString(expression, ""), mostNames)
+	for _, name := range list.Distinct(names) {
 		for _, definition := range definitionsOf(name, recipe) {
 			codes = append(codes, codesIn(definition, recipe, depth+1)...)
 		}
