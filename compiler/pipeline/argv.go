@@ -15,9 +15,10 @@ import (
 var errNotPlain = errors.New("more than one plain command")
 
 // splitCommand returns the arguments that /bin/sh makes of a line of nvcc's plan, whose variables are env. It refuses
-// a line whose meaning depends on more than that: on the disk, on another program, or on which shell it is.
+// a line whose meaning depends on more than env: on the disk, on another program, or on which shell it is.
 func splitCommand(command string, env []string) ([]string, error) {
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(text.EscapeBytes(command)), "")
+	parser := syntax.NewParser(syntax.Variant(syntax.LangPOSIX))
+	file, err := parser.Parse(strings.NewReader(text.EscapeBytes(command)), "")
 	if err != nil || len(file.Stmts) != 1 {
 		return nil, errNotPlain
 	}

@@ -30,11 +30,14 @@ func TestSplitCommand(t *testing.T) {
 
 // nvcc gives each line to /bin/sh, so whatever is accepted must mean what it does there.
 func TestSplitCommandAgreesWithTheShell(t *testing.T) {
-	pieces := []string{" ", " ", "a", "-D", "=", ",", "#", "é", `"`, `"`, `'`, `\`, `\"`, `\\`, `\n`, "$", "$V", "${V}", `"$V"`, "~", "*", "{a,b}", "!", "("}
+	pieces := rapid.SampledFrom([]string{
+		" ", " ", "a", "-D", "=", ",", "#", "é", `"`, `"`, `'`, `\`, `\"`, `\\`, `\n`,
+		"$", "$V", "${V}", `"$V"`, "~", "*", "{a,b}", "!", "(",
+	})
 	env := []string{"V=x y*"}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
-			command := `printf '%s\0' first ` + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 7).Draw(t, "pieces"), "")
+			command := `printf '%s\0' first ` + strings.Join(rapid.SliceOfN(pieces, 1, 7).Draw(t, "pieces"), "")
 			args, err := splitCommand(command, env)
 			if err != nil {
 				continue

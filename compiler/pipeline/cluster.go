@@ -11,7 +11,8 @@ import (
 )
 
 // Cluster is other machines that see the scratch folder. Nothing that goes wrong there fails a compile: a step that
-// they lose is tried there again, and then here. One that fails runs here at once, so that its errors are this machine's.
+// they lose is tried there again, and then here. A step that fails there runs here at once, so that its errors are
+// this machine's.
 type Cluster struct {
 	Runner Runner // an error means that the step was lost
 	Budget *budget.Budget
@@ -26,29 +27,30 @@ type setback struct {
 	lost error  // nil if the step itself failed
 }
 
-// goesToCluster reports whether a ready task's next run is there.
+// goesToCluster reports whether a ready task's next run is on the cluster.
 func (s *scheduler) goesToCluster(t *task) bool {
-	step, _ := t.variant()
 	hasFailed := slices.ContainsFunc(t.setbacks, func(b setback) bool { return b.lost == nil })
-	return s.Cluster != nil && len(t.setbacks) < triesOnCluster && !hasFailed && isPortable(step, s.Scratch)
+	return s.Cluster != nil && len(t.setbacks) < triesOnCluster && !hasFailed && isPortable(t.stepToRun(), s.Scratch)
 }
 
 // isPortable reports whether a step is heavy, and gives the same result wherever the scratch folder is.
 func isPortable(s *Step, scratch string) bool {
-	isPortableFlag := func(arg string) bool {
-		return plainFlag().MatchString(arg) && !strings.HasSuffix(arg, "=native") && !strings.HasPrefix(arg, "-include")
+	staysInScratch := allUnder(scratch, s.Reads) && allUnder(scratch, s.Writes)
+	switch s.Tool {
+	case FrontEnd, Cicc, TrimmedCicc, Ptxas:
+		return staysInScratch
+	case Host:
+		return staysInScratch && list.Every(s.Args[1:], isPortableFlag)
 	}
-	switch {
-	case s.do != nil, !slices.Contains([]Tool{FrontEnd, Cicc, Trial, Ptxas, Host}, s.Tool):
-		return false
-	case s.Tool == Host && !list.Every(s.Args[1:], isPortableFlag):
-		return false
-	}
-	return list.Every(slices.Concat(s.Reads, s.Writes), func(path string) bool { return strings.HasPrefix(path, scratch+"/") })
+	return false
 }
 
-// setbackNote is the warning for a step that has succeeded in the end.
-func setbackNote(tool Tool, b setback) fix.Message {
+func isPortableFlag(arg string) bool {
+	return plainFlag().MatchString(arg) && !strings.HasSuffix(arg, "=native") && !strings.HasPrefix(arg, "-include")
+}
+
+// warning tells of the setback of a step that has succeeded in the end.
+func (b setback) warning(tool Tool) fix.Message {
 	where := "the cluster"
 	if b.node != "" {
 		where = "node " + b.node

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"archc/compiler/budget"
+	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/process"
 )
@@ -41,44 +42,52 @@ func (n *nodes) Run(ctx context.Context, c Call) (process.Status, process.Usage,
 	return n.toolkit.Run(ctx, c)
 }
 
+type clusterCase struct {
+	losses, failures int
+	ciccOn, warning  string
+}
+
 func TestCluster(t *testing.T) {
-	for name, c := range map[string]struct {
-		losses, failures int
-		ciccOn, warning  string
-	}{
-		"all is well":    {ciccOn: "n1;"},
-		"lost once":      {losses: 1, ciccOn: "n1;n1;", warning: "a step was lost on node n1, and ran again: it is gone"},
-		"lost for ever":  {losses: 9, ciccOn: "n1;n1;;", warning: "a step was lost on node n1"},
-		"it fails there": {failures: 9, ciccOn: "n1;;", warning: "cicc failed on node n1, but not on this machine"},
+	for name, c := range map[string]clusterCase{
+		"all well":    {ciccOn: "n1;"},
+		"lost once":   {losses: 1, ciccOn: "n1;n1;", warning: "a step was lost on node n1, and ran again: it is gone"},
+		"always lost": {losses: 9, ciccOn: "n1;n1;;", warning: "a step was lost on node n1"},
+		"it fails":    {failures: 9, ciccOn: "n1;;", warning: "cicc failed on node n1, but not on this machine"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			k := newToolkit(t)
-			n := &nodes{toolkit: k, losses: c.losses, failures: c.failures}
-			k.cluster = &Cluster{Runner: n, Budget: budget.Open(budget.Share{}).Beside("job", budget.Share{CPUs: 4, Memory: 1 << 40})}
-			r := k.compile(t, 1, policy.FastOff, "80")
-			var ciccOn string
-			for _, step := range r.Steps {
-				if strings.HasPrefix(step.Name, "cicc") {
-					ciccOn += step.Node + ";"
-				}
-			}
-			if ciccOn != c.ciccOn || (len(r.warnings) > 0) != (c.warning != "") || !strings.HasPrefix(strings.Join(r.warnings, ""), c.warning) {
-				t.Errorf("cicc ran on %q: %q", ciccOn, r.warnings)
-			}
-			if r.object != "compiled with 1 images" || r.stderr != "" || slices.Contains(n.avoided, "n1") != (c.losses > 0) {
-				t.Errorf("%+v, avoiding %q", r, n.avoided)
-			}
-			slices.Sort(n.tools)
-			if !slices.Equal(slices.Compact(slices.Clone(n.tools)), []Tool{Cicc, FrontEnd, Host, Ptxas}) {
-				t.Errorf("%v ran on the cluster", n.tools)
-			}
-		})
+		t.Run(name, c.test)
+	}
+}
+
+func (c clusterCase) test(t *testing.T) {
+	k := newToolkit(t)
+	n := &nodes{toolkit: k, losses: c.losses, failures: c.failures}
+	capacity := budget.Share{CPUs: 4, Memory: 1 << 40}
+	k.cluster = &Cluster{Runner: n, Budget: budget.Open(budget.Share{}).Beside("job", capacity)}
+	r := k.compile(t, 1, policy.FastOff, "80")
+	var ciccOn string
+	for _, step := range r.Steps {
+		if strings.HasPrefix(step.Name, "cicc") {
+			ciccOn += step.Node + ";"
+		}
+	}
+	warnings := strings.Join(r.warnings, "")
+	if ciccOn != c.ciccOn || (len(r.warnings) > 0) != (c.warning != "") || !strings.HasPrefix(warnings, c.warning) {
+		t.Errorf("cicc ran on %q: %q", ciccOn, r.warnings)
+	}
+	if r.object != "compiled with 1 images" || r.stderr != "" || slices.Contains(n.avoided, "n1") != (c.losses > 0) {
+		t.Errorf("%+v, avoiding %q", r, n.avoided)
+	}
+	if !slices.Equal(list.Distinct(n.tools), []Tool{Cicc, FrontEnd, Host, Ptxas}) {
+		t.Errorf("%v ran on the cluster", n.tools)
 	}
 }
 
 func TestWhatStaysOnThisMachine(t *testing.T) {
-	for flag, portable := range map[string]bool{"-O2": true, "-march=native": false, "-include": false, "-fprofile-use": false} {
-		if got := isPortable(&Step{Tool: Host, Args: []string{"gcc", flag}, Writes: []string{"/s/k.o"}}, "/s"); got != portable {
+	for flag, portable := range map[string]bool{
+		"-O2": true, "-march=native": false, "-include": false, "-fprofile-use": false,
+	} {
+		host := &Step{Tool: Host, Args: []string{"gcc", flag}, Writes: []string{"/s/k.o"}}
+		if got := isPortable(host, "/s"); got != portable {
 			t.Errorf("%s: %v", flag, got)
 		}
 	}

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"bytes"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,23 +16,20 @@ type Dependencies struct {
 	Phony          bool // -MP
 }
 
-// rules makes the file as nvcc does: the union, in order, of the files of which a pass saw the first line. That
-// takes in a file that only a #line names.
+// rules makes the dependency file as nvcc does: the union, in order, of the files of which a pass saw the first line.
+// The union takes in a file that only a #line names.
 func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
-	paths, seen := []string{d.Source}, map[string]bool{d.Source: true}
+	paths := []string{d.Source}
+	seen := map[string]bool{d.Source: true}
 	for _, name := range preprocessed {
 		data, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
 		for line := range bytes.Lines(data) {
-			if !bytes.HasPrefix(line, []byte(`# 1 "`)) {
-				continue
-			}
-			path, flags := lineMarker(string(line))
-			isFile := path != "" && path[0] != '<' && !strings.HasSuffix(path, "//") // the last is the folder, under -g
-			if isFile && !seen[path] && (!d.SkipSystem || !slices.Contains(flags, "3")) {
-				seen[path], paths = true, append(paths, path)
+			if path := d.fileStartedBy(line); path != "" && !seen[path] {
+				seen[path] = true
+				paths = append(paths, path)
 			}
 		}
 	}
@@ -47,7 +43,23 @@ func (d Dependencies) rules(preprocessed []string) ([]byte, error) {
 	return []byte(rules), nil
 }
 
-// MarkedFile returns the file from which the lines after a line marker come, if a preprocessed line is one.
+// fileStartedBy returns the dependency whose first line a preprocessed line marks, or "".
+func (d Dependencies) fileStartedBy(line []byte) string {
+	if !bytes.HasPrefix(line, []byte(`# 1 "`)) {
+		return ""
+	}
+	path, isSystem := lineMarker(string(line))
+	switch {
+	case strings.HasPrefix(path, "<"): // as in <built-in>
+	case strings.HasSuffix(path, "//"): // the working folder, under -g
+	case isSystem && d.SkipSystem:
+	default:
+		return path
+	}
+	return ""
+}
+
+// MarkedFile reports whether a preprocessed line is a line marker, and returns the file that the next lines come from.
 func MarkedFile(line []byte) (path string, isMarker bool) {
 	if len(line) < 3 || line[0] != '#' || line[1] != ' ' || line[2] < '0' || line[2] > '9' {
 		return "", false
@@ -57,21 +69,22 @@ func MarkedFile(line []byte) (path string, isMarker bool) {
 }
 
 // lineMarker reads `# 12 "path" 1 3`, where 3 means that it is a system header.
-func lineMarker(line string) (path string, flags []string) {
+func lineMarker(line string) (path string, isSystem bool) {
 	first, last := strings.IndexByte(line, '"'), strings.LastIndexByte(line, '"')
 	if last-first < 2 {
-		return "", nil
+		return "", false
 	}
-	if path = line[first+1 : last]; strings.Contains(path, `\`) {
+	path = line[first+1 : last]
+	if strings.Contains(path, `\`) {
 		path = escapeInMarker().ReplaceAllStringFunc(path, unescape)
 	}
-	return path, strings.Fields(line[last+1:])
+	return path, strings.Contains(line[last:], " 3")
 }
 
 // escapeInMarker matches what a preprocessor escapes. Every other byte stands for itself, UTF-8 or not.
 var escapeInMarker = text.Pattern(`\\([0-3][0-7]{2}|[\\"nt])`)
 
 func unescape(escape string) string {
-	b, _, _, _ := strconv.UnquoteChar(escape, '"') // the pattern matches only what this reads
+	b, _, _, _ := strconv.UnquoteChar(escape, '"') // escapeInMarker matches only what UnquoteChar reads
 	return string([]byte{byte(b)})
 }

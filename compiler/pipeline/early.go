@@ -6,9 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"archc/internal/list"
 )
+
+// A guess lets a step start before one of the files that it reads is there, by making that file itself. If the
+// real file turns out to differ, the step runs again as usual.
+type guess struct {
+	step      *Step  // what runs meanwhile
+	real, own string // the file that the step should read, and the one that it makes
+}
 
 // startCiccEarly frees each cicc from waiting for cudafe++, from which it takes only the module id: it may make
 // its own, as a guess.
@@ -27,9 +32,9 @@ func startCiccEarly(g *Graph, scratch string) *Graph {
 			continue
 		}
 		early.Args = slices.Insert(early.Args, option, generateID)
-		early.Reads = list.Filter(early.Reads, func(path string) bool { return path != own })
+		early.Reads = without(early.Reads, own)
 		early.Writes = append(early.Writes, own)
-		s := cicc.edited()
+		s := cicc.clone()
 		s.guess = &guess{step: early, real: id, own: own}
 		changed[cicc] = []*Step{s}
 	}

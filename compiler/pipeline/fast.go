@@ -1,18 +1,15 @@
 package pipeline
 
 import (
-	"fmt"
 	"os"
 	"runtime/debug"
 	"slices"
 
 	"archc/archdb"
 	"archc/compiler/trim"
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/record"
-	"archc/internal/text"
 )
 
 // fast is the advisor that replaces cicc's runs with runs on trimmed source. It holds them back, and goes through
@@ -36,7 +33,7 @@ func newFast(job Job, g *Graph) *fast {
 	}
 	compiles, err := deviceCompiles(g, job.Scratch)
 	switch {
-	case len(g.all(Cicc)) == 1 && !f.checks():
+	case g.count(Cicc) == 1 && !f.checks():
 		f.end(record.SteppedAside, "one architecture")
 	case job.Keep:
 		f.end(record.SteppedAside, "the intermediate files are kept")
@@ -48,7 +45,7 @@ func newFast(job Job, g *Graph) *fast {
 	return f
 }
 
-func (f *fast) applies() bool { return f.compiles != nil }
+func (f *fast) applies() bool { return len(f.compiles) > 0 }
 
 func (f *fast) checks() bool { return f.job.Fast == policy.FastCheck }
 
@@ -98,7 +95,8 @@ func (f *fast) of(arch archdb.Arch) *deviceCompile {
 func (f *fast) holdOnly(classes []trim.Class) {
 	members := slices.Concat(classes...)
 	for _, c := range f.compiles {
-		c.held = c.held && slices.ContainsFunc(members, func(m trim.Source) bool { return m.Arch == c.Arch && !m.Witness })
+		isReplaced := func(m trim.Source) bool { return m.Arch == c.Arch && !m.Witness }
+		c.held = c.held && slices.ContainsFunc(members, isReplaced)
 	}
 }
 
@@ -161,21 +159,22 @@ func (f *fast) keepPaying(why string, ptxSize func(trim.Class) int) bool {
 
 // try compiles the trimmed sources. The witnesses are done, so the real module id is there for them.
 func (f *fast) try(progress) {
-	if !f.keepPaying("its kernels outweigh its headers", func(c trim.Class) int { return sizeOf(f.of(c.Witness()).cicc.Output) }) {
+	ptxSize := func(c trim.Class) int { return sizeOf(f.of(c.Witness()).cicc.Output) }
+	if !f.keepPaying("its kernels outweigh its headers", ptxSize) {
 		return
 	}
 	witnesses := f.awaited
-	var trials []*Step
+	var trimmedCiccs []*Step
 	for _, m := range slices.Concat(f.classes...) {
 		c := f.of(m.Arch)
-		c.trial.Needs = slices.Concat(witnesses, c.cicc.Needs, []*Step{c.trim})
-		f.pending.added = append(f.pending.added, helper{c.trial, c.cicc})
-		trials = append(trials, c.trial)
+		c.trimmedCicc.Needs = slices.Concat(witnesses, c.cicc.Needs, []*Step{c.trim})
+		f.pending.added = append(f.pending.added, helper{c.trimmedCicc, c.cicc})
+		trimmedCiccs = append(trimmedCiccs, c.trimmedCicc)
 	}
 	if f.checks() {
-		f.await(f.report, trials...)
+		f.await(f.report, trimmedCiccs...)
 	} else {
-		f.await(f.judge, trials...)
+		f.await(f.judge, trimmedCiccs...)
 	}
 }
 
@@ -185,7 +184,7 @@ func (f *fast) compare(p progress, all bool) error {
 		trimmed, untrimmed := trim.Results{}, trim.Results{}
 		for _, m := range class {
 			c := f.of(m.Arch)
-			trimmed[m.Arch] = resultOf(c.trial, p)
+			trimmed[m.Arch] = resultOf(c.trimmedCicc, p)
 			if all || m.Witness {
 				untrimmed[m.Arch] = resultOf(c.cicc, p)
 			}
@@ -197,7 +196,7 @@ func (f *fast) compare(p progress, all bool) error {
 	return nil
 }
 
-// judge puts the trials in the place of the held compiles, if the witnesses agree.
+// judge puts the trimmed compiles in the place of the held compiles, if the witnesses agree.
 func (f *fast) judge(p progress) {
 	if err := f.compare(p, false); err != nil {
 		f.end(record.FellBack, err.Error())
@@ -211,11 +210,11 @@ func (f *fast) judge(p progress) {
 			if !c.held {
 				continue
 			}
-			if err := os.Rename(c.trial.Output, c.cicc.Output); err != nil {
+			if err := os.Rename(c.trimmedCicc.Output, c.cicc.Output); err != nil {
 				f.end(record.FellBack, err.Error())
 				return
 			}
-			replaced = append(replaced, replacement{step: c.cicc, by: c.trial, stderr: witness.stderr})
+			replaced = append(replaced, replacement{step: c.cicc, by: c.trimmedCicc, stderr: witness.stderr})
 		}
 	}
 	f.pending.replaced, f.result.Trimmed = replaced, len(replaced)
@@ -224,18 +223,16 @@ func (f *fast) judge(p progress) {
 
 // report takes judge's place under "check", and replaces nothing.
 func (f *fast) report(p progress) {
-	source := text.Printable(f.job.Dependencies.Source)
 	if err := f.compare(p, false); err != nil {
 		f.end(record.FellBack, err.Error())
-		f.job.Warn(fix.Message{Text: fmt.Sprintf("%s: %v; under fast = true the witness sees that, and the source is compiled the ordinary way", source, err)})
+		f.job.warnOfSource(
+			err.Error()+"; under fast = true the witness sees that, and the source is compiled the ordinary way", "")
 		return
 	}
 	if err := f.compare(p, true); err != nil {
 		f.end(record.Differs, err.Error())
-		f.job.Warn(fix.Message{
-			Text: fmt.Sprintf("%s: %v, and the witness would not see it; this build has nvcc's own result", source, err),
-			Fix:  fix.Advise("leave fast = false for this project, and report the source as a bug"),
-		})
+		f.job.warnOfSource(err.Error()+", and the witness would not see it; this build has nvcc's own result",
+			"leave fast = false for this project, and report the source as a bug")
 		return
 	}
 	f.result.Trimmed = len(f.compiles)

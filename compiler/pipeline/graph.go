@@ -2,27 +2,28 @@
 // shared budget has room. Its result is nvcc's own; a plan with anything that it does not understand is
 // refused, and goes to nvcc whole.
 //
-// Parse reads nvcc's plan into a Graph. Shortcuts turn that graph into a quicker one. The scheduler hands each
-// ready step to a Runner, and asks an advisor, if there is one, what to change on the way: that is `fast = true`.
+// Parse reads nvcc's plan into a Graph. Run adds the Review and some shortcuts, each of which makes a new graph. The
+// scheduler then hands each ready step to a Runner. Under `fast = true` it also asks an advisor what to change.
 package pipeline
 
 import (
 	"slices"
-	"strings"
 
 	"archc/internal/list"
 )
 
 // Graph is nvcc's plan for one source.
 type Graph struct {
-	Steps    []*Step // in nvcc's order, which is also the order of their diagnostics
-	Env      []string
-	Warnings string // nvcc's own, which come first
+	Steps    []*Step  // in nvcc's order, which is also the order of their diagnostics
+	Env      []string // the variables that nvcc sets for its steps
+	Warnings string   // what nvcc itself prints, before any step's diagnostics
 }
 
 func (g *Graph) all(tool Tool) []*Step {
 	return list.Filter(g.Steps, func(s *Step) bool { return s.Tool == tool })
 }
+
+func (g *Graph) count(tool Tool) int { return len(g.all(tool)) }
 
 // only returns the step of a tool, if there is exactly one.
 func (g *Graph) only(tool Tool) (*Step, bool) {
@@ -41,8 +42,7 @@ func (g *Graph) replace(replacements map[*Step][]*Step) *Graph {
 			steps = []*Step{old}
 		}
 		for _, s := range steps {
-			own := *s
-			result.Steps = append(result.Steps, &own)
+			result.Steps = append(result.Steps, new(*s)) // a copy, as connect changes it
 		}
 	}
 	result.connect()
@@ -52,7 +52,7 @@ func (g *Graph) replace(replacements map[*Step][]*Step) *Graph {
 // connect makes each step need the last earlier writer of each file that it reads.
 func (g *Graph) connect() {
 	writer := map[string]*Step{}
-	var checks []*Step // they write nothing
+	var checks []*Step // the runs of ptxas that only check PTX, and write nothing
 	for _, s := range g.Steps {
 		s.Needs = nil
 		for _, path := range s.Reads {
@@ -72,12 +72,10 @@ func (g *Graph) connect() {
 	}
 }
 
-// Within reports whether every intermediate file is under a folder, and so goes when that does.
+// Within reports whether every intermediate file is under a folder, and so is removed with it.
 func (g *Graph) Within(dir string) bool {
-	for _, s := range g.Steps[:len(g.Steps)-1] {
-		if s.Tool != Depend && !list.Every(s.Writes, func(path string) bool { return strings.HasPrefix(path, dir+"/") }) {
-			return false
-		}
-	}
-	return true
+	return list.Every(g.Steps, func(s *Step) bool {
+		writesForUser := s == g.last() || s.Tool == Depend
+		return writesForUser || allUnder(dir, s.Writes)
+	})
 }

@@ -25,31 +25,35 @@ func (j Job) runMax(ctx context.Context, g *Graph) (Result, error) {
 	j.Fast = policy.FastOff
 	t, err := j.trimBothSides(g, trim.Light)
 	if err != nil {
-		return j.runInstead(ctx, g, record.Fast{Outcome: record.SteppedAside, Why: err.Error()})
+		return j.runInstead(ctx, g, steppedAside(err.Error()))
 	}
 	var stdout, stderr bytes.Buffer
 	quiet := j
 	quiet.Stdout, quiet.Stderr = &stdout, &stderr
 	tried, err := quiet.run(ctx, t.Graph)
 	_, isStopped := process.Interrupted(ctx)
-	if !tried.Status.OK() && t.wasHeavy.Load() && !isStopped && tried.Failed != Compare {
+	mayBeTrimmersFault := t.wasHeavy.Load() && !isStopped && tried.Failed != Compare
+	if !tried.Status.OK() && mayBeTrimmersFault {
 		result, err := j.runInstead(ctx, g, fellBack(tried.Failed, stderr.Bytes()))
 		return result.after(tried), err
 	}
 	_, _ = stdout.WriteTo(j.Stdout)
 	_, _ = stderr.WriteTo(j.Stderr)
-	tried.Fast = record.Fast{Outcome: record.SteppedAside, Why: "a light source"}
+	tried.Fast = steppedAside("a light source")
 	if t.wasHeavy.Load() {
-		tried.Fast = record.Fast{Outcome: record.Used, Trimmed: len(g.all(Cicc))}
+		tried.Fast = record.Fast{Outcome: record.Used, Trimmed: g.count(Cicc)}
 	}
 	return tried, err
 }
 
+// runInstead runs nvcc's own steps, and notes why `max` was not used.
 func (j Job) runInstead(ctx context.Context, g *Graph, why record.Fast) (Result, error) {
 	result, err := j.run(ctx, g)
 	result.Fast = why
 	return result, err
 }
+
+func steppedAside(why string) record.Fast { return record.Fast{Outcome: record.SteppedAside, Why: why} }
 
 var firstError = text.Pattern(`(?m)^(archc: |.*\berror\b).{0,300}`)
 
@@ -79,7 +83,8 @@ func (j Job) trimBothSides(g *Graph, light int) (*trimmedGraph, error) {
 	if slices.ContainsFunc(g.Steps, emitsUnusedCode) {
 		return nil, errors.New("unused functions are kept")
 	}
-	t, changed := &trimmedGraph{light: light}, map[*Step][]*Step{}
+	t := &trimmedGraph{light: light}
+	changed := map[*Step][]*Step{}
 	for i, front := range slices.Concat(g.all(Cicc), g.all(FrontEnd)) {
 		if err := needsAllDeclarations(front); err != nil && front.Tool == Cicc {
 			return nil, err
@@ -90,15 +95,22 @@ func (j Job) trimBothSides(g *Graph, light int) (*trimmedGraph, error) {
 		}
 		trimOne := trim.TrimForHost
 		if front.Tool == Cicc {
-			trimOne, s.check = trim.TrimForDevice, callsNoEmptied
+			trimOne = trim.TrimForDevice
+			s.check = callsNoEmptied
 		}
-		changed[front] = []*Step{{
-			Tool: Trim, label: front.label, Input: front.Input, Reads: []string{front.Input}, Writes: []string{s.Input},
-			do: func() error { return t.trim(front.Input, s.Input, trimOne) },
-		}, s}
+		trimming := trimStep(front, s.Input, func() error { return t.trim(front.Input, s.Input, trimOne) })
+		changed[front] = []*Step{trimming, s}
 	}
 	t.Graph = g.replace(changed)
 	return t, nil
+}
+
+// trimStep returns the step that trims the input of a front end.
+func trimStep(front *Step, output string, do func() error) *Step {
+	return &Step{
+		Tool: Trim, label: front.label, do: do,
+		Input: front.Input, Reads: []string{front.Input}, Writes: []string{output},
+	}
 }
 
 func emitsUnusedCode(s *Step) bool {
@@ -116,6 +128,7 @@ func (t *trimmedGraph) trim(from, to string, how func([]byte, func(string) bool)
 	return trimFile(from, to, func(source []byte) ([]byte, error) { return how(source, VendorTest()) })
 }
 
+// callsNoEmptied fails if a cicc's PTX calls a function whose body the trimmer has emptied.
 func callsNoEmptied(cicc *Step) error {
 	ptx, err := os.ReadFile(cicc.Output)
 	if err == nil && trim.CallsEmptied(ptx) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,7 +17,8 @@ import (
 	"archc/internal/text"
 )
 
-// runCheck compiles the ordinary way with every architecture a witness, which proves `fast = true`. Then it proves `max`.
+// runCheck compiles the ordinary way with every architecture a witness, which proves `fast = true`. Then it proves
+// `max`.
 func (j Job) runCheck(ctx context.Context, g *Graph) (Result, error) {
 	result, err := j.run(ctx, g)
 	if err != nil || !result.Status.OK() {
@@ -29,44 +29,48 @@ func (j Job) runCheck(ctx context.Context, g *Graph) (Result, error) {
 		result.Status = stopped
 		return result, nil
 	}
-	result.Steps, result.Fast.Max = record.Join(result.Steps, proof.Steps), &proof.Fast
-	source := text.Printable(j.Dependencies.Source)
+	result.Steps = record.Join(result.Steps, proof.Steps)
+	result.Fast.Max = &proof.Fast
 	switch proof.Fast.Outcome {
 	case record.FellBack:
-		j.Warn(fix.Message{Text: fmt.Sprintf(`%s: %s; under fast = "max" it is then compiled the ordinary way`, source, proof.Fast.Why)})
+		j.warnOfSource(proof.Fast.Why+`; under fast = "max" it is then compiled the ordinary way`, "")
 	case record.Differs:
-		j.Warn(fix.Message{
-			Text: fmt.Sprintf(`%s: under fast = "max", %s, and nothing would see it; this build has nvcc's own result`, source, proof.Fast.Why),
-			Fix:  fix.Advise(`do not set fast = "max" for this project, and report the source as a bug`),
-		})
+		j.warnOfSource(
+			`under fast = "max", `+proof.Fast.Why+", and nothing would see it; this build has nvcc's own result",
+			`do not set fast = "max" for this project, and report the source as a bug`)
 	}
 	return result, nil
+}
+
+// warnOfSource gives a warning about the job's source, with the advice of its fix if it has one.
+func (j Job) warnOfSource(problem, advice string) {
+	j.Warn(fix.Message{Text: text.Printable(j.Dependencies.Source) + ": " + problem, Fix: fix.Fix{Advice: advice}})
 }
 
 // proveMax compares what the trimmed sources give with what the ordinary steps, which have just run, gave. It writes
 // only under the scratch folder.
 func (j Job) proveMax(ctx context.Context, g *Graph) Result {
 	var stderr bytes.Buffer
-	j.Fast, j.Stdout, j.Stderr = policy.FastOff, io.Discard, &stderr
-	steppedAside := func(err error) Result {
-		return Result{Fast: record.Fast{Outcome: record.SteppedAside, Why: err.Error()}}
-	}
+	j.Fast = policy.FastOff
+	j.Stdout, j.Stderr = io.Discard, &stderr
 	t, err := j.trimBothSides(g, 0)
 	if err != nil {
-		return steppedAside(err)
+		return Result{Fast: steppedAside(err.Error())}
 	}
 	last := t.last()
 	trimmed, canRedirect := forComparison(last, filepath.Join(j.Scratch, "proof.trimmed"+filepath.Ext(last.Output)))
 	if !canRedirect {
-		return steppedAside(errUnusual)
+		return Result{Fast: steppedAside(errUnusual.Error())}
 	}
 	var result Result
 	wanted := g.last().Output
 	if last.Tool == Host {
 		whole, _ := forComparison(last, filepath.Join(j.Scratch, "proof.whole.o"))
-		whole.Needs, wanted = nil, whole.Output
-		if result, err = j.run(ctx, &Graph{Steps: []*Step{whole}, Env: g.Env}); err != nil || !result.Status.OK() {
-			return steppedAside(errors.New("the host code cannot be compiled for a comparison")).after(result)
+		whole.Needs = nil
+		wanted = whole.Output
+		result, err = j.run(ctx, &Graph{Steps: []*Step{whole}, Env: g.Env})
+		if err != nil || !result.Status.OK() {
+			return Result{Fast: steppedAside("the host code cannot be compiled for a comparison")}.after(result)
 		}
 	}
 	changed := map[*Step][]*Step{}
@@ -81,12 +85,13 @@ func (j Job) proveMax(ctx context.Context, g *Graph) Result {
 		}
 	}
 	tried, err := j.run(ctx, t.replace(changed))
-	if result = tried.after(result); err != nil || !tried.Status.OK() {
+	result = tried.after(result)
+	if err != nil || !tried.Status.OK() {
 		result.Fast = fellBack(tried.Failed, stderr.Bytes())
 	} else if err := compareOutputs(last.Tool, wanted, trimmed.Output); err != nil {
 		result.Fast = record.Fast{Outcome: record.Differs, Why: text.Printable(err.Error())}
 	} else {
-		result.Fast = record.Fast{Outcome: record.Same, Trimmed: len(g.all(Cicc))}
+		result.Fast = record.Fast{Outcome: record.Same, Trimmed: g.count(Cicc)}
 	}
 	return result
 }

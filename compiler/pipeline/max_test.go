@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -12,52 +11,63 @@ import (
 	"archc/internal/process"
 )
 
+type maxCase struct {
+	source string
+	fails  Tool // on its first run
+	want   string
+	runs   int // of cudafe++
+}
+
 func TestMax(t *testing.T) {
-	for name, c := range map[string]struct {
-		source string
-		fails  Tool // on its first run
-		want   string
-		runs   int // of cudafe++
-	}{
-		"used":           {source: heavySource(), want: "used 1 ", runs: 1},
-		"light":          {source: "int x;", want: "stepped-aside 0 a light source", runs: 1},
-		"the host fails": {source: heavySource(), fails: Host, want: "fell-back 0 the host compiler fails on the trimmed source", runs: 2},
-		"it is no C++":   {source: heavySource() + "}", want: "fell-back 0 the source cannot be trimmed", runs: 1},
-		"cudafe++ fails": {source: heavySource(), fails: FrontEnd, want: "fell-back 0 cudafe++ fails on the trimmed source", runs: 2},
+	heavy := heavySource()
+	for name, c := range map[string]maxCase{
+		"used":         {source: heavy, want: "used 1 ", runs: 1},
+		"light":        {source: "int x;", want: "stepped-aside 0 a light source", runs: 1},
+		"it is no C++": {source: heavy + "}", want: "fell-back 0 the source cannot be trimmed", runs: 1},
+		"the host fails": {
+			source: heavy, fails: Host, want: "fell-back 0 the host compiler fails on the trimmed source", runs: 2,
+		},
+		"cudafe++ fails": {
+			source: heavy, fails: FrontEnd, want: "fell-back 0 cudafe++ fails on the trimmed source", runs: 2,
+		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			k := newToolkit(t)
-			k.source = c.source
-			var read int
-			k.before = func(_ context.Context, call Call, run int) process.Status {
-				if call.Step.Tool == FrontEnd {
-					read = sizeOf(call.Step.Input)
-					_, _ = io.WriteString(call.Stderr, "a warning;")
-				}
-				if call.Step.Tool == c.fails && run == 1 {
-					_, _ = io.WriteString(call.Stderr, "an error;")
-					return process.Status{Code: 1}
-				}
-				return process.Status{}
-			}
-			r := k.compile(t, 2, policy.FastMax, "80")
-			if got := fmt.Sprintf("%s %d %s", r.Fast.Outcome, r.Fast.Trimmed, r.Fast.Why); got != c.want || k.runs("cudafe++") != c.runs {
-				t.Errorf("got %q after %v", got, k.started)
-			}
-			if strings.Contains(r.Fast.Error, "an error") != (c.fails != "") {
-				t.Errorf("the error is %q", r.Fast.Error)
-			}
-			if r.object != "compiled with 1 images" || r.stderr != "a warning;" || (read < len(c.source)) != (name == "used") {
-				t.Errorf("cudafe++ read %d bytes: %+v", read, r)
-			}
-		})
+		t.Run(name, c.test)
+	}
+}
+
+func (c maxCase) test(t *testing.T) {
+	k := newToolkit(t)
+	k.source = c.source
+	var read int
+	k.before = func(_ context.Context, call Call, run int) process.Status {
+		if call.Step.Tool == FrontEnd {
+			read = sizeOf(call.Step.Input)
+			_, _ = io.WriteString(call.Stderr, "a warning;")
+		}
+		if call.Step.Tool == c.fails && run == 1 {
+			_, _ = io.WriteString(call.Stderr, "an error;")
+			return process.Status{Code: 1}
+		}
+		return process.Status{}
+	}
+	r := k.compile(t, 2, policy.FastMax, "80")
+	if got := r.fastOutcome(); got != c.want || k.runs("cudafe++") != c.runs {
+		t.Errorf("got %q after %v", got, k.started)
+	}
+	if strings.Contains(r.Fast.Error, "an error") != (c.fails != "") {
+		t.Errorf("the error is %q", r.Fast.Error)
+	}
+	readTrimmed := read < len(c.source)
+	if r.object != "compiled with 1 images" || r.stderr != "a warning;" || readTrimmed != (c.want == "used 1 ") {
+		t.Errorf("cudafe++ read %d bytes: %+v", read, r)
 	}
 }
 
 func TestMaxRefusesPTXThatRunsAnEmptiedBody(t *testing.T) {
 	ptx := &Step{Output: t.TempDir() + "/k.ptx"}
 	for content, isGood := range map[string]bool{"ret;": true, "archc_emptied_this": false} {
-		if err := os.WriteFile(ptx.Output, []byte(content), 0o600); err != nil || (callsNoEmptied(ptx) == nil) != isGood {
+		err := os.WriteFile(ptx.Output, []byte(content), 0o600)
+		if err != nil || (callsNoEmptied(ptx) == nil) != isGood {
 			t.Error(content, err)
 		}
 	}

@@ -19,16 +19,17 @@ func Parse(dryRun string) (*Graph, error) {
 	g := &Graph{}
 	for line := range strings.Lines(dryRun) {
 		command, isPlan := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "#$ ")
-		dependencyFile, isDepend := strings.CutPrefix(command, "-- Filter Dependencies -- > ")
+		depfile, isDepend := strings.CutPrefix(command, "-- Filter Dependencies -- > ")
 		switch {
-		case !isPlan && strings.HasPrefix(line, "nvcc warning"):
+		case strings.HasPrefix(line, "nvcc warning"):
 			g.Warnings += line
 		case !isPlan:
 			return nil, fmt.Errorf("a line that is no step: %s", command)
 		case assignment().MatchString(command) && len(g.Steps) == 0:
 			g.Env = append(g.Env, command)
 		case isDepend:
-			g.Steps = append(g.Steps, &Step{Tool: Depend, Reads: outputs(g.all(Preprocess)), Writes: []string{dependencyFile}, Output: dependencyFile})
+			step := &Step{Tool: Depend, Reads: g.outputsOf(Preprocess), Writes: []string{depfile}, Output: depfile}
+			g.Steps = append(g.Steps, step)
 		case strings.HasPrefix(command, "rm ") && strings.Contains(command, "tmpxft_"):
 			// The temporary folder goes as a whole.
 		default:
@@ -44,13 +45,16 @@ func Parse(dryRun string) (*Graph, error) {
 	return g, nil
 }
 
-func outputs(steps []*Step) []string {
-	return list.Map(steps, func(s *Step) string { return s.Output })
+func (g *Graph) outputsOf(tool Tool) []string {
+	return list.Map(g.all(tool), func(s *Step) string { return s.Output })
 }
 
 func (g *Graph) isOneSource() bool {
-	return len(g.all(Fatbinary)) == 1 && len(g.all(Cicc)) > 0 && len(g.all(FrontEnd)) <= 1 && len(g.all(Host)) <= 1 &&
-		(g.last().Tool == Host || g.last().Tool == Fatbinary)
+	if g.count(Fatbinary) != 1 || g.count(Cicc) == 0 || g.count(FrontEnd) > 1 || g.count(Host) > 1 {
+		return false
+	}
+	last := g.last().Tool
+	return last == Host || last == Fatbinary
 }
 
 // add appends the step for a command.
@@ -69,8 +73,21 @@ func (g *Graph) add(command string) error {
 	if slices.ContainsFunc(s.Writes, g.writes) {
 		return errors.New("a file is written twice")
 	}
-	if s.Reads, err = g.readBy(s); err != nil {
-		return err
+	for _, arg := range args {
+		if _, file, ok := strings.Cut(arg, ",file="); ok { // one of fatbinary's images
+			arg = file
+		}
+		if g.writes(arg) {
+			s.Reads = append(s.Reads, arg)
+		} else if s.isIntermediateInput(arg) {
+			return errors.New("an input that no step writes")
+		}
+	}
+	if s.Tool == Host { // it also includes the fatbin and the stubs
+		s.Reads = append(s.Reads, g.outputsOf(Fatbinary)...)
+		for _, cicc := range list.Filter(g.Steps, g.writesHostStubs) {
+			s.Reads = append(s.Reads, cicc.value(stubFile))
+		}
 	}
 	g.Steps = append(g.Steps, s)
 	return nil
@@ -80,58 +97,52 @@ func (g *Graph) writes(path string) bool {
 	return slices.ContainsFunc(g.Steps, func(s *Step) bool { return slices.Contains(s.Writes, path) })
 }
 
-// readBy lists the files of earlier steps that a step names. The host compile also includes the fatbin and the stubs.
-func (g *Graph) readBy(s *Step) ([]string, error) {
-	var reads []string
-	for _, arg := range s.Args {
-		if _, file, ok := strings.Cut(arg, ",file="); ok {
-			arg = file
-		}
-		isIntermediate := s.Tool != Preprocess && (arg == s.Input && arg != "" || strings.HasSuffix(arg, ".cubin") && arg != s.Output)
-		if g.writes(arg) {
-			reads = append(reads, arg)
-		} else if isIntermediate {
-			return nil, errors.New("an input that no step writes")
-		}
+// writesHostStubs reports whether a step is the cicc whose stubs the host side includes.
+func (g *Graph) writesHostStubs(s *Step) bool {
+	front, ok := g.only(FrontEnd)
+	return ok && s.Tool == Cicc && filepath.Base(s.value(stubFile)) == front.value(stubFile)
+}
+
+// isIntermediateInput reports whether an argument is a file that an earlier step must have written.
+func (s *Step) isIntermediateInput(arg string) bool {
+	if s.Tool == Preprocess || arg == "" {
+		return false
 	}
-	if s.Tool != Host {
-		return reads, nil
-	}
-	reads = append(reads, outputs(g.all(Fatbinary))...)
-	for _, cicc := range g.all(Cicc) {
-		if slices.ContainsFunc(g.all(FrontEnd), cicc.writesStubOf) {
-			reads = append(reads, cicc.value(stubFile))
-		}
-	}
-	return reads, nil
+	readsCubin := strings.HasSuffix(arg, ".cubin") && arg != s.Output
+	return arg == s.Input || readsCubin
 }
 
 // identify sets a step's tool, input and outputs from its arguments. It knows a file by its option or its ending, never
 // by its place, since each version of nvcc puts new flags between them.
 func (s *Step) identify() error {
-	s.Tool, s.label = Tool(filepath.Base(s.Args[0])), s.value("-arch")
+	s.Tool = Tool(filepath.Base(s.Args[0]))
+	s.label = s.value("-arch")
 	s.Output = s.lastValue("-o")
-	switch {
+	switch hostSource := s.lastEndingIn(".cudafe1.cpp"); {
 	case s.Tool == FrontEnd:
-		s.Input, s.Output = s.lastEndingIn(".ii"), s.value("--gen_c_file_name")
+		s.Input = s.lastEndingIn(".ii")
+		s.Output = s.value(cFile)
 	case s.Tool == Fatbinary:
 		s.Output = cmp.Or(s.value("--embedded-fatbin"), s.value("--create"))
 	case s.Tool == Cicc:
-		s.Input, s.Writes = s.lastEndingIn(".ii"), s.sideOutputs()
+		s.Input = s.lastEndingIn(".ii")
+		besidesPTX := list.Map([]string{stubFile, cFile, deviceFile, "-olto"}, s.value)
+		s.Writes = without(besidesPTX, "")
 	case s.Tool == Ptxas:
 		s.Input = s.lastEndingIn(".ptx")
 	case s.has("-E") && strings.HasSuffix(s.Output, ".ii"):
-		s.Tool, s.label = Preprocess, s.value("-D__CUDA_ARCH__")
-	case s.has("-c") && s.lastEndingIn(hostSourceEnding) != "":
-		s.Tool, s.Input = Host, s.lastEndingIn(hostSourceEnding)
+		s.Tool = Preprocess
+		s.label = s.value("-D__CUDA_ARCH__")
+	case s.has("-c") && hostSource != "":
+		s.Tool = Host
+		s.Input = hostSource
 	default:
 		return errors.New("an unknown step")
 	}
-	onlyChecksPTX := s.Tool == Ptxas && s.Output == "" && strings.HasPrefix(s.label, "compute_")
 	switch {
 	case s.Input == "" && s.Tool != Preprocess && s.Tool != Fatbinary:
 		return errors.New("a step whose input is not known")
-	case onlyChecksPTX:
+	case s.Output == "" && s.Tool == Ptxas && strings.HasPrefix(s.label, "compute_"): // it only checks the PTX
 		return nil
 	case s.Output == "":
 		return errors.New("a step whose output is not known")
@@ -141,12 +152,4 @@ func (s *Step) identify() error {
 		s.Writes = append(s.Writes, s.value(idFile))
 	}
 	return nil
-}
-
-const hostSourceEnding = ".cudafe1.cpp"
-
-// sideOutputs lists what cicc writes besides its PTX.
-func (s *Step) sideOutputs() []string {
-	paths := list.Map([]string{stubFile, "--gen_c_file_name", "--gen_device_file_name", "-olto"}, s.value)
-	return list.Filter(paths, func(path string) bool { return path != "" })
 }

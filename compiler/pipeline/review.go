@@ -2,11 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"archc/archdb"
@@ -15,10 +14,10 @@ import (
 
 // Review sees every architecture's code before it goes into the fatbin, and may give some of them other PTX.
 type Review struct {
-	// Of lists the virtual architectures whose PTX it may replace.
+	// Of lists the virtual architectures whose PTX the review may replace.
 	Of []archdb.Arch
-	// Revise returns the new PTX of those that get any. An error fails the compile. It has no share of the budget, so
-	// that it can claim one for a compile of its own.
+	// Revise returns the new PTX of the architectures that get any. An error fails the compile. Revise has no share of
+	// the budget, so that it can claim one for a compile of its own.
 	Revise func(context.Context, map[archdb.Arch]DeviceFiles) (map[archdb.Arch]string, error)
 }
 
@@ -32,7 +31,7 @@ type DeviceFiles struct {
 type reviewer struct {
 	Review
 	made     map[archdb.Arch]DeviceFiles
-	reviewed map[archdb.Arch]string // the PTX that goes into the fatbin: a new text, or a link to cicc's
+	reviewed map[archdb.Arch]string // the path of the PTX that goes into the fatbin: a new text, or a link to cicc's
 	revised  sync.Map               // the architectures that have a new text
 }
 
@@ -43,27 +42,32 @@ func withReview(ctx context.Context, g *Graph, review Review, scratch string) *G
 		return g
 	}
 	r := &reviewer{Review: review, made: map[archdb.Arch]DeviceFiles{}, reviewed: map[archdb.Arch]string{}}
-	look := &Step{Tool: Compare, do: func() error { return r.look(ctx) }, takesNoShare: true}
+	compare := &Step{
+		Tool: Compare, Reads: g.outputsOf(Cicc), takesNoShare: true,
+		do: func() error { return r.run(ctx) },
+	}
+	steps := []*Step{compare}
 	original, _ := g.only(Fatbinary)
-	fatbinary, steps := original, []*Step{look}
+	fatbinary := original
 	for _, cicc := range g.all(Cicc) {
-		code, _ := archdb.ParseCode(cicc.value("-arch"))
-		look.Reads = append(look.Reads, cicc.Output)
-		if filepath.Ext(cicc.Output) != ".ptx" {
-			r.made[code.Arch] = DeviceFiles{Preprocessed: cicc.Input}
+		code, _ := archdb.ParseCode(cicc.label)
+		arch := code.Arch
+		ptx := cicc.Output
+		if filepath.Ext(ptx) != ".ptx" {
+			ptx = ""
+		}
+		r.made[arch] = DeviceFiles{Preprocessed: cicc.Input, PTX: ptx}
+		if ptx == "" || !slices.Contains(review.Of, arch) {
 			continue
 		}
-		r.made[code.Arch] = DeviceFiles{cicc.Input, cicc.Output}
-		if !slices.Contains(review.Of, code.Arch) {
-			continue
-		}
-		reviewed := filepath.Join(scratch, "reviewed", filepath.Base(cicc.Output))
-		r.reviewed[code.Arch], look.Writes = reviewed, append(look.Writes, reviewed)
-		fatbinary, _ = fatbinary.withFile(cicc.Output, reviewed)
+		reviewed := filepath.Join(scratch, "reviewed", filepath.Base(ptx))
+		r.reviewed[arch] = reviewed
+		compare.Writes = append(compare.Writes, reviewed)
+		fatbinary, _ = fatbinary.withFile(ptx, reviewed)
 		for _, ptxas := range g.all(Ptxas) {
-			if again, readsIt := ptxas.withFile(cicc.Output, reviewed); readsIt {
-				again.Reads = append(again.Reads, ptxas.Writes...) // so that it comes after the first
-				again.isNeedless = func() bool { return !r.isRevised(code.Arch) }
+			if again, readsPTX := ptxas.withFile(ptx, reviewed); readsPTX {
+				again.Reads = append(again.Reads, ptxas.Writes...) // so that it comes after the first run
+				again.isNeedless = func() bool { return !r.isRevised(arch) }
 				steps = append(steps, again)
 			}
 		}
@@ -76,7 +80,8 @@ func (r *reviewer) isRevised(a archdb.Arch) bool {
 	return isRevised
 }
 
-func (r *reviewer) look(ctx context.Context) error {
+// run writes the reviewed PTX of each architecture.
+func (r *reviewer) run(ctx context.Context) error {
 	texts, err := r.Revise(ctx, r.made)
 	if err != nil {
 		return err
@@ -86,14 +91,11 @@ func (r *reviewer) look(ctx context.Context) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
 		if text, isRevised := texts[arch]; isRevised {
 			r.revised.Store(arch, true)
-			err = os.WriteFile(path, []byte(text), 0o600)
+			err = files.Deliver(path, strings.NewReader(text))
 		} else {
-			err = os.Symlink(files.Abs(r.made[arch].PTX), path)
+			err = files.Link(files.Abs(r.made[arch].PTX), path)
 		}
 		if err != nil {
 			return err

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -15,7 +14,7 @@ import (
 // Job is a graph and what it takes to run it.
 type Job struct {
 	Graph          *Graph
-	Env            []string // nvcc's own
+	Env            []string // the environment that nvcc would run in
 	Scratch        string   // the TMPDIR of the dry run
 	Keep           bool     // --keep, so the intermediate files are the user's
 	HostIsGCC      bool     // the host compiler is GCC's own program, so it has no flags but those of the plan
@@ -33,7 +32,7 @@ type Job struct {
 type Result struct {
 	Status process.Status
 	Steps  []record.Step
-	Failed Tool        // of the step that failed, if one did
+	Failed Tool        // the tool of the step that failed, if any
 	Fast   record.Fast // with no outcome if `fast` is off, or the compile failed
 }
 
@@ -74,15 +73,20 @@ func (j Job) run(ctx context.Context, g *Graph) (Result, error) {
 		result.Status = stopped
 		return result, nil
 	}
-	succeeded, status, err := s.conclusion()
-	result.Status = status
-	if !status.OK() {
-		result.Failed = s.tasks[s.firstFailure()].Tool
+	stop := s.firstFailure()
+	switch {
+	case stop < len(s.tasks):
+		result.Status = s.tasks[stop].outcome.status
+		result.Failed = s.tasks[stop].Tool
 		process.Sweep(0) // what the cancelled steps had started
+	case s.printed < stop:
+		return result, fix.Advise("set pipeline = false, and report this line as a bug").
+			Errorf("some of nvcc's steps never became ready")
 	}
-	return result, cmp.Or(err, deliver(succeeded))
+	return result, deliver(s.tasks[:stop]) // what nvcc would have finished
 }
 
+// withShortcuts stages the outputs, so that they appear whole, and starts steps early where cores would be idle.
 func (j Job) withShortcuts(g *Graph) *Graph {
 	g = stageDependencies(g, j.Dependencies, j.Scratch)
 	if j.HostIsGCC || g.last().Tool != Host {

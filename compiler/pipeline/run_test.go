@@ -22,7 +22,8 @@ const hostObject = "compiled with 2 images"
 func TestOneCPUTakesTheLongestPathFirst(t *testing.T) {
 	k := newToolkit(t)
 	c := k.compile(t, 1, policy.FastOff, "75", "80")
-	want := "preprocess, cudafe++, preprocess 750, preprocess 800, cicc compute_75, cicc compute_80, ptxas sm_75, ptxas sm_80, fatbinary, host"
+	want := "preprocess, cudafe++, preprocess 750, preprocess 800, cicc compute_75, cicc compute_80, " +
+		"ptxas sm_75, ptxas sm_80, fatbinary, host"
 	if got := strings.Join(k.started, ", "); got != want || k.most != 1 || c.object != hostObject {
 		t.Errorf("%d at once: %s\n%+v", k.most, got, c)
 	}
@@ -41,7 +42,8 @@ func TestCiccRunsAgainOnlyIfItsGuessWasWrong(t *testing.T) {
 			_ = os.WriteFile(k.scratch+"/id", []byte(id), 0o600)
 			return waitFor(func() bool { return k.runs("cicc compute_75") > 0 && k.runs("cicc compute_80") > 0 })
 		}
-		if c := k.compile(t, 4, policy.FastOff, "75", "80"); c.object != hostObject || k.runs("cicc compute_75") != wantRuns {
+		c := k.compile(t, 4, policy.FastOff, "75", "80")
+		if c.object != hostObject || k.runs("cicc compute_75") != wantRuns {
 			t.Errorf("%s: %v\n%+v", id, k.started, c)
 		}
 	}
@@ -66,7 +68,8 @@ func TestFailuresComeInNVCCsOrder(t *testing.T) {
 		return process.Status{}
 	}
 	c := k.compile(t, 4, policy.FastOff, "75", "80", "90")
-	if c.Status.Code != 5 || c.stderr != "preprocess;preprocess 750;preprocess 800;preprocess 900;cudafe++;cicc compute_75;" {
+	const want = "preprocess;preprocess 750;preprocess 800;preprocess 900;cudafe++;cicc compute_75;"
+	if c.Status.Code != 5 || c.stderr != want {
 		t.Errorf("%+v", c)
 	}
 	if files.Exists(k.dir+"/k.o") || !files.Exists(k.dir+"/k.d") {
@@ -84,7 +87,8 @@ func TestAStepKilledForMemoryRunsOnceMore(t *testing.T) {
 			return process.Status{}
 		}
 		c := k.compile(t, 2, policy.FastOff, "75", "80")
-		if c.Status != want || len(c.warnings) != 1 || k.runs("ptxas sm_80") != 2 || strings.Contains(c.stderr, "'ptxas' died due to signal 9") == want.OK() {
+		showsKill := strings.Contains(c.stderr, "'ptxas' died due to signal 9")
+		if c.Status != want || len(c.warnings) != 1 || k.runs("ptxas sm_80") != 2 || showsKill == want.OK() {
 			t.Errorf("%d kills: %+v", kills, c)
 		}
 	}
@@ -108,7 +112,10 @@ func TestAUsersArgumentIsNeverEdited(t *testing.T) {
 	define := "-DOUTPUT=" + k.dir + "/k.o"
 	g, _ := Parse(strings.Replace(k.plan("75", "80"), "gcc -c", "gcc -c "+define+` -D " -x c++ "`, 1))
 	host := stageOutput(g, k.scratch).last()
-	want := []string{"gcc", "-c", define, "-D", " -x c++ ", "-x", "c++", k.scratch + "/k.cudafe1.cpp", "-o", k.scratch + "/output.o"}
+	want := []string{
+		"gcc", "-c", define, "-D", " -x c++ ", "-x", "c++",
+		k.scratch + "/k.cudafe1.cpp", "-o", k.scratch + "/output.o",
+	}
 	if !slices.Equal(host.Args, want) {
 		t.Errorf("got %q", host.Args)
 	}
@@ -128,8 +135,10 @@ func TestThisMachineFindsProgramsAlongThePlansPath(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	call := Call{Step: &Step{Args: []string{"cicc", "a b", "$HOME", "*"}}, Env: []string{"PATH=/nowhere", "PATH=" + dir}, Stdout: &out}
-	if status, _, err := (thisMachine{}).Run(t.Context(), call); err != nil || status.Code != 3 || out.String() != "a b|$HOME|*|" {
+	step := &Step{Args: []string{"cicc", "a b", "$HOME", "*"}}
+	call := Call{Step: step, Env: []string{"PATH=/nowhere", "PATH=" + dir}, Stdout: &out}
+	status, _, err := thisMachine{}.Run(t.Context(), call)
+	if err != nil || status.Code != 3 || out.String() != "a b|$HOME|*|" {
 		t.Errorf("got %q, %+v, %v", out.String(), status, err)
 	}
 }

@@ -22,8 +22,8 @@ type Call struct {
 	Env            []string // of two entries for one variable, the later counts
 	Stdout, Stderr io.Writer
 	Holds          func(bytes int64) // is told the step's memory while it runs
-	RanOn          func(node string) // is told where it ran, if that was another machine
-	Avoid          []string          // nodes that have lost it
+	RanOn          func(node string) // is told where the step ran, if that was another machine
+	Avoid          []string          // the nodes that have lost the step
 }
 
 // thisMachine runs steps as children of the shim.
@@ -39,14 +39,15 @@ func (thisMachine) Run(ctx context.Context, c Call) (process.Status, process.Usa
 // hugePages has glibc, from 2.35 on, ask for huge pages, which many kernels give only on request.
 const hugePages = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
 
-// environment is a step's. A heavy source's compilers take less time with huge pages, and a light one's more.
+// environment returns a step's variables. With huge pages a heavy source compiles faster, and a light source slower.
 func (s *scheduler) environment(step *Step) []string {
-	if sizeOf(step.Input) >= trim.Light && step.Tool != Preprocess {
+	if sizeOf(step.Input) >= trim.Light {
 		return append([]string{hugePages}, s.env...) // first, so that the user's own wins
 	}
 	return s.env
 }
 
+// sizeOf is zero for a file that is not there, and for the empty Input of a preprocessor or of fatbinary.
 func sizeOf(path string) int {
 	info, err := os.Stat(path)
 	if err != nil {

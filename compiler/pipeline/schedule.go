@@ -7,7 +7,7 @@ import (
 
 	"archc/compiler/budget"
 	"archc/internal/fix"
-	"archc/internal/process"
+	"archc/internal/list"
 	"archc/internal/record"
 )
 
@@ -20,10 +20,14 @@ type scheduler struct {
 	taskOf  map[*Step]*task
 	printed int // how many tasks' diagnostics have been shown
 	timings []record.Step
+
+	completions chan *completion
 }
 
 func newScheduler(job Job, g *Graph) *scheduler {
-	s := &scheduler{Job: job, env: slices.Concat(job.Env, g.Env), taskOf: map[*Step]*task{}}
+	s := &scheduler{
+		Job: job, env: slices.Concat(job.Env, g.Env), taskOf: map[*Step]*task{}, completions: make(chan *completion),
+	}
 	for _, step := range g.Steps {
 		s.add(step)
 	}
@@ -54,7 +58,6 @@ type completion struct {
 // run returns when no step is running and none can start.
 func (s *scheduler) run(ctx context.Context) {
 	rankTasks(s.tasks, s.takeAdvice())
-	completions := make(chan completion)
 	for active := 0; ; {
 		t := s.next()
 		if ctx.Err() != nil {
@@ -63,14 +66,13 @@ func (s *scheduler) run(ctx context.Context) {
 		if t == nil && active == 0 {
 			return
 		}
-		lease, ended := s.wait(ctx, t, completions)
-		switch {
+		switch lease, ended := s.wait(ctx, t); {
 		case ended != nil:
 			active--
-			s.settle(*ended)
+			s.settle(ended)
 		case lease != nil:
 			active++
-			s.start(ctx, t, lease, completions)
+			s.start(ctx, t, lease)
 		}
 	}
 }
@@ -83,33 +85,35 @@ func (s *scheduler) firstFailure() int {
 	return len(s.tasks)
 }
 
-// next returns the ready task with the longest path, or nil. After a failure it considers only those that nvcc
+// next returns the ready task with the longest path, or nil. After a failure it considers only the tasks that nvcc
 // would have run earlier: if one of them fails too, that is the error to show.
 func (s *scheduler) next() *task {
 	var best *task
 	for _, t := range s.tasks[:s.firstFailure()] {
-		if t.isReady() && (best == nil || t.rank > best.rank) {
+		outranks := best == nil || t.rank > best.rank
+		if outranks && t.isReady() {
 			best = t
 		}
 	}
 	return best
 }
 
-// wait returns a lease for t, unless a run ends first: then another task may be the one to start.
-func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan completion) (*budget.Lease, *completion) {
+// wait returns a lease for t, unless a run ends first: then another task may be the one to start. With no t, it only
+// waits for a run to end.
+func (s *scheduler) wait(ctx context.Context, t *task) (*budget.Lease, *completion) {
 	if t == nil {
-		c := <-completions
-		return nil, &c
+		return nil, <-s.completions
 	}
 	select {
-	case c := <-completions:
-		return nil, &c
+	case c := <-s.completions:
+		return nil, c
 	default:
 	}
 	if t.takesNoShare {
 		return &budget.Lease{}, nil
 	}
-	want, limit := s.want(t), s.Budget
+	want := s.want(t)
+	limit := s.Budget
 	if s.goesToCluster(t) {
 		limit = s.Cluster.Budget
 	}
@@ -123,44 +127,50 @@ func (s *scheduler) wait(ctx context.Context, t *task, completions <-chan comple
 	select {
 	case lease := <-granted:
 		return lease, nil
-	case c := <-completions:
+	case c := <-s.completions:
 		stop()
 		if lease := <-granted; lease != nil {
 			lease.Release()
 		}
-		return nil, &c
+		return nil, c
 	}
 }
 
-func (s *scheduler) start(ctx context.Context, t *task, lease *budget.Lease, completions chan<- completion) {
-	step, isGuess := t.variant()
-	p := placement{lease: lease, onCluster: s.goesToCluster(t), setbacks: t.setbacks}
+func (s *scheduler) start(ctx context.Context, t *task, lease *budget.Lease) {
+	a := attempt{
+		step: t.stepToRun(), lease: lease, onCluster: s.goesToCluster(t),
+		avoid: list.Map(t.setbacks, func(b setback) string { return b.node }),
+	}
 	ctx, cancel := context.WithCancel(ctx)
-	t.state, t.guessed, t.cancel = running, isGuess, cancel
+	t.state = running
+	t.guessed = a.step != t.Step
+	t.cancel = cancel
 	go func() {
 		defer cancel()
-		completions <- completion{t, lease, s.execute(ctx, step, p)}
+		s.completions <- &completion{task: t, lease: lease, outcome: s.execute(ctx, a)}
 	}()
 }
 
 // settle takes in a run that has ended, and all that follows from it.
-func (s *scheduler) settle(c completion) {
+func (s *scheduler) settle(c *completion) {
 	c.lease.Release()
-	t := c.task
-	t.outcome = c.outcome
+	t, o := c.task, c.outcome
+	t.outcome = o
 	s.recordTiming(t)
-	if t.outcome.status.OK() && len(t.setbacks) > 0 {
-		s.Warn(setbackNote(t.Tool, t.setbacks[0]))
+	if o.status.OK() && len(t.setbacks) > 0 {
+		s.Warn(t.setbacks[0].warning(t.Tool))
 	}
 	switch {
-	case t.outcome.setback != nil:
-		t.state, t.setbacks = waiting, append(t.setbacks, *t.outcome.setback)
-	case t.outcome.starved && !t.alone:
+	case o.setback != nil:
+		t.setbacks = append(t.setbacks, *o.setback)
+		t.state = waiting
+	case o.starved && !t.alone:
 		s.Warn(fix.Message{Text: t.Name() + " was killed, most likely for lack of memory; running it again, alone"})
-		t.state, t.alone = waiting, true
+		t.alone = true
+		t.state = waiting
 	case t.guessed:
 		t.state = unconfirmed
-	case t.outcome.status.OK() || t.optional:
+	case o.status.OK(), t.optional:
 		t.state = done
 	default:
 		t.state = failed
@@ -190,7 +200,7 @@ func (s *scheduler) recordTiming(t *task) {
 	s.timings = append(s.timings, timing)
 }
 
-// print shows the diagnostics that are next in nvcc's order, up to those of the first failure.
+// print shows the diagnostics that are next in nvcc's order, up to the first failure's.
 func (s *scheduler) print() {
 	for ; s.printed < len(s.tasks) && s.printed <= s.firstFailure(); s.printed++ {
 		t := s.tasks[s.printed]
@@ -202,21 +212,4 @@ func (s *scheduler) print() {
 			_, _ = bytes.NewReader(t.outcome.stderr).WriteTo(s.Stderr)
 		}
 	}
-}
-
-// conclusion returns the steps that nvcc would have finished, and the status that it would end with.
-func (s *scheduler) conclusion() (succeeded []*Step, status process.Status, err error) {
-	stop := s.firstFailure()
-	if stop == len(s.tasks) && s.printed < stop {
-		return nil, status, fix.Advise("set pipeline = false, and report this line as a bug").Errorf("some of nvcc's steps never became ready")
-	}
-	for _, t := range s.tasks[:stop] {
-		if t.state == done {
-			succeeded = append(succeeded, t.Step)
-		}
-	}
-	if stop < len(s.tasks) {
-		status = s.tasks[stop].outcome.status
-	}
-	return succeeded, status, nil
 }

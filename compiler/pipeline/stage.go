@@ -9,12 +9,13 @@ import (
 	"archc/internal/text"
 )
 
-// stageDependencies gives the step that nvcc does itself its work. It writes under scratch, for delivery at the end.
+// stageDependencies gives the Depend step its work. The step writes under scratch, for delivery at the end.
 func stageDependencies(g *Graph, d Dependencies, scratch string) *Graph {
 	changed := map[*Step][]*Step{}
 	for _, old := range g.all(Depend) {
-		s := old.edited()
-		s.deliverTo, s.Output = old.Output, filepath.Join(scratch, "rules.d")
+		s := old.clone()
+		s.deliverTo = old.Output
+		s.Output = filepath.Join(scratch, "rules.d")
 		s.Writes = []string{s.Output}
 		s.do = func() error {
 			rules, err := d.rules(s.Reads)
@@ -31,7 +32,7 @@ func stageDependencies(g *Graph, d Dependencies, scratch string) *Graph {
 // stageOutput has the last step write under scratch, for delivery at the end, unless the output depends on its name.
 func stageOutput(g *Graph, scratch string) *Graph {
 	last := g.last()
-	if last.Tool != Fatbinary && !hasPlainFlags(last) {
+	if last.Tool == Host && !list.Every(last.Args[1:], plainFlag().MatchString) {
 		return g
 	}
 	staged, ok := last.withFile(last.Output, filepath.Join(scratch, "output"+filepath.Ext(last.Output)))
@@ -43,34 +44,35 @@ func stageOutput(g *Graph, scratch string) *Graph {
 }
 
 // plainFlag matches the host compiler's options under which an object does not depend on its own name.
-var plainFlag = text.Pattern(`^([^-@].*|-[cxwo]|-[DUIO].*|-i(system|nclude|quote).*|-std=.*|-W[^,]*|-m.*|-g[0-3]?|-pthread|-pipe|-pedantic.*|-B.*|--sysroot.*|` +
-	`-f(no-)?(PIC|pic|PIE|pie|visibility.*|openmp|exceptions|rtti|strict-.*|wrapv|stack-protector.*|omit-frame-pointer|plt|` +
-	`(function|data)-sections|diagnostics-color.*|message-length=.*|tree-vectorize|fast-math|permissive|(debug|file|macro)-prefix-map=.*))$`)
+var plainFlag = text.Pattern(`^([^-@].*|-[cxwo]|-[DUIO].*|-i(system|nclude|quote).*|-std=.*|-W[^,]*|-m.*|-g[0-3]?|` +
+	`-pthread|-pipe|-pedantic.*|-B.*|--sysroot.*|` +
+	`-f(no-)?(PIC|pic|PIE|pie|visibility.*|openmp|exceptions|rtti|strict-.*|wrapv|stack-protector.*|` +
+	`omit-frame-pointer|plt|(function|data)-sections|diagnostics-color.*|message-length=.*|tree-vectorize|` +
+	`fast-math|permissive|(debug|file|macro)-prefix-map=.*))$`)
 
-func hasPlainFlags(host *Step) bool { return list.Every(host.Args[1:], plainFlag().MatchString) }
-
-// deliver copies staged outputs to where the user asked for them.
-func deliver(steps []*Step) error {
-	for _, s := range steps {
-		if s.deliverTo == "" {
+// deliver copies the staged outputs of the tasks that are done to where the user asked for them.
+func deliver(tasks []*task) error {
+	for _, t := range tasks {
+		if t.state != done || t.deliverTo == "" {
 			continue
 		}
-		if err := s.deliver(); err != nil {
+		if err := t.deliver(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// deliver treats a file that is there as nvcc does: the assembler makes a new one, and the others write over it.
+// deliver treats an existing file as nvcc's tools do: the host's assembler makes a new file, and the others write over
+// the old one.
 func (s *Step) deliver() error {
 	f, err := os.Open(s.Output)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	if s.Tool == Depend || s.Tool == Fatbinary {
-		return files.Overwrite(s.deliverTo, f)
+	if s.Tool == Host {
+		return files.Deliver(s.deliverTo, f)
 	}
-	return files.Deliver(s.deliverTo, f)
+	return files.Overwrite(s.deliverTo, f)
 }

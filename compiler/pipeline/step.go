@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,23 +13,28 @@ type Tool string
 // The steps of a compile, in nvcc's order.
 const (
 	Preprocess Tool = "preprocess"
-	Depend     Tool = "dependencies" // nvcc does this itself, and so does the pipeline
+	Depend     Tool = "dependencies" // no program: nvcc writes the dependency file itself, and so does the pipeline
 	FrontEnd   Tool = "cudafe++"
 	Cicc       Tool = "cicc"
 	Ptxas      Tool = "ptxas"
 	Fatbinary  Tool = "fatbinary"
 	Host       Tool = "host"
-
-	Compare Tool = "compare"      // archc's own: the Review
-	Trim    Tool = "trim"         // archc's own, under `fast`
-	Trial   Tool = "cicc-trimmed" // cicc, on what Trim made
 )
 
-// The options with which cudafe++ and cicc agree on a source's module id and its stubs.
+// The steps that archc adds.
+const (
+	Compare     Tool = "compare"      // the Review
+	Trim        Tool = "trim"         // under `fast`
+	TrimmedCicc Tool = "cicc-trimmed" // cicc, on what Trim made
+)
+
+// The options with which cudafe++ and cicc agree on a source's module id and its stubs, and name their other outputs.
 const (
 	generateID = "--gen_module_id_file"
 	idFile     = "--module_id_file_name"
 	stubFile   = "--stub_file_name"
+	cFile      = "--gen_c_file_name"
+	deviceFile = "--gen_device_file_name"
 )
 
 // Step is a program to run, with the intermediate files that it reads and writes.
@@ -40,24 +44,17 @@ type Step struct {
 	Reads  []string // not the source and its headers, which no step writes
 	Writes []string
 	Input  string  // the file whose size says how heavy it is
-	Output string  // the main one of Writes
-	Needs  []*Step // those that write what it reads
+	Output string  // the main file among Writes
+	Needs  []*Step // the steps that write what it reads
 
-	label        string            // tells it from the others of its tool
+	label        string            // its architecture, which tells it from the other steps of its tool
 	do           func() error      // archc's own work, in place of a program
-	check        func(*Step) error // of what the program wrote
+	check        func(*Step) error // judges what the program wrote
 	optional     bool              // its diagnostics are not shown, and its failure does not fail the compile
-	takesNoShare bool              // of the budget
+	takesNoShare bool              // it runs outside the budget
 	isNeedless   func() bool       // asked when it is ready; if so it does not run
 	guess        *guess
 	deliverTo    string // where Output is moved at the end
-}
-
-// A guess lets a step start before one of the files that it reads is there, by making that file itself. If the
-// real file turns out to differ, the step runs again as usual.
-type guess struct {
-	step      *Step // what runs meanwhile
-	real, own string
 }
 
 // Name tells a step from the others of its tool.
@@ -76,7 +73,7 @@ func (s *Step) value(option string) string {
 	return ""
 }
 
-// lastValue returns the argument after the last of an option. An earlier one may be the user's own text.
+// lastValue returns the argument after an option's last use. An earlier use may be the user's own text.
 func (s *Step) lastValue(option string) string {
 	for i := len(s.Args) - 2; i > 0; i-- {
 		if s.Args[i] == option {
@@ -98,17 +95,18 @@ func (s *Step) lastEndingIn(ending string) string {
 
 func (s *Step) has(arg string) bool { return slices.Contains(s.Args, arg) }
 
-// edited returns a copy that can be changed.
-func (s *Step) edited() *Step {
+// clone returns a copy that can be changed.
+func (s *Step) clone() *Step {
 	c := *s
-	c.Args, c.Reads, c.Writes = slices.Clone(s.Args), slices.Clone(s.Reads), slices.Clone(s.Writes)
+	c.Args = slices.Clone(s.Args)
+	c.Reads, c.Writes = slices.Clone(s.Reads), slices.Clone(s.Writes)
 	return &c
 }
 
-// withFile returns a copy that has another file in the place of one. Only the last argument that names it changes,
-// as an earlier one may be the user's own text. It reports false if none does.
+// withFile returns a copy that has path in the place of the file old. Only the last argument that names old changes,
+// as an earlier one may be the user's own text. If no argument names it, withFile returns the step itself and false.
 func (s *Step) withFile(old, path string) (*Step, bool) {
-	c := s.edited()
+	c := s.clone()
 	rename := func(file string) string {
 		if file == old {
 			return path
@@ -118,15 +116,21 @@ func (s *Step) withFile(old, path string) (*Step, bool) {
 	c.Input, c.Output = rename(c.Input), rename(c.Output)
 	c.Reads, c.Writes = list.Map(c.Reads, rename), list.Map(c.Writes, rename)
 	for i, arg := range slices.Backward(c.Args) {
-		if option, ok := strings.CutSuffix(arg, old); ok && old != "" && (option == "" || strings.HasSuffix(option, "=")) {
-			c.Args[i] = option + path
+		namesFile := arg == old || strings.HasSuffix(arg, "="+old)
+		if namesFile && old != "" {
+			c.Args[i] = strings.TrimSuffix(arg, old) + path
 			return c, true
 		}
 	}
 	return s, false
 }
 
-// writesStubOf reports whether a step is the cicc whose stubs the host side includes.
-func (s *Step) writesStubOf(front *Step) bool {
-	return s.Tool == Cicc && filepath.Base(s.value(stubFile)) == front.value(stubFile)
+// without returns the items that are not unwanted.
+func without(items []string, unwanted string) []string {
+	return list.Filter(items, func(item string) bool { return item != unwanted })
+}
+
+// allUnder reports whether every path lies under a folder.
+func allUnder(dir string, paths []string) bool {
+	return list.Every(paths, func(path string) bool { return strings.HasPrefix(path, dir+"/") })
 }

@@ -44,7 +44,8 @@ func newToolkit(t *testing.T) *toolkit {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
-	return &toolkit{dir: t.TempDir(), scratch: scratch, source: "# 1 \"k.cu\"\n# 1 \"my header.h\" 1\n__global__ void k() {}\n"}
+	const source = "# 1 \"k.cu\"\n# 1 \"my header.h\" 1\n__global__ void k() {}\n"
+	return &toolkit{dir: t.TempDir(), scratch: scratch, source: source}
 }
 
 // plan has the shape of nvcc's for some architectures, with the stubs from the last.
@@ -55,17 +56,21 @@ func (k *toolkit) plan(archs ...string) string {
 		lines = append(lines, strings.ReplaceAll(`gcc -D__CUDA_ARCH__=NN0 -E "k.cu" -o "T/NN.cpp1.ii"`, "NN", n))
 	}
 	lines = append(lines, "-- Filter Dependencies -- > "+k.dir+"/k.d",
-		`cudafe++ --gen_c_file_name "T/k.cudafe1.cpp" --stub_file_name "`+last+`.stub.c" --gen_module_id_file --module_id_file_name "T/id" "T/k.cpp4.ii"`)
+		`cudafe++ --gen_c_file_name "T/k.cudafe1.cpp" --stub_file_name "`+last+`.stub.c" `+
+			`--gen_module_id_file --module_id_file_name "T/id" "T/k.cpp4.ii"`)
 	fatbinary := "fatbinary -64"
 	for _, n := range archs {
 		forArch := strings.NewReplacer("NN", n)
 		lines = append(lines,
-			forArch.Replace(`cicc -arch compute_NN --module_id_file_name "T/id" --gen_c_file_name "T/NN.c" --stub_file_name "T/NN.stub.c" --gen_device_file_name "T/NN.gpu" "T/NN.cpp1.ii" -o "T/NN.ptx"`),
+			forArch.Replace(`cicc -arch compute_NN --module_id_file_name "T/id" --gen_c_file_name "T/NN.c" `+
+				`--stub_file_name "T/NN.stub.c" --gen_device_file_name "T/NN.gpu" "T/NN.cpp1.ii" -o "T/NN.ptx"`),
 			forArch.Replace(`ptxas -arch=sm_NN "T/NN.ptx" -o "T/NN.cubin"`))
 		fatbinary += forArch.Replace(` "--image3=kind=elf,sm=NN,file=T/NN.cubin"`)
 	}
-	lines = append(lines, fatbinary+` --embedded-fatbin="T/k.fatbin.c"`, `gcc -c -x c++ "T/k.cudafe1.cpp" -o "`+k.dir+`/k.o"`)
-	return "#$ " + strings.NewReplacer(`"T/`, `"`+k.scratch+"/", "=T/", "="+k.scratch+"/").Replace(strings.Join(lines, "\n#$ ")) + "\n"
+	lines = append(lines, fatbinary+` --embedded-fatbin="T/k.fatbin.c"`,
+		`gcc -c -x c++ "T/k.cudafe1.cpp" -o "`+k.dir+`/k.o"`)
+	inScratch := strings.NewReplacer(`"T/`, `"`+k.scratch+"/", "=T/", "="+k.scratch+"/")
+	return "#$ " + inScratch.Replace(strings.Join(lines, "\n#$ ")) + "\n"
 }
 
 func (k *toolkit) Run(ctx context.Context, c Call) (process.Status, process.Usage, error) {
@@ -108,7 +113,7 @@ func (k *toolkit) content(s *Step, path string) string {
 		return "alike in every run"
 	case s.Tool == Preprocess:
 		return k.source
-	case s.Tool == Cicc || s.Tool == Trial:
+	case s.Tool == Cicc || s.Tool == TrimmedCicc:
 		return "PTX for " + s.label
 	case s.Tool == Fatbinary:
 		return fmt.Sprintf("%d images", len(s.Reads))
@@ -145,6 +150,10 @@ type compiled struct {
 	warnings       []string
 }
 
+func (c compiled) fastOutcome() string {
+	return fmt.Sprintf("%s %d %s", c.Fast.Outcome, c.Fast.Trimmed, c.Fast.Why)
+}
+
 func (k *toolkit) compile(t *testing.T, cpus int, mode policy.Fast, archs ...string) compiled {
 	t.Helper()
 	g, err := Parse(k.plan(archs...))
@@ -159,15 +168,19 @@ func (k *toolkit) run(t *testing.T, g *Graph, cpus int, mode policy.Fast) compil
 	return k.runWith(t, g, cpus, mode, Run)
 }
 
-func (k *toolkit) runWith(t *testing.T, g *Graph, cpus int, mode policy.Fast, run func(context.Context, Job) (Result, error)) compiled {
+func (k *toolkit) runWith(
+	t *testing.T, g *Graph, cpus int, mode policy.Fast, run func(context.Context, Job) (Result, error),
+) compiled {
 	t.Helper()
 	var c compiled
 	var stderr strings.Builder
 	var err error
 	c.Result, err = run(t.Context(), Job{
-		Graph: g, HostIsGCC: true, Scratch: k.scratch, Fast: mode, Runner: k, Cluster: k.cluster, Budget: budget.Open(budget.Share{CPUs: cpus, Memory: 1 << 40}),
+		Graph: g, HostIsGCC: true, Scratch: k.scratch, Fast: mode, Runner: k, Cluster: k.cluster,
+		Budget:       budget.Open(budget.Share{CPUs: cpus, Memory: 1 << 40}),
 		Dependencies: Dependencies{Source: "k.cu", Target: "k.o", Phony: true},
-		Stdout:       io.Discard, Stderr: &stderr, Warn: func(m fix.Message) { c.warnings = append(c.warnings, m.String()) },
+		Stdout:       io.Discard, Stderr: &stderr,
+		Warn: func(m fix.Message) { c.warnings = append(c.warnings, m.String()) },
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -21,21 +21,21 @@ type Allocation struct {
 	cluster, restarts string // tell the job from others of its number
 	nodeList          string // as in n[1-4],m7
 	cpus              []int  // on each node, in the order of nodeList
-	threadsPerCore    int    // that the job asked for, or zero
+	threadsPerCore    int    // how many the job asked for, or zero
 	memory            int64  // zero unless it was given for each node or CPU
-	gpuMemory         int64  // the least that it has, if memory was given for each GPU
-	srun              string
+	gpuMemory         int64  // the least memory that the job has, if memory was given for each GPU
+	srun              string // the program's path
 }
 
 const (
 	firstSpecialStep = 0xfffffff0 // where the ids begin of steps that hold no CPU, such as salloc's shell
 	mostNodes        = 1 << 20    // far more than any cluster has
+
+	turnOff = `; or set remote = "none"`
 )
 
-var (
-	turnOff  = `; or set remote = "none"`
-	nodeCPUs = text.Pattern(`^([1-9]\d{0,4})(?:\(x([1-9]\d{0,4})\))?$`)
-)
+// nodeCPUs matches the CPUs of one node, as in 16, or of several, as in 32(x2).
+var nodeCPUs = text.Pattern(`^([1-9]\d{0,4})(?:\(x([1-9]\d{0,4})\))?$`)
 
 // Find returns the allocation that this process is in. It runs nothing.
 func Find(getenv func(string) string) (Allocation, error) {
@@ -68,7 +68,8 @@ func parse(getenv func(string) string) (Allocation, error) {
 		return a, inAllocation.Errorf(
 			`remote = "slurm", but the build runs under srun, which holds the CPUs that its steps would need`)
 	}
-	listed, allCPUs := variable("JOB_CPUS_PER_NODE"), 0
+	listed := variable("JOB_CPUS_PER_NODE")
+	allCPUs := 0
 	for group := range strings.SplitSeq(listed, ",") { // as in 32(x2),16
 		m := nodeCPUs().FindStringSubmatch(group)
 		if m == nil || a.Nodes() > mostNodes {
@@ -76,7 +77,8 @@ func parse(getenv func(string) string) (Allocation, error) {
 				listed, text.Printable(a.Job))
 		}
 		cpus, nodes := number(m[1]), max(1, number(m[2]))
-		a.cpus, allCPUs = append(a.cpus, slices.Repeat([]int{cpus}, nodes)...), allCPUs+nodes*cpus
+		a.cpus = append(a.cpus, slices.Repeat([]int{cpus}, nodes)...)
+		allCPUs += nodes * cpus
 	}
 	memoryFor := func(name string, count int) int64 { return int64(number(variable(name))) * int64(count) << 20 }
 	a.memory = max(memoryFor("MEM_PER_NODE", a.Nodes()), memoryFor("MEM_PER_CPU", allCPUs))
@@ -84,7 +86,7 @@ func parse(getenv func(string) string) (Allocation, error) {
 	return a, nil
 }
 
-// Nodes is how many the job has.
+// Nodes counts the job's nodes.
 func (a Allocation) Nodes() int { return len(a.cpus) }
 
 // leastGPUs is how many GPUs a job that has any is sure to have. Which variable counts them depends on how they were
@@ -106,6 +108,7 @@ func stepID(value string) (id int64, ok bool) {
 	return id, err == nil && id < firstSpecialStep
 }
 
+// number is zero for anything but digits.
 func number(digits string) int {
 	n, _ := strconv.ParseUint(digits, 10, 31)
 	return int(n)

@@ -58,7 +58,9 @@ func TestParseCountsEveryCPU(t *testing.T) {
 		var nodes, cpus int
 		for range rapid.IntRange(1, 5).Draw(t, "groups") {
 			each, times := rapid.IntRange(1, 512).Draw(t, "cpus"), rapid.IntRange(1, 1000).Draw(t, "nodes")
-			groups, nodes, cpus = append(groups, strings.TrimSuffix(fmt.Sprintf("%d(x%d)", each, times), "(x1)")), nodes+times, cpus+each*times
+			groups = append(groups, strings.TrimSuffix(fmt.Sprintf("%d(x%d)", each, times), "(x1)"))
+			nodes += times
+			cpus += each * times
 		}
 		a, err := parse(environment("JOB_ID=1 JOB_CPUS_PER_NODE=" + strings.Join(groups, ",")))
 		if err != nil || a.Nodes() != nodes || a.terms(answers{}).Capacity.CPUs != cpus {
@@ -68,7 +70,9 @@ func TestParseCountsEveryCPU(t *testing.T) {
 }
 
 func TestIsSignal(t *testing.T) {
-	for status, want := range map[int]bool{0: false, 1: false, 128: false, 137: true, 143: true, 192: true, 255: false} {
+	for status, want := range map[int]bool{
+		0: false, 1: false, 128: false, 137: true, 143: true, 192: true, 255: false,
+	} {
 		if isSignal(status) != want {
 			t.Errorf("%d: want %v", status, want)
 		}

@@ -16,7 +16,7 @@ import (
 	"archc/internal/text"
 )
 
-// Check fails unless the nodes share a folder and have nvcc. It asks them once for a job, so one that is lost later
+// Check fails unless the nodes share a folder and have nvcc. It asks them once for a job, so a node that is lost later
 // fails no compile.
 func (a Allocation) Check(ctx context.Context, shared, nvcc string) error {
 	passed := a.note("passed", shared, nvcc)
@@ -31,20 +31,21 @@ func (a Allocation) Check(ctx context.Context, shared, nvcc string) error {
 	return nil
 }
 
-// probe answers with its status, which srun passes on. srun's own failures have others.
+// checkScript answers with its status, which srun passes on. srun's own failures have other statuses.
 const (
-	probe    = `test -r "$1" && echo >"$1.$SLURMD_NODENAME" || exit 71; test -x "$2" || exit 72`
-	unshared = 71
-	noNVCC   = 72
+	checkScript = `test -r "$1" && echo >"$1.$SLURMD_NODENAME" || exit 71; test -x "$2" || exit 72`
+	unshared    = 71
+	noNVCC      = 72
 )
 
-// askNodes passes over a node that does not answer, if another does: a step that goes there is only lost.
+var newAllocation = fix.Fix{Advice: "start the build in a new allocation" + turnOff}
+
+// askNodes runs checkScript on every node. It passes over a node that does not answer, if another does: a step that
+// goes there is only lost.
 func (a Allocation) askNodes(ctx context.Context, t Terms, shared, nvcc string) error {
 	const patience, atOnce = time.Minute, 32
-	again := fix.Advise("start the build in a new allocation%s", turnOff)
-	nodes := t.Hosts
-	if len(nodes) == 0 {
-		return again.Errorf("scontrol does not name the nodes of job %s", text.Printable(a.Job))
+	if len(t.Hosts) == 0 {
+		return newAllocation.Errorf("scontrol does not name the nodes of job %s", text.Printable(a.Job))
 	}
 	dir, err := os.MkdirTemp(shared, "archc-shared-")
 	if err != nil {
@@ -55,43 +56,48 @@ func (a Allocation) askNodes(ctx context.Context, t Terms, shared, nvcc string) 
 	if err := os.WriteFile(token, nil, 0o600); err != nil {
 		return err
 	}
-	statuses, complaints := make([]process.Status, len(nodes)), make([]string, len(nodes))
+	statuses := make([]process.Status, len(t.Hosts))
+	complaints := make([]string, len(t.Hosts))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for i, node := range nodes {
+	for i, node := range t.Hosts {
 		group.Go(func() (err error) {
 			ctx, cancel := context.WithTimeout(ctx, patience)
 			defer cancel()
-			flags := append([]string{"--nodelist=" + node}, t.ProbeFlags...)
-			statuses[i], complaints[i], err = a.step(ctx, os.Environ(), flags, probe, token, nvcc)
+			flags := append([]string{"--nodelist=" + node}, t.CheckFlags...)
+			statuses[i], complaints[i], err = a.step(ctx, os.Environ(), flags, checkScript, token, nvcc)
 			return err
 		})
 	}
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return err
 	}
-	var apart, without []string
-	answered := false
-	for i, node := range nodes {
+
+	var apart, withoutNVCC []string
+	anyAnswered := false
+	for i, node := range t.Hosts {
 		switch s := statuses[i]; {
 		case s.Code == unshared, s.OK() && !files.Exists(token+"."+node):
 			apart = append(apart, node)
 		case s.Code == noNVCC:
-			without = append(without, node)
+			withoutNVCC = append(withoutNVCC, node)
 		case s.OK():
-			answered = true
+			anyAnswered = true
 		}
 	}
 	const mostNamed = 5
 	switch {
-	case apart != nil:
-		return fix.Advise("set TMPDIR to a folder that every node mounts, such as one in your home or the cluster's scratch space").
-			Errorf(`remote = "slurm", but TMPDIR, %s, is not shared with %s`, text.Printable(shared), text.Few(apart, mostNamed))
-	case without != nil:
-		return fix.Advise("use a toolkit that every node has at the same path").
-			Errorf(`remote = "slurm", but %s is missing on %s`, text.Printable(nvcc), text.Few(without, mostNamed))
-	case !answered:
-		return again.Errorf("no node of job %s runs a step: %s", text.Printable(a.Job), cmp.Or(cmp.Or(complaints...), "none answered in a minute"))
+	case len(apart) > 0:
+		const advice = "set TMPDIR to a folder that every node mounts, " +
+			"such as one in your home or the cluster's scratch space"
+		return fix.Advise(advice).Errorf(`remote = "slurm", but TMPDIR, %s, is not shared with %s`,
+			text.Printable(shared), text.Few(apart, mostNamed))
+	case len(withoutNVCC) > 0:
+		return fix.Advise("use a toolkit that every node has at the same path").Errorf(
+			`remote = "slurm", but %s is missing on %s`, text.Printable(nvcc), text.Few(withoutNVCC, mostNamed))
+	case !anyAnswered:
+		complaint := cmp.Or(cmp.Or(complaints...), "none answered in a minute")
+		return newAllocation.Errorf("no node of job %s runs a step: %s", text.Printable(a.Job), complaint)
 	}
 	return nil
 }

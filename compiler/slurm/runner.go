@@ -35,21 +35,22 @@ const onNode = `notes=$1 dir=$2 size=$3; shift 3
 echo "$SLURMD_NODENAME" >"$notes.node"
 echo "$SLURM_STEP_ID" >"$notes.id"
 cd "$dir" 2>/dev/null || { echo "the node does not have the folder $dir" >"$notes.refusal"; exit 1; }
-[ "$(wc -c <"$(command -v "$1")")" = "$size" ] || { echo "the node does not have this machine's $1" >"$notes.refusal"; exit 1; }
+[ "$(wc -c <"$(command -v "$1")")" = "$size" ] ||
+	{ echo "the node does not have this machine's $1" >"$notes.refusal"; exit 1; }
 "$@" >"$notes.out" 2>"$notes.err"
 status=$?
 times >"$notes.times"
 echo $status >"$notes.status"`
 
 // Run returns an error if the step was lost.
-func (r Runner) Run(ctx context.Context, c pipeline.Call) (process.Status, process.Usage, error) {
+func (r Runner) Run(ctx context.Context, c pipeline.Call) (status process.Status, usage process.Usage, err error) {
 	if err := r.OutOfSteps(); err != nil {
-		return process.Status{}, process.Usage{}, errors.New(fix.Of(err).Text)
+		return status, usage, errors.New(fix.Of(err).Text)
 	}
 	dir, errDir := os.Getwd()
 	size, errSize := programSize(c)
 	if err := errors.Join(errDir, errSize); err != nil {
-		return process.Status{}, process.Usage{}, err
+		return status, usage, err
 	}
 	notes := filepath.Join(r.Scratch, "step."+rand.Text())
 	flags := slices.Clone(r.Terms.StepFlags)
@@ -57,27 +58,30 @@ func (r Runner) Run(ctx context.Context, c pipeline.Call) (process.Status, proce
 	if len(avoided) > 0 && len(avoided) < r.Nodes() {
 		flags = append(flags, "--exclude="+strings.Join(avoided, ","))
 	}
-	status, said, err := r.step(ctx, c.Env, flags, onNode, append([]string{notes, dir, size}, c.Step.Args...)...)
+	args := append([]string{notes, dir, size}, c.Step.Args...)
+	status, complaint, err := r.step(ctx, c.Env, flags, onNode, args...)
 	note := func(name string) string {
 		content, _ := os.ReadFile(notes + "." + name)
 		return string(content)
 	}
 	c.RanOn(text.Printable(strings.TrimSpace(note("node"))))
-	r.countStep(r.Terms, note("id"), said)
+	if r.Terms.wasLastStep(note("id"), complaint) {
+		writeNote(r.note(outOfSteps), nil)
+	}
 	if err != nil || ctx.Err() != nil {
-		return status, process.Usage{}, err
+		return status, usage, err
 	}
 	var code int
 	if _, err := fmt.Sscan(note("status"), &code); err != nil || isSignal(code) {
-		return process.Status{}, process.Usage{}, errors.New(cmp.Or(firstLine(note("refusal")), said, "it was killed"))
+		return process.Status{}, usage, errors.New(cmp.Or(firstLine(note("refusal")), complaint, "it was killed"))
 	}
 	_, _ = io.WriteString(c.Stdout, note("out"))
 	_, _ = io.WriteString(c.Stderr, note("err"))
 	return process.Status{Code: code}, process.Usage{CPU: total(note("times"))}, nil
 }
 
-// isSignal reports whether a shell's status says that a signal ended the program. A higher one is the program's own, as
-// is the 255 with which ptxas reports an error.
+// isSignal reports whether a shell's status says that a signal ended the program. A higher status is the program's
+// own, as is the 255 with which ptxas reports an error.
 func isSignal(status int) bool {
 	const bySignal, lastSignal = 128, 64
 	return status > bySignal && status <= bySignal+lastSignal
@@ -101,21 +105,28 @@ func total(times string) (sum time.Duration) {
 }
 
 // shapesSteps matches the variables by which srun would give a step the whole job's shape.
-var shapesSteps = text.Pattern(`^(SLURM_(MEM_PER_|NTASKS|NPROCS|CPUS_PER_|GPUS|TRES_|THREADS_PER_|DISTRIBUTION|HINT|CPU_BIND|HOSTFILE|OVERLAP)|SRUN_)`)
+var shapesSteps = text.Pattern(`^(SLURM_(MEM_PER_|NTASKS|NPROCS|CPUS_PER_|GPUS|TRES_|THREADS_PER_|DISTRIBUTION|HINT|` +
+	`CPU_BIND|HOSTFILE|OVERLAP)|SRUN_)`)
 
 // step runs a script on one CPU of one node, and returns srun's first complaint.
-func (a Allocation) step(ctx context.Context, env, flags []string, script string, args ...string) (process.Status, string, error) {
+func (a Allocation) step(
+	ctx context.Context, env, flags []string, script string, args ...string,
+) (process.Status, string, error) {
 	const grace = 5 * time.Second // for srun to cancel the step
-	cmd := exec.Command(a.srun, slices.Concat([]string{
-		"--jobid=" + a.Job, "--job-name=archc", "--nodes=1", "--ntasks=1", "--cpus-per-task=1", "--gres=none", "--mpi=none",
+	always := []string{
+		"--jobid=" + a.Job, "--job-name=archc", "--nodes=1", "--ntasks=1", "--cpus-per-task=1",
+		"--gres=none", "--mpi=none",
 		"--mem=0", // all of the job's, and none of it held: the budget counts memory
 		"--export=ALL", "--chdir=/", "--input=none", "--quiet", "--quit-on-interrupt",
-	}, flags, []string{"/bin/sh", "-c", script, "sh"}, args)...)
+	}
+	cmd := exec.Command(a.srun, slices.Concat(always, flags, []string{"/bin/sh", "-c", script, "sh"}, args)...)
+	cmd.Env = slices.DeleteFunc(slices.Clone(env), shapesSteps().MatchString)
 	var said bytes.Buffer
-	cmd.Env, cmd.Stderr = slices.DeleteFunc(slices.Clone(env), shapesSteps().MatchString), &said
+	cmd.Stderr = &said
 	status, err := process.Run(ctx, cmd, grace)
 	complaints := said.String()
-	return status, firstLine(complaints[max(0, strings.Index(complaints, "srun: error")):]), err
+	firstError := max(0, strings.Index(complaints, "srun: error"))
+	return status, firstLine(complaints[firstError:]), err
 }
 
 func firstLine(lines string) string {

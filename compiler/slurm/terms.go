@@ -12,11 +12,12 @@ import (
 
 // Terms are how Slurm runs a job's steps.
 type Terms struct {
-	Hosts      []string     // the nodes' names; none if scontrol does not give them
-	Capacity   budget.Share // a CPU for each step that can run at once; no memory if Slurm does not count that
-	StepLimit  int64        // how many steps the job may start in all
-	StepFlags  []string     // give a step its share of a node, and no more
-	ProbeFlags []string     // let a step run beside those that hold the CPUs
+	Hosts     []string     // the nodes' names; none if scontrol does not give them
+	Capacity  budget.Share // a CPU for each step that can run at once; no memory if Slurm does not count that
+	StepLimit int64        // how many steps the job may start in all
+	StepFlags []string     // give a step its share of a node, and no more
+	// CheckFlags let a step of Check run beside the steps that hold the CPUs. Stored notes have the key ProbeFlags.
+	CheckFlags []string `json:"ProbeFlags"`
 }
 
 // answers are what Slurm's programs printed. Any of them may be empty, since a site can hide or wrap each.
@@ -31,27 +32,27 @@ const exact, overlap = "--exact", "--overlap"
 // defaultStepLimit is Slurm's own MaxStepCount.
 const defaultStepLimit = 40000
 
-// terms decides from the answers. Where one is missing, the job's variables and Slurm's defaults stand in.
+// terms decides from the answers. Where one is missing, it goes by the job's variables and Slurm's defaults.
 func (a Allocation) terms(said answers) Terms {
 	config := parseConfig(said.config)
 	t := Terms{Hosts: strings.Fields(said.hostnames), StepLimit: cmp.Or(config.stepLimit, defaultStepLimit)}
 
-	t.StepFlags, t.ProbeFlags = []string{exact}, []string{overlap}
+	t.StepFlags = []string{exact}
 	if slices.Contains(said.refused, exact) {
 		t.StepFlags = []string{"--exclusive"}
 	}
-	if slices.Contains(said.refused, overlap) { // steps overlap there unless they say otherwise
-		t.ProbeFlags = nil
+	if !slices.Contains(said.refused, overlap) { // in an older Slurm, steps overlap unless they say otherwise
+		t.CheckFlags = []string{overlap}
 	}
 
-	var mustAskForCore bool
-	if t.Capacity.CPUs, mustAskForCore = a.cores(t.Hosts, parseCPUsPerCore(said.nodes), config); mustAskForCore {
+	cores, mustAskForCore := a.cores(t.Hosts, parseCPUsPerCore(said.nodes), config)
+	if mustAskForCore {
 		t.StepFlags = append(t.StepFlags, "--threads-per-core=1")
 	}
 
-	t.Capacity.Memory = a.memory
-	if t.Capacity.Memory == 0 && (config.countsMemory || a.gpuMemory != 0) {
-		t.Capacity.Memory = cmp.Or(parseJobMemory(said.job), a.gpuMemory)
+	t.Capacity = budget.Share{CPUs: cores, Memory: a.memory}
+	if config.countsMemory || a.gpuMemory != 0 {
+		t.Capacity.Memory = cmp.Or(a.memory, parseJobMemory(said.job), a.gpuMemory)
 	}
 	return t
 }
@@ -62,17 +63,18 @@ func (a Allocation) terms(said answers) Terms {
 // sends a step to a node that has no core for it, and lets that step sleep for two minutes.
 func (a Allocation) cores(hosts []string, cpusPerCore map[string]int, c config) (cores int, mustAskForCore bool) {
 	for i, cpus := range a.cpus {
-		perCore, isKnown := 0, false
+		perCore := 0 // if it is not known
 		if i < len(hosts) {
-			perCore, isKnown = cpusPerCore[hosts[i]]
+			perCore = cpusPerCore[hosts[i]]
 		}
-		mustAskForCore = mustAskForCore || perCore > 1 || !isKnown && cpus > 1
+		mayHaveThreads := cmp.Or(perCore, cpus) > 1
+		mustAskForCore = mustAskForCore || mayHaveThreads
 		if a.threadsPerCore != 0 && !c.listsIdleThreads {
 			perCore = min(perCore, a.threadsPerCore)
 		}
 		cores += cpus / max(1, perCore)
 	}
-	if cores == 0 { // it has only part of a core on each node, and a step that asked for all of one would be refused
+	if cores == 0 { // the job has only part of a core on each node, and a step that asked for a whole core is refused
 		return a.Nodes(), false
 	}
 	return cores, mustAskForCore
@@ -99,25 +101,26 @@ func parseConfig(shown string) config {
 	}
 }
 
-// parseCPUsPerCore reads `scontrol show node`, and returns how many of Slurm's CPUs a core is on each node.
+// parseCPUsPerCore reads `scontrol show node`, and returns how many of Slurm's CPUs a core is on each node. That is
+// zero for a node that does not say.
 func parseCPUsPerCore(shown string) map[string]int {
-	nodes, name := map[string]map[string]int{"": {}}, ""
+	nodes := map[string]map[string]int{} // each node's numbers
+	numbers := map[string]int{}
 	for field := range strings.FieldsSeq(shown) {
 		key, value, _ := strings.Cut(field, "=")
 		if key == "NodeName" {
-			name, nodes[value] = value, map[string]int{}
+			numbers = map[string]int{}
+			nodes[value] = numbers
 		}
-		nodes[name][key] = number(value)
+		numbers[key] = number(value)
 	}
 	perCore := map[string]int{}
 	for name, node := range nodes {
-		switch {
-		case node["ThreadsPerCore"] == 0: // it does not say
-		case node["CPUTot"] != 0 && node["CPUTot"] == node["Sockets"]*node["CoresPerSocket"]: // the site counts cores
-			perCore[name] = 1
-		default:
-			perCore[name] = node["ThreadsPerCore"]
+		threads := node["ThreadsPerCore"]
+		if cpus := node["CPUTot"]; cpus != 0 && cpus == node["Sockets"]*node["CoresPerSocket"] {
+			threads = min(threads, 1) // the site counts cores
 		}
+		perCore[name] = threads
 	}
 	return perCore
 }

@@ -87,7 +87,7 @@ func TestFlagsOfOlderSlurms(t *testing.T) {
 		"": "[--exact] [--overlap]", "--exact": "[--exclusive] [--overlap]", "--exact --overlap": "[--exclusive] []",
 	} {
 		got := allocationOf(t, "JOB_CPUS_PER_NODE=1").terms(answers{refused: strings.Fields(refused)})
-		if fmt.Sprint(got.StepFlags, got.ProbeFlags) != want {
+		if fmt.Sprint(got.StepFlags, got.CheckFlags) != want {
 			t.Errorf("without %q: %+v", refused, got)
 		}
 	}

@@ -26,7 +26,7 @@ func (a Allocation) Terms(ctx context.Context) Terms {
 	if t, ok := readTerms(path); ok {
 		return t
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil { // the build is being stopped, so Slurm is not asked
 		return a.terms(answers{})
 	}
 	t := a.terms(a.ask())
@@ -41,6 +41,7 @@ func readTerms(path string) (t Terms, ok bool) {
 	return t, err == nil && json.Unmarshal(content, &t) == nil && t.Capacity.CPUs > 0
 }
 
+// ask runs Slurm's programs.
 func (a Allocation) ask() answers {
 	show := func(what ...string) string {
 		shown, err := host.Ask("scontrol", append([]string{"show"}, what...)...)
@@ -77,7 +78,7 @@ func writeNote(path string, content []byte) {
 	}
 }
 
-// lockNote keeps a build's shims from all asking at once what a note will say. Where it cannot, they only ask twice.
+// lockNote keeps a build's shims from all asking at once what a note will say. Without the lock they only ask twice.
 func lockNote(ctx context.Context, path string) (unlock func()) {
 	if path == "" {
 		return func() {}

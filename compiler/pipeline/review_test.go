@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"context"
+	"testing"
+
+	"archc/archdb"
+	"archc/internal/policy"
+)
+
+func TestPtxasRunsAgainOnlyForRevisedPTX(t *testing.T) {
+	turing, ampere := archdb.Capability(75).Plain(), archdb.Capability(80).Plain()
+	revise := func(_ context.Context, made map[archdb.Arch]DeviceFiles) (map[archdb.Arch]string, error) {
+		return map[archdb.Arch]string{turing: "revised " + read(made[turing].PTX)}, nil
+	}
+	k := newToolkit(t)
+	g, _ := Parse(k.plan("75", "80"))
+	r := k.runWith(t, g, 2, policy.FastOff, func(ctx context.Context, j Job) (Result, error) {
+		j.Review = Review{Of: []archdb.Arch{turing, ampere}, Revise: revise}
+		return Run(ctx, j)
+	})
+	if r.object != hostObject || k.runs("ptxas sm_75") != 2 || k.runs("ptxas sm_80") != 1 {
+		t.Errorf("%v ran: %+v", k.started, r)
+	}
+	for file, want := range map[string]string{
+		"75.ptx":          "PTX for compute_75",
+		"reviewed/75.ptx": "revised PTX for compute_75",
+		"reviewed/80.ptx": "PTX for compute_80",
+	} {
+		if got := read(k.scratch + "/" + file); got != want {
+			t.Errorf("%s holds %q", file, got)
+		}
+	}
+}
