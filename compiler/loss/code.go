@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"archc/internal/list"
 )
 
 // code is a function's body.
 type code struct {
 	instructions []instruction
 	labels       map[string]int   // the instruction that each stands before
-	variables    map[string]space // those that it declares, registers aside
+	variables    map[string]space // what the body declares, registers aside
 }
 
 // instruction is `@GUARD OPERATION OPERANDS;`.
@@ -46,7 +48,7 @@ func (f *function) parsed() *code {
 	for token := s.next(); token != ""; token = s.next() {
 		switch {
 		case token == ".loc":
-			s.skipLine()
+			s.skipTo("\n")
 		case token == ";":
 			p.add(statement)
 			statement = statement[:0]
@@ -69,8 +71,8 @@ func (f *function) parsed() *code {
 
 type bodyParser struct {
 	*code
-	block   *block
-	blocks  int
+	block   *block   // the innermost open block
+	blocks  int      // how many have been opened
 	blockOf []*block // of each instruction
 }
 
@@ -81,6 +83,7 @@ type block struct {
 	names  []string
 }
 
+// declare notes a name in the open block, and returns a name that no other block has.
 func (p *bodyParser) declare(name string) string {
 	if p.block.outer != nil {
 		p.block.names = append(p.block.names, name)
@@ -114,11 +117,11 @@ func (p *bodyParser) add(statement []string) {
 	switch {
 	case len(statement) == 0:
 	case strings.HasPrefix(statement[0], ".reg"):
-		for _, name := range namesIn(statement) {
+		for _, name := range list.Filter(statement, isName) {
 			p.declare(name)
 		}
 	case statement[0] == ".param":
-		for _, name := range namesIn(statement) {
+		for _, name := range list.Filter(statement, isName) {
 			p.variables[p.declare(name)] = threadOwn
 		}
 	case statement[0][0] == '.':
@@ -127,17 +130,20 @@ func (p *bodyParser) add(statement []string) {
 			p.variables[p.declare(name)] = space
 		}
 	default:
-		p.instructions, p.blockOf = append(p.instructions, parseInstruction(statement)), append(p.blockOf, p.block)
+		p.instructions = append(p.instructions, parseInstruction(statement))
+		p.blockOf = append(p.blockOf, p.block)
 	}
 }
 
 func parseInstruction(words []string) instruction {
 	var in instruction
 	if guard := slices.IndexFunc(words, isName); words[0] == "@" && guard > 0 && guard+1 < len(words) {
-		in.guard, words = words[guard], words[guard+1:]
+		in.guard = words[guard]
+		words = words[guard+1:]
 	}
 	in.operation = strings.Split(strings.ReplaceAll(words[0], "::", "."), ".")
-	start, depth := 1, 0
+	start := 1 // of the next operand
+	depth := 0
 	for i, word := range words {
 		switch word {
 		case "[", "{", "(":
@@ -146,7 +152,8 @@ func parseInstruction(words []string) instruction {
 			depth--
 		case ",":
 			if depth == 0 && i >= start {
-				in.operands, start = append(in.operands, parseOperand(words[start:i])), i+1
+				in.operands = append(in.operands, parseOperand(words[start:i]))
+				start = i + 1
 			}
 		}
 	}
@@ -168,7 +175,8 @@ func parseOperand(words []string) operand {
 			if i > 0 && words[i-1] == "-" {
 				o.number = -o.number
 			}
-			o.isNonZero = o.isNonZero || strings.Trim(word[min(1, len(word)):], "0fdxFDX") != "" || word[0] != '0'
+			isZero := word[0] == '0' && strings.Trim(word, "0fdxFDX") == "" // as in 0, 0x0 and 0f00000000
+			o.isNonZero = o.isNonZero || !isZero
 			if words[0] == "{" {
 				o.names = append(o.names, "")
 			}

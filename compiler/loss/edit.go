@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"archc/internal/fatbin"
+	"archc/internal/list"
 )
 
 // Without returns the module's text with each loss made loud, and marked so that its images say what they lack.
 //
 // A kernel is left out, so that launching it gives an error and the program can go on. Where other code may name it,
-// that would stop the assembler or the link, so it traps at once instead. That is so for a device function, in
+// its absence would stop the assembler or the link, so it traps at once instead: if it is a device function, in
 // relocatable code, and with debugging information.
 func (m *Module) Without(losses []Loss, isRelocatable bool) string {
 	lost := Names(losses)
 	var edited strings.Builder
-	from := 0
+	from := 0 // where the text starts that is still to be copied
 	for _, f := range m.functions {
 		switch {
 		case !slices.Contains(lost, f.name):
@@ -36,12 +37,8 @@ func (m *Module) Marked(losses []Loss) string {
 }
 
 func withMarks(ptx string, mark fatbin.Mark, names []string) string {
-	var marked strings.Builder
-	marked.WriteString(ptx + "\n")
-	for _, name := range names {
-		marked.WriteString(".weak .global .u8 " + mark.For(name) + ";\n")
-	}
-	return marked.String()
+	marks := list.Map(names, func(name string) string { return ".weak .global .u8 " + mark.For(name) + ";\n" })
+	return ptx + "\n" + strings.Join(marks, "")
 }
 
 // refersTo reports whether the module names a function outside its definition.

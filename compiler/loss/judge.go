@@ -8,12 +8,12 @@ import (
 	"archc/internal/text"
 )
 
-// lostBeside reports whether a function has lost work that it has in a reference.
-func (s *summary) lostBeside(reference *summary) (Kind, bool) {
+// lossBeside says how a function has lost work that it has in a reference, if it has.
+func (s *summary) lossBeside(reference *summary) Kind {
 	var kind Kind
 	switch {
 	case !reference.hasEffect:
-		return "", false
+		return none
 	case !s.hasEffect:
 		kind = Empty
 	case s.ignoresArray(reference), s.ignoresScalar(reference):
@@ -25,65 +25,56 @@ func (s *summary) lostBeside(reference *summary) (Kind, bool) {
 	case reference.loopsOnTensors && !s.loopsOnData: // its tiles still go to shared memory, and nothing multiplies them
 		kind = Blind
 	case s.saysNotImplemented(reference), s.gainsTrap(reference) && s.computesPartOf(reference):
-		return Traps, true
+		return Traps
 	default:
-		return "", false
+		return none
 	}
 	if s.gainsTrap(reference) {
-		kind = Traps
+		return Traps
 	}
-	return kind, true
+	return kind
 }
 
-// ignoresArray reports whether the reference reads some memory that the function does not. One that reads other memory
-// in its place does the work another way.
+// ignoresArray reports whether the reference reads some memory that the function does not. A function that reads other
+// memory in its place does the work another way.
 func (s *summary) ignoresArray(reference *summary) bool {
 	isLost := func(array path) bool {
-		switch {
-		case slices.ContainsFunc(s.arrays, array.mayBe):
-			return false
-		case slices.ContainsFunc(s.written, array.mayBe): // it was updated in place, and is now overwritten
+		if slices.ContainsFunc(s.written, array.overlaps) { // it was updated in place, and is now overwritten
 			return !s.readsUnknown && reference.readsBeforeWriting(array)
-		case s.readsPointerTo(array):
-			return false
 		}
-		return !reference.isScratch(array)
+		return !s.readsPointerTo(array) && !reference.isScratch(array)
 	}
-	return slices.ContainsFunc(reference.arrays, isLost) && !s.readsOtherArray(reference)
+	return slices.ContainsFunc(notIn(reference.arrays, s.arrays), isLost) &&
+		list.Every(notIn(s.arrays, reference.arrays), reference.readsPointerTo)
 }
 
 // dropsOutput reports whether the reference writes some memory that the function does not, with no other in its place.
 // That alone is no loss: a fallback may share its work out otherwise, and need no buffer for a later kernel.
 func (s *summary) dropsOutput(reference *summary) bool {
-	isUnwritten := func(by *summary) func(path) bool {
-		return func(array path) bool { return !slices.ContainsFunc(by.written, array.mayBe) }
+	if !s.isKernel || s.writesUnknown || len(notIn(s.written, reference.written)) > 0 {
+		return false
 	}
-	isLost := func(array path) bool { return isUnwritten(s)(array) && !reference.isScratch(array) }
-	return s.isKernel && !s.writesUnknown && slices.ContainsFunc(reference.written, isLost) &&
-		!slices.ContainsFunc(s.written, isUnwritten(reference))
+	return !list.Every(notIn(reference.written, s.written), reference.isScratch)
+}
+
+// ignoresScalar reports whether the reference's results are made of a parameter that the function does not look at,
+// with no other in its place.
+func (s *summary) ignoresScalar(reference *summary) bool {
+	if !s.isKernel && s.hasConstants { // a device function may well return a size that only depends on the architecture
+		return false
+	}
+	return len(notIn(reference.scalars, s.fields)) > 0 && len(notIn(s.fields, reference.fields)) == 0
+}
+
+// notIn returns the paths or fields that are sure to share no memory with any of the others.
+func notIn[T interface{ overlaps(T) bool }](items, others []T) []T {
+	return list.Filter(items, func(item T) bool { return !slices.ContainsFunc(others, item.overlaps) })
 }
 
 func (s *summary) readsPointerTo(array path) bool {
 	last := len(array) - 1
-	return last > 0 && slices.ContainsFunc(s.fields, field{array[:last], array[last].offset, pointerSize}.overlaps)
-}
-
-func (s *summary) readsOtherArray(reference *summary) bool {
-	return slices.ContainsFunc(s.arrays, func(array path) bool {
-		return !slices.ContainsFunc(reference.arrays, array.mayBe) && !reference.readsPointerTo(array)
-	})
-}
-
-// ignoresScalar reports whether the reference's results are made of a parameter that the function does not look at, with
-// no other in its place. A device function may well return a size that only depends on the architecture.
-func (s *summary) ignoresScalar(reference *summary) bool {
-	isUnread := func(by *summary) func(field) bool {
-		return func(f field) bool { return !slices.ContainsFunc(by.fields, f.overlaps) }
-	}
-	if !s.isKernel && s.hasConstants {
-		return false
-	}
-	return slices.ContainsFunc(reference.scalars, isUnread(s)) && !slices.ContainsFunc(s.fields, isUnread(reference))
+	pointer := field{array[:last], span{array[last].offset, pointerSize}}
+	return last > 0 && slices.ContainsFunc(s.fields, pointer.overlaps)
 }
 
 var (
@@ -97,7 +88,8 @@ var (
 func (s *summary) newTexts(reference *summary) []string {
 	return list.Filter(s.texts, func(literal string) bool {
 		isCondition := strings.Contains(literal, "&&") || strings.Contains(literal, "||")
-		return !slices.Contains(reference.texts, literal) && (!isCondition || alwaysFalse().MatchString(literal))
+		checksSomething := isCondition && !alwaysFalse().MatchString(literal)
+		return !checksSomething && !slices.Contains(reference.texts, literal)
 	})
 }
 
@@ -105,7 +97,8 @@ func (s *summary) saysNotImplemented(reference *summary) bool {
 	return len(s.complaints) > 0 && slices.ContainsFunc(s.newTexts(reference), notImplemented().MatchString)
 }
 
-// gainsTrap reports whether the function can end the kernel in a new way, other than by an assertion that checks something.
+// gainsTrap reports whether the function can end the kernel in a new way, other than by an assertion that checks
+// something.
 func (s *summary) gainsTrap(reference *summary) bool {
 	return slices.ContainsFunc(s.complaints, func(c complaint) bool {
 		if c == assertion {

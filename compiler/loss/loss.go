@@ -4,7 +4,11 @@
 // A source loses work where an `#if __CUDA_ARCH__` leaves a kernel, or a helper of it, without a real body. That
 // compiles without a word. So a kernel is first reduced to a summary of what it does: whether it changes memory,
 // which of its inputs reach that change, and how it traps. Only summaries are compared, since a fallback that does
-// the same more slowly shares few instructions with the code that it stands in for.
+// the same more slowly shares few instructions with the code that it replaces.
+//
+// A function is read in stages, each in the file of its name: module (the text, cut up), code (one body), program (a
+// body with those that it calls), operation (what each step does), flow (where values point), slice (what a result
+// depends on) and summary. judge holds two summaries against each other.
 package loss
 
 import (
@@ -21,6 +25,7 @@ type Kind string
 
 // The kinds.
 const (
+	none    Kind = ""        // it keeps its work
 	Missing Kind = "missing" // the architecture does not have the kernel at all
 	Empty   Kind = "empty"   // it changes no memory
 	Traps   Kind = "traps"   // it stops, or complains, where it worked
@@ -34,18 +39,20 @@ type Loss struct {
 	Kind Kind
 }
 
-// IsInferred reports whether the loss rests on following data through the kernel. That can go wrong where two compilers
-// arrange the same source in different ways; the other kinds are plain to see.
+// IsInferred reports whether the loss rests on following data through the kernel, which can go wrong where two
+// compilers arrange the same source in different ways. The other kinds are plain to see.
 func (l Loss) IsInferred() bool { return l.Kind == Blind || l.Kind == Mute }
 
-// Compare returns what a module loses beside the same source's code for other architectures. Those are taken to be
-// right, and may differ among themselves, so a kernel has to fall short of every one in which it works.
+// Compare returns what a module loses beside references: the same source's code for other architectures. They are
+// taken to be right, and may differ among themselves, so a kernel has to fall short of each one in which it works.
 //
 // In relocatable code, other sources' kernels may call its device functions, so those are compared too.
 func Compare(module *Module, references []*Module, isRelocatable bool) []Loss {
 	var losses []Loss
 	for _, f := range module.functions {
-		if !f.isKernel && (!isRelocatable || !f.isExported) || archdb.IsDispatched(f.name) {
+		isCalledFromOutside := isRelocatable && f.isExported
+		isCompared := f.isKernel || isCalledFromOutside
+		if !isCompared || archdb.IsDispatched(f.name) {
 			continue
 		}
 		var others []*function
@@ -54,20 +61,22 @@ func Compare(module *Module, references []*Module, isRelocatable bool) []Loss {
 				others = append(others, other)
 			}
 		}
-		if kind, isLost := lostBeside(f, others); isLost {
+		if kind := f.lossBesideAll(others); kind != none {
 			losses = append(losses, Loss{f.name, kind})
 		}
 	}
 	return losses
 }
 
-// Lacks returns the kernels of a reference that a module does not have, or that write fewer outputs there. It asks less of a
-// loss than Compare, for where the reference's code can take the module's place at no risk.
+// Lacks returns the kernels of a reference that a module does not have, or that write fewer outputs there. It asks less
+// of a loss than Compare, for where the reference's code can take the module's place at no risk.
 func Lacks(module, reference *Module) []Loss {
 	var losses []Loss
 	for _, f := range reference.functions {
 		switch own := module.counterpart(f); {
-		case !f.isKernel, own != nil && own.isSameAs(f), !f.summary().hasEffect:
+		case !f.isKernel:
+		case own != nil && own.isSameAs(f):
+		case !f.summary().hasEffect:
 		case own == nil:
 			losses = append(losses, Loss{f.name, Missing})
 		case own.summary().dropsOutput(f.summary()):
@@ -77,27 +86,27 @@ func Lacks(module, reference *Module) []Loss {
 	return losses
 }
 
-func lostBeside(f *function, others []*function) (kind Kind, isLost bool) {
-	if len(others) == 0 || len(others) == 1 && f.isSameAs(others[0]) {
-		return "", false
+// lossBesideAll says how a function falls short of its other forms, if it does so of each one that works.
+func (f *function) lossBesideAll(others []*function) (kind Kind) {
+	if len(others) == 1 && f.isSameAs(others[0]) {
+		return none
 	}
 	for _, other := range others {
-		if !works(other, others) {
+		if !other.works(others) {
 			continue
 		}
-		if kind, isLost = f.summary().lostBeside(other.summary()); !isLost {
-			return "", false
+		if kind = f.summary().lossBeside(other.summary()); kind == none {
+			break
 		}
 	}
-	return kind, isLost
+	return kind
 }
 
 // works reports whether a function does its work, as far as its forms for other architectures show.
-func works(f *function, forms []*function) bool {
-	return f.summary().hasEffect && !slices.ContainsFunc(forms, func(other *function) bool {
-		kind, _ := f.summary().lostBeside(other.summary())
-		return kind == Traps
-	})
+func (f *function) works(forms []*function) bool {
+	s := f.summary()
+	trapsBeside := func(other *function) bool { return s.lossBeside(other.summary()) == Traps }
+	return s.hasEffect && !slices.ContainsFunc(forms, trapsBeside)
 }
 
 // counterpart finds the module's own form of another module's function. A name may hold a list of architectures or a
@@ -124,11 +133,7 @@ func (f *function) isSameAs(other *function) bool {
 	return f.body == other.body && !strings.Contains(f.body, "call")
 }
 
-// Names lists what the losses are of.
+// Names lists the functions that have the losses, each once.
 func Names(losses []Loss) []string {
-	names := make([]string, len(losses))
-	for i, l := range losses {
-		names[i] = l.Name
-	}
-	return list.Distinct(names)
+	return list.Distinct(list.Map(losses, func(l Loss) string { return l.Name }))
 }

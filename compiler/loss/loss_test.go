@@ -50,6 +50,7 @@ func parsed(t *testing.T, text string) *Module {
 }
 
 func TestCompare(t *testing.T) {
+	const setsInput = "st.global.u32 [%rd2], 7;\n"
 	for name, c := range map[string]struct {
 		added string
 		own   []string
@@ -59,7 +60,7 @@ func TestCompare(t *testing.T) {
 		"a slower way":                   {roundway, []string{copies}, "[]"},
 		"nothing left":                   {"", []string{copies}, "[{k empty}]"},
 		"its input is not read":          {zeros, []string{copies}, "[{k blind}]"},
-		"it does not read a result back": {"st.global.u32 [%rd2], 7;\nst.global.u32 [%rd1], 7;", []string{"st.global.u32 [%rd2], 7;\n" + copies}, "[]"},
+		"it does not read a result back": {setsInput + "st.global.u32 [%rd1], 7;", []string{setsInput + copies}, "[]"},
 		"a trap":                         {"trap;", []string{copies}, "[{k traps}]"},
 		"idle everywhere":                {"", []string{""}, "[]"},
 		"it gains work":                  {copies, []string{""}, "[]"},
@@ -77,10 +78,13 @@ func TestCompare(t *testing.T) {
 }
 
 func TestAnOutputIsLostOnlyIfNothingElseChanged(t *testing.T) {
-	const alsoClears, mayAlsoClear = "\nst.global.u32 [%rd2], 7;", "\nsetp.eq.s32 %p1, %r1, 0;\n@%p1 bra DONE;\nst.global.u32 [%rd2], 7;\nDONE:"
+	const alsoClears = "\nst.global.u32 [%rd2], 7;"
+	const mayAlsoClear = "\nsetp.eq.s32 %p1, %r1, 0;\n@%p1 bra DONE;\nst.global.u32 [%rd2], 7;\nDONE:"
 	const fills = "mov.u32 %r1, %tid.x;\nst.global.u32 [%rd1], %r1;"
 	added := parsed(t, module(fills))
-	for own, want := range map[string]string{alsoClears: "[{k mute}] [{k mute}]", mayAlsoClear: "[] [{k mute}]", "": "[] []"} {
+	for own, want := range map[string]string{
+		alsoClears: "[{k mute}] [{k mute}]", mayAlsoClear: "[] [{k mute}]", "": "[] []",
+	} {
 		reference := parsed(t, module(fills+own))
 		if got := fmt.Sprint(Compare(added, []*Module{reference}, false), Lacks(added, reference)); got != want {
 			t.Errorf("%q: got %s, want %s", own, got, want)
@@ -103,7 +107,8 @@ func TestWithoutTakesOnlyTheLoss(t *testing.T) {
 // Whatever is cut from a module or put into it, it is refused or read, and then loses nothing beside itself.
 func TestNoTextIsTooOdd(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"{", "}", "(", ")", "[", "]", ";", ",", ":", "\"", "/*", "//", "\n", "@", "@!%p1 ", "bra L;", "L:", "call k, ();", "call.uni (a), f, (b);",
+		"{", "}", "(", ")", "[", "]", ";", ",", ":", "\"", "/*", "//", "\n", "@", "@!%p1 ",
+		"bra L;", "L:", "call k, ();", "call.uni (a), f, (b);",
 		".func f()", ".entry", "ld.param.u64", "st.local.u32 [%rd1+4], %r1;", "trap;", "%r1", "\xff",
 	})
 	rapid.Check(t, func(t *rapid.T) {

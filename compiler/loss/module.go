@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"archc/internal/list"
 )
 
 // Module is one PTX text, cut into its functions and variables. A function's body is read only when it is needed.
 type Module struct {
 	text         string
-	functions    []*function // those with a body, in order
+	functions    []*function // the functions that have a body, in order
 	byName       map[string]*function
 	byStableName map[string][]*function
 	variables    map[string]variable
@@ -30,11 +32,12 @@ type function struct {
 	start, end int    // of its whole definition in the text
 	bodyStart  int
 
+	// Each is nil until it is needed.
 	code       *code
 	summarised *summary
 }
 
-// variable is one that the module declares outside its functions.
+// variable is what the module declares outside its functions.
 type variable struct {
 	space         space
 	isInitialised bool
@@ -67,7 +70,7 @@ func Parse(text string) (*Module, error) {
 		}
 		switch token {
 		case ".version", ".target", ".address_size", ".file", ".loc": // these end with their line
-			s.skipLine()
+			s.skipTo("\n")
 		case ".pragma": // it may stand between a kernel's parameters and its body
 			s.skipTo(";")
 		case ";":
@@ -81,7 +84,8 @@ func Parse(text string) (*Module, error) {
 			if !s.skipBlock() {
 				return nil, errCutShort
 			}
-			m.define(statement, &function{body: text[bodyStart : s.at-1], start: start, bodyStart: bodyStart, end: s.at})
+			body := text[bodyStart : s.at-1]
+			m.define(statement, &function{body: body, start: start, bodyStart: bodyStart, end: s.at})
 			statement = nil
 		default:
 			statement = append(statement, token)
@@ -109,19 +113,17 @@ func (m *Module) declare(statement []string, initialiser string) {
 // declared returns the space that a declaration names first, and the names that follow.
 func declared(statement []string) (space, []string) {
 	for i, word := range statement {
-		if word == ".func" || word == ".entry" {
+		if startsFunction(word) {
 			break
 		}
 		if space, ok := spaces[strings.TrimPrefix(word, ".")]; ok && word[0] == '.' {
-			return space, namesIn(statement[i:])
+			return space, list.Filter(statement[i:], isName)
 		}
 	}
 	return anySpace, nil
 }
 
-func namesIn(words []string) []string {
-	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !isName(word) })
-}
+func startsFunction(word string) bool { return word == ".entry" || word == ".func" }
 
 // stringOf reads the bytes of an initialiser such as {110, 111}.
 func stringOf(initialiser string) string {
@@ -137,11 +139,13 @@ func stringOf(initialiser string) string {
 // define notes a function from the words before its body: `.visible .func (RESULTS) NAME (PARAMETERS)`.
 func (m *Module) define(header []string, f *function) {
 	m.hasDebugInfo = m.hasDebugInfo || slices.Contains(header, ".debug_info")
-	keyword := slices.IndexFunc(header, func(word string) bool { return word == ".entry" || word == ".func" })
+	keyword := slices.IndexFunc(header, startsFunction)
 	if keyword < 0 {
 		return
 	}
-	f.module, f.isKernel, f.isExported = m, header[keyword] == ".entry", slices.Contains(header[:keyword], ".visible")
+	f.module = m
+	f.isKernel = header[keyword] == ".entry"
+	f.isExported = slices.Contains(header[:keyword], ".visible")
 	depth := 0
 	for _, word := range header[keyword:] {
 		switch {
@@ -158,5 +162,6 @@ func (m *Module) define(header []string, f *function) {
 			f.parameters = append(f.parameters, word)
 		}
 	}
-	m.functions, m.byName[f.name] = append(m.functions, f), f
+	m.functions = append(m.functions, f)
+	m.byName[f.name] = f
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"archc/internal/list"
 )
 
 // operation is what a step does to values and memory. PTX has hundreds of instructions, and new ones each year, but
@@ -17,11 +19,11 @@ type operation struct {
 	reads    []access
 	writes   []access
 
-	isConstant bool  // some of its data is a number other than zero
-	shift      int64 // what it adds to an address that it passes on, or anyOffset
-	passes     []value
+	isConstant bool    // some of its data is a number other than zero
+	passes     []value // the values from which its results may take an address
+	shift      int64   // what it adds to such an address, or anyOffset
 	isBranch   bool
-	isOpaque   bool
+	isOpaque   bool // it calls code that is not at hand
 }
 
 // access is a read or a write of memory.
@@ -32,10 +34,12 @@ type access struct {
 	space   space
 }
 
+func (a access) mayReach(s space) bool { return a.space == anySpace || a.space == s }
+
 var (
 	// hints have an address, and change no result.
 	hints = []string{"prefetch", "prefetchu", "applypriority", "discard", "fence", "mbarrier", "createpolicy"}
-	// exchanges take their data from one operand. The others say among which lanes.
+	// exchanges take their data from one operand. The other operands say among which lanes.
 	exchanges = []string{"shfl", "redux", "vote", "match"}
 	// movers pass an address on as it is; shifters add to it or choose it.
 	movers   = []string{"mov", "cvta", "cvt", "mapa", "shfl"}
@@ -44,17 +48,17 @@ var (
 
 // operationsOf returns one operation for a step, or one for each lane if it loads or stores a vector.
 func operationsOf(s step) []operation {
-	op := operation{name: s.operation[0], control: []value{s.guard}, shift: anyOffset}
+	op := operation{name: s.operation[0], control: []value{s.condition}, shift: anyOffset}
 	switch {
 	case s.isOpaque:
 		return []operation{opaqueCall(s, op)}
-	case s.is("bra", "brx", "ret", "exit", "call") || s.complaint != "":
+	case s.is("bra", "brx", "ret", "exit", "call"), s.complaint != "":
 		op.isBranch = true
 		if s.is("brx") && len(s.operands) > 0 {
-			op.control = append(op.control, s.operands[0]...)
+			op.control = append(op.control, s.values[0]...)
 		}
 		return []operation{op}
-	case len(s.operands) == 0, slices.ContainsFunc(s.operation, func(part string) bool { return slices.Contains(hints, part) }):
+	case len(s.operands) == 0, s.is(hints...), slices.ContainsFunc(hints, s.has):
 		return nil
 	}
 	op.readOperands(s)
@@ -62,7 +66,8 @@ func operationsOf(s step) []operation {
 		return op.byLane(s)
 	}
 	if s.is("wgmma", "tcgen05") { // they read shared memory through descriptors, and add to their results
-		op.reads, op.data = append(op.reads, access{space: shared}), append(op.data, op.results...)
+		op.reads = append(op.reads, access{space: shared})
+		op.data = append(op.data, op.results...)
 	}
 	if s.is("atom", "red") {
 		op.reads = slices.Concat(op.reads, op.writes)
@@ -73,17 +78,19 @@ func operationsOf(s step) []operation {
 }
 
 func (op *operation) readOperands(s step) {
-	spaces := spacesOf(s.instruction)
-	for i, o := range s.instruction.operands {
-		values := s.operands[i]
+	spaces := s.spaces()
+	for i, o := range s.operands {
+		values := s.values[i]
 		switch {
 		case o.isAddress:
 			a := access{offset: o.number}
 			if len(spaces) > 0 {
-				a.space, spaces = spaces[0], spaces[1:]
+				a.space = spaces[0]
+				spaces = spaces[1:]
 			}
 			if len(values) > 0 { // a texture's coordinates follow its handle
-				a.address, op.control = values[0], append(op.control, values[1:]...)
+				a.address = values[0]
+				op.control = append(op.control, values[1:]...)
 			}
 			if i == 0 {
 				op.writes = append(op.writes, a)
@@ -92,8 +99,9 @@ func (op *operation) readOperands(s step) {
 			}
 		case i == 0:
 			op.results = values
-		case isData(s.instruction, i):
-			op.data, op.isConstant = append(op.data, values...), op.isConstant || o.isNonZero
+		case s.isData(i):
+			op.data = append(op.data, values...)
+			op.isConstant = op.isConstant || o.isNonZero
 		default:
 			op.control = append(op.control, values...)
 		}
@@ -101,7 +109,7 @@ func (op *operation) readOperands(s step) {
 }
 
 // isData reports whether an operand that is neither the first nor an address goes into the result.
-func isData(in instruction, operand int) bool {
+func (in instruction) isData(operand int) bool {
 	switch {
 	case in.is("ld", "ldu", "cp"):
 		return false
@@ -115,8 +123,8 @@ func isData(in instruction, operand int) bool {
 	return true
 }
 
-// spacesOf returns the space of each of an instruction's addresses, as far as it names them.
-func spacesOf(in instruction) []space {
+// spaces returns the space of each of an instruction's addresses, as far as it names them.
+func (in instruction) spaces() []space {
 	if in.is("ldmatrix", "stmatrix", "tcgen05") {
 		return []space{shared, shared, shared}
 	}
@@ -131,26 +139,32 @@ func spacesOf(in instruction) []space {
 
 // byLane splits a plain load or store, so that each field of a struct is followed by itself.
 func (op operation) byLane(s step) []operation {
-	size := sizeOf(s.instruction)
+	size := s.laneSize()
 	lanes := make([]operation, max(1, len(op.results), len(op.data)))
 	for i := range lanes {
-		lane := op
-		atLane := func(accesses []access) []access {
-			accesses = slices.Clone(accesses)
-			for n := range accesses {
-				accesses[n].offset, accesses[n].size = accesses[n].offset+int64(i)*size, size
-			}
-			return accesses
+		atLane := func(a access) access {
+			a.offset += int64(i) * size
+			a.size = size
+			return a
 		}
-		lane.reads, lane.writes = atLane(op.reads), atLane(op.writes)
-		lane.results, lane.data = op.results[min(i, len(op.results)):min(i+1, len(op.results))], op.data[min(i, len(op.data)):min(i+1, len(op.data))]
+		lane := op
+		lane.reads, lane.writes = list.Map(op.reads, atLane), list.Map(op.writes, atLane)
+		lane.results, lane.data = laneOf(op.results, i), laneOf(op.data, i)
 		lanes[i] = lane
 	}
 	return lanes
 }
 
-// sizeOf returns the bytes in one lane of a load or store, from its type: 4 for f32.
-func sizeOf(in instruction) int64 {
+// laneOf returns the value in one lane of a vector, or none if the vector is shorter.
+func laneOf(vector []value, lane int) []value {
+	if lane >= len(vector) {
+		return nil
+	}
+	return vector[lane : lane+1]
+}
+
+// laneSize returns the bytes in one lane of a load or store, from its type: 4 for f32.
+func (in instruction) laneSize() int64 {
 	for _, modifier := range slices.Backward(in.operation) {
 		if bits, err := strconv.Atoi(strings.TrimLeft(modifier, "busf")); err == nil {
 			return int64(bits / 8)
@@ -161,7 +175,7 @@ func sizeOf(in instruction) int64 {
 
 // notePassing says from which operands the result may take an address.
 func (op *operation) notePassing(s step) {
-	last := s.instruction.operands[len(s.operands)-1]
+	last := s.operands[len(s.operands)-1]
 	switch {
 	case s.is(movers...):
 		op.passes, op.shift = op.data, 0
@@ -173,21 +187,21 @@ func (op *operation) notePassing(s step) {
 	case s.is(shifters...):
 		op.passes = op.data
 	case s.is("mad"):
-		op.passes = s.operands[len(s.operands)-1]
+		op.passes = s.values[len(s.values)-1]
 	}
 }
 
 // opaqueCall may do anything with its arguments, which lie in variables of the call's own.
 func opaqueCall(s step, op operation) operation {
 	op.isOpaque = true
-	hasTarget := false
-	for i, o := range s.instruction.operands {
-		hasTarget = hasTarget || !o.isList
-		for _, v := range s.operands[i] {
+	isPastCallee := false // the results come before the callee, and the arguments after it
+	for i, o := range s.operands {
+		isPastCallee = isPastCallee || !o.isList
+		for _, v := range s.values[i] {
 			switch whole := (access{address: v, space: threadOwn}); {
 			case !o.isList:
 				op.control = append(op.control, v)
-			case hasTarget:
+			case isPastCallee:
 				op.reads = append(op.reads, whole)
 			default:
 				op.writes = append(op.writes, whole)
@@ -199,9 +213,10 @@ func opaqueCall(s step, op operation) operation {
 
 // computes reports whether an operation makes new data, where others only move or convert it.
 func (op operation) computes() bool {
-	return len(op.results) > 0 && len(op.data) > 0 && !slices.Contains([]string{"mov", "cvt", "cvta", "prmt", "selp"}, op.name)
+	onlyMoves := slices.Contains([]string{"mov", "cvt", "cvta", "prmt", "selp"}, op.name)
+	return len(op.results) > 0 && len(op.data) > 0 && !onlyMoves
 }
 
 func (op operation) usesTensorCores() bool {
-	return op.computes() && slices.Contains([]string{"mma", "wmma", "wgmma"}, op.name)
+	return slices.Contains([]string{"mma", "wmma", "wgmma"}, op.name)
 }

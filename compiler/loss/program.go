@@ -7,13 +7,13 @@ import (
 	"archc/internal/fatbin"
 )
 
-// program is a function with the bodies of those that it calls in their places, as steps on numbered values. So a
-// helper counts the same whether or not the compiler has inlined it.
+// program is a function with the body of each function that it calls in the call's place, as steps on numbered values.
+// So a helper counts the same whether or not the compiler has inlined it.
 type program struct {
 	steps   []step
 	symbols map[value]symbol // the values that stand for an address
-	values  int
-	texts   []string // the string literals that it names
+	values  int              // how many there are
+	texts   []string         // the string literals that it names
 }
 
 // value is a register or a variable, of one call of a function. Zero is none.
@@ -28,8 +28,8 @@ type symbol struct {
 // step is an instruction, as what it computes from what.
 type step struct {
 	instruction
-	guard     value
-	operands  [][]value // by operand, and then by lane
+	condition value     // of the instruction's guard
+	values    [][]value // by operand, and then by lane
 	next      []int     // the steps that may follow
 	isOpaque  bool      // a call of code that is not at hand
 	complaint complaint
@@ -98,7 +98,8 @@ func (f *frame) valueOf(name string) value {
 	return f.names[name]
 }
 
-// global returns the value of a module's variable. One with an initialiser is a table, which a fallback may not need.
+// global returns the value of a module's variable. A variable with an initialiser is a table, which a fallback may not
+// need, and so is no input.
 func (f *frame) global(name string, v variable) value {
 	if f.globals[name] == 0 {
 		s := symbol{space: v.space}
@@ -121,7 +122,7 @@ func (f *frame) copyBody() {
 		stepAt[i] = len(f.steps)
 		f.steps = append(f.steps, f.stepOf(in))
 		if in.is("call") {
-			f.call(in)
+			f.call(&f.steps[stepAt[i]])
 		}
 	}
 	end := len(f.steps)
@@ -148,27 +149,26 @@ func (f *frame) copyBody() {
 }
 
 func (f *frame) stepOf(in instruction) step {
-	s := step{instruction: in, guard: f.valueOf(in.guard), operands: make([][]value, len(in.operands))}
+	s := step{instruction: in, condition: f.valueOf(in.guard), values: make([][]value, len(in.operands))}
 	if in.is(string(trap), string(breakpoint)) {
 		s.complaint = complaint(in.operation[0])
 	}
 	for i, o := range in.operands {
 		for _, name := range o.names {
-			s.operands[i] = append(s.operands[i], f.valueOf(name))
+			s.values[i] = append(s.values[i], f.valueOf(name))
 		}
 	}
 	return s
 }
 
 // call follows the step that was just appended, `call (RESULTS), NAME, (ARGUMENTS)`, with the body that it calls.
-func (f *frame) call(in instruction) {
-	s := &f.steps[len(f.steps)-1]
-	at := slices.IndexFunc(in.operands, func(o operand) bool { return !o.isList && len(o.names) > 0 })
+func (f *frame) call(s *step) {
+	at := slices.IndexFunc(s.operands, func(o operand) bool { return !o.isList && len(o.names) > 0 })
 	if at < 0 {
 		s.isOpaque = true
 		return
 	}
-	name := in.operands[at].names[0]
+	name := s.operands[at].names[0]
 	if c := complaint(name); c == assertion || c == printing {
 		s.complaint = c
 		return
@@ -179,8 +179,8 @@ func (f *frame) call(in instruction) {
 		return
 	}
 	inner := &frame{program: f.program, function: callee, caller: f, names: map[string]value{}, globals: f.globals}
-	inner.bind(callee.results, slices.Concat(s.operands[:at]...))
-	inner.bind(callee.parameters, slices.Concat(s.operands[at+1:]...))
+	inner.bind(callee.results, slices.Concat(s.values[:at]...))
+	inner.bind(callee.parameters, slices.Concat(s.values[at+1:]...))
 	inner.copyBody()
 }
 
@@ -190,8 +190,12 @@ func (f *frame) bind(names []string, values []value) {
 	}
 }
 
+// isIn reports whether a call of a function would be recursion.
 func (f *frame) isIn(callee *function) bool {
-	return f != nil && (f.function == callee || f.caller.isIn(callee))
+	for f != nil && f.function != callee {
+		f = f.caller
+	}
+	return f != nil
 }
 
 // reachable marks the steps that a thread can come to. Nothing follows a trap.
@@ -201,13 +205,14 @@ func (p *program) reachable() []bool {
 		i := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if i < len(p.steps) && !isReached[i] {
-			isReached[i], pending = true, append(pending, p.steps[i].next...)
+			isReached[i] = true
+			pending = append(pending, p.steps[i].next...)
 		}
 	}
 	return isReached
 }
 
-// inLoops marks the steps that lie between a branch and an earlier step that it leads to. That takes in every loop, and
+// inLoops marks the steps that lie between a branch and an earlier step that it leads to. Those are every loop's, and
 // a few steps that the compiler has only moved.
 func (p *program) inLoops(isReached []bool) []bool {
 	isInLoop := make([]bool, len(p.steps))

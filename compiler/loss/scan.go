@@ -11,14 +11,15 @@ type scanner struct {
 // next returns "" at the end.
 func (s *scanner) next() string {
 	for s.at < len(s.text) {
-		start, c := s.at, s.text[s.at]
+		start := s.at
+		c := s.text[start]
 		s.at++
 		switch {
-		case c <= ' ':
+		case c <= ' ': // white space
 		case c == '"':
 			s.skipTo(`"`)
 		case c == '/' && s.isAt("/"):
-			s.skipLine()
+			s.skipTo("\n")
 		case c == '/' && s.isAt("*"):
 			s.skipTo("*/")
 		case isWordByte(c):
@@ -47,8 +48,6 @@ func (s *scanner) skipWord() {
 	}
 }
 
-func (s *scanner) skipLine() { s.skipTo("\n") }
-
 // skipTo moves behind the next end, and returns what came before it.
 func (s *scanner) skipTo(end string) string {
 	skipped, rest, _ := strings.Cut(s.text[s.at:], end)
@@ -72,7 +71,9 @@ func (s *scanner) skipBlock() bool {
 }
 
 func isWordByte(c byte) bool {
-	return 'a' <= c|0x20 && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '.' || c == '$' || c == '%'
+	lower := c | 0x20
+	isLetter := 'a' <= lower && lower <= 'z'
+	return isLetter || isDigit(c) || c == '_' || c == '.' || c == '$' || c == '%'
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -7,16 +7,17 @@ func (f *flow) hasEffect(op operation) bool {
 	return op.isOpaque || slices.ContainsFunc(op.writes, func(a access) bool {
 		targets := f.targets(a)
 		if len(targets) == 0 {
-			return a.space == outside || a.space == anySpace
+			return a.mayReach(outside)
 		}
 		return slices.ContainsFunc(targets, func(t pointer) bool { return t.region.space == outside })
 	})
 }
 
-// bringsData reports whether an operation can yield anything but zero, even if all that other operations give it is zero.
+// bringsData reports whether an operation can yield anything but zero, even if other operations give it only zeros.
 func (f *flow) bringsData(op operation) bool {
 	comesFromOutside := func(v value) bool { return v != 0 && len(f.setBy[v]) == 0 } // as a thread's index does
-	return op.isConstant || op.isOpaque || op.computes() || len(op.reads) > 0 || slices.ContainsFunc(op.data, comesFromOutside)
+	return op.isConstant || op.isOpaque || op.computes() || len(op.reads) > 0 ||
+		slices.ContainsFunc(op.data, comesFromOutside)
 }
 
 // reach says how far a slice goes back.
@@ -27,7 +28,7 @@ const (
 	everything              // also the addresses and conditions
 )
 
-// slice marks some operations, and all the others that they depend on.
+// slice marks the operations that are roots, and all the others that the roots depend on.
 func (f *flow) slice(isRoot func(operation) bool, how reach) []bool {
 	s := slicer{flow: f, isMarked: make([]bool, len(f.operations)), isWhole: map[*region]bool{}}
 	for i, op := range f.operations {
@@ -58,24 +59,25 @@ func (f *flow) slice(isRoot func(operation) bool, how reach) []bool {
 type slicer struct {
 	*flow
 	isMarked  []bool
-	pending   []int
+	pending   []int            // the marked operations whose needs are still to be marked
 	isWhole   map[*region]bool // every write to it is marked
-	hasStrays bool
+	hasStrays bool             // the flow's strays are marked
 }
 
-func (s *slicer) mark(operation int) {
-	if !s.isMarked[operation] {
-		s.isMarked[operation], s.pending = true, append(s.pending, operation)
+func (s *slicer) mark(operations ...int) {
+	for _, i := range operations {
+		if !s.isMarked[i] {
+			s.isMarked[i] = true
+			s.pending = append(s.pending, i)
+		}
 	}
 }
 
+// need marks the operations that give some values.
 func (s *slicer) need(values ...value) {
 	for _, v := range values {
-		if v == 0 {
-			continue
-		}
-		for _, operation := range s.setBy[v] {
-			s.mark(operation)
+		if v != 0 {
+			s.mark(s.setBy[v]...)
 		}
 	}
 }
@@ -83,28 +85,32 @@ func (s *slicer) need(values ...value) {
 // needMemory marks the kernel's own writes that a read may see.
 func (s *slicer) needMemory(a access) {
 	targets := s.targets(a)
-	if len(targets) == 0 {
-		for _, r := range s.regions {
-			if a.space == anySpace || a.space == r.space {
-				targets = append(targets, pointer{r, anyOffset})
-			}
+	for _, t := range targets {
+		s.needWrites(t.region, span{t.offset, a.size})
+	}
+	if len(targets) > 0 {
+		return
+	}
+	for _, r := range s.regions { // the read may lead anywhere
+		if a.mayReach(r.space) {
+			s.needWrites(r, span{offset: anyOffset})
 		}
 	}
-	for _, t := range targets {
-		if t.region.space == outside || s.isWhole[t.region] {
-			continue
+}
+
+// needWrites marks the operations that may write some bytes of a region.
+func (s *slicer) needWrites(r *region, read span) {
+	if r.space == outside || s.isWhole[r] {
+		return
+	}
+	s.isWhole[r] = read.offset == anyOffset
+	for _, w := range r.writes {
+		if w.overlaps(read) {
+			s.mark(w.operation)
 		}
-		s.isWhole[t.region] = t.offset == anyOffset
-		for _, w := range t.region.writes {
-			if overlap(w.offset, w.size, t.offset, a.size) {
-				s.mark(w.operation)
-			}
-		}
-		if !s.hasStrays {
-			s.hasStrays = true
-			for _, operation := range s.strays {
-				s.mark(operation)
-			}
-		}
+	}
+	if !s.hasStrays {
+		s.hasStrays = true
+		s.mark(s.strays...)
 	}
 }

@@ -16,10 +16,11 @@ type hop struct {
 
 func (p path) then(offset int64) path { return append(slices.Clip(p), hop{offset: offset}) }
 
-// mayBe reports whether two paths may name the same memory.
-func (p path) mayBe(other path) bool {
+// overlaps reports whether two paths may name the same memory.
+func (p path) overlaps(other path) bool {
 	return slices.EqualFunc(p, other, func(a, b hop) bool {
-		return a.name == b.name && (a.offset == b.offset || a.offset == anyOffset || b.offset == anyOffset)
+		mayMeet := a.offset == b.offset || a.offset == anyOffset || b.offset == anyOffset
+		return a.name == b.name && mayMeet
 	})
 }
 
@@ -27,12 +28,12 @@ func (p path) isParameter() bool { return len(p) == 1 && strings.HasPrefix(p[0].
 
 // field is some bytes of an input.
 type field struct {
-	in           path
-	offset, size int64
+	in path
+	span
 }
 
 func (f field) overlaps(other field) bool {
-	return f.in.mayBe(other.in) && overlap(f.offset, f.size, other.offset, other.size)
+	return f.in.overlaps(other.in) && f.span.overlaps(other.span)
 }
 
 // summary is what a function does, as far as a comparison needs it.
@@ -44,19 +45,19 @@ type summary struct {
 	fields  []field // all that it reads of its inputs on the way to an effect
 	scalars []field // the parameters of which its results are made
 	arrays  []path  // the memory that it reads, parameters aside
-	written []path
+	written []path  // the memory that it writes
 
 	readsUnknown, writesUnknown bool // it also goes through a pointer that could not be followed
 	storesData                  bool // something other than zeros goes into its results
 	branches                    int
 
 	computed       map[string]int // how many operations of each name make its results
-	hasConstants   bool           // a number other than zero goes into them
-	loopsOnTensors bool
-	loopsOnData    bool
+	hasConstants   bool           // a number other than zero goes into its results
+	loopsOnData    bool           // it computes its results in a loop
+	loopsOnTensors bool           // it does so with the tensor cores
 
 	complaints []complaint
-	texts      []string
+	texts      []string // the string literals that it names
 }
 
 func (f *function) summary() *summary {
@@ -69,10 +70,11 @@ func (f *function) summary() *summary {
 
 func summarise(p *program) *summary {
 	f := flowOf(p)
-	s := &summary{flow: f, computed: map[string]int{}, texts: p.texts, hasEffect: slices.ContainsFunc(f.operations, f.hasEffect)}
+	s := &summary{flow: f, computed: map[string]int{}, texts: p.texts}
+	s.hasEffect = slices.ContainsFunc(f.operations, f.hasEffect)
 	for i, isReached := range p.reachable() {
-		if c := p.steps[i].complaint; isReached && c != "" && !slices.Contains(s.complaints, c) {
-			s.complaints = append(s.complaints, c)
+		if c := p.steps[i].complaint; isReached && c != "" {
+			s.complaints = appendNew(s.complaints, c)
 		}
 	}
 	isNeeded := f.slice(func(op operation) bool { return op.isBranch || f.hasEffect(op) }, everything)
@@ -93,20 +95,26 @@ func summarise(p *program) *summary {
 }
 
 func (s *summary) noteMemory(op operation, isData bool) {
-	s.readsUnknown, s.writesUnknown = s.readsUnknown || op.isOpaque, s.writesUnknown || op.isOpaque
+	if op.isOpaque {
+		s.readsUnknown, s.writesUnknown = true, true
+	}
 	for _, a := range op.reads {
 		targets := s.flow.targets(a)
-		s.readsUnknown = s.readsUnknown || len(targets) == 0 && a.space != shared
+		if len(targets) == 0 && a.space != shared {
+			s.readsUnknown = true
+		}
 		if op.isOpaque { // it is taken to read what its arguments point at
 			targets = s.flow.loadedPointers(access{address: a.address, offset: anyOffset, size: pointerSize})
 		}
 		for _, t := range targets {
-			s.noteRead(field{t.region.input, t.offset, a.size}, isData)
+			s.noteRead(field{t.region.input, span{t.offset, a.size}}, isData)
 		}
 	}
 	for _, a := range op.writes {
 		targets := s.flow.targets(a)
-		s.writesUnknown = s.writesUnknown || len(targets) == 0 && a.space != shared
+		if len(targets) == 0 && a.space != shared {
+			s.writesUnknown = true
+		}
 		for _, t := range targets {
 			s.written = withPath(s.written, t.region.input)
 		}
@@ -115,7 +123,7 @@ func (s *summary) noteMemory(op operation, isData bool) {
 
 func (s *summary) noteRead(read field, isData bool) {
 	switch {
-	case read.in == nil:
+	case len(read.in) == 0:
 		return
 	case !read.in.isParameter():
 		s.arrays = withPath(s.arrays, read.in)
@@ -126,16 +134,14 @@ func (s *summary) noteRead(read field, isData bool) {
 }
 
 func withPath(paths []path, p path) []path {
-	if p == nil || slices.ContainsFunc(paths, func(known path) bool { return slices.Equal(known, p) }) {
+	if len(p) == 0 || slices.ContainsFunc(paths, func(known path) bool { return slices.Equal(known, p) }) {
 		return paths
 	}
 	return append(paths, p)
 }
 
 func withField(fields []field, f field) []field {
-	isSame := func(known field) bool {
-		return known.offset == f.offset && known.size == f.size && slices.Equal(known.in, f.in)
-	}
+	isSame := func(known field) bool { return known.span == f.span && slices.Equal(known.in, f.in) }
 	if slices.ContainsFunc(fields, isSame) {
 		return fields
 	}
@@ -144,13 +150,17 @@ func withField(fields []field, f field) []field {
 
 func (s *summary) noteArithmetic(op operation) {
 	s.hasConstants = s.hasConstants || op.isConstant
-	if op.computes() {
-		s.computed[op.name]++
-		s.loopsOnData = s.loopsOnData || op.isInLoop
-		s.loopsOnTensors = s.loopsOnTensors || op.isInLoop && op.usesTensorCores()
+	if !op.computes() {
+		return
+	}
+	s.computed[op.name]++
+	if op.isInLoop {
+		s.loopsOnData = true
+		s.loopsOnTensors = s.loopsOnTensors || op.usesTensorCores()
 	}
 }
 
+// leadsTo reports whether any of some accesses may be to an input's memory.
 func (f *flow) leadsTo(memory path, accesses []access) bool {
 	return slices.ContainsFunc(accesses, func(a access) bool {
 		return slices.ContainsFunc(f.targets(a), func(t pointer) bool { return slices.Equal(t.region.input, memory) })
@@ -175,13 +185,16 @@ func (s *summary) readsBeforeWriting(memory path) bool {
 // isScratch reports whether the function writes some memory only to read it back, as with a workspace or a counter of
 // tiles. A fallback may do without that, but not without an array that is updated in place.
 func (s *summary) isScratch(memory path) bool {
-	leadsThere := func(accesses []access) bool { return s.flow.leadsTo(memory, accesses) }
-	if !slices.ContainsFunc(s.written, memory.mayBe) {
+	if !slices.ContainsFunc(s.written, memory.overlaps) {
 		return false
 	}
-	isOtherEffect := func(op operation) bool { return op.isBranch || s.flow.hasEffect(op) && !leadsThere(op.writes) }
-	for i, isNeeded := range s.flow.slice(isOtherEffect, everything) {
-		if isNeeded && leadsThere(s.flow.operations[i].reads) {
+	f := s.flow
+	isRoot := func(op operation) bool {
+		hasOtherEffect := f.hasEffect(op) && !f.leadsTo(memory, op.writes)
+		return op.isBranch || hasOtherEffect
+	}
+	for i, isNeeded := range f.slice(isRoot, everything) {
+		if isNeeded && f.leadsTo(memory, f.operations[i].reads) {
 			return true
 		}
 	}

@@ -9,28 +9,33 @@ import (
 // points at.
 type region struct {
 	space space
-	input path // nil if it is no input
+	input path // empty if it is no input
 
 	pointees map[int64]*region // by the offset of their pointers, for a region that lies outside
-	writes   []write           // of this kernel, for one that does not
+	writes   []write           // the kernel's own, for a region that does not lie outside
 }
 
 // write is an operation that may write part of a region.
 type write struct {
-	operation    int
-	offset, size int64
+	operation int
+	span
 }
 
 // anyOffset stands for an offset that varies.
 const anyOffset = math.MinInt64
 
-// overlap reports whether two parts of a region may share a byte. A size of zero reaches to the end.
-func overlap(offsetA, sizeA, offsetB, sizeB int64) bool {
-	if offsetA == anyOffset || offsetB == anyOffset {
+// span is some bytes of a region. A size of zero reaches to the end.
+type span struct{ offset, size int64 }
+
+// overlaps reports whether two spans may share a byte.
+func (a span) overlaps(b span) bool {
+	if a.offset == anyOffset || b.offset == anyOffset {
 		return true
 	}
-	return (sizeA == 0 || offsetB < offsetA+sizeA) && (sizeB == 0 || offsetA < offsetB+sizeB)
+	return !a.endsBefore(b) && !b.endsBefore(a)
 }
+
+func (a span) endsBefore(b span) bool { return a.size != 0 && a.offset+a.size <= b.offset }
 
 // pointer is an address that a value may hold.
 type pointer struct {
@@ -40,9 +45,11 @@ type pointer struct {
 
 func (p pointer) plus(shift int64) pointer {
 	if p.offset == anyOffset || shift == anyOffset {
-		return pointer{p.region, anyOffset}
+		p.offset = anyOffset
+	} else {
+		p.offset += shift
 	}
-	return pointer{p.region, p.offset + shift}
+	return p
 }
 
 // flow is a program's operations, and where each value may point. It takes no account of their order, which costs
@@ -51,7 +58,7 @@ type flow struct {
 	operations []operation
 	pointers   [][]pointer // by value
 	setBy      [][]int     // the operations that give each value
-	regions    []*region   // those of variables and parameters
+	regions    []*region   // of variables and parameters
 	strays     []int       // the operations that write to shared or local memory at an address that is not known
 }
 
@@ -68,7 +75,8 @@ func flowOf(p *program) *flow {
 		if s.input != "" {
 			r.input = path{{name: s.input}}
 		}
-		f.pointers[v], f.regions = []pointer{{r, 0}}, append(f.regions, r)
+		f.pointers[v] = []pointer{{region: r}}
+		f.regions = append(f.regions, r)
 	}
 	isReached := p.reachable()
 	isInLoop := p.inLoops(isReached)
@@ -96,13 +104,14 @@ func flowOf(p *program) *flow {
 func (f *flow) targets(a access) []pointer {
 	var targets []pointer
 	for _, p := range f.pointers[a.address] {
-		if a.space == anySpace || a.space == p.region.space {
+		if a.mayReach(p.region.space) {
 			targets = append(targets, p.plus(a.offset))
 		}
 	}
 	return targets
 }
 
+// indexWrites finds the strays and each region's writes anew, from the pointers that are known so far.
 func (f *flow) indexWrites() {
 	f.strays = nil
 	for _, r := range f.regions {
@@ -116,7 +125,7 @@ func (f *flow) indexWrites() {
 			}
 			for _, t := range targets {
 				if t.region.space != outside {
-					t.region.writes = append(t.region.writes, write{i, t.offset, a.size})
+					t.region.writes = append(t.region.writes, write{i, span{t.offset, a.size}})
 				}
 			}
 		}
@@ -126,50 +135,67 @@ func (f *flow) indexWrites() {
 // spreadPointers goes through the operations once, and reports whether it learnt anything.
 func (f *flow) spreadPointers() (hasLearnt bool) {
 	for _, op := range f.operations {
-		var found []pointer
-		for _, source := range op.passes {
-			for _, p := range f.pointers[source] {
-				found = append(found, p.plus(op.shift))
-			}
-		}
-		if len(op.reads) == 1 && op.reads[0].size == pointerSize {
-			found = f.loadedPointers(op.reads[0])
-		}
+		yielded := f.yieldedPointers(op)
 		for _, result := range op.results {
-			for _, p := range found {
-				hasLearnt = result != 0 && f.note(result, p) || hasLearnt
+			for _, p := range yielded {
+				if result != 0 && f.note(result, p) {
+					hasLearnt = true
+				}
 			}
 		}
 	}
 	return hasLearnt
 }
 
-func (f *flow) loadedPointers(a access) []pointer {
-	var found []pointer
+// yieldedPointers returns where an operation's results may point.
+func (f *flow) yieldedPointers(op operation) (found []pointer) {
+	if len(op.reads) == 1 && op.reads[0].size == pointerSize {
+		return f.loadedPointers(op.reads[0])
+	}
+	for _, source := range op.passes {
+		for _, p := range f.pointers[source] {
+			found = append(found, p.plus(op.shift))
+		}
+	}
+	return found
+}
+
+// loadedPointers returns where the address that an access reads may point.
+func (f *flow) loadedPointers(a access) (found []pointer) {
 	for _, t := range f.targets(a) {
 		if t.region.space == outside {
-			found = append(found, pointer{t.region.pointee(t.offset), 0})
-			continue
+			found = append(found, pointer{region: t.region.pointee(t.offset)})
 		}
 		for _, w := range t.region.writes {
-			if w.size != pointerSize || !overlap(w.offset, w.size, t.offset, a.size) {
-				continue
-			}
-			for _, stored := range f.operations[w.operation].data {
-				for _, p := range f.pointers[stored] {
-					if !slices.Contains(found, p) {
-						found = append(found, p)
-					}
-				}
+			if w.size == pointerSize && w.overlaps(span{t.offset, a.size}) {
+				found = f.appendStored(found, w)
 			}
 		}
 	}
 	return found
 }
 
+// appendStored appends the pointers that a write may store, each once.
+func (f *flow) appendStored(found []pointer, w write) []pointer {
+	for _, stored := range f.operations[w.operation].data {
+		for _, p := range f.pointers[stored] {
+			found = appendNew(found, p)
+		}
+	}
+	return found
+}
+
+// appendNew appends an item unless it is there.
+func appendNew[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}
+
 // pointee returns the region that the pointer at an offset of this one leads to.
 func (r *region) pointee(offset int64) *region {
-	if r.input == nil || len(r.input) > maxDepth {
+	if len(r.input) == 0 || len(r.input) > maxDepth {
 		return r
 	}
 	if r.pointees == nil {
@@ -181,14 +207,14 @@ func (r *region) pointee(offset int64) *region {
 	return r.pointees[offset]
 }
 
-// note adds an address to those that a value may hold, and reports whether that is news.
+// note adds to the addresses that a value may hold, and reports whether they have changed.
 func (f *flow) note(v value, p pointer) bool {
 	known := f.pointers[v]
 	i := slices.IndexFunc(known, func(other pointer) bool { return other.region == p.region })
 	switch {
 	case i < 0:
 		f.pointers[v] = append(known, p)
-	case known[i].offset == p.offset || known[i].offset == anyOffset:
+	case known[i].offset == p.offset, known[i].offset == anyOffset:
 		return false
 	default:
 		known[i].offset = anyOffset
