@@ -3,61 +3,13 @@
 package process
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
-	"os/signal"
 	"syscall"
 	"time"
 )
-
-// Status is how a process ended.
-type Status struct {
-	Code   int
-	Signal syscall.Signal // if one ended it
-}
-
-// OK reports success.
-func (s Status) OK() bool { return s == Status{} }
-
-// Exit ends this process in the same way.
-func (s Status) Exit() {
-	if s.Signal == 0 {
-		os.Exit(s.Code)
-	}
-	raise(s.Signal)
-	os.Exit(128 + int(s.Signal))
-}
-
-// interrupt is why a context from Watch ended.
-type interrupt struct{ signal syscall.Signal }
-
-func (i interrupt) Error() string { return i.signal.String() }
-
-// Watch returns a context that ends when this process is asked to stop. Signals that were ignored when it
-// started, as under nohup, stay ignored.
-func Watch() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		s, _ := (<-signals).(syscall.Signal)
-		cancel(interrupt{s})
-	}()
-	return ctx
-}
-
-// Interrupted returns the status to end with, if a signal has ended ctx.
-func Interrupted(ctx context.Context) (Status, bool) {
-	var i interrupt
-	ok := errors.As(context.Cause(ctx), &i)
-	return Status{Signal: i.signal}, ok
-}
 
 // Run starts a child and waits for it. It stays in this process group, so that a terminal's Ctrl-Z and a
 // build tool's kill reach it. If ctx ends, everything below the child gets the signal, and after the grace
@@ -66,32 +18,26 @@ func Run(ctx context.Context, cmd *exec.Cmd, grace time.Duration) (Status, error
 	return run(ctx, cmd, grace, nil)
 }
 
-// Usage is what a child and those below it used.
+// Usage is what a child and the processes below it used.
 type Usage struct {
 	CPU    time.Duration
 	Memory int64 // the peak of the largest of them
 }
 
-// Measure is Run, and reports the memory that the child and those below it hold while it runs.
+// Measure is Run, and returns what the child used. While the child runs, holds is told how much memory it and the
+// processes below it have.
 func Measure(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(bytes int64)) (Status, Usage, error) {
 	status, err := run(ctx, cmd, grace, holds)
-	if cmd.ProcessState == nil {
+	state := cmd.ProcessState
+	if state == nil {
 		return status, Usage{}, err
 	}
-	return status, Usage{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak(cmd.ProcessState)}, err
+	return status, Usage{CPU: state.UserTime() + state.SystemTime(), Memory: peak(state)}, err
 }
 
 func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int64)) (Status, error) {
-	stop := func() Status {
-		if s, ok := Interrupted(ctx); ok {
-			return s
-		}
-		return Status{Signal: syscall.SIGTERM}
-	}
-	select {
-	case <-ctx.Done():
-		return stop(), nil
-	default:
+	if ctx.Err() != nil {
+		return stopStatus(ctx), nil
 	}
 	adopt(cmd)
 	cmd.WaitDelay = time.Second // for a daemon that the child started, which holds its output open
@@ -103,37 +49,54 @@ func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int
 		_ = cmd.Wait() // ProcessState says it all
 		close(done)
 	}()
-	for start := time.Now(); holds != nil; {
-		select {
-		case <-time.After(min(100*time.Millisecond+time.Since(start)/20, time.Second)): // a long step grows slowly
-			holds(resident(cmd.Process.Pid))
-			continue
-		case <-done:
-		case <-ctx.Done():
+	start := time.Now()
+	for {
+		var measure <-chan time.Time // stays nil, and so silent, if nobody asks
+		if holds != nil {
+			pause := 100*time.Millisecond + time.Since(start)/20 // a long step grows slowly
+			measure = time.After(min(pause, time.Second))
 		}
-		break
+		select {
+		case <-measure:
+			holds(resident(cmd.Process.Pid))
+		case <-done:
+			return endStatus(ctx, cmd.ProcessState), nil
+		case <-ctx.Done():
+			status := stopStatus(ctx)
+			stop(cmd.Process.Pid, status.Signal, grace, done)
+			return status, nil
+		}
+	}
+}
+
+// stopStatus is the status of a child whose context has ended: the signal that this process got, or else SIGTERM.
+func stopStatus(ctx context.Context) Status {
+	s, _ := Interrupted(ctx)
+	return Status{Signal: cmp.Or(s.Signal, syscall.SIGTERM)}
+}
+
+// endStatus is the status of a child that has ended by itself.
+func endStatus(ctx context.Context, state *os.ProcessState) Status {
+	if s, ok := Interrupted(ctx); ok { // the child had the signal too, and was quicker
+		return s
+	}
+	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return Status{Signal: wait.Signal()}
+	}
+	return Status{Code: state.ExitCode()}
+}
+
+// stop signals a child and all below it, kills them after the grace period, and returns once the child is done.
+func stop(pid int, s syscall.Signal, grace time.Duration, done <-chan struct{}) {
+	if !fromTerminal(s) {
+		signalTree(pid, s)
 	}
 	select {
 	case <-done:
-	case <-ctx.Done():
-		if s := stop().Signal; !fromTerminal(s) {
-			signalTree(cmd.Process.Pid, s)
-		}
-		select {
-		case <-done:
-		case <-time.After(grace):
-			signalTree(cmd.Process.Pid, syscall.SIGKILL)
-			<-done
-		}
-		return stop(), nil
+	case <-time.After(grace):
+		signalTree(pid, syscall.SIGKILL)
+		<-done
 	}
-	if s, ok := Interrupted(ctx); ok { // the child had the signal too, and was quicker
-		return s, nil
-	}
-	if wait, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return Status{Signal: wait.Signal()}, nil
-	}
-	return Status{Code: cmd.ProcessState.ExitCode()}, nil
 }
 
 // Sweep ends whatever this process's children left running, giving it the grace period to clean up.

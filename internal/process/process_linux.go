@@ -1,13 +1,13 @@
 package process
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -39,9 +39,10 @@ func Disposable(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// raise dies of a signal, where Go would do so without printing its stacks.
+// raise kills this process with a signal, if it is one of which Go dies without printing its stacks.
 func raise(s syscall.Signal) {
-	if s == syscall.SIGINT || s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGKILL {
+	switch s {
+	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL:
 		signal.Reset(s)
 		_ = syscall.Kill(os.Getpid(), s)
 		time.Sleep(time.Second)
@@ -51,43 +52,48 @@ func raise(s syscall.Signal) {
 // fromTerminal reports whether a signal has most likely reached the whole process group already.
 func fromTerminal(s syscall.Signal) bool {
 	self, _ := stat(os.Getpid())
-	return (s == syscall.SIGINT || s == syscall.SIGQUIT) && self.group == self.foreground
+	hasKey := s == syscall.SIGINT || s == syscall.SIGQUIT
+	return hasKey && self.group == self.foreground
 }
 
+// readProc returns one of a process's files under /proc, or "" if the process is gone.
+func readProc(pid int, name string) string {
+	content, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/", name))
+	return string(content)
+}
+
+// info is the start of a process's stat file.
 type info struct {
-	state                              rune
+	state                              string // T or t if it is suspended, and Z once it has ended
 	parent, group, session, foreground int
 }
 
 func stat(pid int) (info, bool) {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	line := readProc(pid, "stat")
+	afterName := line[strings.LastIndexByte(line, ')')+1:] // the name, in parentheses, may hold anything
 	var p info
 	var terminal int
-	if err == nil { // the name, in parentheses, may hold anything
-		_, err = fmt.Sscanf(string(data[bytes.LastIndexByte(data, ')')+1:]), " %c %d %d %d %d %d",
-			&p.state, &p.parent, &p.group, &p.session, &terminal, &p.foreground)
-	}
+	_, err := fmt.Sscan(afterName, &p.state, &p.parent, &p.group, &p.session, &terminal, &p.foreground)
 	return p, err == nil
 }
 
 // Stopped reports whether a process is suspended, as by Ctrl-Z, and nothing that it started is still at work.
 func Stopped(pid int) bool {
-	p, ok := stat(pid)
-	return ok && (p.state == 'T' || p.state == 't') && !slices.ContainsFunc(childrenOf(pid), isAtWork)
+	p, _ := stat(pid)
+	return strings.EqualFold(p.state, "T") && !slices.ContainsFunc(childrenOf(pid), isAtWork)
 }
 
 func isAtWork(pid int) bool {
 	p, ok := stat(pid)
-	return ok && p.state != 'Z' && !Stopped(pid)
+	return ok && p.state != "Z" && !Stopped(pid)
 }
 
 func childrenOf(pid int) []int {
 	var pids []int
 	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 	for _, thread := range threads {
-		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread.Name()))
-		for field := range bytes.FieldsSeq(children) {
-			if child, err := strconv.Atoi(string(field)); err == nil {
+		for field := range strings.FieldsSeq(readProc(pid, "task/"+thread.Name()+"/children")) {
+			if child, err := strconv.Atoi(field); err == nil {
 				pids = append(pids, child)
 			}
 		}
@@ -103,20 +109,23 @@ func signalTree(root int, s syscall.Signal) int {
 	children := map[int][]int{}
 	for _, e := range entries {
 		if pid, err := strconv.Atoi(e.Name()); err == nil {
-			if p, ok := stat(pid); ok && p.state != 'Z' && p.session == self.session {
+			if p, ok := stat(pid); ok && p.state != "Z" && p.session == self.session {
 				children[p.parent] = append(children[p.parent], pid)
 			}
 		}
 	}
 	signalled := 0
-	for queue := []int{root}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
-		if queue[0] != os.Getpid() && syscall.Kill(queue[0], s) == nil {
+	for queue := []int{root}; len(queue) > 0; {
+		pid := queue[0]
+		queue = append(queue[1:], children[pid]...)
+		if pid != os.Getpid() && syscall.Kill(pid, s) == nil {
 			signalled++
 		}
 	}
 	return signalled
 }
 
+// peak returns the most memory that a child, or any one process below it, has held.
 func peak(state *os.ProcessState) int64 {
 	if usage, ok := state.SysUsage().(*syscall.Rusage); ok {
 		return int64(usage.Maxrss) << 10 //nolint:unconvert // it is 32 bits wide on some CPUs
@@ -124,11 +133,10 @@ func peak(state *os.ProcessState) int64 {
 	return 0
 }
 
-// resident adds up the memory of a process and those below it.
+// resident adds up the memory of a process and of all below it.
 func resident(pid int) int64 {
 	var size, pages int64
-	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	_, _ = fmt.Sscan(string(statm), &size, &pages)
+	_, _ = fmt.Sscan(readProc(pid, "statm"), &size, &pages)
 	total := pages * int64(os.Getpagesize())
 	for _, child := range childrenOf(pid) {
 		total += resident(child)

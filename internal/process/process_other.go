@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// Compiling is for Linux alone. These let the commands that only judge build elsewhere.
+// archc compiles on Linux alone. These empty functions let the commands that only judge be built for other systems.
 
 // Exec replaces this process with another program.
 func Exec(string, []string, []string) error { return errors.ErrUnsupported }

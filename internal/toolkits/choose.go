@@ -10,14 +10,14 @@ import (
 // Needs is what a toolkit has to build for.
 type Needs struct {
 	Targets []archdb.Target
-	Torch   archdb.CUDA         // zero without a PyTorch for CUDA
-	Release archdb.TorchRelease // of that PyTorch; zero if it is not known
+	Torch   archdb.CUDA         // the CUDA that built PyTorch; zero without a PyTorch for CUDA
+	Release archdb.TorchRelease // PyTorch's own version; zero if it is not known
 }
 
 // Flaw is why a toolkit will not do. The zero value is none.
 type Flaw struct {
-	OtherTorch  archdb.CUDA // it does not go with the PyTorch that this version built
-	Unreachable error       // it makes nothing that runs on a target
+	OtherTorch  archdb.CUDA // the CUDA that built PyTorch, if the toolkit does not go with it
+	Unreachable error       // why the toolkit makes nothing that runs on a target
 }
 
 // FlawOf returns the first thing that rules a toolkit out.
@@ -36,15 +36,15 @@ func (n Needs) FlawOf(k nvcc.Toolkit) (flaw Flaw, found bool) {
 	return Flaw{}, false
 }
 
-// Choose returns the index of the best toolkit without a flaw. In order of weight, that one has SASS for every
-// target, has a host compiler that works, is the one that a build takes anyway, and is PyTorch's very version.
+// Choose returns the index of the best toolkit without a flaw. In order of weight, the best has SASS for every
+// target, has a host compiler that works, is the toolkit that a build takes anyway, and is PyTorch's very version.
 func (n Needs) Choose(all []Toolkit) (best int, found bool) {
 	var bestMerits []bool
 	for i, k := range all {
 		if _, flawed := n.FlawOf(k.Toolkit); flawed {
 			continue
 		}
-		merits := []bool{n.getSASSFrom(k.Toolkit), k.CanCompile(), i == 0, k.Version == n.Torch}
+		merits := []bool{n.getsSASSFrom(k.Toolkit), k.CanCompile(), i == 0, k.Version == n.Torch}
 		if !found || outweighs(merits, bestMerits) {
 			best, bestMerits, found = i, merits, true
 		}
@@ -52,7 +52,7 @@ func (n Needs) Choose(all []Toolkit) (best int, found bool) {
 	return best, found
 }
 
-func (n Needs) getSASSFrom(k nvcc.Toolkit) bool {
+func (n Needs) getsSASSFrom(k nvcc.Toolkit) bool {
 	return list.Every(n.Targets, func(t archdb.Target) bool {
 		code, _ := rewrite.Reach(t, k)
 		return code.Kind != archdb.PTX

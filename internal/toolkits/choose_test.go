@@ -31,7 +31,8 @@ func TestChoose(t *testing.T) {
 		for word := range strings.FieldsSeq(c.installed) {
 			name, gcc, _ := strings.Cut(word, ":")
 			version, _ := archdb.ParseCUDA(name)
-			installed = append(installed, Toolkit{Toolkit: nvcc.Assumed(version), Compiler: nvcc.Host{GCC: map[string]int{"gcc14": 14, "gcc99": 99}[gcc]}})
+			compiler := nvcc.Host{GCC: map[string]int{"gcc14": 14, "gcc99": 99}[gcc]}
+			installed = append(installed, Toolkit{Toolkit: nvcc.Assumed(version), Compiler: compiler})
 		}
 		got := ""
 		if i, ok := needs.Choose(installed); ok {

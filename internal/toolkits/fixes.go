@@ -2,7 +2,6 @@ package toolkits
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
@@ -28,11 +27,11 @@ func Install(advice string, v archdb.CUDA) fix.Fix {
 
 // Use returns the line that makes builds take a toolkit.
 func Use(k nvcc.Toolkit) fix.Command {
-	home := filepath.Dir(filepath.Dir(k.NVCC))
-	return fix.Shell(fmt.Sprintf(`export CUDA_HOME=%s; export PATH="$CUDA_HOME/bin:$PATH"`, text.Quote(home)))
+	return fix.Shell(fmt.Sprintf(`export CUDA_HOME=%s; export PATH="$CUDA_HOME/bin:$PATH"`, text.Quote(k.Home())))
 }
 
 // UseGCC returns the line that makes builds, and nvcc in them, take one major version of GCC.
 func UseGCC(major int) fix.Command {
-	return fix.Shell(fmt.Sprintf(`export CC=gcc-%d CXX=g++-%[1]d CUDAHOSTCXX=g++-%[1]d NVCC_APPEND_FLAGS="${NVCC_APPEND_FLAGS:-} -ccbin g++-%[1]d"`, major))
+	return fix.Shell(fmt.Sprintf(`export CC=gcc-%d CXX=g++-%[1]d CUDAHOSTCXX=g++-%[1]d `+
+		`NVCC_APPEND_FLAGS="${NVCC_APPEND_FLAGS:-} -ccbin g++-%[1]d"`, major))
 }

@@ -6,26 +6,28 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
+	"strings"
 	"sync"
 
 	"archc/compiler/nvcc"
 	"archc/internal/files"
-	"archc/internal/list"
 )
 
-// Toolkit is one with its host compiler.
+// Toolkit is an installed nvcc and the host compiler that it would use.
 type Toolkit struct {
 	nvcc.Toolkit
 	Compiler    nvcc.Host
-	CompilerErr error
-	OlderGCC    int // of a g++-N on PATH that it would take in place of its present one
-	NewerGCC    int // of the newest g++-N on PATH that it takes, if that is newer than its present one
+	CompilerErr error  // why nvcc has no host compiler
+	Clash       string // the errors of the toolkit's trial, if it has had one
 
-	IsDependency bool // it seems to be there only for a package that runs its tools, as JAX does
-	IsTried      bool
-	ccbin        string
-	Clash        string // the errors of a trial compile
+	// OlderGCC and NewerGCC are the N of the newest g++-N on PATH that the toolkit takes: among the versions below
+	// Compiler's, and among those above it. Each is zero if there is none.
+	OlderGCC, NewerGCC int
+
+	// IsDependency says that the toolkit seems to be there only for a package that runs its tools, as JAX does.
+	IsDependency bool
+
+	ccbin string // the host compiler that builds would name, if any
 }
 
 // CanCompile reports whether the toolkit has a host compiler that it takes.
@@ -33,36 +35,39 @@ func (k Toolkit) CanCompile() bool {
 	return k.CompilerErr == nil && !k.Refuses(k.Compiler) && k.Clash == ""
 }
 
-// Installed lists the toolkits that answer, the one that a build would take first. That is the named one, if there is
-// a name; an error says that it cannot be used, and comes with the others. The last are those that pip put into some sites.
-func Installed(named string, forTorch bool, sites ...string) ([]Toolkit, error) {
-	paths := nvcc.Installed()
-	for _, path := range nvcc.InWheels(sites...) {
-		if !slices.ContainsFunc(paths, func(known string) bool { return files.Real(known) == files.Real(path) }) {
-			paths = append(paths, path)
+// Libraries lists the toolkit's shared libraries.
+func (k Toolkit) Libraries() []string {
+	return k.Files("lib64/*.so*", "targets/*/lib/*.so*", "lib/libcu*.so*", "lib/libn[vp]*.so*")
+}
+
+// Installed lists the toolkits that answer. The first is the toolkit that a build would take, which is the named one
+// if there is a name. The last are those that pip put into some of Python's sites. An error says that the named toolkit
+// cannot be used, and comes with the others.
+func Installed(named string, forTorch bool, sites ...string) (all []Toolkit, err error) {
+	var first nvcc.Toolkit
+	if named != "" {
+		if first, err = ask(named); err == nil {
+			all = append(all, Toolkit{Toolkit: first})
 		}
 	}
-	var all []Toolkit
-	first, err := ask(named)
-	if first.NVCC != "" {
-		all = append(all, Toolkit{Toolkit: first})
-		paths = list.Filter(paths, func(path string) bool { return files.Real(path) != files.Real(first.NVCC) })
-	}
-	for _, path := range paths {
-		if t, err := nvcc.Ask(path); err == nil {
-			all = append(all, Toolkit{Toolkit: t})
+	for _, path := range nvcc.Installed(sites...) {
+		if files.Real(path) == files.Real(first.NVCC) {
+			continue
+		}
+		if k, err := nvcc.Ask(path); err == nil {
+			all = append(all, Toolkit{Toolkit: k})
 		}
 	}
 	if runtime.GOOS != "linux" {
 		return all, err
 	}
 	ccbin := ""
-	if forTorch { // PyTorch passes it on to nvcc
+	if forTorch { // PyTorch passes $CC on to nvcc
 		ccbin = os.Getenv("CC")
 	}
 	var asking sync.WaitGroup
 	for i := range all {
-		asking.Go(func() { all[i].findCompiler(ccbin) })
+		asking.Go(func() { all[i] = examine(all[i].Toolkit, ccbin) })
 	}
 	asking.Wait()
 	return all, err
@@ -70,18 +75,11 @@ func Installed(named string, forTorch bool, sites ...string) ([]Toolkit, error) 
 
 // Default returns the toolkit that a build would take, or the zero value.
 func Default(named string) nvcc.Toolkit {
-	path, err := nvcc.Find(named, nvcc.HomeFirst)
-	if err != nil {
-		return nvcc.Toolkit{}
-	}
-	k, _ := nvcc.Ask(path)
+	k, _ := ask(named)
 	return k
 }
 
 func ask(named string) (nvcc.Toolkit, error) {
-	if named == "" {
-		return nvcc.Toolkit{}, nil
-	}
 	path, err := nvcc.Find(named, nvcc.HomeFirst)
 	if err != nil {
 		return nvcc.Toolkit{}, err
@@ -89,15 +87,29 @@ func ask(named string) (nvcc.Toolkit, error) {
 	return nvcc.Ask(path)
 }
 
-func (k *Toolkit) findCompiler(ccbin string) {
-	k.ccbin, k.IsDependency = ccbin, k.isDependency()
-	k.Compiler, k.CompilerErr = k.HostCompiler(ccbin)
-	newest := k.Version.Info().GCC
-	k.OlderGCC, k.NewerGCC = newestOnPath(1, min(newest, k.Compiler.GCC-1)), newestOnPath(k.Compiler.GCC+1, newest)
+// examine finds a toolkit's host compiler, and the others that it could use.
+func examine(t nvcc.Toolkit, ccbin string) Toolkit {
+	compiler, err := t.HostCompiler(ccbin)
+	newestTaken := t.Version.Info().GCC
+	return Toolkit{
+		Toolkit: t, Compiler: compiler, CompilerErr: err, IsDependency: isDependency(t), ccbin: ccbin,
+		OlderGCC: newestGCCOnPath(1, min(newestTaken, compiler.GCC-1)),
+		NewerGCC: newestGCCOnPath(compiler.GCC+1, newestTaken),
+	}
 }
 
-// newestOnPath returns the highest N in a range for which there is a g++-N, or zero.
-func newestOnPath(from, to int) int {
+// isDependency reports whether a toolkit came as a wheel, or is conda's without the package that puts its parts
+// together.
+func isDependency(t nvcc.Toolkit) bool {
+	if strings.Contains(t.NVCC, "-packages/nvidia/") {
+		return true
+	}
+	isCondas := len(t.Files("conda-meta")) > 0
+	return isCondas && len(t.Files("include/cuda_runtime.h", "targets/*/nvvm/bin/cicc")) == 0
+}
+
+// newestGCCOnPath returns the highest N in a range for which there is a g++-N, or zero.
+func newestGCCOnPath(from, to int) int {
 	for major := to; major >= from; major-- {
 		if _, err := exec.LookPath(fmt.Sprint("g++-", major)); err == nil {
 			return major

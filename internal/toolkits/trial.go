@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/compiler/nvcc"
-	"archc/internal/host"
 	"archc/internal/list"
 )
 
@@ -22,42 +20,55 @@ const (
 	lastToMangleFunction archdb.CUDA = 1106
 )
 
-// Try compiles a few lines with the best toolkit, and if that fails with the next best, since a trial takes a second.
+// Try gives the best toolkit a trial: a compile of a few lines. If that fails, it notes the errors in the toolkit and
+// goes on to the next best. It tries no more than it must, since a trial takes a second.
 func (n Needs) Try(all []Toolkit) {
+	if runtime.GOOS != "linux" {
+		return
+	}
 	for {
 		i, found := n.Choose(all)
-		if !found || all[i].IsTried || !all[i].CanCompile() || runtime.GOOS != "linux" {
+		if !found || !all[i].CanCompile() {
 			return
 		}
-		all[i].IsTried, all[i].Clash = true, all[i].try()
+		all[i].Clash = all[i].trial()
+		if all[i].Clash == "" {
+			return
+		}
 	}
 }
 
-// try returns the errors of a compile. Where none can be made, as in a folder that cannot be written to, there are none.
-func (k Toolkit) try() string {
+// trial returns the errors of a compile. It has none if it cannot be made, as where no folder can be written to.
+func (k Toolkit) trial() string {
 	dir, err := os.MkdirTemp("", "archc-trial-")
 	if err != nil {
 		return ""
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	source, content, phase := filepath.Join(dir, "trial.cu"), trialSource, "-ptx"
+	content, phase := trialSource, "-ptx"
 	if k.Version <= lastToMangleFunction {
 		content, phase = trialSource+functionSource, "-c"
 	}
+	source := filepath.Join(dir, "trial.cu")
 	if os.WriteFile(source, []byte(content), 0o600) != nil {
 		return ""
 	}
-	args := []string{"-c", `exec "$@" 2>&1`, "sh", k.NVCC, "-w", "-Wno-deprecated-gpu-targets", phase, source, "-o", source + ".o", "-arch", k.Default().As(archdb.PTX).String()}
-	if k.ccbin != "" {
-		args = append(args, "-ccbin", k.ccbin)
-	}
-	said, err := host.AskWith(append(nvcc.Environ(k.NVCC), "TMPDIR="+dir, "LC_ALL=C"), "/bin/sh", args...)
+	arch := k.Default().As(archdb.PTX).String()
+	said, err := k.Run(k.ccbin, []string{"TMPDIR=" + dir, "LC_ALL=C"},
+		"-w", "-Wno-deprecated-gpu-targets", phase, source, "-o", source+".o", "-arch", arch)
 	if err == nil {
 		return ""
 	}
-	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(said, dir+"/", "")), "\n")
-	errors := list.Filter(lines, func(line string) bool { return strings.Contains(line, "error") || strings.Contains(line, "fatal") })
-	if errors == nil {
+	return errorsIn(strings.ReplaceAll(said, dir+"/", ""))
+}
+
+// errorsIn returns the lines of a failed compile's output that tell of errors, or else its first line.
+func errorsIn(output string) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	errors := list.Filter(lines, func(line string) bool {
+		return strings.Contains(line, "error") || strings.Contains(line, "fatal")
+	})
+	if len(errors) == 0 {
 		return lines[0]
 	}
 	return strings.Join(errors, "\n")

@@ -19,7 +19,7 @@ func (e OldGCC) Error() string {
 		e.Release, asked.CXX, asked.GCC, e.Compiler.Program, e.Compiler.Version)
 }
 
-// OldestGCC is the oldest major that builds an extension for the PyTorch, or zero if any may.
+// OldestGCC is the oldest major version of GCC that builds an extension for the PyTorch, or zero if any may.
 func (n Needs) OldestGCC() int {
 	if n.Torch == 0 {
 		return 0
@@ -27,11 +27,12 @@ func (n Needs) OldestGCC() int {
 	return n.Release.Compiler().GCC
 }
 
-// WithOldGCC returns the toolkit with an OldGCC as its CompilerErr, and reports whether its host compiler is one.
+// WithOldGCC reports whether a toolkit's host compiler is too old for the PyTorch. If so, it returns the toolkit with
+// an OldGCC as its CompilerErr.
 func (n Needs) WithOldGCC(k Toolkit) (Toolkit, bool) {
 	isOld := k.CompilerErr == nil && k.Compiler.GCC != 0 && k.Compiler.GCC < n.OldestGCC()
 	if isOld {
-		k.CompilerErr = OldGCC{k.Compiler, n.Release}
+		k.CompilerErr = OldGCC{Compiler: k.Compiler, Release: n.Release}
 	}
 	return k, isOld
 }
