@@ -1,5 +1,3 @@
-// Package archdb knows NVIDIA's architectures, products, toolkits and drivers, and answers whether an
-// image runs on a GPU with a driver. Its facts are the TOML files under data/. It does no I/O.
 package archdb
 
 import (
@@ -55,20 +53,14 @@ func (a Arch) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
 // UnmarshalText reads what ParseArch reads.
 func (a *Arch) UnmarshalText(b []byte) error {
-	parsed, ok := ParseArch(string(b))
-	if !ok {
-		return fmt.Errorf("%q is not an architecture; write it as sm_86, 8.6 or 90a", b)
-	}
-	*a = parsed
-	return nil
+	return unmarshal(a, b, ParseArch, "an architecture; write it as sm_86, 8.6 or 90a")
 }
 
 // ParseArch reads an architecture as people write it: sm_86, compute_86, 8.6, 86, 90a, 8.6+PTX.
 func ParseArch(s string) (Arch, bool) {
 	s = strings.TrimSuffix(squash(s), "+ptx")
-	for _, prefix := range []string{"sm", "compute"} {
-		s = strings.TrimPrefix(s, prefix)
-	}
+	s = strings.TrimPrefix(s, "sm")
+	s = strings.TrimPrefix(s, "compute")
 	if major, minor, dotted := strings.Cut(s, "."); dotted {
 		if len(strings.TrimRight(minor, "af")) != 1 {
 			return Arch{}, false
@@ -80,13 +72,15 @@ func ParseArch(s string) (Arch, bool) {
 	return a, ok && a.Capability < 300
 }
 
+// parseNumber reads what Arch.Number writes.
 func parseNumber(s string) (Arch, bool) {
-	digits := strings.TrimRight(s, "af")
-	n, err := strconv.Atoi(digits)
-	if err != nil || n < 10 || n > 999 || strconv.Itoa(n) != digits || len(s) > len(digits)+1 {
+	number := strings.TrimRight(s, "af")
+	suffix := s[len(number):]
+	n, _ := strconv.Atoi(number)
+	if n < 10 || n > 999 || strconv.Itoa(n) != number || len(suffix) > 1 {
 		return Arch{}, false
 	}
-	return Arch{Capability(n), Suffix(s[len(digits):])}, true
+	return Arch{Capability(n), Suffix(suffix)}, true
 }
 
 // Kind is the form of device code, named by its prefix on nvcc's command line.
@@ -98,6 +92,9 @@ const (
 	PTX  Kind = "compute" // assembly that a driver compiles at load
 	LTO  Kind = "lto"     // intermediate code that only a device link compiles
 )
+
+// kinds has them in the order that codes are listed in.
+var kinds = []Kind{SASS, PTX, LTO}
 
 // Code names an image in a fatbin: sm_86, compute_90, lto_80.
 type Code struct {
@@ -115,12 +112,7 @@ func (c Code) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // UnmarshalText reads what ParseCode reads.
 func (c *Code) UnmarshalText(b []byte) error {
-	parsed, ok := ParseCode(string(b))
-	if !ok {
-		return fmt.Errorf("%q is not the name of an image, such as sm_86 or compute_90", b)
-	}
-	*c = parsed
-	return nil
+	return unmarshal(c, b, ParseCode, "the name of an image, such as sm_86 or compute_90")
 }
 
 // ParseCode reads a name in nvcc's exact spelling.
@@ -128,19 +120,30 @@ func ParseCode(s string) (Code, bool) {
 	prefix, number, _ := strings.Cut(s, "_")
 	arch, ok := parseNumber(number)
 	kind := Kind(prefix)
-	return Code{kind, arch}, ok && (kind == SASS || kind == PTX || kind == LTO)
+	return arch.As(kind), ok && slices.Contains(kinds, kind)
 }
 
 // Compare orders codes with SASS first, each kind from old to new.
 func (c Code) Compare(d Code) int {
-	order := []Kind{SASS, PTX, LTO}
-	return cmp.Or(cmp.Compare(slices.Index(order, c.Kind), slices.Index(order, d.Kind)), c.Arch.Compare(d.Arch))
+	return cmp.Or(cmp.Compare(slices.Index(kinds, c.Kind), slices.Index(kinds, d.Kind)), c.Arch.Compare(d.Arch))
 }
 
 // SortedCodes returns the distinct codes in order.
 func SortedCodes(codes []Code) []Code {
 	return slices.Compact(slices.SortedFunc(slices.Values(codes), Code.Compare))
 }
+
+// unmarshal makes an UnmarshalText of a parser. What says what the text should have been.
+func unmarshal[T any](value *T, b []byte, parse func(string) (T, bool), what string) error {
+	parsed, ok := parse(string(b))
+	if !ok {
+		return fmt.Errorf("%q is not %s", b, what)
+	}
+	*value = parsed
+	return nil
+}
+
+const digits = "0123456789"
 
 // squash removes what does not matter in a name: case, spaces, "_" and "-".
 func squash(s string) string {

@@ -1,6 +1,7 @@
 package archdb
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ type Driver struct {
 	CUDA    CUDA    // the newest toolkit that it fully serves
 	release Release // where it was named by its own version
 	jetPack *JetPack
-	kernel  Release // the version of the kernel's driver, if cuda-compat stands over that
+	kernel  Release // the version of the kernel's driver, if cuda-compat runs on top of it
 	beyond  bool    // newer than the table, so CUDA is only a lower bound
 }
 
@@ -32,20 +33,21 @@ func ParseDriver(name string) (Driver, error) {
 	if version, ok := strings.CutPrefix(s, "jetpack"); ok {
 		return parseJetPack(version)
 	}
-	var release Release
-	if release.UnmarshalText([]byte(strings.TrimPrefix(s, "r"))) != nil || release[0] < 100 || release[0] > 9999 {
-		return Driver{}, fix.Advise("write its version (535, 535.104.05), its CUDA version (cuda-12.2) or a JetPack (jetpack-6.1)").
-			Errorf("unknown driver %q", name)
+	release, ok := parseDotted(strings.TrimPrefix(s, "r"))
+	if !ok || release[0] < 100 || release[0] > 9999 {
+		const forms = "its version (535, 535.104.05), its CUDA version (cuda-12.2) or a JetPack (jetpack-6.1)"
+		return Driver{}, fix.Advise("write "+forms).Errorf("unknown driver %q", name)
 	}
 	toolkits := db().Toolkits
-	d := Driver{Name: release.String(), release: release, beyond: release[0] > toolkits[len(toolkits)-1].Driver}
+	d := Driver{Name: release.String(), release: release, beyond: release[0] > NewestToolkit().Info().Driver}
 	for _, t := range toolkits {
 		if t.Driver <= release[0] {
 			d.CUDA = t.CUDA
 		}
 	}
 	if d.CUDA == 0 {
-		return Driver{}, fix.Advise("name driver %d or newer, or its CUDA version, such as cuda-8.0", toolkits[0].Driver).
+		return Driver{}, fix.
+			Advise("name driver %d or newer, or its CUDA version, such as cuda-8.0", toolkits[0].Driver).
 			Errorf("driver %s is older than any that archc knows", d.Name)
 	}
 	return d, nil
@@ -61,10 +63,7 @@ func (d Driver) WithCompat(v CUDA) Driver {
 
 // Version is the driver as its machine shows it.
 func (d Driver) Version() string {
-	if d.kernel != nil {
-		return d.kernel.String()
-	}
-	return d.Name
+	return cmp.Or(d.kernel.String(), d.Name)
 }
 
 // Need is the oldest driver that loads some code. The zero value is met by any driver.
@@ -75,12 +74,9 @@ type Need struct {
 
 // NeedOfToolkit is the oldest driver for SASS from a toolkit, and for its runtime library.
 func NeedOfToolkit(v CUDA) Need {
-	if v.Major() < minorCompatibleFrom {
-		return Need{CUDA: v}
-	}
 	first := NewCUDA(v.Major(), 0)
-	if v == first {
-		return Need{CUDA: first}
+	if v == first || v.Major() < minorCompatibleFrom {
+		return Need{CUDA: v}
 	}
 	return Need{first, first.Info().Floor}
 }
@@ -96,7 +92,7 @@ func NeedOfGPU(c Capability) Need { return Need{CUDA: c.Info().First} }
 
 // And returns the need that meets both.
 func (n Need) And(m Need) Need {
-	if m.CUDA > n.CUDA || m.CUDA == n.CUDA && slices.Compare(m.release, n.release) > 0 {
+	if cmp.Or(cmp.Compare(m.CUDA, n.CUDA), slices.Compare(m.release, n.release)) > 0 {
 		return m
 	}
 	return n
@@ -105,7 +101,7 @@ func (n Need) And(m Need) Need {
 // Driver names the needed driver as a target would.
 func (n Need) Driver() string {
 	switch {
-	case n.release != nil:
+	case len(n.release) > 0:
 		return n.release.String()
 	case n.CUDA.Known():
 		return fmt.Sprint(n.CUDA.Info().Driver)
@@ -125,14 +121,13 @@ func (d Driver) Meets(n Need) Fit {
 }
 
 func (d Driver) String() string {
-	if d.kernel != nil {
+	switch {
+	case len(d.kernel) > 0:
 		return fmt.Sprintf("driver %s (CUDA %s through cuda-compat)", d.kernel, d.CUDA)
-	}
-	if d.release == nil && d.jetPack == nil {
-		return "a driver for CUDA " + d.CUDA.String()
-	}
-	if d.jetPack != nil {
+	case d.jetPack != nil:
 		return fmt.Sprintf("%s (CUDA %s)", d.Name, d.CUDA)
+	case len(d.release) > 0:
+		return fmt.Sprintf("driver %s (CUDA %s)", d.Name, d.CUDA)
 	}
-	return fmt.Sprintf("driver %s (CUDA %s)", d.Name, d.CUDA)
+	return "a driver for CUDA " + d.CUDA.String()
 }

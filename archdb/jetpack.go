@@ -18,16 +18,18 @@ type JetPack struct {
 	Sourced
 }
 
+func (j JetPack) supports(t Target) bool { return slices.Contains(j.Chips, t.Arch.Chip()) }
+
 // parseJetPack takes a version at any precision; a bare major means its first release.
 func parseJetPack(version string) (Driver, error) {
+	_, isVersion := parseDotted(version)
+	agrees := func(v string) bool { return strings.HasPrefix(version+".", v+".") || strings.HasPrefix(v, version+".") }
 	var known []string
-	for i, row := range db().JetPacks {
-		for _, v := range row.Versions {
-			if _, ok := parseDotted(version); ok && (strings.HasPrefix(version+".", v+".") || strings.HasPrefix(v, version+".")) {
-				return Driver{Name: "jetpack-" + version, CUDA: row.CUDA, jetPack: &db().JetPacks[i]}, nil
-			}
-			known = append(known, v)
+	for _, row := range db().JetPacks {
+		if isVersion && slices.ContainsFunc(row.Versions, agrees) {
+			return Driver{Name: "jetpack-" + version, CUDA: row.CUDA, jetPack: &row}, nil
 		}
+		known = append(known, row.Versions...)
 	}
 	return Driver{}, fix.Advise("name one of %s, or its CUDA version, such as cuda-12.6", strings.Join(known, ", ")).
 		Errorf("unknown JetPack %q", version)
@@ -44,7 +46,8 @@ func JetPackOfL4T(release string) (string, bool) {
 func latestJetPack(version Release, versionsOf func(JetPack) []string) (name string, found bool) {
 	for _, j := range db().JetPacks {
 		for _, written := range versionsOf(j) {
-			if known, _ := parseDotted(written); len(version) > 0 && known[0] == version[0] && !version.before(known) {
+			known, _ := parseDotted(written)
+			if len(version) > 0 && known[0] == version[0] && !version.before(known) {
 				name, found = "jetpack-"+j.Versions[0], true
 			}
 		}
@@ -54,7 +57,8 @@ func latestJetPack(version Release, versionsOf func(JetPack) []string) (name str
 
 // On returns what a driver means on a GPU: a Jetson's version stands for its JetPack.
 func (d Driver) On(gpu Capability) Driver {
-	if name, ok := latestJetPack(d.release, func(j JetPack) []string { return j.Drivers }); ok && gpu.Info().Tegra {
+	name, isJetPack := latestJetPack(d.release, func(j JetPack) []string { return j.Drivers })
+	if isJetPack && gpu.isTegra() {
 		d, _ = ParseDriver(name)
 	}
 	return d

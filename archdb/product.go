@@ -2,7 +2,6 @@ package archdb
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"archc/internal/fix"
@@ -22,12 +21,29 @@ const (
 
 // Product is a GPU or a board as it is sold.
 type Product struct {
-	Name    string
-	Aliases []string
-	CC      Capability
-	Host    CPU // empty unless the product comes with its CPU
-	Sourced
+	Name       string
+	Aliases    []string
+	CC         Capability
+	Host       CPU  // empty unless the product comes with its CPU
+	DataCentre bool // cuda-compat works on it
 }
+
+func (p Product) names() []string { return append(p.Aliases, p.Name) }
+
+// The rows of data/products.toml.
+type (
+	productRow struct {
+		CC         Capability
+		Names      []string // each "name" or "name|alias|alias"
+		Host       CPU
+		DataCentre bool `toml:"data_centre"`
+		Sourced
+	}
+	ambiguity struct {
+		Name  string
+		Means []string
+	}
+)
 
 // Products lists the known products, from old architectures to new.
 func Products() []Product {
@@ -35,58 +51,60 @@ func Products() []Product {
 	for _, row := range db().Products {
 		for _, entry := range row.Names {
 			names := strings.Split(entry, "|")
-			all = append(all, Product{names[0], names[1:], row.CC, row.Host, row.Sourced})
+			p := Product{Name: names[0], Aliases: names[1:], CC: row.CC, Host: row.Host, DataCentre: row.DataCentre}
+			all = append(all, p)
 		}
 	}
 	return all
 }
 
+// productNamed returns the product with exactly this Name, or the zero value.
+func productNamed(name string) Product {
+	p, _ := list.Find(Products(), func(p Product) bool { return p.Name == name })
+	return p
+}
+
 // qualifiers matches what may follow a model's name without changing its architecture: form factor,
 // memory, edition, vGPU profile. No qualifier is a bare number, so that "a100" is not "a10" and a "0".
 var qualifiers = text.Pattern(`^(ti|super|laptop|mobile|notebook|gpu|with|maxq|design|generation|blackwell|` +
-	`workstation|server|edition|embedded|sff|sxm\d?|pcie|pg\d{3}(200)?|nvl\d*|dgxs|fhhl|ls|hbm\de?|oem|lhr|lc|ac|active|mega|shared|d|v2|3e|` +
-	`\d{4}core|rtx|nvgpu|developerkit|devkit|industrial|mig\dg\.\d+gb|[1-9]\d{0,2}(gb|g|q|c))*$`)
+	`workstation|server|edition|embedded|sff|sxm\d?|pcie|pg\d{3}(200)?|nvl\d*|dgxs|fhhl|ls|hbm\de?|oem|lhr|lc|ac|` +
+	`active|mega|shared|d|v2|3e|\d{4}core|rtx|nvgpu|developerkit|devkit|industrial|mig\dg\.\d+gb|` +
+	`[1-9]\d{0,2}(gb|g|q|c))*$`)
 
-// FindProduct reads a product's name as people and nvidia-smi write it.
+// FindProduct reads a product's name as people and nvidia-smi write it. The longest known name that fits wins.
 func FindProduct(name string) (Product, error) {
 	forms := spellings(squash(name))
 	var best Product
 	var meanings []string
 	longest := 0
-	try := func(key string) bool {
-		key = squash(key)
-		ok := len(key) > longest && slices.ContainsFunc(forms, func(form string) bool {
-			rest, has := strings.CutPrefix(form, key)
-			return has && (rest == "" || qualifiers().MatchString(rest))
-		})
-		if ok {
-			longest = len(key)
-		}
-		return ok
-	}
 	for _, p := range Products() {
-		for _, key := range append([]string{p.Name}, p.Aliases...) {
-			if try(key) {
-				best = p
+		for _, known := range p.names() {
+			if known = squash(known); len(known) > longest && matchesAny(known, forms, isModelOf) {
+				best, longest = p, len(known)
 			}
 		}
 	}
 	for _, a := range db().Ambiguous {
-		if try(a.Name) {
-			meanings = a.Means
+		if known := squash(a.Name); len(known) > longest && matchesAny(known, forms, isModelOf) {
+			meanings, longest = a.Means, len(known)
 		}
 	}
 	switch {
-	case meanings != nil:
-		return Product{}, ambiguous(name, meanings)
+	case len(meanings) > 0:
+		return Product{}, ambiguousError(name, meanings)
 	case longest == 0:
-		advice := "`archc gpus` lists the names. A number such as 8.6 names any GPU, and `nvidia-smi --query-gpu=compute_cap --format=csv` shows it"
-		if meant, ok := suggest(forms[len(forms)-1]); ok {
-			advice = "did you mean " + meant + "? " + advice
-		}
-		return Product{}, fix.Fix{Advice: advice}.Errorf("unknown target %q", name)
+		return Product{}, unknownError(name, forms[len(forms)-1])
 	}
 	return best, nil
+}
+
+// isModelOf reports whether a written name is a model's, with nothing after it but qualifiers. Both are squashed.
+func isModelOf(model, written string) bool {
+	rest, hasModel := strings.CutPrefix(written, model)
+	if rest == "" { // which spares compiling the pattern
+		return hasModel
+	}
+	return hasModel && qualifiers().MatchString(rest)
 }
 
 // spellings lists a squashed name, then what is left as each brand is taken off its front.
@@ -100,10 +118,18 @@ func spellings(name string) []string {
 	return forms
 }
 
-func ambiguous(name string, meanings []string) error {
+func ambiguousError(name string, meanings []string) error {
 	described := list.Map(meanings, func(meaning string) string {
-		p, _ := list.Find(Products(), func(p Product) bool { return p.Name == meaning })
-		return fmt.Sprintf("%s (%s)", p.Name, p.CC.Plain())
+		return fmt.Sprintf("%s (%s)", meaning, productNamed(meaning).CC.Plain())
 	})
 	return fix.Advise("name one of %s", strings.Join(described, ", ")).Errorf("target %q is ambiguous", name)
+}
+
+func unknownError(name, withoutBrand string) error {
+	advice := "`archc gpus` lists the names. A number such as 8.6 names any GPU, " +
+		"and `nvidia-smi --query-gpu=compute_cap --format=csv` shows it"
+	if meant, ok := suggest(withoutBrand); ok {
+		advice = "did you mean " + meant + "? " + advice
+	}
+	return fix.Fix{Advice: advice}.Errorf("unknown target %q", name)
 }

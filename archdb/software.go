@@ -1,84 +1,53 @@
 package archdb
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
-// Library is what is known of a library that users install and do not build.
+// Library is what is known of a library that users install and do not build: a row of `shipped` in data/software.toml.
 type Library struct {
-	Prefixes []string
-	Shipped  bool     `toml:"-"` // the database has it at all
-	Chooses  bool     `toml:"-"` // it picks among per-architecture containers at run time
-	Main     bool     // it is its package's own code, and no library that others bundle
-	JIT      bool     // it leaves newer GPUs to its PTX
-	Guarded  []string // parts of the names of kernels whose source is for newer GPUs only
+	Stems   []string
+	Shipped bool     `toml:"-"` // the database has it at all
+	Chooses bool     // it picks among per-architecture containers at run time
+	Main    bool     // it is its package's own code, and no library that others bundle
+	JIT     bool     // it leaves newer GPUs to its PTX
+	Guarded []string // parts of the names of kernels whose source is for newer GPUs only
 	Sourced
 }
 
-type namesRow struct {
-	Names []string
-	Sourced
-}
-
-// FindLibrary looks a library up by any of its names: its file's, its soname.
+// FindLibrary looks a library up by any of its names: its file's, its soname. It knows libcublas.so.12,
+// libnccl-1a2b3c4d.so, libcufft_static.a and cublas64_12.dll, but not libnccl_ops.so.
 func FindLibrary(names ...string) Library {
-	matches := func(row Library) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			return slices.ContainsFunc(row.Prefixes, func(prefix string) bool {
-				// libcublas.so.12, libcudnn_ops.so.9, libnccl-1a2b3c.so and cublas64_12.dll; not libnccl_ops.so.
-				rest, ok := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(name), "lib"), prefix)
-				return ok && libraryEnding().MatchString(rest)
-			})
-		})
-	}
-	row, chooses := list.Find(db().Libraries, matches)
-	shipped := chooses
-	if !chooses {
-		row, shipped = list.Find(db().Shipped, matches)
-	}
-	row.Shipped, row.Chooses = shipped, chooses
+	stems := list.Map(names, shippedStem)
+	row, found := list.Find(db().Shipped, func(row Library) bool {
+		return slices.ContainsFunc(stems, func(stem string) bool { return slices.Contains(row.Stems, stem) })
+	})
+	row.Shipped = found
 	return row
 }
 
-// IsClosed reports whether any of a library's names is that of one of NVIDIA's whose licence forbids changing it.
-func IsClosed(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		name, isLibrary := strings.CutPrefix(strings.ToLower(name), "lib")
-		starts := func(start string) bool { return strings.HasPrefix(name, start) }
-		return isLibrary && slices.ContainsFunc(db().Closed, func(row namesRow) bool { return slices.ContainsFunc(row.Names, starts) })
-	})
-}
-
-var libraryEnding = text.Pattern(`^(_static(_nocallback)?)?(-[0-9a-f]{8})*(\.so[.\d]*|\.a|\.lib|(64_[\d_]+)?\.dll)$`)
-
-// NeedsCUDA reports whether a Python distribution is broken when it has no device code beside a CUDA build
-// of PyTorch.
-func NeedsCUDA(distribution string) bool {
-	same := func(name string) bool { return squash(name) == squash(distribution) }
-	return slices.ContainsFunc(db().Distributions, func(row namesRow) bool { return slices.ContainsFunc(row.Names, same) })
+// shippedStem returns the stem that a library's shared and static forms have in common, or "".
+func shippedStem(file string) string {
+	name := ParseLibraryName(strings.ToLower(file))
+	if name.Kind == WindowsModule || name.Extra != "" {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(name.Stem, "_static_nocallback"), "_static")
 }
 
 // IsFloorMacro reports whether a project defines this macro as the oldest architecture that a source compiles for.
 func IsFloorMacro(name string) bool {
-	return slices.ContainsFunc(db().Floors, func(row namesRow) bool { return slices.Contains(row.Names, name) })
+	return db().Floors.has(name, func(a, b string) bool { return a == b })
 }
 
 // IsDispatched reports whether a kernel, by its mangled name, is known to be launched only where it has a body.
-func IsDispatched(kernel string) bool {
-	isIn := func(name string) bool { return strings.Contains(kernel, name) }
-	return slices.ContainsFunc(db().Dispatched, func(row namesRow) bool { return slices.ContainsFunc(row.Names, isIn) })
-}
+func IsDispatched(kernel string) bool { return db().Dispatched.has(kernel, strings.Contains) }
 
 // LoadsCode reports whether a file that imports a function or links a library of this name loads device code itself.
-func LoadsCode(name string) bool {
-	starts := func(start string) bool { return strings.HasPrefix(name, start) }
-	return slices.ContainsFunc(db().Loaders, func(row namesRow) bool { return slices.ContainsFunc(row.Names, starts) })
-}
+func LoadsCode(name string) bool { return db().Loaders.has(name, strings.HasPrefix) }
 
 type uncalledRow struct {
 	Files, Kernels []string
@@ -86,29 +55,14 @@ type uncalledRow struct {
 	Sourced
 }
 
-// IsNeverCalled reports whether the makers of a file, or of all these kernels, are known to choose others on a GPU.
+// IsNeverCalled reports whether the makers of a file, or of all these kernels, are known to choose other code on a GPU.
 func IsNeverCalled(file string, kernels []string, gpu Capability) bool {
 	return slices.ContainsFunc(db().Uncalled, func(row uncalledRow) bool {
-		isNamed := func(kernel string) bool {
-			return slices.ContainsFunc(row.Kernels, func(part string) bool { return strings.Contains(kernel, part) })
+		if gpu.Chip() <= row.Newest {
+			return false
 		}
-		isFile := slices.ContainsFunc(row.Files, func(start string) bool { return strings.HasPrefix(file, start) })
-		return gpu.Chip() > row.Newest && (isFile || kernels != nil && list.Every(kernels, isNamed))
+		isListed := func(kernel string) bool { return matchesAny(kernel, row.Kernels, strings.Contains) }
+		listsKernels := len(kernels) > 0 && list.Every(kernels, isListed)
+		return listsKernels || matchesAny(file, row.Files, strings.HasPrefix)
 	})
-}
-
-var versionedLibrary = text.Pattern(`^(?:lib([a-z-]+?)(?:-[0-9a-f]{8})*\.so\.(\d+)(?:\.(\d+))?|([a-z-]+)64_(\d\d)(\d?)[\d_]*\.dll)`)
-
-// VersionOf reads the CUDA version in the file name of one of the toolkit's libraries, such as "cudart". It is the first
-// of its major if the name has no minor, and zero for a file of another library.
-func VersionOf(library, file string) CUDA {
-	if file = strings.ToLower(file); !strings.Contains(file, library) { // which is far quicker than the pattern
-		return 0
-	}
-	m := versionedLibrary().FindStringSubmatch(file)
-	if m == nil || m[1]+m[4] != library {
-		return 0
-	}
-	v, _ := ParseCUDA(m[2] + m[5] + "." + cmp.Or(m[3]+m[6], "0"))
-	return v
 }

@@ -12,23 +12,21 @@ import (
 )
 
 // suggest returns what an unknown name, squashed and without its brand, was meant to be. A GPU that archc lacks looks
-// just like a slip: a GTX 760 is one key from a GTX 750, and a generation older. So a product is suggested only where any
-// GPU of that name would have its architecture.
+// just like a slip: a GTX 760 is one key from a GTX 750, and a generation older. So a product is suggested only where
+// any GPU of that name would have its architecture.
 func suggest(name string) (meant string, ok bool) {
-	if !strings.ContainsAny(name, "0123456789") {
+	if !strings.ContainsAny(name, digits) {
 		return nearWord(name)
 	}
-	products := Products()
-	if number := geForceNumber(name); number != "" {
-		if p, ok := list.Find(products, func(p Product) bool { return geForceNumber(squash(p.Name)) == number }); ok {
-			return p.Name, true
-		}
+	number, series := geForceNumber(name), seriesOf(name)
+	sameNumber, found := list.Find(Products(), func(p Product) bool { return geForceNumber(squash(p.Name)) == number })
+	if found && number != "" {
+		return sameNumber.Name, true
 	}
-	series := seriesOf(name)
-	peers := list.Filter(products, func(p Product) bool {
-		return slices.ContainsFunc(append(p.Aliases, p.Name), func(known string) bool { return seriesOf(squash(known)) == series })
+	peers := list.Filter(Products(), func(p Product) bool {
+		return slices.ContainsFunc(p.names(), func(known string) bool { return seriesOf(squash(known)) == series })
 	})
-	if series == "" || peers == nil || !list.Every(peers, func(p Product) bool { return p.CC == peers[0].CC }) {
+	if series == "" || len(peers) == 0 || !list.Every(peers, func(p Product) bool { return p.CC == peers[0].CC }) {
 		return "", false
 	}
 	names := map[string]string{}
@@ -43,9 +41,10 @@ var (
 	dataCentreName = text.Pattern(`^[a-z]\d`)
 )
 
-// geForceNumber returns the 4090 of "rtx4090", "4090" or "rxt4090". One letter before it would make it a workstation card.
+// geForceNumber returns the 4090 of "rtx4090", "4090" or "rxt4090". With one letter before the number, the name would
+// be a workstation card's.
 func geForceNumber(name string) string {
-	if m := geForceName().FindStringSubmatch(name); m != nil && !dataCentreName().MatchString(name) {
+	if m := geForceName().FindStringSubmatch(name); len(m) > 0 && !dataCentreName().MatchString(name) {
 		return m[1]
 	}
 	return ""
@@ -62,15 +61,15 @@ func seriesOf(name string) string {
 	return ""
 }
 
-// nearWord mends a slip in the name of a generation or a Jetson.
+// nearWord returns the generation or Jetson whose name is a slip away.
 func nearWord(name string) (string, bool) {
 	words := map[string]string{"native": "native"}
-	for _, a := range db().Architectures {
+	for _, a := range Architectures() {
 		words[a.Generation] = a.Generation
 	}
-	for _, p := range list.Filter(Products(), func(p Product) bool { return p.CC.Info().Tegra }) {
-		for _, known := range append(p.Aliases, p.Name) {
-			if !strings.ContainsAny(known, "0123456789") {
+	for _, p := range Products() {
+		for _, known := range p.names() {
+			if p.CC.isTegra() && !strings.ContainsAny(known, digits) {
 				words[squash(known)] = p.Name
 			}
 		}

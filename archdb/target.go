@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -33,8 +34,8 @@ func (p Product) Target() Target {
 	return Target{Name: p.Name, Arch: p.CC.Plain(), Host: p.Host, Product: true}
 }
 
-// TakesCompat reports whether the target is a data-centre GPU, on which cuda-compat can stand in for a newer driver.
-func (t Target) TakesCompat() bool { return slices.Contains(db().DataCentre.Names, t.Name) }
+// TakesCompat reports whether the target is a data-centre GPU, on which cuda-compat works as a newer driver.
+func (t Target) TakesCompat() bool { return productNamed(t.Name).DataCentre }
 
 // Names writes targets as --target takes them.
 func Names(targets []Target) string {
@@ -70,14 +71,16 @@ func ParseTargets(lists []string, local LocalGPUs) ([]Target, error) {
 
 // splitLists splits on "," and ";", and on spaces where every word is a number: "RTX 4090" is one name.
 func splitLists(lists []string) []string {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(",;\n", r) }
+	isNumber := func(word string) bool {
+		name, _, _ := strings.Cut(word, "@")
+		_, ok := ParseArch(name)
+		return ok
+	}
 	var items []string
-	for item := range strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == ';' || r == '\n' }) {
+	for item := range strings.FieldsFuncSeq(strings.Join(lists, ","), isSeparator) {
 		words := strings.Fields(item)
-		if slices.ContainsFunc(words, func(word string) bool {
-			name, _, _ := strings.Cut(word, "@")
-			_, ok := ParseArch(name)
-			return !ok
-		}) {
+		if !list.Every(words, isNumber) {
 			words = []string{item}
 		}
 		items = append(items, words...)
@@ -85,19 +88,21 @@ func splitLists(lists []string) []string {
 	return items
 }
 
+// parseName reads one GPU, or a word for several: a generation, or "native".
 func parseName(name string, local LocalGPUs) ([]Target, error) {
 	const longestName = 200
 	if len(name) > longestName {
 		return nil, fix.Advise("separate targets with commas").
 			Errorf("a target's name is over %d characters long", longestName)
 	}
-	if n, err := strconv.Atoi(name); err == nil && n > 0 && Capability(n) < db().Architectures[0].CC {
+	if n, err := strconv.Atoi(name); err == nil && n > 0 && Capability(n) < Architectures()[0].CC {
 		return nil, fix.Advise("write it whole, such as %d.0 or sm_%[1]d0", n).
 			Errorf("%q is ambiguous: a compute capability has a minor part too", name)
 	}
 	if arch, ok := ParseArch(name); ok {
 		if first, _ := arch.Toolkits(); first == 0 && arch.Known() {
-			return nil, fix.Advise("name %s", arch.Plain()).Errorf("there is no %s: that architecture has no %q form", arch, arch.Suffix)
+			return nil, fix.Advise("name %s", arch.Plain()).
+				Errorf("there is no %s: that architecture has no %q form", arch, arch.Suffix)
 		}
 		return []Target{arch.Target()}, nil
 	}
@@ -107,20 +112,21 @@ func parseName(name string, local LocalGPUs) ([]Target, error) {
 		}
 		return local()
 	}
-	if targets := generation(strings.TrimSuffix(squash(name), "+ptx")); targets != nil {
+	if targets := generation(strings.TrimSuffix(squash(name), "+ptx")); len(targets) > 0 {
 		return targets, nil
 	}
 	p, err := FindProduct(name)
 	return []Target{p.Target()}, err
 }
 
-// generation lists a generation's architectures but the Jetsons'; PyTorch's "Ampere+Tegra" lists those.
+// generation lists a generation's architectures without the Jetsons'. PyTorch's "Ampere+Tegra" lists the Jetsons'.
 func generation(name string) []Target {
 	name, tegra := strings.CutSuffix(name, "+tegra")
 	name = strings.TrimSuffix(name, "lovelace")
 	var targets []Target
-	for _, a := range db().Architectures {
-		if a.Generation == name && a.Tegra == tegra && a.Renamed == 0 && (!tegra || a.Chip != "") {
+	for _, a := range Architectures() {
+		hasBoard := !a.Tegra || a.Chip != ""
+		if a.Generation == name && a.Tegra == tegra && a.Renamed == 0 && hasBoard {
 			targets = append(targets, a.CC.Plain().Target())
 		}
 	}
@@ -132,8 +138,11 @@ func generation(name string) []Target {
 func WithDriver(targets []Target, d Driver) []Target {
 	out := slices.Clone(targets)
 	for i, t := range out {
-		tegra := t.Arch.Info().Tegra
-		if t.Driver.Name == "" && (d.jetPack == nil || tegra) && (d.release == nil || !tegra) {
+		switch {
+		case t.Driver.Name != "":
+		case d.jetPack != nil && !t.Arch.isTegra():
+		case len(d.release) > 0 && t.Arch.isTegra():
+		default:
 			out[i].Driver = d
 		}
 	}

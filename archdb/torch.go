@@ -35,7 +35,7 @@ type TorchCompiler struct {
 
 // Compiler returns what the release asks for, or the zero value if nothing is known of it.
 func (r TorchRelease) Compiler() (asked TorchCompiler) {
-	for _, row := range torchDB().TorchCompilers {
+	for _, row := range pythonDB().TorchCompilers {
 		if row.First <= r {
 			asked = row
 		}
@@ -55,7 +55,7 @@ type TorchBuild struct {
 	CUDA        CUDA
 	Host        CPU
 	SASS        []Capability
-	Had         []Capability // in some of its earlier releases
+	Had         []Capability // only in some of its earlier releases
 	First, Last TorchRelease
 	Sourced
 }
@@ -66,16 +66,19 @@ func (b TorchBuild) Index() string {
 }
 
 // Has reports whether the index has a release.
-func (b TorchBuild) Has(r TorchRelease) bool { return b.First <= r && (b.Last == 0 || r <= b.Last) }
+func (b TorchBuild) Has(r TorchRelease) bool { return b.First <= r && !b.EndsBefore(r) }
 
 // Carries reports whether the index has a package that goes with PyTorch, such as torchvision.
 func (b TorchBuild) Carries(companion string) bool {
-	row, hasEnded := list.Find(torchDB().TorchEnded, func(e endedRow) bool { return e.Name == companion })
+	row, hasEnded := list.Find(pythonDB().TorchEnded, func(e endedRow) bool { return e.Name == companion })
 	return !hasEnded || b.First <= row.Last
 }
 
-// EndsBefore reports whether to install from the index would be to go back from a release; from the newest, if that is zero.
-func (b TorchBuild) EndsBefore(r TorchRelease) bool { return b.Last != 0 && (r == 0 || b.Last < r) }
+// EndsBefore reports whether the index's last release is older than r. A zero r stands for the newest release.
+func (b TorchBuild) EndsBefore(r TorchRelease) bool {
+	isEarlier := r == 0 || b.Last < r
+	return b.Last != 0 && isEarlier
+}
 
 func (b TorchBuild) runsOn(t Target) bool {
 	hasSASS := slices.ContainsFunc(b.SASS, func(c Capability) bool { return t.Takes(c.Plain().As(SASS)) == Yes })
@@ -84,30 +87,32 @@ func (b TorchBuild) runsOn(t Target) bool {
 
 // TorchWith returns the build for a CUDA version, if the table has it.
 func TorchWith(v CUDA, host CPU) (TorchBuild, bool) {
-	return list.Find(torchDB().Torch, func(b TorchBuild) bool { return b.CUDA == v && b.Host == host })
+	return list.Find(pythonDB().Torch, func(b TorchBuild) bool { return b.CUDA == v && b.Host == host })
 }
 
 // TorchIndex returns the build for a CUDA version, on any host. If the table lacks it, only its CUDA is known.
 func TorchIndex(v CUDA) TorchBuild {
-	build, _ := list.Find(torchDB().Torch, func(b TorchBuild) bool { return b.CUDA == v })
+	build, _ := list.Find(pythonDB().Torch, func(b TorchBuild) bool { return b.CUDA == v })
 	build.CUDA = v
 	return build
 }
 
-// TorchFor returns a build of PyTorch with SASS for all the targets that their drivers load. As far as there is a choice,
-// it does not go back from the installed release, has that very one and carries the companions; then it is the
-// newest that the drivers fully serve and that goes with a toolkit.
+// TorchFor returns a build of PyTorch with SASS for all the targets that their drivers load. As far as there is a
+// choice, its index does not end before the installed release, has that very release, and carries the companions. Among
+// those builds it is the newest that the drivers fully serve and that matches the toolkit.
 func TorchFor(
 	installed TorchRelease, targets []Target, host CPU, toolkit CUDA, companions ...string,
 ) (TorchBuild, bool) {
-	builds := list.Filter(torchDB().Torch, func(b TorchBuild) bool { return b.Host == host && list.Every(targets, b.runsOn) })
-	if len(builds) == 0 {
+	running := list.Filter(pythonDB().Torch, func(b TorchBuild) bool {
+		return b.Host == host && list.Every(targets, b.runsOn)
+	})
+	if len(running) == 0 {
 		return TorchBuild{}, false
 	}
-	if list.Every(builds, func(b TorchBuild) bool { return b.EndsBefore(installed) }) {
-		return slices.MaxFunc(builds, func(a, b TorchBuild) int { return cmp.Compare(a.Last, b.Last) }), true
+	builds := list.Filter(running, func(b TorchBuild) bool { return !b.EndsBefore(installed) })
+	if len(builds) == 0 { // each is a step back, so take the shortest
+		return slices.MaxFunc(running, func(a, b TorchBuild) int { return cmp.Compare(a.Last, b.Last) }), true
 	}
-	builds = list.Filter(builds, func(b TorchBuild) bool { return !b.EndsBefore(installed) })
 	builds = prefer(builds, func(b TorchBuild) bool { return b.Unsure == "" })
 	builds = prefer(builds, func(b TorchBuild) bool { return b.Has(installed) })
 	builds = prefer(builds, func(b TorchBuild) bool { return list.Every(companions, b.Carries) })
@@ -117,8 +122,4 @@ func TorchFor(
 	}
 	served = prefer(served, func(b TorchBuild) bool { return b.CUDA.Matches(toolkit) })
 	return served[len(served)-1], true
-}
-
-func fullyServed(targets []Target, v CUDA) bool {
-	return list.Every(targets, func(t Target) bool { return t.Assumed().Meets(Need{CUDA: v}) == Yes })
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"archc/internal/list"
 )
 
 // CUDA is the version of a toolkit, or the newest toolkit that a driver fully serves, as 100*major+minor.
@@ -33,12 +35,7 @@ func (v CUDA) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // UnmarshalText reads what ParseCUDA reads.
 func (v *CUDA) UnmarshalText(b []byte) error {
-	parsed, ok := ParseCUDA(string(b))
-	if !ok {
-		return fmt.Errorf("%q is not a version such as 12.9", b)
-	}
-	*v = parsed
-	return nil
+	return unmarshal(v, b, ParseCUDA, "a version such as 12.9")
 }
 
 // minorCompatibleFrom is the first major whose minor versions share a driver floor and a binary interface.
@@ -46,7 +43,8 @@ const minorCompatibleFrom = 11
 
 // Matches reports whether code from the two toolkits can share a process, as an extension does with PyTorch.
 func (v CUDA) Matches(w CUDA) bool {
-	return v == w || v.Major() == w.Major() && v.Major() >= minorCompatibleFrom
+	minorsMix := v.Major() == w.Major() && v.Major() >= minorCompatibleFrom
+	return v == w || minorsMix
 }
 
 // ISA is a version of the PTX language, as 100*major+minor.
@@ -76,20 +74,11 @@ type Release []int
 
 // UnmarshalText reads "450.80.02".
 func (r *Release) UnmarshalText(b []byte) error {
-	parts, ok := parseDotted(string(b))
-	if !ok {
-		return fmt.Errorf("%q is not a driver version such as 535.104.05", b)
-	}
-	*r = parts
-	return nil
+	return unmarshal(r, b, parseDotted, "a driver version such as 535.104.05")
 }
 
 func (r Release) String() string {
-	parts := make([]string, len(r))
-	for i, n := range r {
-		parts[i] = fmt.Sprintf("%02d", n)
-	}
-	return strings.Join(parts, ".")
+	return strings.Join(list.Map(r, func(n int) string { return fmt.Sprintf("%02d", n) }), ".")
 }
 
 // before reports whether r is surely older than s: parts that either leaves out do not count.
@@ -98,8 +87,9 @@ func (r Release) before(s Release) bool {
 	return slices.Compare(r[:n], s[:n]) < 0
 }
 
-func parseDotted(s string) ([]int, bool) {
-	var parts []int
+// parseDotted reads up to four numbers with dots between them.
+func parseDotted(s string) (Release, bool) {
+	var parts Release
 	for field := range strings.SplitSeq(s, ".") {
 		n, err := strconv.ParseUint(field, 10, 20)
 		if err != nil {
