@@ -30,68 +30,85 @@ type Member struct {
 // Members yields a static library's files, and ends with an error if it is damaged. The ar packages for Go
 // read streams and know no thin archives; members here are read in place.
 func Members(r io.ReaderAt, size int64) iter.Seq2[Member, error] {
-	const headerSize, maxNames = 60, 256 << 20
 	return func(yield func(Member, error) bool) {
-		magic, err := readAt(r, 0, int64(len(archiveMagic)))
-		thin := string(magic) == thinArchiveMagic
-		var names []byte
-		for at := int64(len(archiveMagic)); err == nil && at < size; at += at % 2 {
-			var header []byte
-			if header, err = readAt(r, at, headerSize); err != nil {
-				break
-			}
-			name := strings.TrimRight(string(header[:16]), " ")
-			length, badLength := strconv.ParseInt(strings.TrimSpace(string(header[48:58])), 10, 64)
-			table := name == "/" || name == "//" || name == "/SYM64/"
-			body := span{at + headerSize, length}
-			if thin && !table {
-				body.size = 0
-			}
-			if badLength != nil || string(header[58:]) != "`\n" || body.size < 0 || body.end() > size {
-				err = &FormatError{at, "a member of the archive is damaged or cut short"}
-				break
-			}
-			at = body.end()
-			if table {
-				if name == "//" {
-					names, err = readAt(r, body.offset, min(body.size, maxNames))
-				}
-				continue
-			}
-			m := Member{Name: memberName(r, name, names, &body)}
-			if !thin {
-				m.Data = io.NewSectionReader(r, body.offset, body.size)
-			}
-			if !yield(m, nil) {
-				return
-			}
-		}
-		if err != nil {
+		if err := walkArchive(r, size, yield); err != nil {
 			yield(Member{}, err)
 		}
 	}
 }
 
-// memberName resolves a long name: GNU's "/offset" into the table of names, or BSD's "#1/length", which
-// takes the start of the body.
-func memberName(r io.ReaderAt, name string, names []byte, body *span) string {
-	const longest = 4096
-	if n, err := strconv.ParseInt(strings.TrimPrefix(name, "#1/"), 10, 64); err == nil && name[0] == '#' && n >= 0 && n <= min(body.size, longest) {
-		long, _ := readAt(r, body.offset, n)
-		*body = span{body.offset + n, body.size - n}
-		return strings.TrimRight(string(long), "\x00")
+func walkArchive(r io.ReaderAt, size int64, yield func(Member, error) bool) error {
+	const maxNames = 256 << 20
+	body := span{0, int64(len(archiveMagic))}
+	magic, err := body.read(r)
+	isThin := string(magic) == thinArchiveMagic
+	var longNames []byte
+	for at := body.end(); err == nil && at < size; at = body.end() + body.end()%2 {
+		var name string
+		name, body, err = readMemberHeader(r, at, size, isThin)
+		switch {
+		case err != nil:
+		case name == longNamesTable:
+			longNames, err = span{body.offset, min(body.size, maxNames)}.read(r)
+		case !isTable(name):
+			var m Member
+			m.Name, body = memberName(r, name, longNames, body)
+			if !isThin {
+				m.Data = io.NewSectionReader(r, body.offset, body.size)
+			}
+			if !yield(m, nil) {
+				return nil
+			}
+		}
 	}
-	if at, err := strconv.Atoi(strings.TrimRight(strings.TrimPrefix(name, "/"), " /")); err == nil && name[0] == '/' && at >= 0 && at < len(names) {
-		long := names[at:min(len(names), at+longest)]
+	return err
+}
+
+const longNamesTable = "//"
+
+// isTable reports whether a member is the archive's own list of symbols or of long names.
+func isTable(name string) bool { return name == "/" || name == "/SYM64/" || name == longNamesTable }
+
+// readMemberHeader returns a member's name as its header has it, and where its bytes lie in an archive of some size.
+func readMemberHeader(r io.ReaderAt, at, size int64, isThin bool) (name string, body span, err error) {
+	const nameEnd, lengthAt, endMarkAt, headerSize = 16, 48, 58, 60
+	header, err := span{at, headerSize}.read(r)
+	if err != nil {
+		return "", body, err
+	}
+	name = strings.TrimRight(string(header[:nameEnd]), " ")
+	length, err := strconv.ParseInt(strings.TrimSpace(string(header[lengthAt:endMarkAt])), 10, 64)
+	body = span{at + headerSize, length}
+	if isThin && !isTable(name) {
+		body.size = 0
+	}
+	if err != nil || string(header[endMarkAt:]) != "`\n" || !body.fitsIn(size) {
+		err = damageAt(at, "a member of the archive is damaged or cut short")
+	}
+	return name, body, err
+}
+
+// memberName resolves a long name: GNU's "/offset" into the table of names, or BSD's "#1/length", which
+// takes the start of the body. It also returns the rest of the body.
+func memberName(r io.ReaderAt, name string, longNames []byte, body span) (string, span) {
+	const longest = 4096
+	number, isBSD := strings.CutPrefix(name, "#1/")
+	if n, err := strconv.ParseInt(number, 10, 64); isBSD && err == nil && n >= 0 && n <= min(body.size, longest) {
+		long, _ := span{body.offset, n}.read(r)
+		return strings.TrimRight(string(long), "\x00"), span{body.offset + n, body.size - n}
+	}
+	number, isGNU := strings.CutPrefix(name, "/")
+	if at, err := strconv.Atoi(strings.TrimRight(number, " /")); isGNU && err == nil && at >= 0 && at < len(longNames) {
+		long := longNames[at:min(len(longNames), at+longest)]
 		if end := bytes.IndexAny(long, "\n\x00"); end >= 0 {
 			long = long[:end]
 		}
 		name = string(long)
 	}
-	return strings.TrimSuffix(name, "/")
+	return strings.TrimSuffix(name, "/"), body
 }
 
-// Open returns a member's bytes: those in the library, or for the thin library at archive, those of its file.
+// Open returns a member's bytes, from the library itself or, if the library at archive is thin, from the member's file.
 func (m Member) Open(archive string) (r *io.SectionReader, closeFile func(), err error) {
 	if m.Data != nil {
 		return m.Data, func() {}, nil

@@ -14,7 +14,8 @@ import (
 func readBare(r io.ReaderAt, s span, head []byte) (*Container, error) {
 	img := &Image{Size: s.size, RawSize: s.size, r: r, payload: s}
 	if isCubin(head) {
-		img.Kind, img.abi = archdb.SASS, int(head[elfABIAt])
+		img.Kind = archdb.SASS
+		img.abi = int(head[elfABIAt])
 		content, err := img.unpack()
 		if err == nil {
 			img.Arch, err = cubinArch(content)
@@ -36,7 +37,7 @@ func readBare(r io.ReaderAt, s span, head []byte) (*Container, error) {
 // withKernels is readBare among other data. Compilers hold scraps of PTX and cubins of helper functions, which they do
 // not load, so only what has a real kernel counts.
 func withKernels(r io.ReaderAt, s span, head []byte) *Container {
-	if c, err := readBare(r, s, head); err == nil && !c.Images[0].IsMarker() && c.Kernels() != nil {
+	if c, err := readBare(r, s, head); err == nil && !c.Images[0].IsMarker() && len(c.Kernels()) > 0 {
 		return c
 	}
 	return nil
@@ -44,14 +45,16 @@ func withKernels(r io.ReaderAt, s span, head []byte) *Container {
 
 // bareCubins takes a cubin to end with the later of its two tables of headers, as all do that ptxas and nvlink write.
 var bareCubins = finder{elfMagic, func(r io.ReaderAt, at, limit int64) *Container {
-	head, err := readAt(r, at, elfHeaderSize)
+	head, err := span{at, elfHeaderSize}.read(r)
 	if err != nil || !isCubin(head) {
 		return nil
 	}
 	var h elf.Header64
 	_, _ = binary.Decode(head, le, &h) // it has that size
 	room := uint64(min(limit-at, maxImageSize))
-	size := max(min(h.Shoff, room)+uint64(h.Shnum)*uint64(h.Shentsize), min(h.Phoff, room)+uint64(h.Phnum)*uint64(h.Phentsize))
+	sectionsEnd := min(h.Shoff, room) + uint64(h.Shnum)*uint64(h.Shentsize)
+	segmentsEnd := min(h.Phoff, room) + uint64(h.Phnum)*uint64(h.Phentsize)
+	size := max(sectionsEnd, segmentsEnd)
 	if size > room {
 		return nil
 	}
@@ -60,9 +63,10 @@ var bareCubins = finder{elfMagic, func(r io.ReaderAt, at, limit int64) *Containe
 
 const ptxSign = ".version "
 
+// barePTX finds PTX that a program holds as a string.
 var barePTX = finder{ptxSign, func(r io.ReaderAt, at, limit int64) *Container {
 	const headerRoom = 512
-	head, _ := readAt(r, at, min(headerRoom, limit-at))
+	head, _ := span{at, min(headerRoom, limit-at)}.read(r)
 	if _, _, ok := ptxHeader(head); !ok {
 		return nil
 	}
@@ -72,7 +76,7 @@ var barePTX = finder{ptxSign, func(r io.ReaderAt, at, limit int64) *Container {
 // textAt reads up to the end of a C string, or to the start of another PTX text.
 func textAt(r io.ReaderAt, at, limit int64) []byte {
 	for size := int64(4 << 10); ; size *= 2 {
-		text, err := readAt(r, at, min(size, limit-at))
+		text, err := span{at, min(size, limit-at)}.read(r)
 		if err != nil {
 			return nil
 		}

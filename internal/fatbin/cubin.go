@@ -33,87 +33,84 @@ const (
 var firstToolkitAllABI8 = archdb.NewCUDA(13, 0)
 
 func isCubin(head []byte) bool {
-	return len(head) >= elfHeaderSize && string(head[:4]) == elfMagic && elf.Machine(le.Uint16(head[elfMachineAt:])) == elf.EM_CUDA
+	return len(head) >= elfHeaderSize && string(head[:4]) == elfMagic &&
+		elf.Machine(le.Uint16(head[elfMachineAt:])) == elf.EM_CUDA
 }
 
-func toolkitInHeader(head []byte) archdb.CUDA {
-	if !isCubin(head) || head[elfABIAt] > lastABIWithVersion {
-		return 0
-	}
-	if v := int(le.Uint32(head[elfVersionAt:])); v >= 50 && v < 1000 {
-		return archdb.NewCUDA(v/10, v%10)
-	}
-	return 0
-}
-
-var archNote = text.Pattern(`-arch[ =]sm_(\d+[af]?)`)
-
-// guarded runs one of Go's parsers of executables, which are documented to panic on some malformed input.
-func guarded[T any](parse func() (T, error)) (result T, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("malformed: %v", p)
-		}
-	}()
-	return parse()
+// cubin is an opened image of SASS.
+type cubin struct {
+	*elf.File
+	data []byte
 }
 
 // openCubin changes data, since debug/elf accepts only an e_version of 1.
-func openCubin(data []byte) (*elf.File, error) {
+func openCubin(data []byte) (cubin, error) {
 	if !isCubin(data) {
-		return nil, errors.New("not a cubin")
+		return cubin{}, errors.New("not a cubin")
 	}
 	le.PutUint32(data[elfVersionAt:], uint32(elf.EV_CURRENT))
-	f, err := elf.NewFile(bytes.NewReader(data))
+	f, err := guarded(func() (*elf.File, error) { return elf.NewFile(bytes.NewReader(data)) })
 	if err == nil && slices.ContainsFunc(f.Sections, isCompressed) {
 		err = errors.New("a section is compressed")
 	}
-	return f, err
+	return cubin{f, data}, err
 }
 
 // isCompressed marks sections that debug/elf would unpack to whatever size they claim. No table that archc
 // reads is ever stored so.
 func isCompressed(s *elf.Section) bool {
-	return (s.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(s.Name, ".zdebug")) && s.Type != elf.SHT_PROGBITS
+	isMarked := s.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(s.Name, ".zdebug")
+	return isMarked && s.Type != elf.SHT_PROGBITS
 }
 
-func sectionBytes(data []byte, s *elf.Section) []byte {
-	if s == nil || s.Offset > uint64(len(data)) || s.FileSize > uint64(len(data))-s.Offset {
+// bytesOf returns a section's bytes without a copy, or nil if the section is missing or out of bounds.
+func (f cubin) bytesOf(s *elf.Section) []byte {
+	if s == nil || s.Offset > uint64(len(f.data)) || s.FileSize > uint64(len(f.data))-s.Offset {
 		return nil
 	}
-	return data[s.Offset:][:s.FileSize]
+	return f.data[s.Offset:][:s.FileSize]
 }
 
 func parseCubin(data []byte, cc archdb.Capability) (*Contents, error) {
-	return guarded(func() (*Contents, error) {
-		c := &Contents{}
-		f, err := openCubin(data)
-		if err != nil {
-			return nil, err
+	f, err := openCubin(data)
+	if err != nil {
+		return nil, err
+	}
+	symbols, err := f.Symbols()
+	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+		return nil, err
+	}
+	c := &Contents{}
+	for _, s := range symbols {
+		kind := elf.ST_TYPE(s.Info)
+		isVariable := kind == elf.STT_OBJECT || kind == elf.STT_LOPROC
+		switch {
+		case s.Section == elf.SHN_UNDEF:
+		case kind == elf.STT_FUNC && s.Other&symbolIsKernel != 0:
+			c.addKernel(f.kernel(s, cc, symbols))
+		case kind == elf.STT_FUNC, isVariable && !isPlaceholder(s.Name, s.Size):
+			c.Others = append(c.Others, s.Name)
 		}
-		symbols, err := f.Symbols()
-		if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
-			return nil, err
+	}
+	return c, nil
+}
+
+// kernel judges the code of a kernel's symbol. It looks for parameters only if the kernel is hollow.
+func (f cubin) kernel(s elf.Symbol, cc archdb.Capability, symbols []elf.Symbol) (k Kernel, hasParameters bool) {
+	var code []byte
+	if int(s.Section) < min(len(f.Sections), int(elf.SHN_LORESERVE)) {
+		code = f.bytesOf(f.Sections[s.Section])
+	}
+	effect := effectOfSASS(code, cc)
+	if !effect.works {
+		a := readAttributes(f.bytesOf(f.Section(".nv.info."+s.Name)), symbols)
+		readsParameters := a.hasParameters && effect.lastConstant >= a.parametersAt
+		onlyComplains := a.complains && !readsParameters
+		if !effect.prepares || onlyComplains {
+			return Kernel{Name: s.Name, Hollow: true, traps: effect.traps}, a.hasParameters
 		}
-		for _, s := range symbols {
-			kind := elf.ST_TYPE(s.Info)
-			switch {
-			case s.Section == elf.SHN_UNDEF:
-			case kind == elf.STT_FUNC && s.Other&symbolIsKernel != 0:
-				attributesOf := func() attributes { return readAttributes(sectionBytes(data, f.Section(".nv.info."+s.Name)), symbols) }
-				var code []byte
-				if int(s.Section) < min(len(f.Sections), int(elf.SHN_LORESERVE)) {
-					code = sectionBytes(data, f.Sections[s.Section])
-				}
-				hollow := isHollow(code, cc, attributesOf)
-				kernel := Kernel{s.Name, hollow, !hollow && isIdle(code, cc), hollow && holdsTrap(code, cc)}
-				c.addKernel(kernel, hollow && attributesOf().hasParameters)
-			case kind == elf.STT_FUNC, (kind == elf.STT_OBJECT || kind == elf.STT_LOPROC) && !isPlaceholder(s.Name, s.Size):
-				c.Others = append(c.Others, s.Name)
-			}
-		}
-		return c, nil
-	})
+	}
+	return Kernel{Name: s.Name, isIdle: !effect.mayChangeMemory}, false
 }
 
 // attributes are what a cubin says of a kernel besides its code.
@@ -123,7 +120,8 @@ type attributes struct {
 	complains     bool   // it calls printf or assert, and nothing else that is not in the cubin
 }
 
-// readAttributes reads a kernel's .nv.info section. Each entry has a format, a kind, and two bytes of value or of length.
+// readAttributes reads a kernel's .nv.info section. Each entry has a format, a kind, and two bytes of value or of
+// length.
 func readAttributes(entries []byte, symbols []elf.Symbol) (a attributes) {
 	const (
 		withLength    = 4
@@ -156,33 +154,35 @@ func readAttributes(entries []byte, symbols []elf.Symbol) (a attributes) {
 // isPlaceholder marks variables that are there without the programmer defining any: the compiler's own,
 // and the empty objects that Thrust and libcu++ put in every file that includes them.
 func isPlaceholder(name string, size uint64) bool {
-	return size == 0 || size == 1 && strings.Contains(name, "_INTERNAL_") ||
+	isEmptyObject := size == 1 && strings.Contains(name, "_INTERNAL_")
+	return size == 0 || isEmptyObject ||
 		strings.HasPrefix(name, ".nv.") || strings.HasPrefix(name, "__nv_reserved") || strings.HasPrefix(name, "$")
 }
 
+var archNote = text.Pattern(`-arch[ =]sm_(\d+[af]?)`)
+
 // cubinArch reads a loose cubin's architecture. Its "f" form shows only in a note, and runs where the plain
-// one does.
+// form does.
 func cubinArch(data []byte) (archdb.Arch, error) {
-	return guarded(func() (archdb.Arch, error) {
-		f, err := openCubin(data)
-		if err != nil {
-			return archdb.Arch{}, err
+	f, err := openCubin(data)
+	if err != nil {
+		return archdb.Arch{}, err
+	}
+	const specificInABI7 = 0x800
+	flags := le.Uint32(data[elfFlagsAt:])
+	number := strconv.Itoa(int(flags & 0xff))
+	if data[elfABIAt] > lastABIWithVersion {
+		number = strconv.Itoa(int(flags >> 8 & 0xff))
+		noted := archNote().FindSubmatch(f.bytesOf(f.Section(".note.nv.tkinfo")))
+		if len(noted) > 0 && bytes.HasPrefix(noted[1], []byte(number)) {
+			number = string(noted[1])
 		}
-		const specificInABI7 = 0x800
-		flags := le.Uint32(data[elfFlagsAt:])
-		number := strconv.Itoa(int(flags & 0xff))
-		if data[elfABIAt] > lastABIWithVersion {
-			number = strconv.Itoa(int(flags >> 8 & 0xff))
-			if m := archNote().FindSubmatch(sectionBytes(data, f.Section(".note.nv.tkinfo"))); m != nil && bytes.HasPrefix(m[1], []byte(number)) {
-				number = string(m[1])
-			}
-		} else if flags&specificInABI7 != 0 && flags&0xff >= 90 {
-			number += string(archdb.Specific)
-		}
-		code, ok := archdb.ParseCode("sm_" + number)
-		if !ok {
-			return archdb.Arch{}, fmt.Errorf("its architecture is %s", number)
-		}
-		return code.Arch, nil
-	})
+	} else if flags&specificInABI7 != 0 && flags&0xff >= 90 {
+		number += string(archdb.Specific)
+	}
+	code, ok := archdb.ParseCode("sm_" + number)
+	if !ok {
+		return archdb.Arch{}, fmt.Errorf("its architecture is %s", number)
+	}
+	return code.Arch, nil
 }

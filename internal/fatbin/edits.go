@@ -15,7 +15,7 @@ const EditSection = ".archc"
 type Edit struct {
 	Command string        `json:"command"` // slim or repair
 	Targets []string      `json:"targets"`
-	Archs   []archdb.Arch `json:"archs"`             // of those
+	Archs   []archdb.Arch `json:"archs"`             // of the targets
 	Dropped []archdb.Code `json:"dropped,omitempty"` // from any container
 	Added   []archdb.Code `json:"added,omitempty"`
 	Cuts    []Cut         `json:"cuts,omitzero"` // nil in a repair, and in a slim by an older archc
@@ -27,17 +27,14 @@ type Cut struct {
 	Kept []archdb.Code `json:"kept"`
 }
 
-// With returns the container as it would be judged with only some of its images.
-func (c *Container) With(images []*Image) *Container {
-	fewer := *c
-	fewer.Images, fewer.toolkit = images, nil
-	return &fewer
-}
-
-// editsOf returns none for a list that cannot be read: the file is then judged as if nobody had edited it.
+// editsOf returns no edits if their list cannot be read: the file is then judged as if nobody had edited it.
 func editsOf(e *elf.File) (edits []Edit) {
 	const longest = 1 << 20
-	if s := e.Section(EditSection); s == nil || s.Flags&elf.SHF_COMPRESSED != 0 || json.NewDecoder(io.LimitReader(s.Open(), longest)).Decode(&edits) != nil {
+	s := e.Section(EditSection)
+	if s == nil || s.Flags&elf.SHF_COMPRESSED != 0 {
+		return nil
+	}
+	if json.NewDecoder(io.LimitReader(s.Open(), longest)).Decode(&edits) != nil {
 		return nil
 	}
 	return edits

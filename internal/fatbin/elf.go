@@ -15,38 +15,45 @@ import (
 	"archc/internal/list"
 )
 
-func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
-	e, err := elf.NewFile(io.NewSectionReader(r, 0, size))
+// readELF notes what an ELF file says of its host code, and returns the sections that may hold device code.
+func (f *File) readELF() ([]section, error) {
+	e, err := elf.NewFile(f.Bytes())
 	switch {
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the file is cut short: its section table is missing")
 	case err != nil:
 		return nil, fmt.Errorf("the ELF headers are damaged: %w", err)
 	case slices.ContainsFunc(e.Sections, isCompressed):
 		return nil, errors.New("the ELF headers are damaged: a table is marked as compressed")
 	}
-	f.Host, f.Linked = cpuOfELF(e), e.Type == elf.ET_DYN || e.Type == elf.ET_EXEC
+	f.Host = cpuOfELF(e)
+	f.Linked = e.Type == elf.ET_DYN || e.Type == elf.ET_EXEC
 	if e.Type == elf.ET_CORE {
 		return nil, nil
 	}
 	if len(e.Sections) == 0 { // stripped of its table: the containers can still be found
-		f.Appended = appendedTo(e, r, size)
-		found, err := search(r, span{0, size}, wholeContainers, bareCubins, barePTX)
-		for _, c := range found {
+		f.Appended = appendedTo(e, f.Bytes())
+		f.Containers, err = search(f.r, span{0, f.size}, wholeContainers, bareCubins, barePTX)
+		for _, c := range f.Containers {
 			c.Embedded = c.Bare
 		}
-		f.Containers = found
 		return nil, err
 	}
-	f.Needs, f.Soname = dynamicStrings(e, elf.DT_NEEDED), list.FirstOr(dynamicStrings(e, elf.DT_SONAME), "")
+	f.Needs = dynamicStrings(e, elf.DT_NEEDED)
+	f.Soname = list.FirstOr(dynamicStrings(e, elf.DT_SONAME), "")
 	for _, path := range slices.Concat(dynamicStrings(e, elf.DT_RUNPATH), dynamicStrings(e, elf.DT_RPATH)) {
 		f.RunPath = append(f.RunPath, strings.Split(path, ":")...)
 	}
 	f.Edits = editsOf(e)
 	if f.depth != Sections {
 		f.noteImports(undefinedSymbols(e))
-		f.Appended = appendedTo(e, r, size)
+		f.Appended = appendedTo(e, f.Bytes())
 	}
+	return layoutOfELF(e)
+}
+
+// layoutOfELF lists the sections that nvcc writes, and the loaded sections of data.
+func layoutOfELF(e *elf.File) ([]section, error) {
 	var layout []section
 	hostLTO := false
 	for _, s := range e.Sections {
@@ -55,31 +62,35 @@ func (f *File) readELF(r io.ReaderAt, size int64) ([]section, error) {
 		case s.Type != elf.SHT_PROGBITS:
 			continue // a file of debugging symbols keeps the names and drops the bytes
 		case s.Name == ".nv_fatbin":
-			found.role, found.linked = finished, deviceLinked(e, s)
+			found.role = finished
+			found.linked = deviceLinked(e, s)
 		case s.Name == "__nv_relfatbin":
 			found.role = relocatable
 		case strings.HasPrefix(s.Name, ".gnu.lto_.symtab"):
 			hostLTO = hostLTO || registersFatbin(s)
 			continue
-		case s.Flags&(elf.SHF_ALLOC|elf.SHF_EXECINSTR) != elf.SHF_ALLOC || strings.HasPrefix(s.Name, ".eh_frame") || s.Name == ".gcc_except_table":
+		case s.Flags&(elf.SHF_ALLOC|elf.SHF_EXECINSTR) != elf.SHF_ALLOC:
+			continue // not loaded, or the host's instructions
+		case strings.HasPrefix(s.Name, ".eh_frame"), s.Name == ".gcc_except_table":
 			continue
 		}
 		layout = append(layout, found)
 	}
-	if hostLTO && !slices.ContainsFunc(layout, func(s section) bool { return s.role != data }) {
+	if hostLTO && list.Every(layout, func(s section) bool { return s.role == data }) {
 		return layout, ErrHostLTO
 	}
 	return layout, nil
 }
 
 // appendedTo returns where a program has data that is no part of it, or zero.
-func appendedTo(e *elf.File, r io.ReaderAt, size int64) int64 {
+func appendedTo(e *elf.File, r *io.SectionReader) int64 {
 	var h elf.Header64
-	if e.Class != elf.ELFCLASS64 || e.Type == elf.ET_REL || binary.Read(io.NewSectionReader(r, 0, size), e.ByteOrder, &h) != nil {
+	if e.Class != elf.ELFCLASS64 || e.Type == elf.ET_REL || binary.Read(r, e.ByteOrder, &h) != nil {
 		return 0
 	}
+	size := uint64(r.Size())
 	if archive := e.Section("pydata"); archive != nil { // PyInstaller's
-		return int64(min(archive.Offset, uint64(size)))
+		return int64(min(archive.Offset, size))
 	}
 	end := h.Shoff + uint64(len(e.Sections))*uint64(h.Shentsize)
 	for _, p := range e.Progs {
@@ -90,23 +101,31 @@ func appendedTo(e *elf.File, r io.ReaderAt, size int64) int64 {
 			end = max(end, s.Offset+s.FileSize)
 		}
 	}
-	if end >= uint64(size) {
+	if end >= size {
 		return 0
 	}
 	return int64(end)
 }
 
+// namesOf returns the string table that holds the names in another table, or nil if either is missing.
+func namesOf(e *elf.File, table *elf.Section) *elf.Section {
+	if table == nil || int(table.Link) >= len(e.Sections) || e.Sections[table.Link].Type != elf.SHT_STRTAB {
+		return nil
+	}
+	return e.Sections[table.Link]
+}
+
 // dynamicStrings is elf.File.DynString without reading the whole string table, which has megabytes of symbols' names.
 func dynamicStrings(e *elf.File, tag elf.DynTag) []string {
 	offsets, _ := e.DynValue(tag)
-	dynamic := e.SectionByType(elf.SHT_DYNAMIC)
-	if dynamic == nil || int(dynamic.Link) >= len(e.Sections) || e.Sections[dynamic.Link].Type != elf.SHT_STRTAB {
+	names := namesOf(e, e.SectionByType(elf.SHT_DYNAMIC))
+	if names == nil {
 		return nil
 	}
 	const longest, most = 1 << 16, 1 << 10
 	var found []string
 	for _, offset := range offsets[:min(len(offsets), most)] {
-		if s, err := bufio.NewReader(io.NewSectionReader(e.Sections[dynamic.Link], int64(offset), longest)).ReadString(0); err == nil {
+		if s, err := bufio.NewReader(io.NewSectionReader(names, int64(offset), longest)).ReadString(0); err == nil {
 			found = append(found, s[:len(s)-1])
 		}
 	}
@@ -130,7 +149,7 @@ func cpuOfELF(e *elf.File) archdb.CPU {
 }
 
 // deviceLinked returns the file offsets of the containers that a device link made. Each container has a
-// wrapper in .nvFatBinSegment: a magic number, a version that is 2 for those, and its address.
+// wrapper in .nvFatBinSegment: a magic number, a version that is 2 after a device link, and its address.
 func deviceLinked(e *elf.File, fatbins *elf.Section) []int64 {
 	const wrapperSize, wrapperMagic, linkedVersion = 24, 0x466243b1, 2
 	wrappers := e.Section(".nvFatBinSegment")
@@ -144,10 +163,12 @@ func deviceLinked(e *elf.File, fatbins *elf.Section) []int64 {
 		}
 	})
 	// Some linkers leave the pointer zero, and give it only in its relocation.
-	if relocations := e.Section(".rela.dyn"); relocations != nil && slices.Contains(slices.Collect(maps.Values(pointers)), 0) {
+	relocations := e.Section(".rela.dyn")
+	if relocations != nil && slices.Contains(slices.Collect(maps.Values(pointers)), 0) {
 		const relocationSize = 24
 		eachRecord(relocations, relocationSize, func(_ uint64, entry []byte) {
-			if address := e.ByteOrder.Uint64(entry); pointers[address] == 0 && hasKey(pointers, address) {
+			address := e.ByteOrder.Uint64(entry)
+			if pointer, isWrappers := pointers[address]; isWrappers && pointer == 0 {
 				pointers[address] = e.ByteOrder.Uint64(entry[16:])
 			}
 		})
@@ -159,13 +180,10 @@ func deviceLinked(e *elf.File, fatbins *elf.Section) []int64 {
 	return offsets
 }
 
-func hasKey(m map[uint64]uint64, key uint64) bool {
-	_, ok := m[key]
-	return ok
-}
-
+// eachRecord visits the records of a table in order. The record's bytes last only for the visit.
 func eachRecord(s *elf.Section, size int, visit func(at uint64, record []byte)) {
-	r, record := bufio.NewReaderSize(s.Open(), int(min(s.FileSize, 64<<10))), make([]byte, size)
+	r := bufio.NewReaderSize(s.Open(), int(min(s.FileSize, 64<<10)))
+	record := make([]byte, size)
 	for at := uint64(0); ; at += uint64(size) {
 		if _, err := io.ReadFull(r, record); err != nil {
 			return

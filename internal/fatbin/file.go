@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -53,7 +52,7 @@ type File struct {
 	Linked     bool       // a library or program, not an object
 	Soname     string
 	Needs      []string // the libraries that it loads
-	RunPath    []string // the folders in which it looks for those
+	RunPath    []string // the folders in which it looks for its Needs
 	Containers []*Container
 	LoadsCode  bool // its host code hands device code to the driver itself
 	Compiles   Compiler
@@ -66,7 +65,7 @@ type File struct {
 	r                io.ReaderAt
 	size             int64
 	depth            Depth
-	isDeviceLink     bool // it is the object that one writes
+	isDeviceLink     bool // it is the object that a device link writes
 	constantSections []span
 	constants        []byte // their contents, once they are needed
 	readConstants    sync.Once
@@ -84,35 +83,34 @@ type Depth int
 // The depths.
 const (
 	Sections Depth = iota // the sections that nvcc writes
-	Usual                 // and the other data, if those hold no code or the host code loads some itself
+	Usual                 // and the other data, if nvcc's sections hold no code or the host code loads some itself
 	Deep                  // and the other data in any case
 )
 
 // Read finds the device code in a file of any Format. The File reads from r for as long as it is used.
 func Read(r io.ReaderAt, size int64, depth Depth) (*File, error) {
-	head := make([]byte, min(size, HeadSize))
-	if err := readFull(r, head, 0); err != nil {
+	head, err := span{0, min(size, HeadSize)}.read(r)
+	if err != nil {
 		return nil, err
 	}
 	f := &File{Format: Sniff(head), r: r, size: size, depth: depth}
 	var layout []section
 	switch f.Format {
 	case ELF:
-		layout, f.Damage = guarded(func() ([]section, error) { return f.readELF(r, size) })
+		layout, f.Damage = guarded(f.readELF)
 	case PE:
-		layout, f.Damage = guarded(func() ([]section, error) { return f.readPE(r, size) })
+		layout, f.Damage = guarded(f.readPE)
 	case Fatbin:
 		layout = []section{{span: span{0, size}, role: finished}}
 	case Cubin, PTX:
-		if c, err := readBare(r, span{0, size}, head); err != nil {
-			f.Damage = err
-		} else {
+		var c *Container
+		if c, f.Damage = readBare(r, span{0, size}, head); c != nil {
 			f.Containers = []*Container{c}
 		}
 	default:
 		return nil, ErrFormat
 	}
-	f.readSections(r, size, layout)
+	f.readSections(layout)
 	return f, nil
 }
 
@@ -136,52 +134,79 @@ func (s section) holdsConstants() bool {
 	return strings.HasPrefix(s.name, ".rodata") || s.name == ".rdata"
 }
 
-func (f *File) readSections(r io.ReaderAt, size int64, layout []section) {
-	read := func(s section, find func(io.ReaderAt, span) ([]*Container, error)) {
-		if s.offset < 0 || s.size < 0 || s.offset > size || s.size > size-s.offset {
-			f.Damage = cmp.Or[error](f.Damage, &FormatError{s.offset, fmt.Sprintf("the file is cut short: section %q runs past its end", s.name)})
-			return
+// readSections reads the sections that nvcc writes, and then searches the others if the depth asks for that.
+func (f *File) readSections(layout []section) {
+	layout, overlap := inOrder(layout)
+	f.Damage = cmp.Or(f.Damage, overlap)
+	for _, s := range layout {
+		switch {
+		case s.role != data:
+			f.readSection(s)
+		case s.holdsConstants() && s.fitsIn(f.size):
+			f.constantSections = append(f.constantSections, s.span)
 		}
-		containers, err := find(r, s.span)
-		for _, c := range containers {
-			c.Section, c.Relocatable, c.Embedded = s.name, s.role == relocatable, s.role == data
-			c.DeviceLinked = slices.Contains(s.linked, c.Offset) || f.isDeviceLink && s.role == finished
-		}
-		f.Containers, f.Damage = append(f.Containers, containers...), cmp.Or(f.Damage, err)
 	}
-	// Sections of a sound file do not overlap; each byte is read once, whatever the table claims.
+	if !f.searchesData() {
+		return
+	}
+	finders := []finder{wholeContainers, bareCubins, barePTX}
+	if !f.HoldsCode() && !f.Compiles.IsUsed() { // a library with kernels of its own may have NVRTC only as an option
+		finders = append(finders, f.namesOfNVRTC())
+	}
+	for _, s := range layout {
+		if s.role == data {
+			f.readSection(s, finders...)
+		}
+	}
+}
+
+func (f *File) searchesData() bool {
+	if f.depth == Usual {
+		return f.LoadsCode || !f.HoldsCode()
+	}
+	return f.depth == Deep
+}
+
+// inOrder sorts the sections that hold anything, and ends the list at the first overlap, which a sound file never has.
+// So each byte is read once, whatever the table claims.
+func inOrder(layout []section) ([]section, error) {
 	slices.SortStableFunc(layout, func(a, b section) int { return cmp.Compare(a.offset, b.offset) })
 	layout = slices.DeleteFunc(layout, func(s section) bool { return s.size == 0 })
 	for i := 1; i < len(layout); i++ {
 		if layout[i].offset < layout[i-1].end() {
-			f.Damage, layout = cmp.Or[error](f.Damage, &FormatError{layout[i].offset, "two sections overlap"}), layout[:i]
+			return layout[:i], damageAt(layout[i].offset, "two sections overlap")
 		}
 	}
-	for _, s := range layout {
-		if s.role != data {
-			read(s, walk)
-		} else if s.holdsConstants() && s.offset >= 0 && s.size > 0 && s.size <= size-s.offset {
-			f.constantSections = append(f.constantSections, s.span)
-		}
+	return layout, nil
+}
+
+// readSection adds a section's containers to the file. Only a section of data needs finders.
+func (f *File) readSection(s section, finders ...finder) {
+	var containers []*Container
+	var err error
+	switch {
+	case !s.fitsIn(f.size):
+		err = damageAt(s.offset, "the file is cut short: section %q runs past its end", s.name)
+	case s.role == data:
+		containers, err = search(f.r, s.span, finders...)
+	default:
+		containers, err = walk(f.r, s.span)
 	}
-	if f.depth == Deep || f.depth == Usual && (f.LoadsCode || !f.HoldsCode()) {
-		finders := []finder{wholeContainers, bareCubins, barePTX}
-		if !f.HoldsCode() && !f.Compiles.IsUsed() { // a library with kernels of its own may only have that option
-			finders = append(finders, f.namesOfNVRTC())
-		}
-		embedded := func(r io.ReaderAt, s span) ([]*Container, error) { return search(r, s, finders...) }
-		for _, s := range layout {
-			if s.role == data {
-				read(s, embedded)
-			}
-		}
+	allLinked := f.isDeviceLink && s.role == finished
+	for _, c := range containers {
+		c.Section = s.name
+		c.Relocatable = s.role == relocatable
+		c.Embedded = s.role == data
+		c.DeviceLinked = allLinked || slices.Contains(s.linked, c.Offset)
 	}
+	f.Containers = append(f.Containers, containers...)
+	f.Damage = cmp.Or(f.Damage, err)
 }
 
 // Bytes returns the file itself, as Read got it.
 func (f *File) Bytes() *io.SectionReader { return io.NewSectionReader(f.r, 0, f.size) }
 
-// HoldsCode reports whether any container does.
+// HoldsCode reports whether any of the file's containers holds code.
 func (f *File) HoldsCode() bool { return slices.ContainsFunc(f.Containers, (*Container).HoldsCode) }
 
 // Codes lists the images of the containers that hold code.

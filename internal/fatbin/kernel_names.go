@@ -2,7 +2,6 @@ package fatbin
 
 import (
 	"bytes"
-	"iter"
 
 	"archc/archdb"
 	"archc/internal/list"
@@ -11,7 +10,7 @@ import (
 // kernelNames lists an image's kernels in order, or none if it is damaged.
 func (img *Image) kernelNames() []string {
 	if img.Kind == archdb.SASS && img.Large() && img.contents == nil {
-		if names := img.kernelsBySection(); names != nil {
+		if names := img.kernelsBySection(); len(names) > 0 {
 			return names
 		}
 	}
@@ -22,7 +21,7 @@ func (img *Image) kernelNames() []string {
 }
 
 // kernelsBySection unpacks only the start of a cubin, as its table of sections is at the very end. NVIDIA's tools write
-// the names of the sections right after the header, and then those of the symbols, which start alike. Each kernel, and
+// the names of the sections right after the header, and then the symbols' names, which start alike. Each kernel, and
 // nothing else, has a section for its parameters. It returns nil for a cubin that is laid out otherwise.
 func (img *Image) kernelsBySection() []string {
 	const tableStart, parameters = "\x00.shstrtab\x00", ".nv.constant0."
@@ -44,17 +43,4 @@ func (img *Image) kernelsBySection() []string {
 		return list.Distinct(names)
 	}
 	return nil
-}
-
-// starts yields more and more of an image's start, up to all of it. Each replaces the one before.
-func (img *Image) starts() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		room, _ := scratches.Get().(*scratch)
-		defer scratches.Put(room)
-		for size := max(16<<10, min(img.RawSize/32, 1<<20)); size <= maxImageSize; size *= 4 {
-			if start := img.prefix(int(size), room); !yield(start) || int64(len(start)) < size {
-				return
-			}
-		}
-	}
 }

@@ -4,14 +4,16 @@ import (
 	"bytes"
 	"debug/pe"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"archc/archdb"
 )
 
-var peMachines = map[uint16]archdb.CPU{pe.IMAGE_FILE_MACHINE_AMD64: archdb.X8664, pe.IMAGE_FILE_MACHINE_ARM64: archdb.AArch64}
+var peMachines = map[uint16]archdb.CPU{
+	pe.IMAGE_FILE_MACHINE_AMD64: archdb.X8664,
+	pe.IMAGE_FILE_MACHINE_ARM64: archdb.AArch64,
+}
 
 // isPE recognises Windows programs and libraries, and the COFF objects that they are made of, which have
 // no magic number: a known CPU, no optional header, and a first section with a name.
@@ -27,12 +29,14 @@ func isPE(head []byte) bool {
 	return peMachines[le.Uint16(head)] != "" && le.Uint16(head[optionalSizeAt:]) == 0 && head[firstSectionAt] == '.'
 }
 
-func (f *File) readPE(r io.ReaderAt, size int64) ([]section, error) {
-	p, err := pe.NewFile(io.NewSectionReader(r, 0, size))
+// readPE is readELF for Windows.
+func (f *File) readPE() ([]section, error) {
+	p, err := pe.NewFile(f.Bytes())
 	if err != nil {
 		return nil, fmt.Errorf("the PE headers are damaged or cut short: %w", err)
 	}
-	f.Host, f.Linked = peMachines[p.Machine], p.OptionalHeader != nil
+	f.Host = peMachines[p.Machine]
+	f.Linked = p.OptionalHeader != nil
 	var layout []section
 	for _, s := range p.Sections {
 		found := section{span: span{int64(s.Offset), int64(s.Size)}, name: s.Name}
@@ -44,14 +48,19 @@ func (f *File) readPE(r io.ReaderAt, size int64) ([]section, error) {
 			found.role = finished
 		case strings.HasPrefix(s.Name, "__nv_rel"):
 			found.role = relocatable
-		case s.Offset == 0 || s.Characteristics&(pe.IMAGE_SCN_MEM_EXECUTE|pe.IMAGE_SCN_MEM_DISCARDABLE) != 0:
+		case s.Offset == 0, s.Characteristics&(pe.IMAGE_SCN_MEM_EXECUTE|pe.IMAGE_SCN_MEM_DISCARDABLE) != 0:
 			continue
 		}
 		layout = append(layout, found)
 	}
-	if !f.Linked {
-		return layout, nil
+	if f.Linked {
+		f.noteLinkedPE(p)
 	}
+	return layout, nil
+}
+
+// noteLinkedPE notes what a Windows program or library imports, and where data is appended to it.
+func (f *File) noteLinkedPE(p *pe.File) {
 	imports, _ := guarded(p.ImportedSymbols) // a packed program's table makes no sense
 	for i, written := range imports {
 		symbol, library, _ := strings.Cut(written, ":")
@@ -64,8 +73,7 @@ func (f *File) readPE(r io.ReaderAt, size int64) ([]section, error) {
 	for _, s := range p.Sections {
 		f.Appended = max(f.Appended, int64(s.Offset)+int64(s.Size))
 	}
-	if f.Appended >= size {
+	if f.Appended >= f.size {
 		f.Appended = 0
 	}
-	return layout, nil
 }

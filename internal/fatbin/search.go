@@ -2,7 +2,6 @@ package fatbin
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"slices"
 )
@@ -23,16 +22,18 @@ func walk(r io.ReaderAt, s span) (containers []*Container, damage error) {
 		}
 		images += 1 + len(c.Images)
 		if images > maxImages {
-			return containers, &FormatError{at, fmt.Sprintf("more than %d images", maxImages)}
+			return containers, damageAt(at, "more than %d images", maxImages)
 		}
-		containers, at = append(containers, c), at+c.Size
+		containers = append(containers, c)
+		at += c.Size
 	}
 }
 
+// skipZeros returns the offset of the next byte that is not zero, or end.
 func skipZeros(r io.ReaderAt, at, end int64) (int64, error) {
 	for size := int64(16); at < end; size = min(size*16, searchChunk) {
-		chunk := make([]byte, min(size, end-at))
-		if err := readFull(r, chunk, at); err != nil {
+		chunk, err := span{at, min(size, end-at)}.read(r)
+		if err != nil {
 			return at, err
 		}
 		rest := bytes.TrimLeft(chunk, "\x00")
@@ -50,8 +51,8 @@ type finder struct {
 	read func(r io.ReaderAt, at, limit int64) *Container // nil for a false start
 }
 
-// wholeContainers counts only one whose entries fill it exactly, so the magic number alone, in a program that parses
-// fatbins, does not.
+// wholeContainers counts a container only if its entries fill it exactly. So the magic number alone, in a program that
+// parses fatbins, does not count.
 var wholeContainers = finder{containerMagic, func(r io.ReaderAt, at, limit int64) *Container {
 	if c, err := readContainer(r, at, limit); err == nil && len(c.Codes()) > 0 {
 		return c
@@ -67,9 +68,10 @@ const (
 // search finds device code among other data, in one pass. Nothing is looked for inside what it has found.
 func search(r io.ReaderAt, s span, finders ...finder) ([]*Container, error) {
 	var found []*Container
-	budget := &meteredReader{r, 4 * maxImages, 8*s.size + 1<<30}
+	budget := &meteredReader{ReaderAt: r, reads: 4 * maxImages, bytes: 8*s.size + 1<<30}
 	buffer := make([]byte, max(0, min(searchChunk+longestSign, s.size)))
-	for at, taken := s.offset, s.offset; at < s.end(); at = max(at+searchChunk, taken) {
+	taken := s.offset // where the last container ends
+	for at := s.offset; at < s.end(); at = max(at+searchChunk, taken) {
 		chunk := buffer[:min(int64(len(buffer)), s.end()-at)]
 		if err := readFull(r, chunk, at); err != nil {
 			return found, err
@@ -80,9 +82,11 @@ func search(r io.ReaderAt, s span, finders ...finder) ([]*Container, error) {
 				continue
 			}
 			if c := h.read(budget, start, s.end()); c != nil {
-				found, taken = append(found, c.readFrom(r)), c.Offset+c.Size
+				c.readFrom(r)
+				found = append(found, c)
+				taken = c.Offset + c.Size
 			} else if budget.isSpent() {
-				return found, &FormatError{start, "too much of its data only looks like device code"}
+				return found, damageAt(start, "too much of its data only looks like device code")
 			}
 		}
 	}
@@ -115,23 +119,24 @@ func hitsIn(chunk []byte, finders []finder) []hit {
 // meteredReader bounds a search, in which overlapping false starts could each run to the file's end.
 type meteredReader struct {
 	io.ReaderAt
-	reads, bytes int64
+	reads, bytes int64 // that are left
 }
 
 func (m *meteredReader) isSpent() bool { return m.reads < 0 || m.bytes < 0 }
 
 func (m *meteredReader) ReadAt(p []byte, offset int64) (int, error) {
-	m.reads, m.bytes = m.reads-1, m.bytes-int64(len(p))
+	m.reads--
+	m.bytes -= int64(len(p))
 	if m.isSpent() {
 		return 0, io.ErrNoProgress
 	}
 	return m.ReaderAt.ReadAt(p, offset)
 }
 
-func (c *Container) readFrom(r io.ReaderAt) *Container {
+// readFrom frees a container from the meter under which it was found.
+func (c *Container) readFrom(r io.ReaderAt) {
 	c.r = r
 	for _, img := range c.Images {
 		img.r = r
 	}
-	return c
 }

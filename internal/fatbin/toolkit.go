@@ -2,6 +2,7 @@ package fatbin
 
 import (
 	"bytes"
+	"cmp"
 
 	"archc/archdb"
 )
@@ -18,7 +19,7 @@ func (c *Container) Toolkit() archdb.CUDA {
 
 func (c *Container) findToolkit() archdb.CUDA {
 	var fromPTX, atLeast archdb.CUDA
-	var smallest *Image
+	var smallest *Image // of the cubins
 	for _, img := range c.Readable() {
 		switch {
 		case img.Kind == archdb.PTX:
@@ -31,24 +32,27 @@ func (c *Container) findToolkit() archdb.CUDA {
 		case img.Capability < firstCapabilityOfABI8:
 			atLeast = firstToolkitAllABI8
 		}
-		if first, _ := img.Toolkits(); smallest == nil {
-			smallest, atLeast = img, max(atLeast, first)
+		if smallest == nil {
+			smallest = img
+			first, _ := img.Toolkits()
+			atLeast = max(atLeast, first)
 		}
 	}
-	if smallest != nil && (fromPTX < atLeast || fromPTX == 0 || !smallest.Large()) {
-		if v := smallest.toolkitInNote(); v != 0 {
-			return v
-		}
+	if fromPTX < atLeast { // the cubins show that the PTX is from an older toolkit
+		fromPTX = 0
 	}
-	if fromPTX < atLeast {
-		return 0
+	switch {
+	case smallest == nil:
+		return fromPTX
+	case smallest.Large() && fromPTX != 0: // which spares unpacking it
+		return fromPTX
 	}
-	return fromPTX
+	return cmp.Or(smallest.toolkitInNote(), fromPTX)
 }
 
-// ToolkitOf returns the version that built one of the container's images, which need not be that of the others, or zero.
-// A cubin of ABI 8 says it only in a note. Unless exact is set, a large one is not unpacked for that, and is taken to be
-// from the container's toolkit if that can have made it.
+// ToolkitOf returns the version that built one of the container's images, or zero. The images need not all be from one
+// toolkit. A cubin of ABI 8 names its toolkit only in a note. Unless exact is set, a large cubin is not unpacked for
+// the note, and is taken to be from the container's toolkit if that toolkit can have made it.
 func (c *Container) ToolkitOf(img *Image, exact bool) archdb.CUDA {
 	switch {
 	case img.Kind == archdb.PTX:
@@ -69,9 +73,17 @@ func (c *Container) ToolkitOf(img *Image, exact bool) archdb.CUDA {
 	return max(c.Toolkit(), atLeast)
 }
 
+// toolkitInHeader reads e_version, which is 118 for CUDA 11.8.
 func (img *Image) toolkitInHeader() archdb.CUDA {
-	if img.toolkit == 0 {
-		img.toolkit = toolkitInHeader(img.prefix(elfHeaderSize, &scratch{}))
+	if img.toolkit != 0 {
+		return img.toolkit
+	}
+	head := img.prefix(elfHeaderSize, &scratch{})
+	if !isCubin(head) || head[elfABIAt] > lastABIWithVersion {
+		return 0
+	}
+	if v := int(le.Uint32(head[elfVersionAt:])); v >= 50 && v < 1000 {
+		img.toolkit = archdb.NewCUDA(v/10, v%10)
 	}
 	return img.toolkit
 }

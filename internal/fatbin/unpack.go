@@ -5,6 +5,7 @@ import (
 	"compress/zlib"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"sync"
 
@@ -28,7 +29,8 @@ const (
 )
 
 var zstdDecoders = sync.Pool{New: func() any {
-	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28)) // these options are valid
+	// These options are valid.
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28))
 	return d
 }}
 
@@ -44,7 +46,7 @@ func (img *Image) unpack() ([]byte, error) {
 	var err error
 	switch img.Compression {
 	case "":
-		return readAt(img.r, img.payload.offset, img.payload.size)
+		return img.payload.read(img.r)
 	case LZ4:
 		data, err = img.unpackLZ4()
 	default:
@@ -58,9 +60,9 @@ func (img *Image) unpack() ([]byte, error) {
 
 func (img *Image) unpackLZ4() ([]byte, error) {
 	if img.RawSize > img.payload.size*maxLZ4Ratio {
-		return nil, nil
+		return nil, nil // unpack reports that the size is wrong
 	}
-	packed, err := readAt(img.r, img.payload.offset, img.payload.size)
+	packed, err := img.payload.read(img.r)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,8 @@ func (img *Image) inflate(limit int64) ([]byte, error) {
 	} else {
 		d, _ := zstdDecoders.Get().(*zstd.Decoder)
 		defer zstdDecoders.Put(d)
-		stream, err = d, d.Reset(img.stored())
+		stream = d
+		err = d.Reset(img.stored())
 	}
 	if err != nil {
 		return nil, err
@@ -88,7 +91,20 @@ func (img *Image) inflate(limit int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// scratch is room for an image's first bytes. Fresh memory for each costs more than unpacking them does.
+// starts yields more and more of an image's start, up to all of it. Each replaces the one before.
+func (img *Image) starts() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		room, _ := scratches.Get().(*scratch)
+		defer scratches.Put(room)
+		for size := max(16<<10, min(img.RawSize/32, 1<<20)); size <= maxImageSize; size *= 4 {
+			if start := img.prefix(int(size), room); !yield(start) || int64(len(start)) < size {
+				return
+			}
+		}
+	}
+}
+
+// scratch is room for an image's first bytes. Fresh memory for each image would cost more than the unpacking.
 type scratch struct{ stored, unpacked []byte }
 
 var scratches = sync.Pool{New: func() any { return &scratch{} }}
@@ -110,13 +126,14 @@ func (img *Image) prefix(n int, room *scratch) []byte {
 	return data[:min(n, len(data))]
 }
 
-// lz4Prefix decodes the start of an LZ4 block into an empty slice, which the library can only do for a whole one. A block is a
+// lz4Prefix decodes the start of an LZ4 block into an empty slice; the library decodes only whole blocks. A block is a
 // run of sequences: a token with two lengths, literal bytes, and the distance back to bytes to repeat.
 func lz4Prefix(out, src []byte, n int) []byte {
 	length := func(nibble byte) int {
 		total := int(nibble)
 		for more := nibble == 15; more && len(src) > 0; src = src[1:] {
-			total, more = total+int(src[0]), src[0] == 255
+			total += int(src[0])
+			more = src[0] == 255
 		}
 		return total
 	}
@@ -126,7 +143,8 @@ func lz4Prefix(out, src []byte, n int) []byte {
 		src = src[1:]
 		literals := length(token >> 4)
 		literals = min(literals, len(src))
-		out, src = append(out, src[:literals]...), src[literals:]
+		out = append(out, src[:literals]...)
+		src = src[literals:]
 		if len(src) < 2 {
 			break
 		}
@@ -136,9 +154,9 @@ func lz4Prefix(out, src []byte, n int) []byte {
 			break
 		}
 		// The bytes to repeat may run into their own copy.
-		for from, left := len(out)-back, min(4+length(token&15), n-len(out)); left > 0; {
-			piece := out[from:min(from+left, len(out))]
-			out, left = append(out, piece...), left-len(piece)
+		from := len(out) - back
+		for end := min(len(out)+4+length(token&15), n); len(out) < end; {
+			out = append(out, out[from:min(from+end-len(out), len(out))]...)
 		}
 	}
 	return out

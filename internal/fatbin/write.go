@@ -16,9 +16,10 @@ import (
 
 // Join returns a container of some entries.
 func Join(entries ...*io.SectionReader) (container io.Reader, size int64) {
-	parts := []io.Reader{nil}
+	parts := []io.Reader{nil} // the header, once the size is known
 	for _, e := range entries {
-		parts, size = append(parts, io.NewSectionReader(e, 0, e.Size())), size+e.Size()
+		parts = append(parts, io.NewSectionReader(e, 0, e.Size()))
+		size += e.Size()
 	}
 	parts[0] = bytes.NewReader(le.AppendUint64([]byte(containerMagic), uint64(size)))
 	return io.MultiReader(parts...), containerHeaderSize + size
@@ -40,7 +41,7 @@ func (img *Image) Unpack() ([]byte, error) {
 
 // Repack returns the image's entry with another compression. An image that this would not shrink is left unpacked.
 func (img *Image) Repack(with Compression) ([]byte, error) {
-	header, err := readAt(img.r, img.header.offset, img.header.size)
+	header, err := img.header.read(img.r)
 	if err != nil {
 		return nil, err
 	}
@@ -51,53 +52,51 @@ func (img *Image) Repack(with Compression) ([]byte, error) {
 	return entryOf(header, data, with), nil
 }
 
-// Options returns what nvcc noted beside PTX for whatever assembles it. They come from the file, so they may be anything.
+// Options returns what nvcc noted beside PTX for whatever assembles it. The options come from the file, so they may be
+// anything.
 func (img *Image) Options() (string, error) {
-	header, err := readAt(img.r, img.header.offset, img.header.size)
+	header, err := img.header.read(img.r)
 	if err != nil {
 		return "", err
 	}
-	at := uint64(le.Uint32(header[extraAt:]))
+	at := field32(header, extraAt)
 	if at == 0 {
 		return "", nil
 	}
-	if size := uint64(len(header)); at+8 <= size {
-		if start, n := uint64(le.Uint32(header[at:])), uint64(le.Uint32(header[at+4:])); start+n <= size {
-			return string(bytes.TrimRight(header[start:][:n], "\x00")), nil
+	if at+8 <= img.header.size {
+		if options := spanIn(header, at); options.fitsIn(img.header.size) {
+			return string(bytes.TrimRight(header[options.offset:options.end()], "\x00")), nil
 		}
 	}
 	return "", img.damaged(errors.New("its options lie outside its header"))
 }
 
-// NewEntry returns the entry that fatbinary would write for a cubin. The source's name and the host's flags are those of origin.
+// NewEntry returns the entry that fatbinary would write for a cubin. It takes the source's name and the host's flags
+// from origin.
 func NewEntry(cubin []byte, arch archdb.Arch, origin *Image, with Compression) ([]byte, error) {
-	model, err := readAt(origin.r, origin.header.offset, origin.header.size)
+	model, err := origin.header.read(origin.r)
 	if err != nil {
 		return nil, err
 	}
-	compat, err := guarded(func() ([]byte, error) {
-		f, err := openCubin(slices.Clone(cubin))
-		if err != nil {
-			return nil, err
-		}
-		return sectionBytes(cubin, f.Section(".nv.compat")), nil
-	})
+	f, err := openCubin(slices.Clone(cubin))
 	if err != nil {
 		return nil, fmt.Errorf("the new %s cubin cannot be read: %w", arch, err)
 	}
 	const entryVersion = 0x0101
 	header := make([]byte, entryHeaderSize)
-	flags := le.Uint64(model[flagsAt:])&flagsOfOrigin | map[archdb.Suffix]uint64{archdb.Specific: flagSpecific, archdb.Family: flagFamily}[arch.Suffix]
+	flags := le.Uint64(model[flagsAt:]) & flagsOfOrigin
+	flags |= map[archdb.Suffix]uint64{archdb.Specific: flagSpecific, archdb.Family: flagFamily}[arch.Suffix]
 	if name := origin.identifier; name.size > 0 {
-		header = withText(header, identifierAt, model[name.offset-origin.header.offset:][:name.size])
+		putSpan(header, identifierAt, len(header), int(name.size))
+		header = padded(slices.Concat(header, model[name.offset-origin.header.offset:][:name.size], []byte{0}))
 	}
 	if arch.Capability >= firstCapabilityOfABI8 {
-		pair := len(header)
-		header = append(header, make([]byte, 8)...)
-		le.PutUint32(header[extraAt:], uint32(pair))
-		header = padded(slices.Concat(header, []byte{0}, compat))
-		le.PutUint32(header[pair:], uint32(pair+8))
-		le.PutUint32(header[pair+4:], uint32(len(compat)))
+		const spanSize = 8
+		compat := f.bytesOf(f.Section(".nv.compat"))
+		extra := len(header)
+		le.PutUint32(header[extraAt:], uint32(extra))
+		header = padded(slices.Concat(header, make([]byte, spanSize+1), compat))
+		putSpan(header, extra, extra+spanSize, len(compat))
 		flags |= flagHasCompat
 	}
 	le.PutUint32(header, entryVersion<<16|kindCubin)
@@ -108,20 +107,22 @@ func NewEntry(cubin []byte, arch archdb.Arch, origin *Image, with Compression) (
 	return entryOf(header, cubin, with), nil
 }
 
-// withText appends a C string to a header, and notes its offset and length in a field.
-func withText(header []byte, field int, text []byte) []byte {
-	le.PutUint32(header[field:], uint32(len(header)))
-	le.PutUint32(header[field+4:], uint32(len(text)))
-	return padded(slices.Concat(header, text, []byte{0}))
+// putSpan writes what spanIn reads.
+func putSpan(header []byte, at, offset, size int) {
+	le.PutUint32(header[at:], uint32(offset))
+	le.PutUint32(header[at+4:], uint32(size))
 }
 
+// padded adds zeros up to a multiple of 8 bytes.
 func padded(data []byte) []byte { return append(data, make([]byte, -len(data)&7)...) }
 
 // entryOf completes a header with the sizes and the compression, and puts the payload behind it.
 func entryOf(header, data []byte, with Compression) []byte {
-	payload, flag, packedSize, rawSize := data, uint64(0), 0, 0
-	if packed, packedFlag := compress(data, with); len(packed) > 0 && len(packed) < len(data) {
-		payload, flag, packedSize, rawSize = packed, packedFlag, len(packed), len(data)
+	payload, flag := compress(data, with)
+	packedSize, rawSize := len(payload), len(data)
+	if packedSize == 0 || packedSize >= rawSize { // it is stored as it is
+		payload, flag = data, 0
+		packedSize, rawSize = 0, 0
 	}
 	padding := make([]byte, -len(payload)&7)
 	le.PutUint64(header[paddedSizeAt:], uint64(len(payload)+len(padding)))
@@ -133,7 +134,8 @@ func entryOf(header, data []byte, with Compression) []byte {
 
 // zstdEncoders write frames as NVIDIA's are: one segment that states its size, and no checksum.
 var zstdEncoders = sync.Pool{New: func() any {
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), // these options are valid
+	e, _ := zstd.NewWriter(nil, // these options are valid
+		zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1),
 		zstd.WithEncoderCRC(false), zstd.WithSingleSegment(true))
 	return e
 }}
