@@ -36,8 +36,10 @@ func (s *Scanner) Scan(paths ...string) {
 	w := walker{Scanner: s}
 	defer w.done.Wait()
 	for _, path := range paths {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() || len(paths) == 1 {
-			w.follow(path, len(paths) == 1)
+		info, err := os.Lstat(path)
+		isFile := err == nil && info.Mode().IsRegular()
+		if isOnly := len(paths) == 1; isFile || isOnly {
+			w.follow(path, isOnly)
 		} else {
 			w.links = append(w.links, path)
 		}
@@ -52,12 +54,14 @@ func (s *Scanner) Scan(paths ...string) {
 // Forget lets files be visited again.
 func (s *Scanner) Forget() { s.seen = nil }
 
+// walker is one call of Scan.
 type walker struct {
 	*Scanner
 	done  sync.WaitGroup
-	links []string
+	links []string // yet to be followed
 }
 
+// follow visits what a path leads to. If the user named only that file, an unknown format is an error.
 func (w *walker) follow(path string, named bool) {
 	info, err := os.Stat(path)
 	if err != nil { // a link that dangles or loops holds nothing
@@ -84,11 +88,7 @@ func (w *walker) enter(path, resolved string, mode fs.FileMode, named bool) {
 	switch {
 	case slices.Contains([]string{"/proc", "/sys", "/dev"}, resolved):
 	case mode.IsRegular():
-		w.spawn(&w.done, func() {
-			if !w.readFile(place{at: onDisk(path)}, path) && named {
-				w.fail(onDisk(path), ErrFormat)
-			}
-		})
+		w.spawn(&w.done, func() { w.fail(onDisk(path), w.readFile(path, named)) })
 	case mode.IsDir():
 		for name, isTaken := range w.readImageFolder(path) {
 			if isTaken {
@@ -101,14 +101,12 @@ func (w *walker) enter(path, resolved string, mode fs.FileMode, named bool) {
 
 func (w *walker) walk(dir, resolved string) {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		w.fail(onDisk(dir), err)
-	}
+	w.fail(onDisk(dir), err)
 	for _, e := range entries {
-		path, isLink := filepath.Join(dir, e.Name()), e.Type()&fs.ModeSymlink != 0
+		path := filepath.Join(dir, e.Name())
 		switch {
-		case w.Guide != nil && w.Guide.Avoids(path, e.IsDir() || isLink && files.IsDir(path)):
-		case isLink:
+		case w.Guide != nil && w.Guide.Avoids(path, leadsToFolder(path, e)):
+		case e.Type()&fs.ModeSymlink != 0:
 			w.links = append(w.links, path)
 		default:
 			w.enter(path, filepath.Join(resolved, e.Name()), e.Type(), false)
@@ -116,16 +114,22 @@ func (w *walker) walk(dir, resolved string) {
 	}
 }
 
-func (s *Scanner) readFile(p place, path string) (known bool) {
+func leadsToFolder(path string, e fs.DirEntry) bool {
+	if e.Type()&fs.ModeSymlink != 0 {
+		return files.IsDir(path)
+	}
+	return e.IsDir()
+}
+
+func (s *Scanner) readFile(path string, named bool) error {
 	r, closeFile, err := files.OpenRegular(path)
 	if err != nil {
-		s.fail(p.at, err)
-		return true
+		return err
 	}
 	defer closeFile()
-	p.disk = path
-	if p.budget == nil {
-		p.budget = newBudget(r.Size())
+	known := s.read(place{at: onDisk(path), disk: path, budget: newBudget(r.Size())}, r)
+	if named && !known {
+		return ErrFormat
 	}
-	return s.read(p, r)
+	return nil
 }

@@ -13,7 +13,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/list"
 )
@@ -46,17 +45,24 @@ func blobName(d v1.Descriptor) string { return path.Join(blobFolder, d.Digest.Al
 
 // listImages reads an OCI layout or docker save's own. It returns nothing for any other archive.
 func listImages(open opener) (images []image, isImage bool) {
-	if _, err := readJSON[json.RawMessage](open, "oci-layout"); err == nil {
-		images, isImage = ociImages(open, "index.json", "", map[string]bool{}), true
+	_, err := readJSON[json.RawMessage](open, "oci-layout")
+	isOCI := err == nil
+	if isOCI {
+		images = ociImages(open, "index.json", "", map[string]bool{})
 	}
 	if len(images) == 0 {
 		images, _ = readJSON[[]image](open, "manifest.json")
-		// Others call a file manifest.json too, and a neural network has layers.
-		images = list.Filter(images, func(i image) bool {
-			return len(i.Layers) > 0 && (strings.HasSuffix(i.Config, ".json") || strings.HasPrefix(i.Config, blobFolder+"/") || slices.ContainsFunc(i.Layers, open.isLayer))
-		})
+		images = list.Filter(images, open.isReal)
 	}
-	return images, isImage || len(images) > 0
+	return images, isOCI || len(images) > 0
+}
+
+// isReal tells an image from what else a manifest.json may list: a neural network has layers too.
+func (open opener) isReal(img image) bool {
+	if strings.HasSuffix(img.Config, ".json") || strings.HasPrefix(img.Config, blobFolder+"/") {
+		return len(img.Layers) > 0
+	}
+	return slices.ContainsFunc(img.Layers, open.isLayer)
 }
 
 func (open opener) isLayer(name string) bool {
@@ -65,8 +71,8 @@ func (open opener) isLayer(name string) bool {
 		return false
 	}
 	defer closeFile()
-	head, _ := io.ReadAll(io.LimitReader(r, fatbin.HeadSize))
-	return slices.Contains([]kind{tarFile, gzipped, bzipped, xzipped, zstded}, sniff(head))
+	k := kindOf(r)
+	return k == tarFile || k.isCompression()
 }
 
 func (open opener) has(name string) bool {
@@ -78,7 +84,7 @@ func (open opener) has(name string) bool {
 }
 
 // saved leaves out the images that have no layer of their own here, if another is whole. containerd saves the manifest
-// of every platform, and the layers of those that were pulled.
+// of every platform, and the layers of only the platforms that were pulled.
 func saved(images []image, open opener) []image {
 	var shared []string
 	for _, img := range images {
@@ -88,11 +94,12 @@ func saved(images []image, open opener) []image {
 	}
 	isOwn := func(layer string) bool { return open.has(layer) && !slices.Contains(shared, layer) }
 	return list.Filter(images, func(img image) bool {
-		return shared == nil || img.Config != "" || list.Every(img.Layers, open.has) || slices.ContainsFunc(img.Layers, isOwn)
+		return len(shared) == 0 || img.Config != "" ||
+			list.Every(img.Layers, open.has) || slices.ContainsFunc(img.Layers, isOwn)
 	})
 }
 
-// ociImages follows an index. It lists every platform, and holds only those that were pulled.
+// ociImages follows an index. An index lists every platform, and the archive holds only those that were pulled.
 func ociImages(open opener, index, label string, seen map[string]bool) []image {
 	manifests, _ := readJSON[v1.IndexManifest](open, index)
 	var images []image
@@ -101,7 +108,8 @@ func ociImages(open opener, index, label string, seen map[string]bool) []image {
 			continue
 		}
 		seen[blobName(d)] = true
-		name := cmp.Or(d.Annotations["io.containerd.image.name"], d.Annotations["org.opencontainers.image.ref.name"], label)
+		notes := d.Annotations
+		name := cmp.Or(notes["io.containerd.image.name"], notes["org.opencontainers.image.ref.name"], label)
 		if d.Platform != nil {
 			name = strings.TrimSpace(name + " " + d.Platform.Architecture)
 		}
@@ -113,7 +121,7 @@ func ociImages(open opener, index, label string, seen map[string]bool) []image {
 				found.Layers = append(found.Layers, blobName(layer))
 			}
 		}
-		if found.Layers != nil {
+		if len(found.Layers) > 0 {
 			images = append(images, found)
 		}
 	}
@@ -148,7 +156,7 @@ func (s *Scanner) readImages(p place, open opener) (taken map[string]bool) {
 		if len(images) > 1 {
 			root.at = p.at.Inside(cmp.Or(list.FirstOr(img.RepoTags, ""), fmt.Sprint("image ", i+1)))
 		}
-		above := overlay{map[string]bool{}, map[string]bool{}}
+		above := overlay{paths: map[string]bool{}, contents: map[string]bool{}}
 		for n, name := range slices.Backward(img.Layers) {
 			taken[cleanName(name)] = true
 			if err := s.readLayer(root, open, name, above); err != nil {
@@ -159,7 +167,7 @@ func (s *Scanner) readImages(p place, open opener) (taken map[string]bool) {
 	return taken
 }
 
-// readLayer visits what the layers above leave of one. go-containerregistry's own flattening gives a stream,
+// readLayer visits what the layers above leave of a layer. go-containerregistry's own flattening gives a stream,
 // from which every binary would have to be copied; a layer that is indexed is read in place.
 func (s *Scanner) readLayer(root place, open opener, name string, above overlay) error {
 	r, closeFile, err := open(name)
@@ -167,13 +175,11 @@ func (s *Scanner) readLayer(root place, open opener, name string, above overlay)
 		return err
 	}
 	defer closeFile()
-	if root.budget == nil {
+	if root.budget == nil { // in a folder, each layer is a file on disk
 		root.budget = newBudget(r.Size())
 	}
-	head := make([]byte, min(r.Size(), fatbin.HeadSize))
-	_, _ = r.ReadAt(head, 0)
 	var damage error
-	if k := sniff(head); slices.Contains([]kind{gzipped, bzipped, xzipped, zstded}, k) {
+	if k := kindOf(r); k.isCompression() {
 		stream, err := decompress(k, r)
 		if err != nil {
 			return err
@@ -181,17 +187,16 @@ func (s *Scanner) readLayer(root place, open opener, name string, above overlay)
 		defer func() { _ = stream.Close() }()
 		var data spool
 		defer data.Close()
-		err = data.fill(root.budget, stream, -1)
-		if isLimit(err) {
-			return err
+		if damage = data.fill(root.budget, stream, -1); isLimit(damage) {
+			return damage
 		}
-		r, damage = data.Reader(), err
+		r = data.Reader()
 	}
 	if r.Size() == 0 {
 		return damage
 	}
-	entries, _, err := indexTar(r, root.budget)
-	s.readEntries(root, above.apply(entries))
+	index, err := indexTar(r, root.budget)
+	s.readEntries(root, above.apply(index.entries))
 	if errors.Is(err, errNoEnd) { // some builders leave it off, and a manifest's layer has a length of its own
 		err = nil
 	}

@@ -10,7 +10,7 @@ import (
 	"archc/internal/fatbin"
 )
 
-// readLibrary visits the members of a static library. One that picks among its containers at run time is a
+// readLibrary visits the members of a static library. A library that picks among its containers at run time is a
 // single item, as no member has to run everywhere.
 func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 	var whole *fatbin.File
@@ -32,15 +32,23 @@ func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 		case whole == nil:
 			s.read(member, m.Data)
 		default:
-			if f, err := fatbin.Read(m.Data, m.Data.Size(), s.Depth); err == nil {
-				whole.Host, whole.Containers = f.Host, append(whole.Containers, f.Containers...)
-				if f.Damage != nil {
-					whole.Damage = fmt.Errorf("%s: %w", m.Name, f.Damage)
-				}
-			}
+			s.mergeMember(whole, m)
 		}
 	}
 	return nil
+}
+
+// mergeMember adds a member's containers to the file that stands for its whole library.
+func (s *Scanner) mergeMember(whole *fatbin.File, m fatbin.Member) {
+	f, err := fatbin.Read(m.Data, m.Data.Size(), s.Depth)
+	if err != nil { // it is no object
+		return
+	}
+	whole.Host = f.Host
+	whole.Containers = append(whole.Containers, f.Containers...)
+	if f.Damage != nil {
+		whole.Damage = fmt.Errorf("%s: %w", m.Name, f.Damage)
+	}
 }
 
 // readThinMember reads only objects, so that a thin library that names itself comes to an end.

@@ -1,14 +1,8 @@
 package scan
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"sync"
 	"sync/atomic"
 
 	"archc/internal/text"
@@ -24,12 +18,11 @@ const (
 	maxUnpacked = 512 << 30
 
 	maxWindow = 1 << 28 // of a compression
-
-	inMemory = 16 << 20 // larger members go to a temporary file
 )
 
 var errTooDeep = fmt.Errorf("archives are nested more than %d deep, which is the limit", maxDepth)
 
+// limitError says that reading stopped for want of room or budget, and not for damage.
 type limitError struct{ error }
 
 // errReported stands for a limit that has been reported already.
@@ -48,6 +41,7 @@ func newBudget(size int64) *budget {
 	return &budget{allowed: min(max(min(size, maxUnpacked)*maxRatio, minUnpacked), maxUnpacked)}
 }
 
+// take charges some entries and bytes. Only the first call that goes over a limit says which.
 func (b *budget) take(entries, size int64) error {
 	var err error
 	switch {
@@ -55,7 +49,7 @@ func (b *budget) take(entries, size int64) error {
 		return errReported
 	case b.entries.Add(entries) > maxEntries:
 		err = fmt.Errorf("it has more than %d entries, which is the limit", maxEntries)
-	case size > b.allowed || b.bytes.Add(size) > b.allowed:
+	case size > b.allowed, b.bytes.Add(size) > b.allowed:
 		err = fmt.Errorf("it unpacks to more than %s, which is the limit for a file of its size", text.Size(b.allowed))
 	default:
 		return nil
@@ -64,83 +58,4 @@ func (b *budget) take(entries, size int64) error {
 		return errReported
 	}
 	return limitError{err}
-}
-
-// spool holds an unpacked stream.
-type spool struct {
-	memory bytes.Buffer
-	file   *os.File
-	size   int64
-	budget *budget // charged as bytes arrive, unless their number was known
-}
-
-// fill copies a stream, whose size is -1 if not known. What arrived before an error is kept.
-func (s *spool) fill(b *budget, stream io.Reader, size int64) error {
-	if size < 0 {
-		s.budget = b
-	} else if err := b.take(0, size); err != nil {
-		return err
-	} else if size <= inMemory {
-		s.memory.Grow(int(size))
-	}
-	if _, err := io.CopyN(s, stream, inMemory); err != nil {
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		return err
-	}
-	// What is left goes to a file. Unpacking and writing take about as long, so each gets a core.
-	const chunk = 1 << 20
-	r, w := io.Pipe()
-	var unpacking sync.WaitGroup
-	defer unpacking.Wait()
-	unpacking.Go(func() {
-		buffered := bufio.NewWriterSize(w, chunk)
-		_, err := io.Copy(struct{ io.Writer }{buffered}, stream)
-		_ = w.CloseWithError(cmp.Or(buffered.Flush(), err))
-	})
-	_, err := io.CopyBuffer(s, r, make([]byte, chunk))
-	_ = r.Close()
-	return err
-}
-
-func (s *spool) Write(p []byte) (n int, err error) {
-	if s.budget != nil {
-		if err := s.budget.take(0, int64(len(p))); err != nil {
-			return 0, err
-		}
-	}
-	if s.file == nil && s.size+int64(len(p)) > inMemory {
-		if s.file, err = os.CreateTemp("", "archc-"); err == nil {
-			_ = os.Remove(s.file.Name()) // so that it goes even if archc is killed
-			_, err = s.memory.WriteTo(s.file)
-			s.memory = bytes.Buffer{}
-		}
-	}
-	switch {
-	case err != nil:
-	case s.file != nil:
-		n, err = s.file.Write(p)
-	default:
-		n, err = s.memory.Write(p)
-	}
-	s.size += int64(n)
-	if err != nil {
-		err = limitError{fmt.Errorf("there is no room to unpack it (%w); set TMPDIR to a larger disk", err)}
-	}
-	return n, err
-}
-
-func (s *spool) Reader() *io.SectionReader {
-	if s.file != nil {
-		return io.NewSectionReader(s.file, 0, s.size)
-	}
-	return io.NewSectionReader(bytes.NewReader(s.memory.Bytes()), 0, s.size)
-}
-
-func (s *spool) Close() {
-	if s.file != nil {
-		_ = s.file.Close()
-		_ = os.Remove(s.file.Name()) // where an open file could not be
-	}
 }

@@ -10,7 +10,7 @@ import (
 // overlay is what the layers read so far, from the top down, hide of those below.
 type overlay struct {
 	paths    map[string]bool // replaced or deleted
-	contents map[string]bool // of these, everything inside is gone
+	contents map[string]bool // folders of which everything inside is gone
 }
 
 func (o overlay) hides(name string) bool {
@@ -26,14 +26,18 @@ func (o overlay) hides(name string) bool {
 // apply returns a layer's entries that show, and adds the layer to the overlay.
 func (o overlay) apply(entries []*tarEntry) []*tarEntry {
 	const whiteout, opaque = ".wh.", ".wh..wh..opq"
-	visible := list.Filter(entries, func(e *tarEntry) bool { return !o.hides(e.name) && !strings.HasPrefix(path.Base(e.name), whiteout) })
+	visible := list.Filter(entries, func(e *tarEntry) bool {
+		return !o.hides(e.name) && !strings.HasPrefix(path.Base(e.name), whiteout)
+	})
 	for _, e := range entries {
-		name := e.name
-		if base := path.Base(name); base == opaque {
-			o.contents[path.Dir(name)] = true
+		dir, base := path.Split(e.name)
+		if base == opaque {
+			o.contents[path.Clean(dir)] = true
 			continue
-		} else if deleted, ok := strings.CutPrefix(base, whiteout); ok {
-			name = path.Join(path.Dir(name), deleted)
+		}
+		name := e.name
+		if deleted, ok := strings.CutPrefix(base, whiteout); ok {
+			name = path.Join(dir, deleted)
 		}
 		o.paths[name] = true
 		o.contents[name] = o.contents[name] || !e.isDir

@@ -6,18 +6,13 @@
 package scan
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"archc/archdb"
 	"archc/internal/conda"
@@ -33,24 +28,19 @@ type Item struct {
 	File *fatbin.File // readable only during the visit
 	Err  error
 
-	at *files.Location
+	at files.Location
 }
 
 func newItem(at files.Location, f *fatbin.File, err error) Item {
-	return Item{Path: at.String(), File: f, Err: err, at: &at}
+	return Item{Path: at.String(), File: f, Err: err, at: at}
 }
 
 // Location says where the item lies.
-func (it Item) Location() files.Location {
-	if it.at == nil {
-		return files.Location{Path: it.Path}
-	}
-	return *it.at
-}
+func (it Item) Location() files.Location { return it.at }
 
 // Library returns what the database knows of the item.
 func (it Item) Library() archdb.Library {
-	return archdb.FindLibrary(it.File.Soname, baseName(it.Location()))
+	return archdb.FindLibrary(it.File.Soname, baseName(it.at))
 }
 
 // baseName also takes the backslashes that zips from Windows have.
@@ -73,40 +63,43 @@ type Guide interface {
 type Scanner struct {
 	Depth  fatbin.Depth
 	Ignore []string         // patterns, matched against the end of a path
-	Root   string           // at which those stop
+	Root   string           // the folder at which the patterns stop
 	Only   []files.Location // if not nil, other members of archives are passed over
 	Visit  func(Item)       // called from several goroutines at once
 	Guide  Guide            // may be nil
 
 	Index   python.Index // complete once Scan returns
-	Conda   conda.Index  // likewise; only of what is in archives
+	Conda   conda.Index  // complete once Scan returns; only of what is in archives
 	Files   atomic.Int64 // looked at so far
 	Ignored atomic.Int64
 	Unsaved atomic.Int64 // images that an index names, and that were saved without their layers
 
-	mu      sync.Mutex
+	mu      sync.Mutex // guards Index and Conda
 	seen    map[string]bool
-	workers errgroup.Group
-	limit   sync.Once
+	workers atomic.Int64 // that are busy
 }
 
 // spawn runs work on another core if one is free, and else here.
 func (s *Scanner) spawn(done *sync.WaitGroup, work func()) {
-	s.limit.Do(func() { s.workers.SetLimit(min(runtime.NumCPU(), 8)) })
-	done.Add(1)
-	task := func() error {
-		defer done.Done()
+	if s.workers.Add(1) > int64(min(runtime.NumCPU(), 8)) {
+		s.workers.Add(-1)
 		work()
-		return nil
+		return
 	}
-	if !s.workers.TryGo(task) {
-		_ = task()
-	}
+	done.Go(func() {
+		defer s.workers.Add(-1)
+		work()
+	})
 }
 
-// ignores takes an archive for a folder, and also a pattern that names a member as reports do.
+// ignores reports whether Only or Ignore leaves a file out. A pattern may take an archive for a folder, or name a
+// member as reports do.
 func (s *Scanner) ignores(at files.Location) bool {
-	if s.Only != nil && at.Members != nil && !slices.ContainsFunc(s.Only, func(wanted files.Location) bool { return leadsTo(at, wanted) }) {
+	depth := len(at.Members)
+	leadsTo := func(wanted files.Location) bool {
+		return wanted.Path == at.Path && slices.Equal(wanted.Members[:min(depth, len(wanted.Members))], at.Members)
+	}
+	if s.Only != nil && depth > 0 && !slices.ContainsFunc(s.Only, leadsTo) { // an empty Only wants no member
 		return true
 	}
 	if len(s.Ignore) == 0 {
@@ -123,120 +116,9 @@ func (s *Scanner) ignores(at files.Location) bool {
 	return ignored
 }
 
-func leadsTo(at, wanted files.Location) bool {
-	return at.Path == wanted.Path && len(at.Members) <= len(wanted.Members) && slices.Equal(at.Members, wanted.Members[:len(at.Members)])
-}
-
+// fail reports an error, if there is one and it has not been reported.
 func (s *Scanner) fail(at files.Location, err error) {
-	if !errors.Is(err, errReported) {
+	if err != nil && !errors.Is(err, errReported) {
 		s.Visit(newItem(at, nil, err))
 	}
-}
-
-// place is where some bytes lie.
-type place struct {
-	at     files.Location
-	disk   string // the file, if the bytes are not inside another
-	depth  int
-	budget *budget
-}
-
-func (p place) inside(member string) place {
-	return place{at: p.at.Inside(cleanName(member)), depth: p.depth + 1, budget: p.budget}
-}
-
-// read visits bytes that can be read in any order. It reports whether it knew their format.
-func (s *Scanner) read(p place, r *io.SectionReader) (known bool) {
-	defer func() {
-		if v := recover(); v != nil {
-			known = true
-			s.fail(p.at, fmt.Errorf("it is damaged (%v)", v))
-		}
-	}()
-	s.Files.Add(1)
-	head := make([]byte, min(r.Size(), fatbin.HeadSize))
-	_, err := r.ReadAt(head, 0)
-	k := sniff(head)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-	case isMetadata(p.at):
-		err = s.readMetadata(p, r)
-	case k == script:
-		err = s.readBehindScript(p, r)
-	case k == other:
-		err = lostContent(p.at, head)
-		known = isText(head)
-	case k == binary:
-		var f *fatbin.File
-		if f, err = fatbin.Read(r, r.Size(), s.Depth); err == nil {
-			s.Visit(newItem(p.at, f, nil))
-			err = s.readBehindProgram(p, r, f.Appended)
-		}
-	case p.depth >= maxDepth:
-		err = errTooDeep
-	default:
-		err = s.readArchive(p, k, r)
-	}
-	if err != nil {
-		s.fail(p.at, err)
-	}
-	return known || k != other || err != nil
-}
-
-func (s *Scanner) readArchive(p place, k kind, r *io.SectionReader) error {
-	switch k {
-	case library:
-		return s.readLibrary(p, r)
-	case zipFile:
-		return s.readZip(p, r)
-	case tarFile:
-		return s.readTar(p, r)
-	case unsupported:
-		return errors.New("archc cannot open this kind of archive; unpack it and verify the folder")
-	}
-	stream, err := decompress(k, r)
-	if err != nil {
-		return fmt.Errorf("it is damaged: %w", err)
-	}
-	defer func() { _ = stream.Close() }()
-	p.depth, p.disk = p.depth+1, ""
-	s.readStream(p, stream, -1)
-	return nil
-}
-
-// readStream visits bytes that come in order, and unpacks them only if their start is of interest. What
-// arrives before a fault is still judged. Size is -1 where it is not known.
-func (s *Scanner) readStream(p place, stream io.Reader, size int64) {
-	head, err := io.ReadAll(io.LimitReader(stream, fatbin.HeadSize))
-	if err == nil && sniff(head) == other && !isMetadata(p.at) {
-		s.Files.Add(1)
-		err = lostContent(p.at, head)
-	} else if err == nil {
-		var data spool
-		defer data.Close()
-		err = data.fill(p.budget, io.MultiReader(bytes.NewReader(head), stream), size)
-		if k := sniff(head); err == nil || !isLimit(err) && (k == tarFile || k == library) {
-			s.read(p, data.Reader())
-		}
-	}
-	if err != nil && !isLimit(err) {
-		err = fmt.Errorf("it is damaged or cut short: %w", err)
-	}
-	if err != nil {
-		s.fail(p.at, err)
-	}
-}
-
-func isMetadata(at files.Location) bool { return python.IsMetadata(at) || conda.IsMetadata(at) }
-
-func (s *Scanner) readMetadata(p place, r *io.SectionReader) error {
-	content, err := io.ReadAll(io.LimitReader(r, python.MaxMetadata))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if conda.IsMetadata(p.at) {
-		s.Conda.Add(p.at, bytes.NewReader(content))
-	} else {
-		s.Index.Add(p.at, string(content))
-	}
-	return err
 }

@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -52,7 +53,9 @@ func visit(data []byte, b *budget) (items []Item) {
 
 // However an archive is cut, what was in it is either found or reported.
 func TestNoCutIsSilent(t *testing.T) {
-	for _, whole := range [][]byte{tarOf("k", []byte(ptx)), zipOf("k", []byte(ptx)), gzipOf(tarOf("z", zipOf("k", []byte(ptx))))} {
+	for _, whole := range [][]byte{
+		tarOf("k", []byte(ptx)), zipOf("k", []byte(ptx)), gzipOf(tarOf("z", zipOf("k", []byte(ptx)))),
+	} {
 		for n := range len(whole) + 1 {
 			if sniff(whole[:n]) != other && len(visit(whole[:n], newBudget(1))) == 0 {
 				t.Fatalf("nothing is said of the first %d of %d bytes", n, len(whole))
@@ -67,12 +70,14 @@ func TestLimitsRefuseAtOnce(t *testing.T) {
 	member, _ := w.CreateRaw(&zip.FileHeader{Name: "k", UncompressedSize64: 1 << 50, CompressedSize64: 9000})
 	_, _ = member.Write([]byte("\x7fELF" + strings.Repeat("\x00", 8996)))
 	_ = w.Close()
-	if items := visit(claim.Bytes(), newBudget(1)); len(items) != 1 || !strings.Contains(items[0].Err.Error(), "unpacks to more than") {
+	items := visit(claim.Bytes(), newBudget(1))
+	if len(items) != 1 || !strings.Contains(items[0].Err.Error(), "unpacks to more than") {
 		t.Errorf("a claim of a petabyte: %v", items)
 	}
 	full := newBudget(1)
 	full.entries.Store(maxEntries)
-	if items := visit(tarOf("k", []byte(ptx)), full); len(items) != 1 || !strings.Contains(items[0].Err.Error(), "entries") {
+	items = visit(tarOf("k", []byte(ptx)), full)
+	if len(items) != 1 || !strings.Contains(items[0].Err.Error(), "entries") {
 		t.Errorf("one entry too many: %v", items)
 	}
 }
@@ -84,7 +89,7 @@ func FuzzScan(f *testing.F) {
 	f.Add(zipOf("a-1.dist-info/RECORD", []byte("a/b.so,,\n\"")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, it := range visit(data, &budget{allowed: 1 << 24}) {
-			if (it.File == nil) == (it.Err == nil) || it.Err != nil && strings.Contains(it.Err.Error(), "runtime error") {
+			if (it.File == nil) == (it.Err == nil) || strings.Contains(fmt.Sprint(it.Err), "runtime error") {
 				t.Fatalf("%+v", it)
 			}
 		}

@@ -14,18 +14,20 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"archc/archdb"
 	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/text"
 )
 
+// kind is a file's format, as far as scanning has to tell formats apart.
 type kind int
 
 const (
-	other kind = iota
-	binary
-	script // may carry an archive
-	library
+	other    kind = iota
+	compiled      // of any format that fatbin reads
+	script        // may carry an archive
+	library       // a static one
 	zipFile
 	tarFile
 	gzipped
@@ -34,6 +36,8 @@ const (
 	zstded
 	unsupported // may hold device code, but cannot be opened
 )
+
+func (k kind) isCompression() bool { return gzipped <= k && k <= zstded }
 
 var magics = []struct {
 	prefix string
@@ -53,29 +57,37 @@ var magics = []struct {
 
 func sniff(head []byte) kind {
 	const tarMagicAt = 257
+	hasAt := func(offset int, magic string) bool {
+		return bytes.HasPrefix(head[min(offset, len(head)):], []byte(magic))
+	}
 	switch {
 	case fatbin.IsArchive(head):
 		return library
-	case len(head) > tarMagicAt && (bytes.HasPrefix(head[tarMagicAt:], []byte("ustar\x00")) || bytes.HasPrefix(head[tarMagicAt:], []byte("ustar  \x00"))):
+	case hasAt(tarMagicAt, "ustar\x00"), hasAt(tarMagicAt, "ustar  \x00"):
 		return tarFile
 	case fatbin.Sniff(head) != "":
-		return binary
+		return compiled
 	case hasTarChecksum(head): // the oldest tars have no magic
 		return tarFile
-	case len(head) > 8 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18": // a skippable frame, as pzstd writes first
+	case len(head) > 8 && head[0]&0xf0 == 0x50 && hasAt(1, "\x2a\x4d\x18"): // a skippable frame, as pzstd writes first
 		return zstded
-	case len(head) > 10 && string(head[:3]) == "BZh" && string(head[4:10]) == "1AY&SY":
+	case len(head) > 10 && hasAt(0, "BZh") && hasAt(4, "1AY&SY"):
 		return bzipped
 	}
 	for _, m := range magics {
-		if bytes.HasPrefix(head, []byte(m.prefix)) {
+		if hasAt(0, m.prefix) {
 			return m.kind
 		}
 	}
 	return other
 }
 
-// hasTarChecksum reports whether a file starts with a tar's header, by the sum of its bytes that each has.
+func kindOf(r *io.SectionReader) kind {
+	head, _ := bytesAt(r, 0, fatbin.HeadSize)
+	return sniff(head)
+}
+
+// hasTarChecksum reports whether a file starts with a tar's header, by the checksum that each header has.
 func hasTarChecksum(head []byte) bool {
 	const sumAt, sumSize = 148, 8
 	if len(head) < tarBlock || head[0] == 0 {
@@ -94,20 +106,17 @@ func hasTarChecksum(head []byte) bool {
 
 func isText(head []byte) bool { return bytes.IndexByte(head, 0) < 0 }
 
-// driverLibrary matches what NVIDIA's container runtime mounts. An image that was made from a container keeps an empty
-// file in the place of each.
-var driverLibrary = text.Pattern(`^(lib(cuda|cudadebugger|nvcuvid|nvoptix|nvidia-[\w-]+|\w+_nvidia|glxserver_nvidia)|nvidia_drv)\.so`)
-
-var libraryName = text.Pattern(`\.(so(\.\d+)*|pyd|dll|whl|cubin|fatbin)$`)
+// binaryName matches the names of files that should be of a known format.
+var binaryName = text.Pattern(`\.(so(\.\d+)*|pyd|dll|whl|cubin|fatbin)$`)
 
 // lostContent is an error for a file of no known format whose name says that it should have one. Text is
-// left alone, as linker scripts and flattened links are called .so too, unless it is Git LFS's stand-in.
+// left alone, as linker scripts and flattened links are called .so too, unless it is a pointer of Git LFS.
 func lostContent(at files.Location, head []byte) error {
 	switch name := baseName(at); {
-	case !strings.ContainsRune(name, '.') || strings.HasPrefix(name, "._") || !libraryName().MatchString(name):
+	case !strings.ContainsRune(name, '.'), strings.HasPrefix(name, "._"), !binaryName().MatchString(name):
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
 		return errors.New("it is a Git LFS pointer, not the file itself")
-	case len(head) == 0 && driverLibrary().MatchString(name):
+	case len(head) == 0 && archdb.IsMountedDriver(name): // an image made from a container keeps an empty file there
 	case len(head) == 0:
 		return errors.New("it is empty")
 	case !isText(head) && !isMachO(head) && !bytes.HasPrefix(head, []byte("MZ")):

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,53 +18,87 @@ type tarEntry struct {
 	name   string
 	isDir  bool
 	data   *io.SectionReader // nil unless it is a file, or a hard link to one
-	sparse bool
-	target string // of a symbolic link
+	sparse bool              // and of a format that would be read
+	target string            // of a symbolic link
 }
 
-// indexTar lists a tar's members; of two with one name, the later counts. On a fault it returns those before it.
-func indexTar(r *io.SectionReader, b *budget) (entries []*tarEntry, byName map[string]*tarEntry, err error) {
-	byName = map[string]*tarEntry{}
+// tarIndex lists a tar's members.
+type tarIndex struct {
+	entries []*tarEntry
+	byName  map[string]*tarEntry
+}
+
+// indexTar reads a tar's headers. On a fault it returns the members before the fault.
+func indexTar(r *io.SectionReader, b *budget) (tarIndex, error) {
+	x := tarIndex{byName: map[string]*tarEntry{}}
 	r = io.NewSectionReader(r, 0, r.Size())
 	archive := tar.NewReader(r)
-	for end := int64(0); ; {
+	var end int64 // of the last member
+	for {
 		h, err := archive.Next()
+		isEnd := errors.Is(err, io.EOF)
 		switch {
-		case errors.Is(err, io.EOF) && r.Size()-end < tarBlock:
-			return entries, byName, errNoEnd
-		case errors.Is(err, io.EOF) && seekNextTar(r):
+		case isEnd && r.Size()-end < tarBlock:
+			return x, errNoEnd
+		case isEnd && seekNextTar(r):
 			archive = tar.NewReader(r)
 			continue
-		case errors.Is(err, io.EOF):
-			return entries, byName, nil
+		case isEnd:
+			return x, nil
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
-			return entries, byName, fmt.Errorf("the tar is damaged or cut short: %w", err)
+			return x, fmt.Errorf("the tar is damaged or cut short: %w", err)
 		}
 		if err := b.take(1, 0); err != nil {
-			return nil, nil, err
+			return tarIndex{}, err
 		}
-		at, _ := r.Seek(0, io.SeekCurrent)
+		end, _ = r.Seek(0, io.SeekCurrent)
 		e := tarEntry{name: cleanName(h.Name), isDir: h.Typeflag == tar.TypeDir}
-		switch end = at; {
-		case h.Typeflag == tar.TypeGNUSparse || h.PAXRecords["GNU.sparse.major"] != "" || h.PAXRecords["GNU.sparse.map"] != "":
+		switch {
+		case h.Typeflag == tar.TypeGNUSparse, h.PAXRecords["GNU.sparse.major"]+h.PAXRecords["GNU.sparse.map"] != "":
 			head, _ := io.ReadAll(io.LimitReader(archive, tarBlock))
 			e.sparse = sniff(head) != other
 		case h.Typeflag == tar.TypeReg:
-			e.data, end = io.NewSectionReader(r, at, min(h.Size, r.Size()-at)), at+h.Size
-		case h.Typeflag == tar.TypeLink && byName[cleanName(h.Linkname)] != nil:
-			e.data = byName[cleanName(h.Linkname)].data
+			e.data = io.NewSectionReader(r, end, min(h.Size, r.Size()-end))
+			end += h.Size
+		case h.Typeflag == tar.TypeLink:
+			e.data = x.find(h.Linkname).data
 		case h.Typeflag == tar.TypeSymlink:
 			e.target = path.Join(path.Dir(e.name), h.Linkname)
 		}
-		if earlier := byName[e.name]; earlier != nil {
-			*earlier = e
-		} else {
-			byName[e.name], entries = &e, append(entries, &e)
-		}
+		x.add(e)
 	}
 }
 
-// seekNextTar passes over the zeros that end a tar, and reports whether another follows, as where an installer has several.
+// add lists a member. Of two with one name, the later counts.
+func (x *tarIndex) add(e tarEntry) {
+	if earlier := x.byName[e.name]; earlier != nil {
+		*earlier = e
+		return
+	}
+	x.byName[e.name] = &e
+	x.entries = append(x.entries, &e)
+}
+
+// find returns an empty entry if there is none of that name.
+func (x *tarIndex) find(name string) *tarEntry { return cmp.Or(x.byName[cleanName(name)], &tarEntry{}) }
+
+// open is the opener of an image that is saved as a tar.
+func (x *tarIndex) open(name string) (*io.SectionReader, func(), error) {
+	e := x.find(name)
+	if e.target != "" { // docker save, for a layer that is used twice
+		e = x.find(e.target)
+	}
+	if e.data == nil {
+		return nil, nil, fmt.Errorf("%s is missing", name)
+	}
+	return e.reader(), func() {}, nil
+}
+
+// reader returns the member's bytes with a position of their own, as hard links share their data.
+func (e *tarEntry) reader() *io.SectionReader { return io.NewSectionReader(e.data, 0, e.data.Size()) }
+
+// seekNextTar passes over the zeros that end a tar, and reports whether another follows: an installer may have
+// several.
 func seekNextTar(r *io.SectionReader) bool {
 	const mostPadding = 1 << 20
 	start, _ := r.Seek(0, io.SeekCurrent)
@@ -83,26 +118,18 @@ var errNoEnd = errors.New("the tar is cut short: it has no end")
 
 func cleanName(name string) string { return strings.TrimPrefix(path.Clean("/"+name), "/") }
 
+// readTar visits the images in a tar, if it holds any, and then its other members.
 func (s *Scanner) readTar(p place, r *io.SectionReader) error {
-	entries, byName, err := indexTar(r, p.budget)
-	open := func(name string) (*io.SectionReader, func(), error) {
-		e := byName[cleanName(name)]
-		if e != nil && e.target != "" { // docker save, for a layer that is used twice
-			e = byName[cleanName(e.target)]
-		}
-		if e != nil && e.data != nil {
-			return io.NewSectionReader(e.data, 0, e.data.Size()), func() {}, nil
-		}
-		return nil, nil, fmt.Errorf("%s is missing", name)
-	}
-	isLayer := s.readImages(p, open)
-	for _, e := range entries {
-		if e.target != "" && isLayer[e.name] {
-			isLayer[cleanName(e.target)] = true
+	index, err := indexTar(r, p.budget)
+	taken := s.readImages(p, index.open)
+	for _, e := range index.entries {
+		if e.target != "" && taken[e.name] {
+			taken[cleanName(e.target)] = true
 		}
 	}
-	s.readEntries(p, list.Filter(entries, func(e *tarEntry) bool {
-		return !isLayer[e.name] && (!isLayer[blobFolder] || !strings.HasPrefix(e.name, blobFolder+"/"))
+	s.readEntries(p, list.Filter(index.entries, func(e *tarEntry) bool {
+		isBlob := taken[blobFolder] && strings.HasPrefix(e.name, blobFolder+"/")
+		return !isBlob && !taken[e.name]
 	}))
 	return err
 }
@@ -113,12 +140,13 @@ func (s *Scanner) readEntries(p place, entries []*tarEntry) {
 	read := map[*io.SectionReader]bool{} // hard links share their data
 	for _, e := range entries {
 		switch member := p.inside(e.name); {
-		case e.data == nil && !e.sparse || read[e.data] || s.ignores(member.at):
+		case e.data == nil && !e.sparse: // no file
+		case read[e.data], s.ignores(member.at):
 		case e.sparse:
 			s.fail(member.at, errors.New("it is stored sparse; unpack the tar and verify the folder"))
 		default:
 			read[e.data] = true
-			s.spawn(&done, func() { s.read(member, io.NewSectionReader(e.data, 0, e.data.Size())) })
+			s.spawn(&done, func() { s.read(member, e.reader()) })
 		}
 	}
 }

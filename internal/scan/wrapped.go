@@ -2,7 +2,6 @@ package scan
 
 import (
 	"bytes"
-	bin "encoding/binary"
 	"errors"
 	"io"
 	"slices"
@@ -15,9 +14,8 @@ import (
 // readBehindScript visits the archive or program that a script carries after its last line: a self-extracting
 // installer, or a Python zipapp.
 func (s *Scanner) readBehindScript(p place, r *io.SectionReader) error {
-	const longestScript = 4 << 20 // with a licence or two
-	start := make([]byte, min(r.Size(), longestScript))
-	_, _ = r.ReadAt(start, 0) // what cannot be read shows no archive
+	const longestScript = 4 << 20            // with a licence or two
+	start, _ := bytesAt(r, 0, longestScript) // what cannot be read shows no archive
 	if isText(start) {
 		return nil
 	}
@@ -43,9 +41,8 @@ func (s *Scanner) readBehindProgram(p place, r *io.SectionReader, offset int64) 
 		return nil
 	}
 	const window = 128 << 10
-	start, end := make([]byte, min(r.Size()-offset, window)), make([]byte, min(r.Size()-offset, window))
-	_, _ = r.ReadAt(start, offset)
-	_, _ = r.ReadAt(end, r.Size()-int64(len(end)))
+	start, _ := bytesAt(r, offset, window)
+	end, _ := bytesAt(r, max(offset, r.Size()-window), window)
 	rest := bytes.TrimLeft(start, "\x00")
 	k := payloadIn(rest)
 	switch {
@@ -67,6 +64,9 @@ func endsAsZip(r *io.SectionReader) bool {
 	return archive != nil && len(archive.File) > 0
 }
 
+var errSeveralZips = errors.New(
+	"it carries several zips, and archc reads only the last; unpack the others and verify the folder")
+
 // hasEarlierZip reports whether a zip starts at an offset, and is not the one that the file ends with.
 func hasEarlierZip(r *io.SectionReader, offset int64) bool {
 	const headerSize = 30
@@ -76,7 +76,7 @@ func hasEarlierZip(r *io.SectionReader, offset int64) bool {
 	if archive == nil || !bytes.HasPrefix(header, []byte("PK\x03\x04")) {
 		return false
 	}
-	nameSize, extraSize := bin.LittleEndian.Uint16(header[26:]), bin.LittleEndian.Uint16(header[28:])
+	nameSize, extraSize := le.Uint16(header[26:]), le.Uint16(header[28:])
 	return !slices.ContainsFunc(archive.File, func(f *zip.File) bool {
 		at, _ := f.DataOffset()
 		return at == offset+headerSize+int64(nameSize)+int64(extraSize)
@@ -87,25 +87,29 @@ func hasEarlierZip(r *io.SectionReader, offset int64) bool {
 func payloadIn(data []byte) kind {
 	head := data[:min(len(data), fatbin.HeadSize)]
 	switch k := sniff(head); {
-	case k == script, k == binary && !bytes.HasPrefix(head, []byte("\x7fELF")), k == tarFile && !hasTarChecksum(head), k == unsupported && isText(head[:min(len(head), 8)]):
-		return other
+	case k == script:
+	case k == compiled && !bytes.HasPrefix(head, []byte("\x7fELF")):
+	case k == tarFile && !hasTarChecksum(head):
+	case k == unsupported && isText(head[:min(len(head), 8)]):
 	default:
 		return k
 	}
+	return other
 }
 
-// readPayload reports what is in an archive as members of the file that carries it, and a program as the member "payload".
+// readPayload visits what a script or program carries at an offset. The members of an archive count as members of the
+// carrier, and a program as its member "payload".
 func (s *Scanner) readPayload(p place, k kind, r *io.SectionReader, offset int64) error {
 	if p.depth >= maxDepth {
 		return errTooDeep
 	}
-	p.depth, p.disk = p.depth+1, ""
+	p = p.unpacked()
 	if k != zipFile { // whose offsets may count from the start of the file
 		r = io.NewSectionReader(r, offset, r.Size()-offset)
 	} else if hasEarlierZip(r, offset) {
-		s.fail(p.at, errors.New("it carries several zips, and archc reads only the last; unpack the others and verify the folder"))
+		s.fail(p.at, errSeveralZips)
 	}
-	if k == binary {
+	if k == compiled {
 		s.read(p.inside("payload"), r)
 		return nil
 	}

@@ -3,7 +3,7 @@ package scan
 import (
 	"bufio"
 	"bytes"
-	bin "encoding/binary"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +14,8 @@ import (
 	"github.com/klauspost/compress/zip"
 	"github.com/ulikunitz/xz/lzma"
 )
+
+var le = binary.LittleEndian
 
 // zipMethods are the compressions that a zip may use besides deflate, by their numbers there.
 var zipMethods = map[uint16]kind{12: bzipped, 93: zstded, 95: xzipped}
@@ -27,24 +29,14 @@ func (s *Scanner) readZip(p place, r *io.SectionReader) error {
 		return err
 	}
 	for method, k := range zipMethods {
-		archive.RegisterDecompressor(method, func(r io.Reader) io.ReadCloser {
-			stream, err := decompress(k, r)
-			if err != nil {
-				return io.NopCloser(failingReader{err})
-			}
-			return stream
-		})
+		archive.RegisterDecompressor(method, k.zipDecompressor)
 	}
 	var done sync.WaitGroup
 	defer done.Wait()
 	for _, f := range archive.File {
 		member := p.inside(f.Name)
 		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && !p.budget.spent.Load() && !s.ignores(member.at) {
-			s.spawn(&done, func() {
-				if err := s.readZipped(member, f); err != nil {
-					s.fail(member.at, err)
-				}
-			})
+			s.spawn(&done, func() { s.fail(member.at, s.readZipped(member, f)) })
 		}
 	}
 	return nil
@@ -60,11 +52,12 @@ func (s *Scanner) readZipped(p place, f *zip.File) error {
 		return fmt.Errorf("it cannot be unpacked: %w", err)
 	}
 	defer func() { _ = stream.Close() }()
-	s.readStream(p, stream, int64(min(f.UncompressedSize64, math.MaxInt64)))
-	return nil
+	return s.readStream(p, stream, sizeOf(f))
 }
 
-// openZipped also opens LZMA. A zip has that with a header of its own, and its length only in the directory.
+func sizeOf(f *zip.File) int64 { return int64(min(f.UncompressedSize64, math.MaxInt64)) }
+
+// openZipped also opens LZMA. A zip gives LZMA a header of its own, and has its length only in the directory.
 func openZipped(f *zip.File) (io.ReadCloser, error) {
 	const methodLZMA, hasEndMark = 14, 2
 	if f.Method != methodLZMA {
@@ -79,16 +72,26 @@ func openZipped(f *zip.File) (io.ReadCloser, error) {
 		Properties      byte
 		Dictionary      uint32
 	}
-	if err := bin.Read(raw, bin.LittleEndian, &header); err != nil {
+	if err := binary.Read(raw, le, &header); err != nil {
 		return nil, err
 	}
 	size := f.UncompressedSize64
 	if f.Flags&hasEndMark != 0 {
 		size = math.MaxUint64
 	}
-	classic := bin.LittleEndian.AppendUint64(bin.LittleEndian.AppendUint32([]byte{header.Properties}, min(header.Dictionary, maxWindow)), size)
+	classic := le.AppendUint32([]byte{header.Properties}, min(header.Dictionary, maxWindow))
+	classic = le.AppendUint64(classic, size)
 	stream, err := lzma.NewReader(bufio.NewReader(io.MultiReader(bytes.NewReader(classic), raw)))
-	return io.NopCloser(io.LimitReader(stream, int64(min(f.UncompressedSize64, math.MaxInt64)))), err
+	return io.NopCloser(io.LimitReader(stream, sizeOf(f))), err
+}
+
+// zipDecompressor is decompress as the zip package wants it: an error waits for the first read.
+func (k kind) zipDecompressor(r io.Reader) io.ReadCloser {
+	stream, err := decompress(k, r)
+	if err != nil {
+		return io.NopCloser(failingReader{err})
+	}
+	return stream
 }
 
 type failingReader struct{ err error }
