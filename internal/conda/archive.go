@@ -10,26 +10,32 @@ import (
 
 // IsMetadata reports whether a member of an archive or image says which package some of the others belong to.
 func IsMetadata(at files.Location) bool {
+	if len(at.Members) == 0 {
+		return false
+	}
 	name := at.Name()
-	return at.Members != nil && (name == indexFile || path.Base(path.Dir(name)) == recordFolder && path.Ext(name) == ".json")
+	isRecord := path.Ext(name) == ".json" && path.Base(path.Dir(name)) == recordFolder
+	return isRecord || name == indexFile
 }
 
-// Index collects what those members say. Its zero value is ready.
+// Index collects what the members for which IsMetadata holds say. Its zero value is ready.
 type Index struct {
 	byFile   map[string]*Package // by the location as text
 	archives []archive
 }
 
+// archive is a packed package, which owns all that lies under its top.
 type archive struct {
 	top   files.Location
 	owner *Package
 }
 
-// Add reads one such member.
+// Add reads a member for which IsMetadata holds.
 func (x *Index) Add(at files.Location, r io.Reader) {
 	if at.Name() == indexFile {
 		top := at.WithName("")
-		if n := len(at.Members); n > 1 && strings.HasPrefix(at.Members[n-2], "info-") { // a .conda has its files in another member
+		if n := len(at.Members); n > 1 && strings.HasPrefix(at.Members[n-2], "info-") {
+			// A .conda has its files in another member.
 			top = files.Location{Path: at.Path, Members: at.Members[:n-1]}.WithName("")
 		}
 		if p := packed(r, top.String()); p != nil {
@@ -42,7 +48,7 @@ func (x *Index) Add(at files.Location, r io.Reader) {
 	}
 	prefix := path.Dir(path.Dir(at.Name()))
 	p := recorded(at.Name(), at.WithName(prefix).String())
-	for _, name := range fileList(r) {
+	for _, name := range field[[]string](r, "files") {
 		x.byFile[at.WithName(path.Join(prefix, name)).String()] = p
 	}
 }

@@ -4,15 +4,18 @@ package conda
 import (
 	"encoding/json"
 	"io"
-	"path"
+	"os"
+	"path/filepath"
 	"strings"
+
+	"archc/internal/files"
 )
 
 // Package is one build of a conda package.
 type Package struct {
 	Name, Version string
 	Home          string // its environment or archive, which tells it from other copies
-	Channel       string // only where that was given with its name; Channels reads an environment's
+	Channel       string // only if it was given with the name; Channels reads an environment's
 }
 
 // maxRecord bounds one of conda's files; PyTorch's record is about 5 MB.
@@ -23,7 +26,7 @@ const (
 	indexFile    = "info/index.json"
 )
 
-// field reads a record only as far as one of its keys, as nine tenths of it come after those that matter.
+// field reads a record only as far as one of its keys, as nine tenths of it come after the keys that matter.
 func field[T any](r io.Reader, wanted string) (value T) {
 	d := json.NewDecoder(io.LimitReader(r, maxRecord))
 	if start, _ := d.Token(); start != json.Delim('{') {
@@ -41,15 +44,35 @@ func field[T any](r io.Reader, wanted string) (value T) {
 	return value
 }
 
-func fileList(r io.Reader) []string { return field[[]string](r, "files") }
+// fieldIn is field for a record on disk. A record that cannot be opened says nothing.
+func fieldIn[T any](record, wanted string) (value T) {
+	r, closeFile, err := files.OpenRegular(record)
+	if err != nil {
+		return value
+	}
+	defer closeFile()
+	return field[T](r, wanted)
+}
+
+// recordsIn lists the paths of an environment's records, one for each package.
+func recordsIn(prefix string) (paths []string) {
+	entries, _ := os.ReadDir(filepath.Join(prefix, recordFolder))
+	for _, e := range entries {
+		if filepath.Ext(e.Name()) == ".json" {
+			paths = append(paths, filepath.Join(prefix, recordFolder, e.Name()))
+		}
+	}
+	return paths
+}
 
 // recorded names a package after its record, NAME-VERSION-BUILD.json.
 func recorded(file, home string) *Package {
-	parts := strings.Split(strings.TrimSuffix(path.Base(file), ".json"), "-")
-	if len(parts) < 3 {
+	parts := strings.Split(strings.TrimSuffix(filepath.Base(file), ".json"), "-")
+	version := len(parts) - 2
+	if version < 1 {
 		return &Package{Name: parts[0], Home: home}
 	}
-	return &Package{Name: strings.Join(parts[:len(parts)-2], "-"), Version: parts[len(parts)-2], Home: home}
+	return &Package{Name: strings.Join(parts[:version], "-"), Version: parts[version], Home: home}
 }
 
 // packed reads a package's own index, and returns nil for any other JSON.

@@ -2,7 +2,6 @@ package conda
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,8 +19,8 @@ type Above struct {
 type folder struct {
 	path     string
 	unpacked *Package
-	unread   []string // records
-	owners   map[string]*Package
+	unread   []string            // the paths of records
+	owners   map[string]*Package // by the path from the folder, as far as records have been read
 }
 
 // Owner returns the package that a file belongs to, or nil.
@@ -42,13 +41,7 @@ func (a *Above) folder(dir string) *folder {
 	if f := a.folders[dir]; f != nil {
 		return f
 	}
-	f := &folder{path: dir, owners: map[string]*Package{}}
-	entries, _ := os.ReadDir(filepath.Join(dir, recordFolder))
-	for _, e := range entries {
-		if filepath.Ext(e.Name()) == ".json" {
-			f.unread = append(f.unread, e.Name())
-		}
-	}
+	f := &folder{path: dir, unread: recordsIn(dir), owners: map[string]*Package{}}
 	if r, closeFile, err := files.OpenRegular(filepath.Join(dir, indexFile)); err == nil {
 		defer closeFile()
 		f.unpacked = packed(r, dir)
@@ -60,7 +53,7 @@ func (a *Above) folder(dir string) *folder {
 	return f
 }
 
-// owner reads records only until one has the file, and first those whose package its path names.
+// owner reads records only until one has the file. It starts with the packages that the file is named after.
 func (f *folder) owner(name string) *Package {
 	if f.unpacked != nil || f.owners[name] != nil {
 		return cmp.Or(f.unpacked, f.owners[name])
@@ -72,20 +65,13 @@ func (f *folder) owner(name string) *Package {
 		return 0
 	}
 	slices.SortStableFunc(f.unread, func(a, b string) int { return likeness(b) - likeness(a) })
-	for ; f.owners[name] == nil && len(f.unread) > 0; f.unread = f.unread[1:] {
-		f.read(f.unread[0])
+	for f.owners[name] == nil && len(f.unread) > 0 {
+		record := f.unread[0]
+		f.unread = f.unread[1:]
+		p := recorded(record, f.path)
+		for _, file := range fieldIn[[]string](record, "files") {
+			f.owners[file] = p
+		}
 	}
 	return f.owners[name]
-}
-
-func (f *folder) read(record string) {
-	r, closeFile, err := files.OpenRegular(filepath.Join(f.path, recordFolder, record))
-	if err != nil {
-		return
-	}
-	defer closeFile()
-	p := recorded(record, f.path)
-	for _, name := range fileList(r) {
-		f.owners[name] = p
-	}
 }

@@ -2,9 +2,9 @@ package conda
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -15,13 +15,8 @@ import (
 
 // Listings returns the files in which conda keeps the digests of what lies under a folder: the records of an
 // environment, or the list of an unpacked package.
-func Listings(dir string) (paths []string) {
-	entries, _ := os.ReadDir(filepath.Join(dir, recordFolder))
-	for _, e := range entries {
-		if filepath.Ext(e.Name()) == ".json" {
-			paths = append(paths, filepath.Join(dir, recordFolder, e.Name()))
-		}
-	}
+func Listings(dir string) []string {
+	paths := recordsIn(dir)
 	own := filepath.Join(dir, "info", "paths.json")
 	if files.Exists(own) && files.Exists(filepath.Join(dir, indexFile)) {
 		paths = append(paths, own)
@@ -37,7 +32,7 @@ type listed struct {
 	Placeholder string `json:"prefix_placeholder"` // which conda replaces with the environment's path
 }
 
-// entriesOf returns none of a damaged listing.
+// entriesOf returns no entries for a damaged listing. Only the records of an environment have them under paths_data.
 func entriesOf[T any](listing []byte) (entries []T, isOfEnvironment bool) {
 	var all struct {
 		Paths []T
@@ -46,7 +41,7 @@ func entriesOf[T any](listing []byte) (entries []T, isOfEnvironment bool) {
 	if json.Unmarshal(listing, &all) != nil {
 		return nil, false
 	}
-	return append(all.Paths, all.Data.Paths...), all.Data.Paths != nil
+	return append(all.Paths, all.Data.Paths...), len(all.Data.Paths) > 0
 }
 
 // Listed returns the paths in a listing.
@@ -66,13 +61,13 @@ func Relist(listing []byte, path string, sha256 []byte, size int64) []byte {
 			continue
 		}
 		// Where conda changed the file as it installed it, sha256 is that of the file in the package, and stays so.
-		wasChanged := isOfEnvironment && (e.Placeholder != "" || e.Installed != "" && e.Installed != e.Packed)
+		wasChanged := e.Placeholder != "" || cmp.Or(e.Installed, e.Packed) != e.Packed
 		updated := digestField().ReplaceAllFunc(raw, func(field []byte) []byte {
 			m := digestField().FindStringSubmatch(string(field))
 			switch start, key := m[1], m[2]; {
 			case key == "size_in_bytes":
 				return strconv.AppendInt([]byte(start), size, 10)
-			case key == "sha256" && wasChanged:
+			case key == "sha256" && isOfEnvironment && wasChanged:
 				return field
 			default:
 				return strconv.AppendQuote([]byte(start), hex.EncodeToString(sha256))

@@ -1,9 +1,7 @@
 package conda
 
 import (
-	"os"
 	"path/filepath"
-	"strings"
 
 	"archc/internal/files"
 	"archc/internal/list"
@@ -14,41 +12,35 @@ var (
 	// A channel is a name, an address or a folder. Anything else, such as "<unknown>", cannot be installed from.
 	validChannel = text.Pattern(`^[\w/][\w.:/%+~ -]*$`)
 	notOfChannel = text.Pattern(`^https://conda\.anaconda\.org/|/(linux-\w+|win-\w+|osx-\w+|noarch)/?$`)
-	secret       = text.Pattern(`//[^/]*@|/t/[^/]+`) // a password, or a token
+	secret       = text.Pattern(`(//)[^/]*@|/t/[^/]+`) // a password, or a token
 	toolInLine   = text.Pattern(`(?m)^# cmd: \S*?(micromamba|mamba|conda)(?:/__main__\.py)? `)
 )
 
-// Channels lists those that an environment's packages came from, first that of the one named. It is nil if that is not known.
+// Channels lists the channels that an environment's packages came from, and first the named package's. It returns nil
+// if that package's channel is not known.
 func Channels(prefix, name string) []string {
-	var own, others []string
-	entries, _ := os.ReadDir(filepath.Join(prefix, recordFolder))
-	for _, e := range entries {
-		switch channel := channelIn(filepath.Join(prefix, recordFolder, e.Name())); {
-		case channel == "":
-		case recorded(e.Name(), "").Name == name:
-			own = []string{channel}
-		default:
-			others = append(others, channel)
+	var own string
+	var all []string
+	for _, record := range recordsIn(prefix) {
+		channel := channelIn(record)
+		if channel == "" {
+			continue
+		}
+		all = append(all, channel)
+		if recorded(record, "").Name == name {
+			own = channel
 		}
 	}
-	if own == nil {
+	if own == "" {
 		return nil
 	}
-	return append(own, list.Filter(list.Distinct(others), func(channel string) bool { return channel != own[0] })...)
+	others := list.Filter(list.Distinct(all), func(channel string) bool { return channel != own })
+	return append([]string{own}, others...)
 }
 
+// channelIn returns a record's channel as a user would write it, without any secret, or "".
 func channelIn(record string) string {
-	r, closeFile, err := files.OpenRegular(record)
-	if err != nil {
-		return ""
-	}
-	defer closeFile()
-	channel := secret().ReplaceAllStringFunc(field[string](r, "channel"), func(found string) string {
-		if strings.HasPrefix(found, "//") {
-			return "//"
-		}
-		return ""
-	})
+	channel := secret().ReplaceAllString(fieldIn[string](record, "channel"), "$1")
 	if channel = notOfChannel().ReplaceAllString(channel, ""); !validChannel().MatchString(channel) {
 		return ""
 	}

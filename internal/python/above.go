@@ -21,7 +21,7 @@ func (a *Above) Owner(path string) *Distribution {
 	path = files.Abs(path)
 	for _, dir := range files.Upward(filepath.Dir(path)) {
 		if a.sites[dir] == nil {
-			a.sites[dir] = &Index{Distributions: recordedIn(dir)}
+			a.sites[dir] = &Index{Distributions: list.Filter(Installed(dir), (*Distribution).isRecorded)}
 		}
 		if d := a.sites[dir].Owner(files.Location{Path: filepath.ToSlash(path)}); d != nil {
 			return d
@@ -30,7 +30,8 @@ func (a *Above) Owner(path string) *Distribution {
 	return nil
 }
 
-// recordedIn leaves out the .egg-info that a build puts into its project, which installs nothing.
-func recordedIn(site string) []*Distribution {
-	return list.Filter(Installed(site), func(d *Distribution) bool { return strings.HasSuffix(d.Metadata, ".dist-info") && d.Editable == nil })
+// isRecorded leaves out an editable distribution, and the .egg-info that a build puts into its project, which installs
+// nothing.
+func (d *Distribution) isRecorded() bool {
+	return strings.HasSuffix(d.Metadata, ".dist-info") && len(d.Editable) == 0
 }

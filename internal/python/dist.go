@@ -24,15 +24,15 @@ type Distribution struct {
 
 	Installer string // pip, uv or conda; empty in a wheel
 
-	// Known only of one that is installed on this machine.
+	// Known only of a distribution that is installed on this machine.
 	Origin       string   // the folder, file or URL that it came from, if not from an index
 	Subdirectory string   // of the project, in that repository or archive
-	Editable     []string // the folders outside Site that it is imported from
+	Editable     []string // the folders outside Site that it is imported from; nil unless it is editable
 	Beside       []string // the libraries that it loads from elsewhere in that project
 	Requested    bool     // asked for by name, not as a dependency
 	Installed    time.Time
 
-	site *files.Location // nil if it was not made by an Index
+	site *files.Location // nil where Site says all, as it is on disk
 }
 
 // Locate returns where one of the distribution's paths leads.
@@ -43,13 +43,14 @@ func (d *Distribution) Locate(name string) files.Location {
 	return d.site.WithName(d.site.Name() + name)
 }
 
-// IsPublished reports whether the distribution is as its makers built it: a wheel, or installed from one or from an
+// IsPublished reports whether the distribution is as its makers built it: a wheel, or installed from a wheel or from an
 // index, and not from a folder, a repository or an archive of sources.
 func (d *Distribution) IsPublished() bool {
-	return strings.HasSuffix(d.Metadata, ".dist-info") && (d.Origin == "" || d.IsFromWheel() || d.Installer == "conda")
+	isFromMakers := d.Origin == "" || d.IsFromWheel() || d.Installer == "conda"
+	return isFromMakers && strings.HasSuffix(d.Metadata, ".dist-info")
 }
 
-// IsFromWheel reports whether it was installed from a wheel's path or URL.
+// IsFromWheel reports whether the distribution was installed from a wheel's path or URL.
 func (d *Distribution) IsFromWheel() bool {
 	origin, _, _ := strings.Cut(d.Origin, "#")
 	origin, _, _ = strings.Cut(origin, "?")
@@ -58,13 +59,14 @@ func (d *Distribution) IsFromWheel() bool {
 
 // NormalName writes a project's name as indexes compare it.
 func NormalName(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' }), "-")
+	isSeparator := func(r rune) bool { return strings.ContainsRune("-_.", r) }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "-")
 }
 
-var (
-	headerField = text.Pattern(`(?m)^(Name|Version): *(\S+)`)
-	sourceLike  = []string{".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".cpp", ".txt", ".json", ".md", ".cmake"}
-)
+// metadataFiles are the files that read knows.
+var metadataFiles = []string{"METADATA", "PKG-INFO", "RECORD", "top_level.txt", "INSTALLER", "direct_url.json"}
+
+var headerField = text.Pattern(`(?m)^(Name|Version): *(\S+)`)
 
 // read takes in one file of the distribution's metadata.
 func (d *Distribution) read(file, content string) {
@@ -95,40 +97,41 @@ func (d *Distribution) readHeader(content string) {
 
 func (d *Distribution) readOrigin(content string) {
 	var origin struct {
-		URL          string `json:"url"`
-		Subdirectory string `json:"subdirectory"`
-		VCS          struct {
-			VCS    string `json:"vcs"`
+		URL, Subdirectory string
+		VCS               struct {
+			VCS    string
 			Commit string `json:"commit_id"`
 		} `json:"vcs_info"`
-		Dir *struct {
-			Editable bool `json:"editable"`
-		} `json:"dir_info"`
+		Dir *struct{ Editable bool } `json:"dir_info"`
 	}
 	_ = json.Unmarshal([]byte(content), &origin)
-	d.Origin, d.Subdirectory = origin.URL, origin.Subdirectory
+	d.Origin = origin.URL
+	d.Subdirectory = origin.Subdirectory
 	if origin.VCS.VCS != "" {
 		d.Origin = strings.TrimSuffix(origin.VCS.VCS+"+"+origin.URL+"@"+origin.VCS.Commit, "@")
 	} else if u, err := url.Parse(origin.URL); err == nil && u.Scheme == "file" {
 		d.Origin = u.Path
 	}
 	if origin.Dir != nil && d.Subdirectory != "" {
-		d.Origin, d.Subdirectory = path.Join(d.Origin, d.Subdirectory), ""
+		d.Origin = path.Join(d.Origin, d.Subdirectory)
+		d.Subdirectory = ""
 	}
 	if origin.Dir != nil && origin.Dir.Editable {
-		d.Editable = []string{}
+		d.Editable = []string{} // Installed finds the folders
 	}
 }
 
 func (d *Distribution) readRecord(content string) {
 	rows := csv.NewReader(strings.NewReader(content))
-	rows.FieldsPerRecord, rows.LazyQuotes, rows.ReuseRecord = -1, true, true
+	rows.FieldsPerRecord = -1
+	rows.LazyQuotes = true
+	rows.ReuseRecord = true
 	for row, err := rows.Read(); err == nil; row, err = rows.Read() {
 		top, _, _ := strings.Cut(row[0], "/")
 		if strings.HasSuffix(top, ".dist-info") {
 			continue
 		}
-		if !slices.Contains(sourceLike, path.Ext(row[0])) || strings.HasPrefix(top, "__editable__") {
+		if !IsSource(row[0]) || strings.HasPrefix(top, "__editable__") {
 			d.Binaries = append(d.Binaries, strings.Clone(row[0]))
 		}
 		top = strings.TrimSuffix(top, ".py")

@@ -2,7 +2,6 @@
 package python
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"os"
@@ -43,52 +42,98 @@ func Find(interpreter string) (*Env, error) {
 		return nil, fix.Advise("give --python the path that `python -c 'import sys; print(sys.executable)'` prints").
 			Errorf("no Python interpreter: %w", err)
 	}
-	path = files.Abs(throughPyenv(path))
-	e := &Env{Interpreter: path}
-	prefix, base := filepath.Dir(filepath.Dir(path)), filepath.Dir(filepath.Dir(files.Real(path)))
-	venv := readKeys(filepath.Join(prefix, "pyvenv.cfg"), "=")
-	e.IsUV = venv["uv"] != ""
-	if len(venv) == 0 {
+	e := onUnix(files.Abs(throughPyenv(path)))
+	if len(e.Sites) == 0 {
+		return nil, fix.Advise("give --python the interpreter itself, not a wrapper, or give the folder as a PATH").
+			Errorf("no site-packages found for %s", e.Interpreter)
+	}
+	return e, nil
+}
+
+// onUnix reads the environment of an interpreter that lies in its prefix's bin. The sites are in Python's order:
+// PYTHONPATH, the virtual environment's, the user's, and those of the installation that it is based on.
+func onUnix(interpreter string) *Env {
+	program := files.Real(interpreter)
+	prefix, base := prefixOf(interpreter), prefixOf(program)
+	venv := readVenv(prefix)
+	isVirtual := len(venv) > 0
+	if !isVirtual {
 		prefix = base
 	} else if venv["home"] != "" {
 		base = filepath.Dir(venv["home"])
 	}
-	libs, _ := filepath.Glob(filepath.Join(escapeGlob(prefix), "lib", "python3.*"))
-	clues := []string{venv["version"], venv["version_info"], filepath.Base(files.Real(path)), filepath.Base(list.FirstOr(libs, ""))}
-	e.Version = versionIn().FindString(strings.Join(clues, " "))
+	lib := list.FirstOr(glob(prefix, "lib/python3.*"), "")
+	e := venv.env(interpreter, filepath.Base(program)+" "+filepath.Base(lib))
 
-	places := filepath.SplitList(os.Getenv("PYTHONPATH"))
-	shared := len(venv) == 0 || strings.EqualFold(venv["include-system-site-packages"], "true")
-	if len(venv) > 0 {
-		places = append(places, e.sitesUnder(prefix)...)
-	}
-	if shared {
-		if home, err := os.UserHomeDir(); err == nil && os.Getenv("PYTHONNOUSERSITE") == "" {
-			places = append(places, e.sitesUnder(cmp.Or(os.Getenv("PYTHONUSERBASE"), filepath.Join(home, ".local")))...)
-		}
-		places = append(places, e.sitesUnder(base)...)
-		if files.Exists(filepath.Join(base, "conda-meta")) {
-			e.Conda = base
+	e.addSites(filepath.SplitList(os.Getenv("PYTHONPATH")))
+	if isVirtual {
+		e.addSites(e.sitesUnder(prefix))
+		if !venv.seesSystem() {
+			return e
 		}
 	}
-	for _, site := range places {
-		if files.IsDir(site) && !slices.ContainsFunc(e.Sites, func(s string) bool { return files.Real(s) == files.Real(site) }) {
-			site = files.Abs(site)
-			e.Sites = append(e.Sites, site)
-		}
+	if home, err := os.UserHomeDir(); err == nil && os.Getenv("PYTHONNOUSERSITE") == "" {
+		e.addSites(e.sitesUnder(cmp.Or(os.Getenv("PYTHONUSERBASE"), filepath.Join(home, ".local"))))
 	}
-	if len(e.Sites) == 0 {
-		return nil, fix.Advise("give --python the interpreter itself, not a wrapper, or give the folder as a PATH").
-			Errorf("no site-packages found for %s", path)
+	e.addSites(e.sitesUnder(base))
+	if hasAny(base, "conda-meta") {
+		e.Conda = base
 	}
-	return e, nil
+	return e
 }
+
+// prefixOf returns the folder above a program's own.
+func prefixOf(program string) string { return filepath.Dir(filepath.Dir(program)) }
+
+// addSites adds the folders that exist, each once.
+func (e *Env) addSites(folders []string) {
+	for _, folder := range list.Filter(folders, files.IsDir) {
+		if !slices.Contains(list.Map(e.Sites, files.Real), files.Real(folder)) {
+			e.Sites = append(e.Sites, files.Abs(folder))
+		}
+	}
+}
+
+// sitesUnder lists where the builds of Python that are in use keep packages under a prefix.
+func (e *Env) sitesUnder(prefix string) []string {
+	layouts := []string{
+		"local/lib/python%s/dist-packages", "lib/python%s/site-packages", "lib/python%st/site-packages",
+		"lib64/python%s/site-packages", "lib/python%.1s/dist-packages",
+	}
+	return within(prefix, list.Map(layouts, func(layout string) string { return fmt.Sprintf(layout, e.Version) })...)
+}
+
+// venvConfig holds the keys of a pyvenv.cfg. It is empty outside a virtual environment.
+type venvConfig map[string]string
+
+func readVenv(prefix string) venvConfig {
+	keys := venvConfig{}
+	for line := range strings.Lines(readIn(prefix, "pyvenv.cfg")) {
+		if key, value, ok := strings.Cut(line, "="); ok {
+			keys[strings.TrimSpace(key)] = strings.TrimSpace(value)
+		}
+	}
+	return keys
+}
+
+func (v venvConfig) seesSystem() bool {
+	return strings.EqualFold(v["include-system-site-packages"], "true")
+}
+
+// env returns an environment without sites. If the keys lack Python's version, it is looked for in some files' names.
+func (v venvConfig) env(interpreter string, names string) *Env {
+	version := versionIn().FindString(v["version"] + " " + v["version_info"] + " " + names)
+	return &Env{Interpreter: interpreter, Version: version, IsUV: v["uv"] != ""}
+}
+
+// IsEnvironment reports whether a folder is a virtual or conda environment.
+func IsEnvironment(dir string) bool { return hasAny(dir, "pyvenv.cfg", "conda-meta") }
 
 // OfSite returns the virtual or conda environment that a site is in, or nil.
 func OfSite(site string) *Env {
 	site = files.Abs(site)
 	for _, dir := range files.Upward(site) {
-		if !IsEnvironment(dir) && !files.Exists(filepath.Join(dir, "python.exe")) {
+		if !IsEnvironment(dir) && !hasAny(dir, "python.exe") {
 			continue
 		}
 		if env, err := Find(dir); err == nil && slices.Contains(env.Sites, site) {
@@ -100,140 +145,17 @@ func OfSite(site string) *Env {
 
 // Home is the site that packages are installed into: the first in the interpreter's own folder.
 func (e *Env) Home() string {
-	prefix := filepath.Dir(filepath.Dir(e.Interpreter))
-	own := list.Filter(e.Sites, func(site string) bool { return strings.HasPrefix(site, prefix+"/") })
+	own := list.Filter(e.Sites, func(site string) bool { return strings.HasPrefix(site, prefixOf(e.Interpreter)+"/") })
 	return list.FirstOr(own, list.FirstOr(e.Sites, ""))
 }
 
 // Has reports whether a distribution is installed.
 func (e *Env) Has(name string) bool {
+	isItsMetadata := func(folder string) bool {
+		own, _, _ := strings.Cut(filepath.Base(folder), "-")
+		return NormalName(own) == NormalName(name)
+	}
 	return slices.ContainsFunc(e.Sites, func(site string) bool {
-		entries, _ := os.ReadDir(site)
-		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-			own, _, _ := strings.Cut(entry.Name(), "-")
-			return strings.HasSuffix(entry.Name(), "-info") && NormalName(own) == NormalName(name)
-		})
+		return slices.ContainsFunc(glob(site, "*-info"), isItsMetadata)
 	})
-}
-
-func within(dir string, names ...string) []string {
-	return list.Map(names, func(name string) string { return filepath.Join(dir, name) })
-}
-
-func (e *Env) sitesUnder(prefix string) []string {
-	var sites []string
-	for _, lib := range []string{"local/lib/python%s/dist-packages", "lib/python%s/site-packages", "lib/python%st/site-packages", "lib64/python%s/site-packages", "lib/python%.1s/dist-packages"} {
-		sites = append(sites, filepath.Join(prefix, fmt.Sprintf(lib, e.Version)))
-	}
-	return sites
-}
-
-// throughPyenv returns the program that a pyenv shim would start.
-func throughPyenv(path string) string {
-	root := filepath.Dir(filepath.Dir(path))
-	if filepath.Base(filepath.Dir(path)) != "shims" || !files.IsDir(filepath.Join(root, "versions")) {
-		return path
-	}
-	versions := strings.ReplaceAll(os.Getenv("PYENV_VERSION"), ":", " ")
-	cwd, _ := os.Getwd()
-	for _, dir := range files.Upward(cwd) {
-		versions = cmp.Or(versions, readSmall(filepath.Join(dir, ".python-version")))
-	}
-	for version := range strings.FieldsSeq(cmp.Or(versions, readSmall(filepath.Join(root, "version")))) {
-		if program := filepath.Join(root, "versions", version, "bin", filepath.Base(path)); files.Exists(program) {
-			return program
-		}
-	}
-	return path
-}
-
-// OfScript returns the interpreter that runs a script such as pip.
-func OfScript(script string) (string, bool) {
-	path, err := exec.LookPath(script)
-	if err != nil {
-		return "", false
-	}
-	f, err := os.Open(throughPyenv(path))
-	if err != nil {
-		return "", false
-	}
-	defer func() { _ = f.Close() }()
-	lines := bufio.NewScanner(f)
-	if !lines.Scan() || !strings.HasPrefix(lines.Text(), "#!") {
-		return "", false
-	}
-	words := strings.Fields(lines.Text()[2:])
-	if i := slices.IndexFunc(words, IsInterpreter); i >= 0 {
-		return words[i], true
-	}
-	// Where the path is too long for that line, pip starts it through sh.
-	beside := filepath.Join(filepath.Dir(files.Real(path)), "python")
-	return beside, lines.Scan() && strings.HasPrefix(lines.Text(), "'''exec'") && files.Exists(beside)
-}
-
-var interpreterName = text.Pattern(`^python[\d.]*t?$`)
-
-// IsInterpreter reports whether a program's name is Python's.
-func IsInterpreter(program string) bool { return interpreterName().MatchString(filepath.Base(program)) }
-
-// JITFolders lists where PyTorch's load() keeps what it built for this interpreter.
-func (e *Env) JITFolders() []string {
-	if dir := os.Getenv("TORCH_EXTENSIONS_DIR"); dir != "" {
-		return slices.DeleteFunc([]string{dir}, func(d string) bool { return !files.IsDir(d) })
-	}
-	cache, _ := os.UserCacheDir()
-	build := "*"
-	if torch := e.Torch(); torch.CUDA != 0 {
-		build = "cu" + strings.ReplaceAll(torch.CUDA.String(), ".", "")
-	}
-	threading := ""
-	if slices.ContainsFunc(e.Sites, func(site string) bool { return strings.Contains(site, "python"+e.Version+"t") }) {
-		threading = "t"
-	}
-	folders, _ := filepath.Glob(filepath.Join(escapeGlob(cache), "torch_extensions", "py"+strings.ReplaceAll(e.Version, ".", "")+threading+"_"+build))
-	return folders
-}
-
-// Libraries lists the shared libraries that conda installs outside site-packages.
-func (e *Env) Libraries() []string {
-	if e.Conda == "" {
-		return nil
-	}
-	var libraries []string
-	lib := filepath.Join(e.Conda, "lib")
-	if e.IsWindows {
-		lib = filepath.Join(e.Conda, "Library", "bin")
-	}
-	entries, _ := os.ReadDir(lib)
-	for _, entry := range entries {
-		switch path := filepath.Join(lib, entry.Name()); {
-		case entry.IsDir() && !strings.HasPrefix(entry.Name(), "python"): // plug-ins, such as OpenMM's
-			libraries = append(libraries, Modules(path)...)
-		case isLibrary(entry.Name()) && files.Exists(path):
-			libraries = append(libraries, path)
-		}
-	}
-	return libraries
-}
-
-func escapeGlob(path string) string {
-	return strings.NewReplacer(`*`, `[*]`, `?`, `[?]`, `[`, `[[]`).Replace(path)
-}
-
-// MaxMetadata bounds a file of a distribution's metadata; PyTorch's RECORD is under 2 MB.
-const MaxMetadata = 64 << 20
-
-func readSmall(path string) string {
-	data, _ := files.ReadRegular(path, MaxMetadata)
-	return string(data)
-}
-
-func readKeys(path, separator string) map[string]string {
-	keys := map[string]string{}
-	for line := range strings.Lines(readSmall(path)) {
-		if key, value, ok := strings.Cut(line, separator); ok {
-			keys[strings.TrimSpace(key)] = strings.TrimSpace(value)
-		}
-	}
-	return keys
 }

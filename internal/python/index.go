@@ -9,38 +9,44 @@ import (
 	"archc/internal/text"
 )
 
-var metadataFile = text.Pattern(`^(.*/)?(([^/]+)\.(?:dist|egg)-info|EGG-INFO)/(RECORD|top_level\.txt|METADATA|PKG-INFO|INSTALLER|direct_url\.json)$`)
+var metadataFile = text.Pattern(`^(.*/)?(([^/]+)\.(?:dist|egg)-info|EGG-INFO)/([^/]+)$`)
 
 // IsMetadata reports whether a file says something of a distribution or of PyTorch.
 func IsMetadata(at files.Location) bool {
 	name := at.Name()
-	if strings.HasSuffix(name, "/"+TorchVersionFile) || name == TorchVersionFile && at.Members != nil {
+	switch {
+	case strings.HasSuffix(name, "/"+TorchVersionFile):
 		return true
+	case name == TorchVersionFile: // at the top of a wheel
+		return len(at.Members) > 0
 	}
-	mayMatch := strings.Contains(name, "-info/") || strings.Contains(name, "EGG-INFO/") // quicker than the pattern
-	return mayMatch && metadataFile().MatchString(name)
+	return slices.Contains(metadataFiles, path.Base(name)) && metadataFile().MatchString(name)
 }
 
-// Index collects what the files for which IsMetadataAt holds say.
+// Index collects what the files for which IsMetadata holds say.
 type Index struct {
 	Distributions []*Distribution
-	Torches       []Torch
 
-	byFolder   map[string]*Distribution
-	torchSites map[Torch]files.Location
+	torches  []torchAt
+	byFolder map[string]*Distribution
 }
 
-// Add reads one such file.
+// torchAt is a PyTorch with the location of its site.
+type torchAt struct {
+	Torch
+	site files.Location
+}
+
+// Add reads a file for which IsMetadata holds.
 func (x *Index) Add(at files.Location, content string) {
 	if x.byFolder == nil {
-		x.byFolder, x.torchSites = map[string]*Distribution{}, map[Torch]files.Location{}
+		x.byFolder = map[string]*Distribution{}
 	}
 	m := metadataFile().FindStringSubmatch(at.Name())
-	if m == nil {
+	if len(m) == 0 {
 		site := at.WithName(strings.TrimSuffix(at.Name(), TorchVersionFile))
-		if t := ParseTorch(site.String(), content); t.Version != "" {
-			x.Torches = append(x.Torches, t)
-			x.torchSites[t] = site
+		if t := parseTorch(site.String(), content); t.Version != "" {
+			x.torches = append(x.torches, torchAt{t, site})
 		}
 		return
 	}
@@ -59,14 +65,13 @@ func (x *Index) Add(at files.Location, content string) {
 	d.read(file, content)
 }
 
-// Owner returns the distribution that a file belongs to, or nil.
+// Owner returns the distribution that a file belongs to, or nil. A distribution that lists the file beats one that only
+// has the package that the file lies in.
 func (x *Index) Owner(file files.Location) *Distribution {
 	var byPackage *Distribution
 	for _, d := range x.Distributions {
-		if slices.ContainsFunc(d.Editable, func(dir string) bool { return strings.HasPrefix(file.Path, dir+"/") }) {
-			return d
-		}
-		if slices.Contains(d.Beside, file.Path) {
+		holdsFile := func(dir string) bool { return strings.HasPrefix(file.Path, dir+"/") }
+		if slices.ContainsFunc(d.Editable, holdsFile) || slices.Contains(d.Beside, file.Path) {
 			return d
 		}
 		name, ok := file.Under(d.Locate(""))
@@ -84,21 +89,16 @@ func (x *Index) Owner(file files.Location) *Distribution {
 	return byPackage
 }
 
-// Torch returns the PyTorch nearest to a file: in its own site, else in the same archive or image if that
-// has only one.
+// Torch returns the PyTorch nearest to a file: in its own site, else the only one in the same archive or image.
 func (x *Index) Torch(file files.Location) Torch {
 	var nearest Torch
 	var inArchive []Torch
-	for _, t := range x.Torches {
-		site, ok := x.torchSites[t]
-		if !ok {
-			site = files.Location{Path: t.Site}
+	for _, t := range x.torches {
+		if _, ok := file.Under(aboveEgg(t.site)); ok && len(t.Site) > len(nearest.Site) {
+			nearest = t.Torch
 		}
-		if _, ok := file.Under(aboveEgg(site)); ok && len(t.Site) > len(nearest.Site) {
-			nearest = t
-		}
-		if file.Members != nil && site.Members != nil && site.Path == file.Path {
-			inArchive = append(inArchive, t)
+		if len(file.Members) > 0 && len(t.site.Members) > 0 && t.site.Path == file.Path {
+			inArchive = append(inArchive, t.Torch)
 		}
 	}
 	if nearest.Version == "" && len(inArchive) == 1 {

@@ -1,12 +1,14 @@
 package python
 
 import (
+	"cmp"
+	"slices"
 	"testing"
 
 	"archc/internal/files"
 )
 
-func TestIsMetadataAt(t *testing.T) {
+func TestIsMetadata(t *testing.T) {
 	for name, want := range map[string]bool{
 		"site/ops-1.0.dist-info/RECORD":     true,
 		"site/ops-1.0.dist-info/LICENSE":    false,
@@ -18,5 +20,57 @@ func TestIsMetadataAt(t *testing.T) {
 		if IsMetadata(files.Location{Path: "/image.tar"}.Inside(name)) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
+	}
+}
+
+func TestOwnerAndTorch(t *testing.T) {
+	image := files.Location{Path: "/image.tar"}
+	var x Index
+	x.Add(image.Inside("site/ops-1.0.dist-info/RECORD"), "ops/a.py,,\nshared/k.so,,\n")
+	x.Add(image.Inside("site/shared-2.0.dist-info/top_level.txt"), "shared\n")
+	x.Add(image.Inside("site/torch/version.py"), "__version__ = '2.8.0+cu128'\ncuda: str = '12.8'\n")
+	for name, want := range map[string]string{
+		"site/ops/built_later.so": "ops", "site/shared/k.so": "ops", "site/shared/l.so": "shared", "opt/ops/k.so": "",
+	} {
+		if got := cmp.Or(x.Owner(image.Inside(name)), &Distribution{}).Name; got != want {
+			t.Errorf("%s belongs to %q, want %q", name, got, want)
+		}
+	}
+	if got := x.Torch(image.Inside("opt/k.so")).String(); got != "PyTorch 2.8.0 with CUDA 12.8" {
+		t.Errorf("the image's only PyTorch is %q", got)
+	}
+	x.Add(image.Inside("old/torch/version.py"), "__version__ = '1.13.1'\ncuda = None\n")
+	for name, want := range map[string]string{"old/k.so": "1.13.1", "site/k.so": "2.8.0+cu128", "opt/k.so": ""} {
+		if got := x.Torch(image.Inside(name)).Version; got != want {
+			t.Errorf("%s meets PyTorch %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestOrigin(t *testing.T) {
+	for _, c := range []struct {
+		directURL, origin string
+		isPublished       bool
+	}{
+		{`{}`, "", true},
+		{`{"url": "https://example.org/k.whl?a#b"}`, "https://example.org/k.whl?a#b", true},
+		{`{"url": "file:///my%20src", "subdirectory": "k", "dir_info": {}}`, "/my src/k", false},
+		{`{"url": "ssh://host/k", "vcs_info": {"vcs": "git", "commit_id": "1a"}}`, "git+ssh://host/k@1a", false},
+	} {
+		d := Distribution{Metadata: "k-1.dist-info"}
+		if d.read("direct_url.json", c.directURL); d.Origin != c.origin || d.IsPublished() != c.isPublished {
+			t.Errorf("%s: got %q, and published is %v", c.directURL, d.Origin, d.IsPublished())
+		}
+	}
+}
+
+func TestRelist(t *testing.T) {
+	const record = "a.so,sha256=old,1\r\n\"b,c.so\",sha256=old,1\r\n"
+	got := string(Relist([]byte(record), "b,c.so", []byte{0xff}, 5))
+	if want := "a.so,sha256=old,1\r\n\"b,c.so\",sha256=_w,5\r\n"; got != want {
+		t.Errorf("got %q", got)
+	}
+	if got := Listed([]byte(record)); !slices.Equal(got, []string{"a.so", "b,c.so"}) {
+		t.Errorf("it lists %q", got)
 	}
 }

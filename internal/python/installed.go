@@ -1,13 +1,13 @@
 package python
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"archc/internal/files"
-	"archc/internal/text"
+	"archc/internal/list"
 )
 
 // Installed reads the distributions in the given sites.
@@ -16,25 +16,13 @@ func Installed(sites ...string) []*Distribution {
 	for _, site := range sites {
 		entries, _ := os.ReadDir(site)
 		for _, e := range entries {
-			folder := filepath.Join(site, e.Name())
-			switch filepath.Ext(folder) {
-			case ".egg-link": // setup.py develop
-				project, _, _ := strings.Cut(readSmall(folder), "\n")
-				x.Distributions = append(x.Distributions, &Distribution{
-					Name: strings.TrimSuffix(e.Name(), ".egg-link"), Site: site + "/", Metadata: folder, Origin: project, Editable: []string{project},
-					site: &files.Location{Path: site + "/"},
-				})
-				continue
+			switch path := filepath.Join(site, e.Name()); filepath.Ext(path) {
+			case ".egg-link":
+				x.Distributions = append(x.Distributions, developed(site, path))
 			case ".egg":
-				folder = filepath.Join(folder, "EGG-INFO")
+				x.addFolder(filepath.Join(path, "EGG-INFO"))
 			case ".dist-info", ".egg-info":
-			default:
-				continue
-			}
-			for _, name := range []string{"METADATA", "PKG-INFO", "RECORD", "top_level.txt", "INSTALLER", "direct_url.json"} {
-				if content := readSmall(filepath.Join(folder, name)); content != "" {
-					x.Add(files.Location{Path: filepath.ToSlash(filepath.Join(folder, name))}, content)
-				}
+				x.addFolder(path)
 			}
 		}
 	}
@@ -42,8 +30,8 @@ func Installed(sites ...string) []*Distribution {
 		if info, err := os.Stat(d.Metadata); err == nil {
 			d.Installed = info.ModTime()
 		}
-		d.Requested = files.Exists(filepath.Join(d.Metadata, "REQUESTED"))
-		if len(d.Editable) == 0 && d.Editable != nil {
+		d.Requested = hasAny(d.Metadata, "REQUESTED")
+		if d.Editable != nil && len(d.Editable) == 0 { // it is editable, and its folders are yet to be found
 			d.Editable = d.editableFolders()
 		}
 		d.Beside = d.librariesBeside()
@@ -51,51 +39,41 @@ func Installed(sites ...string) []*Distribution {
 	return x.Distributions
 }
 
-// finderPath is an absolute path as Python's repr writes it.
-var finderPath = text.Pattern(`'(/(?:[^'\\\n]|\\.)+)'|"(/(?:[^"\\\n]|\\.)+)"`)
-
-var unescaper = strings.NewReplacer(`\'`, `'`, `\\`, `\`)
-
-// editableFolders reads where an editable install points: the lines of its .pth files, and the paths in
-// setuptools' finder. Other back ends' finders are not read, so failing those it is the project's folder.
-func (d *Distribution) editableFolders() []string {
-	var folders []string
-	for _, name := range d.Binaries {
-		content := ""
-		if strings.HasSuffix(name, ".pth") || strings.HasPrefix(name, "__editable__") {
-			content = readSmall(d.Site + name)
-		}
-		candidates := strings.Split(content, "\n")
-		for _, m := range finderPath().FindAllStringSubmatch(content, -1) {
-			path := unescaper.Replace(m[1] + m[2])
-			candidates = append(candidates, path)
-			if !files.IsDir(path) { // a top-level module
-				candidates = append(candidates, filepath.Dir(path))
-			}
-		}
-		for _, dir := range candidates {
-			if filepath.IsAbs(dir) && dir != "/" && files.IsDir(dir) && !slices.Contains(folders, filepath.Clean(dir)) {
-				folders = append(folders, filepath.Clean(dir))
-			}
+// addFolder reads the metadata in a folder on disk.
+func (x *Index) addFolder(folder string) {
+	for _, path := range within(folder, metadataFiles...) {
+		if content := readText(path); content != "" {
+			x.Add(files.Location{Path: filepath.ToSlash(path)}, content)
 		}
 	}
-	if folders == nil && files.IsDir(d.Origin) {
-		return []string{d.Origin}
-	}
-	return folders
 }
 
 // Files lists what to read for the device code of an installed distribution.
 func (d *Distribution) Files() []string {
-	var paths []string
-	for _, name := range d.Binaries {
-		paths = append(paths, filepath.Join(d.Site, name))
-	}
+	paths := within(d.Site, d.Binaries...)
 	if len(paths) == 0 { // no RECORD
 		for _, name := range d.Packages {
-			modules, _ := filepath.Glob(escapeGlob(filepath.Join(d.Site, name)) + ".*so")
-			paths = append(append(paths, filepath.Join(d.Site, name)), modules...)
+			paths = append(paths, filepath.Join(d.Site, name))
+			paths = append(paths, glob(d.Site, escapeGlob(name)+".*so")...)
 		}
 	}
-	return append(slices.DeleteFunc(paths, func(p string) bool { return !files.Exists(p) }), Modules(d.Editable...)...)
+	return append(list.Filter(paths, files.Exists), Modules(d.Editable...)...)
+}
+
+// Sources returns the text of the distribution's Python files that lie near the top of its packages, where the loading
+// of libraries is arranged. A nil distribution has none.
+func (d *Distribution) Sources() []string {
+	const deepest, most = 3, 2000
+	if d == nil {
+		return nil
+	}
+	var paths []string
+	for _, root := range append([]string{d.Site}, d.Editable...) {
+		for _, name := range list.Filter(d.Packages, fs.ValidPath) {
+			for depth := range deepest + 1 {
+				paths = append(paths, glob(root, escapeGlob(name)+strings.Repeat("/*", depth)+".py")...)
+			}
+		}
+	}
+	return list.Map(paths[:min(len(paths), most)], readText)
 }

@@ -2,11 +2,11 @@ package python
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"archc/archdb"
 	"archc/internal/files"
 	"archc/internal/list"
 )
@@ -18,11 +18,13 @@ func Modules(folders ...string) []string {
 	for _, folder := range folders {
 		_ = filepath.WalkDir(folder+"/", func(path string, e os.DirEntry, err error) error {
 			switch {
-			case err != nil || path == folder+"/":
-			case e.IsDir() && (e.Name() == "build" || strings.HasPrefix(e.Name(), ".") || IsEnvironment(path)):
+			case err != nil, path == folder+"/":
+			case !e.IsDir():
+				if isLibrary(path) {
+					found = append(found, path)
+				}
+			case e.Name() == "build", strings.HasPrefix(e.Name(), "."), IsEnvironment(path):
 				return filepath.SkipDir
-			case !e.IsDir() && isLibrary(e.Name()) && files.Exists(path):
-				found = append(found, path)
 			}
 			return nil //nolint:nilerr // Python cannot import from a folder that cannot be read
 		})
@@ -30,71 +32,56 @@ func Modules(folders ...string) []string {
 	return found
 }
 
-func isLibrary(name string) bool {
-	return slices.Contains([]string{".so", ".pyd", ".dll"}, filepath.Ext(name)) || strings.Contains(name, ".so.")
+// isLibrary reports whether a path has the name of a shared library, and is no link that dangles.
+func isLibrary(path string) bool {
+	return archdb.KindOfLibrary(filepath.Base(path)).IsShared() && files.Exists(path)
+}
+
+// Libraries lists the shared libraries that conda installs outside site-packages.
+func (e *Env) Libraries() []string {
+	if e.Conda == "" {
+		return nil
+	}
+	lib := filepath.Join(e.Conda, "lib")
+	if e.IsWindows {
+		lib = filepath.Join(e.Conda, "Library", "bin")
+	}
+	var libraries []string
+	entries, _ := os.ReadDir(lib)
+	for _, entry := range entries {
+		switch path := filepath.Join(lib, entry.Name()); {
+		case entry.IsDir() && !strings.HasPrefix(entry.Name(), "python"): // plug-ins, such as OpenMM's
+			libraries = append(libraries, Modules(path)...)
+		case isLibrary(path):
+			libraries = append(libraries, path)
+		}
+	}
+	return libraries
 }
 
 // Importable lists the shared libraries and zipped eggs in the environment's sites.
 func (e *Env) Importable(installed []*Distribution) []string {
 	paths := Modules(e.Sites...)
 	for _, site := range e.Sites {
-		eggs, _ := filepath.Glob(filepath.Join(escapeGlob(site), "*.egg"))
-		paths = append(paths, slices.DeleteFunc(eggs, files.IsDir)...)
+		paths = append(paths, slices.DeleteFunc(glob(site, "*.egg"), files.IsDir)...)
 	}
 	for _, d := range installed { // in folders that Modules passes over
-		for _, name := range d.Binaries {
-			if file := filepath.Join(d.Site, name); isLibrary(path.Base(name)) && files.Exists(file) {
-				paths = append(paths, file)
-			}
-		}
+		paths = append(paths, list.Filter(within(d.Site, d.Binaries...), isLibrary)...)
 	}
 	return list.Distinct(paths)
 }
 
 // Built lists the modules that setuptools has left in a project's build folder. While they are newer than their
 // sources it builds nothing.
-func Built(project string) []string {
-	folders, _ := filepath.Glob(filepath.Join(escapeGlob(project), "build", "lib*"))
-	return Modules(folders...)
-}
-
-// librariesBeside lists the libraries that an editable distribution loads from elsewhere in its project. Projects whose Python is
-// only a binding, such as MXNet, TVM and XGBoost, keep it in a subfolder, and name the library after the package.
-func (d *Distribution) librariesBeside() []string {
-	var found []string
-	for _, folder := range d.Editable {
-		isBinding := strings.HasPrefix(filepath.Base(folder), "python") && !IsEnvironment(filepath.Dir(folder))
-		for _, dir := range within(folder, "../lib", "../lib64", "../build", "../build/lib", "../../lib", "../../build", "build/lib", "build", "..") {
-			entries, _ := os.ReadDir(dir)
-			for _, e := range entries {
-				isNamed := slices.ContainsFunc(append([]string{d.Name}, d.Packages...), func(name string) bool {
-					return strings.HasPrefix(NormalName(strings.TrimPrefix(e.Name(), "lib"))+"-", NormalName(name)+"-")
-				})
-				if strings.HasPrefix(e.Name(), "lib") && isLibrary(e.Name()) && (isNamed || isBinding && dir == filepath.Join(folder, "../lib")) {
-					found = append(found, filepath.Join(dir, e.Name()))
-				}
-			}
-		}
-	}
-	if found == nil {
-		return nil
-	}
-	inside := list.Map(Modules(d.Editable...), filepath.Base) // of those, the others are only the build's copies
-	return list.Filter(found, func(path string) bool { return files.Exists(path) && !slices.Contains(inside, filepath.Base(path)) })
-}
-
-// IsEnvironment reports whether a folder is a virtual or conda environment.
-func IsEnvironment(dir string) bool {
-	return files.Exists(filepath.Join(dir, "pyvenv.cfg")) || files.Exists(filepath.Join(dir, "conda-meta"))
-}
+func Built(project string) []string { return Modules(glob(project, "build/lib*")...) }
 
 // Outside lists what a site's .pth files add to the search path from outside it, eggs aside.
 func Outside(site string) []string {
 	var folders []string
-	names, _ := filepath.Glob(filepath.Join(escapeGlob(site), "*.pth"))
-	for _, name := range names {
-		for line := range strings.Lines(readSmall(name)) {
-			if dir := strings.TrimSpace(line); filepath.IsAbs(dir) && files.IsDir(dir) && !strings.HasPrefix(dir, site) {
+	for _, name := range glob(site, "*.pth") {
+		for line := range strings.Lines(readText(name)) {
+			dir := strings.TrimSpace(line)
+			if filepath.IsAbs(dir) && files.IsDir(dir) && !strings.HasPrefix(dir, site) {
 				folders = append(folders, dir)
 			}
 		}

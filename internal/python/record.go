@@ -17,13 +17,12 @@ import (
 
 // A distribution lists its files in RECORD, a line of CSV for each: its path from the site, a hash, and its size.
 
-// Records returns the RECORDs that may list what lies under a folder: those in it, if it is a site, and those of its
-// sites, if it is a prefix. A distribution may put programs and data anywhere in its prefix.
+// Records returns the RECORDs that may list what lies under a folder: its own, if it is a site, and its sites',
+// if it is a prefix. A distribution may put programs and data anywhere in its prefix.
 func Records(dir string) (paths []string) {
 	sites := []string{dir}
 	for _, pattern := range []string{"lib*/python*/*-packages", "local/lib/python*/*-packages"} {
-		found, _ := filepath.Glob(filepath.Join(escapeGlob(dir), pattern))
-		sites = append(sites, list.Map(found, files.Real)...)
+		sites = append(sites, list.Map(glob(dir, pattern), files.Real)...)
 	}
 	for _, site := range list.Distinct(sites) {
 		entries, _ := os.ReadDir(site)
@@ -35,6 +34,8 @@ func Records(dir string) (paths []string) {
 	}
 	return paths
 }
+
+var sourceLike = []string{".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".cpp", ".txt", ".json", ".md", ".cmake"}
 
 // IsSource reports whether a file's name says that it is text, or Python's bytecode.
 func IsSource(name string) bool { return slices.Contains(sourceLike, path.Ext(name)) }

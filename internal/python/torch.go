@@ -3,10 +3,13 @@ package python
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"archc/archdb"
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -37,16 +40,16 @@ func (t Torch) Release() string {
 	return release
 }
 
-// IsRelease reports whether it has the version of one, and not that of a nightly, a container's or a user's build.
+// IsRelease reports whether this PyTorch has a release's version, and is no nightly, container's or user's build.
 func (t Torch) IsRelease() bool { return torchRelease().MatchString(t.Version) }
 
-// IsFromIndex reports whether it is a release with CUDA, which one of PyTorch's indexes has. One from before its CUDA's
-// index began, such as 2.14.0+cu134, is somebody else's build.
+// IsFromIndex reports whether this PyTorch is a release with CUDA that one of PyTorch's indexes has. A release from
+// before its CUDA's index began, such as 2.14.0+cu134, is somebody else's build.
 func (t Torch) IsFromIndex() bool {
 	return t.CUDA != 0 && t.IsRelease() && archdb.TorchIndex(t.CUDA).First <= archdb.ParseTorchRelease(t.Version)
 }
 
-// IsNVIDIAs reports whether it is from one of NVIDIA's containers or JetPacks.
+// IsNVIDIAs reports whether this PyTorch is from one of NVIDIA's containers or JetPacks.
 func (t Torch) IsNVIDIAs() bool {
 	return strings.Contains(t.Version, ".nv") || strings.Contains(t.Version, "+nv")
 }
@@ -58,22 +61,27 @@ var (
 	torchArchs   = text.Pattern(`(?s)supported_arches\s*=\s*\[(.*?)\]`)
 )
 
-// ParseTorch reads the text of a site's TorchVersionFile.
-func ParseTorch(site, versionFile string) Torch {
-	m := torchVersion().FindStringSubmatch(versionFile)
-	if m == nil {
+// parseTorch reads the text of a site's TorchVersionFile.
+func parseTorch(site, versionFile string) Torch {
+	version := captured(torchVersion(), versionFile)
+	if version == "" {
 		return Torch{}
 	}
-	t := Torch{Site: site, Version: m[1]}
-	if m := torchCUDA().FindStringSubmatch(versionFile); m != nil {
-		t.CUDA, _ = archdb.ParseCUDA(m[1])
+	cuda, _ := archdb.ParseCUDA(captured(torchCUDA(), versionFile))
+	return Torch{Site: site, Version: version, CUDA: cuda}
+}
+
+// captured returns what a pattern's only group matches in a text, or "".
+func captured(pattern *regexp.Regexp, s string) string {
+	if m := pattern.FindStringSubmatch(s); len(m) > 0 {
+		return m[1]
 	}
-	return t
+	return ""
 }
 
 func firstTorch(sites []string) Torch {
 	for _, site := range sites {
-		if t := ParseTorch(site, readSmall(filepath.Join(site, TorchVersionFile))); t.Version != "" {
+		if t := parseTorch(site, readIn(site, TorchVersionFile)); t.Version != "" {
 			return t
 		}
 	}
@@ -96,12 +104,8 @@ func TorchBeside(path string) Torch {
 
 // Architectures returns the values that this PyTorch accepts in TORCH_CUDA_ARCH_LIST, or nil if it cannot tell.
 func (t Torch) Architectures() []archdb.Arch {
-	m := torchArchs().FindStringSubmatch(t.buildScript())
-	if m == nil {
-		return nil
-	}
 	var archs []archdb.Arch
-	for item := range strings.SplitSeq(m[1], ",") {
+	for item := range strings.SplitSeq(captured(torchArchs(), t.buildScript()), ",") {
 		if arch, ok := archdb.ParseArch(strings.Trim(item, " \n'\"")); ok {
 			archs = append(archs, arch)
 		}
@@ -112,13 +116,30 @@ func (t Torch) Architectures() []archdb.Arch {
 // MissesCUDAHeaders reports whether this PyTorch would not find them: conda's looks under CONDA_PREFIX and not
 // under CUDA_HOME, so it needs an activated environment.
 func (t Torch) MissesCUDAHeaders() bool {
-	found, _ := filepath.Glob(filepath.Join(escapeGlob(os.Getenv("CONDA_PREFIX")), "targets", "*", "include", "cuda_runtime_api.h"))
-	return found == nil && strings.Contains(t.buildScript(), "conda_cuda_include")
+	found := glob(os.Getenv("CONDA_PREFIX"), "targets/*/include/cuda_runtime_api.h")
+	return len(found) == 0 && strings.Contains(t.buildScript(), "conda_cuda_include")
 }
 
 func (t Torch) buildScript() string {
 	if t.Site == "" {
 		return ""
 	}
-	return readSmall(filepath.Join(t.Site, "torch", "utils", "cpp_extension.py"))
+	return readIn(t.Site, "torch/utils/cpp_extension.py")
+}
+
+// JITFolders lists where PyTorch's load() keeps what it built for this interpreter: a folder such as py313_cu128.
+func (e *Env) JITFolders() []string {
+	if dir := os.Getenv("TORCH_EXTENSIONS_DIR"); dir != "" {
+		return list.Filter([]string{dir}, files.IsDir)
+	}
+	python, build := "py"+e.Version, "*"
+	isFreeThreaded := func(site string) bool { return strings.Contains(site, "python"+e.Version+"t") }
+	if slices.ContainsFunc(e.Sites, isFreeThreaded) {
+		python += "t"
+	}
+	if cuda := e.Torch().CUDA; cuda != 0 {
+		build = "cu" + cuda.String()
+	}
+	cache, _ := os.UserCacheDir()
+	return glob(cache, "torch_extensions/"+strings.ReplaceAll(python+"_"+build, ".", ""))
 }

@@ -18,11 +18,14 @@ var versionInDLL = text.Pattern(`^python(3)(\d+)t?\.(dll|_pth|zip)$`)
 func onWindows(interpreter string) *Env {
 	candidates := []string{interpreter}
 	if files.IsDir(interpreter) {
-		candidates = within(interpreter, "python.exe", "Scripts/python.exe", "python_embeded/python.exe") //nolint:misspell // ComfyUI spells it so
+		//nolint:misspell // ComfyUI spells it so
+		candidates = within(interpreter, "python.exe", "Scripts/python.exe", "python_embeded/python.exe")
 	} else if path, err := exec.LookPath(interpreter); err == nil {
 		candidates = []string{path}
 	}
-	program, found := list.Find(candidates, func(path string) bool { return strings.EqualFold(filepath.Ext(path), ".exe") && files.Exists(path) })
+	program, found := list.Find(candidates, func(path string) bool {
+		return strings.EqualFold(filepath.Ext(path), ".exe") && files.Exists(path)
+	})
 	if !found {
 		return nil
 	}
@@ -35,19 +38,20 @@ func onWindows(interpreter string) *Env {
 	if !found {
 		return nil
 	}
-	venv := readKeys(filepath.Join(prefix, "pyvenv.cfg"), "=")
-	e := &Env{Interpreter: program, Sites: []string{site}, IsWindows: true, IsUV: venv["uv"] != ""}
-	e.Version = versionIn().FindString(venv["version"] + " " + venv["version_info"])
+	venv := readVenv(prefix)
+	e := venv.env(program, "")
+	e.Sites = []string{site}
+	e.IsWindows = true
 	entries, _ := os.ReadDir(prefix)
 	for _, entry := range entries {
-		if m := versionInDLL().FindStringSubmatch(entry.Name()); m != nil {
+		if m := versionInDLL().FindStringSubmatch(entry.Name()); len(m) > 0 {
 			e.Version = m[1] + "." + m[2]
 		}
 	}
-	if strings.EqualFold(venv["include-system-site-packages"], "true") {
+	if venv.seesSystem() {
 		e.Sites = append(e.Sites, list.Filter(within(venv["home"], "Lib/site-packages"), files.IsDir)...)
 	}
-	if files.Exists(filepath.Join(prefix, "conda-meta")) {
+	if hasAny(prefix, "conda-meta") {
 		e.Conda = prefix
 	}
 	return e
