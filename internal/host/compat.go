@@ -10,11 +10,12 @@ import (
 	"archc/internal/text"
 )
 
-// withCompat gives a card the CUDA version of cuda-compat, where that is in use and works on it. On other cards it
-// makes every program fail with error 804.
+// withCompat gives a card the CUDA version of cuda-compat, where cuda-compat is in use and works on the card. On other
+// cards it makes every program fail with error 804.
 func (m machine) withCompat(c card) archdb.Target {
 	isUnknown := !c.Product && !consumerBrand().MatchString(c.label)
-	if c.Driver.CUDA != 0 && (c.TakesCompat() || c.Arch.Info().Tegra || isUnknown || strings.Contains(c.label, "Server")) {
+	takesCompat := c.TakesCompat() || c.Arch.Info().Tegra || isUnknown || strings.Contains(c.label, "Server")
+	if takesCompat && c.Driver.CUDA != 0 {
 		c.Driver = c.Driver.WithCompat(max(m.cudaInBanner(), m.cudaOnLibraryPath()))
 	}
 	return c.Target
@@ -28,7 +29,7 @@ var (
 // cudaInBanner returns the version that nvidia-smi has from the libcuda which the loader gave it.
 func (m machine) cudaInBanner() (v archdb.CUDA) {
 	banner, _ := m.smi()
-	if found := bannerCUDA().FindStringSubmatch(banner); found != nil {
+	if found := bannerCUDA().FindStringSubmatch(banner); len(found) > 0 {
 		v, _ = archdb.ParseCUDA(found[1])
 	}
 	return v

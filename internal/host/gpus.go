@@ -1,4 +1,4 @@
-// Package host finds out what this machine has.
+// Package host finds out what this machine has: its GPUs and their driver, its processor, and its limits.
 package host
 
 import (
@@ -40,8 +40,9 @@ func asDriverError(err error) error {
 	return &DriverError{err.Error()}
 }
 
-// NameTargets is the fix for having no targets.
-const NameTargets = `name the GPUs to build for with --target t4,h100, or with targets = ["t4", "h100"] in archc.toml; ` + "`archc gpus` lists the names"
+// nameTargets is the fix for having no targets.
+const nameTargets = `name the GPUs to build for with --target t4,h100, ` +
+	`or with targets = ["t4", "h100"] in archc.toml; ` + "`archc gpus` lists the names"
 
 // machine is the part of a computer that tells its GPUs.
 type machine struct {
@@ -54,19 +55,20 @@ type machine struct {
 var here = sync.OnceValue(func() machine {
 	var answers sync.Map // a func() (string, error) for each question
 	smi := func(args ...string) (string, error) {
-		stored, _ := answers.LoadOrStore(strings.Join(args, " "), sync.OnceValues(func() (string, error) { return runSMI(args...) }))
+		ask := sync.OnceValues(func() (string, error) { return runSMI(args...) })
+		stored, _ := answers.LoadOrStore(strings.Join(args, " "), ask)
 		answer, _ := stored.(func() (string, error))
 		return answer()
 	}
-	return machine{os.DirFS("/"), smi, os.Getenv}
+	return machine{root: os.DirFS("/"), smi: smi, getenv: os.Getenv}
 })
 
-// GPUs returns this machine's GPUs with their driver, each kind once, but for those that CUDA_VISIBLE_DEVICES hides. It
+// GPUs returns this machine's GPUs with their driver, each kind once, without any that CUDA_VISIBLE_DEVICES hides. It
 // asks once per process.
 var GPUs archdb.LocalGPUs = sync.OnceValues(func() ([]archdb.Target, error) {
 	targets, err := here().gpus()
 	if err != nil {
-		return nil, fix.Advise(NameTargets).Errorf("%w", err)
+		return nil, fix.Advise(nameTargets).Errorf("%w", err)
 	}
 	return targets, nil
 })
@@ -90,14 +92,15 @@ func (m machine) gpus() ([]archdb.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	// With all of them hidden, they are still what this machine would run a build on.
-	if visible := m.visible(cards); visible != nil {
+	// If all are hidden, they are still what this machine would run a build on.
+	if visible := m.visible(cards); len(visible) > 0 {
 		cards = visible
 	}
 	var targets []archdb.Target
 	for _, c := range cards {
 		if c.Arch.Capability == 0 {
-			return nil, fmt.Errorf("this machine's driver reports no compute capability for %q, and archc cannot tell it from the name", c.label)
+			return nil, fmt.Errorf("this machine's driver reports no compute capability for %q, "+
+				"and archc cannot tell it from the name", c.label)
 		}
 		if !slices.ContainsFunc(targets, func(t archdb.Target) bool { return t.Name == c.Name }) {
 			targets = append(targets, m.withCompat(c))
@@ -118,9 +121,10 @@ func (m machine) cards() ([]card, error) {
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		out, err = m.query("name,driver_version") // drivers before 510 have no such field
 	}
-	if errors.Is(err, exec.ErrNotFound) {
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
 		return nil, ErrNoGPU
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("%w (nvidia-smi: %w)", ErrNoGPU, asDriverError(err))
 	}
 	var cards []card
@@ -129,7 +133,7 @@ func (m machine) cards() ([]card, error) {
 			cards = append(cards, parseCard(line))
 		}
 	}
-	if cards == nil {
+	if len(cards) == 0 {
 		return nil, ErrNoGPU
 	}
 	return cards, nil
@@ -139,12 +143,13 @@ func (m machine) cards() ([]card, error) {
 func parseCard(line string) card {
 	fields := append(list.Map(strings.Split(line, ","), strings.TrimSpace), "")
 	c := card{label: fields[0]}
-	product, nameErr := archdb.FindProduct(c.label)
-	switch arch, reported := archdb.ParseArch(fields[2]); {
-	case nameErr == nil && (!reported || product.CC == arch.Capability):
-		c.Target = product.Target()
-	case reported:
+	product, err := archdb.FindProduct(c.label)
+	arch, isReported := archdb.ParseArch(fields[2])
+	switch {
+	case isReported && product.CC != arch.Capability:
 		c.Target = arch.Target()
+	case err == nil:
+		c.Target = product.Target()
 	}
 	driver, _ := archdb.ParseDriver(fields[1]) // "[N/A]" leaves it unnamed
 	c.Driver = driver.On(c.Arch.Capability)

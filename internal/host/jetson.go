@@ -24,7 +24,7 @@ func (m machine) jetson() (archdb.Target, bool) {
 	c := card{Target: board.Target()}
 	if name, ok := archdb.JetPackOfL4T(m.l4t()); ok {
 		c.Driver, _ = archdb.ParseDriver(name)
-	} else if cards, err := m.cards(); err == nil { // a container may lack that file
+	} else if cards, err := m.cards(); err == nil { // a container may lack the file with the release
 		c.Driver = cards[0].Driver
 	}
 	return m.withCompat(c), true
@@ -39,12 +39,14 @@ func (m machine) read(name string) string {
 func (m machine) boardInDeviceTree() (archdb.Product, bool) {
 	for _, tree := range []string{"proc/device-tree/", "sys/firmware/devicetree/base/"} {
 		compatible := strings.Split(m.read(tree+"compatible"), "\x00")
-		if board, ok := boardWith(func(chip string) bool { return slices.Contains(compatible, "nvidia,"+chip) }); ok {
-			if named, err := archdb.FindProduct(m.read(tree + "model")); err == nil && named.CC == board.CC {
-				board = named
-			}
-			return board, true
+		board, ok := boardWith(func(chip string) bool { return slices.Contains(compatible, "nvidia,"+chip) })
+		if !ok {
+			continue
 		}
+		if named, _ := archdb.FindProduct(m.read(tree + "model")); named.CC == board.CC {
+			return named, true
+		}
+		return board, true
 	}
 	return archdb.Product{}, false
 }
@@ -62,15 +64,19 @@ func (m machine) boardByChipID() (archdb.Product, bool) {
 	return boardWith(func(chip string) bool { return strings.HasPrefix(chip, fmt.Sprintf("tegra%02x", id)) })
 }
 
-func boardWith(isIt func(chip string) bool) (archdb.Product, bool) {
-	return list.Find(archdb.Products(), func(p archdb.Product) bool { return p.CC.Info().Chip != "" && isIt(p.CC.Info().Chip) })
+// boardWith returns the first Jetson whose chip, by its name in the device tree, passes a test.
+func boardWith(passes func(chip string) bool) (archdb.Product, bool) {
+	return list.Find(archdb.Products(), func(p archdb.Product) bool {
+		chip := p.CC.Info().Chip
+		return chip != "" && passes(chip)
+	})
 }
 
 var l4tRelease = text.Pattern(`R(\d+) \(release\), REVISION: ([\d.]+)`)
 
 // l4t returns the release of Linux for Tegra, such as 36.4.3, or nothing.
 func (m machine) l4t() string {
-	if found := l4tRelease().FindStringSubmatch(m.read("etc/nv_tegra_release")); found != nil {
+	if found := l4tRelease().FindStringSubmatch(m.read("etc/nv_tegra_release")); len(found) > 0 {
 		return found[1] + "." + found[2]
 	}
 	return ""

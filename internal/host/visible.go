@@ -24,7 +24,8 @@ func LeavesNoGPU() bool {
 		return HidesEveryGPU()
 	}
 	cards, err := here().cards()
-	return HidesEveryGPU() || err == nil && here().visible(cards) == nil
+	namesNone := err == nil && len(here().visible(cards)) == 0
+	return namesNone || HidesEveryGPU()
 }
 
 var namesADevice = text.Pattern(`^\s*(\d|GPU-|MIG-)`)
@@ -34,7 +35,7 @@ func (m machine) visible(cards []card) []card {
 	var shown []card
 	for entry := range strings.SplitSeq(m.getenv(visibleVariable), ",") {
 		named := m.named(cards, strings.TrimSpace(entry))
-		if named == nil {
+		if len(named) == 0 {
 			break
 		}
 		shown = append(shown, named...)
@@ -47,7 +48,8 @@ func (m machine) named(cards []card, entry string) []card {
 	if strings.HasPrefix(entry, "GPU-") || strings.HasPrefix(entry, "MIG-") {
 		out, _ := m.query("uuid")
 		ids := strings.Fields(out)
-		if i := slices.IndexFunc(ids, func(id string) bool { return strings.HasPrefix(id, entry) }); i >= 0 && len(ids) == len(cards) {
+		i := slices.IndexFunc(ids, func(id string) bool { return strings.HasPrefix(id, entry) })
+		if i >= 0 && len(ids) == len(cards) {
 			return cards[i : i+1]
 		}
 		return cards // a MIG slice has an ID of its own
@@ -59,7 +61,9 @@ func (m machine) named(cards []card, entry string) []card {
 	if m.getenv("CUDA_DEVICE_ORDER") == "PCI_BUS_ID" {
 		return cards[i : i+1]
 	}
-	// CUDA numbers them from the fastest. That is taken to be the newest generation, and within one it may be any.
-	byAge := slices.SortedStableFunc(slices.Values(cards), func(a, b card) int { return b.Arch.Major() - a.Arch.Major() })
-	return list.Filter(cards, func(c card) bool { return c.Arch.Major() == byAge[i].Arch.Major() })
+	// CUDA numbers the cards from the fastest. That is taken to be the newest generation, within which it may be any.
+	majors := list.Map(cards, func(c card) int { return c.Arch.Major() })
+	slices.Sort(majors)
+	slices.Reverse(majors)
+	return list.Filter(cards, func(c card) bool { return c.Arch.Major() == majors[i] })
 }

@@ -21,21 +21,21 @@ type object struct {
 	symbols        func() symbols // read on first use, as a large library has megabytes of them
 }
 
-// symbols are those that a file shares with others.
+// symbols is what a file shares with other files.
 type symbols struct {
 	defined  map[string][]string // the versions of each; "" for none
-	imported []Symbol            // but for the weak ones, which may stay undefined
+	imported []Symbol            // without the weak symbols, which may stay undefined
 	offers   []string            // versions
 	demands  []elf.DynamicVersionNeed
 }
 
-// Symbol is one that a file takes from another.
+// Symbol is a function or variable that a file takes from another.
 type Symbol struct {
 	Name             string
-	Version, Library string // if the linker noted where it found it
+	Version, Library string // if the linker noted where it found the symbol
 }
 
-// readELF does nothing for a file that is no sound ELF file. Go's parser is documented to panic on some of those.
+// readELF does nothing for a file that is no sound ELF file. Go's parser is documented to panic on some such files.
 func readELF(path string, read func(*elf.File)) {
 	r, closeFile, err := files.OpenRegular(path)
 	if err != nil {
@@ -46,7 +46,11 @@ func readELF(path string, read func(*elf.File)) {
 	isPacked := func(s *elf.Section) bool {
 		return s.Flags&elf.SHF_COMPRESSED != 0 && s.Type != elf.SHT_PROGBITS
 	}
-	if f, err := elf.NewFile(r); err == nil && (f.Type == elf.ET_DYN || f.Type == elf.ET_EXEC) && !slices.ContainsFunc(f.Sections, isPacked) {
+	f, err := elf.NewFile(r)
+	if err != nil || slices.ContainsFunc(f.Sections, isPacked) {
+		return
+	}
+	if f.Type == elf.ET_DYN || f.Type == elf.ET_EXEC {
 		read(f)
 	}
 }
@@ -54,21 +58,30 @@ func readELF(path string, read func(*elf.File)) {
 // readObject returns nil for a file that the loader could not load.
 func readObject(real string) (o *object) {
 	readELF(real, func(f *elf.File) {
-		values := func(tag elf.DynTag) []string { all, _ := f.DynString(tag); return all } // a static program has none
-		folders := func(tag elf.DynTag) (all []string) {
-			for _, value := range values(tag) {
-				all = append(all, strings.Split(value, ":")...)
-			}
-			return all
-		}
 		o = &object{
-			real: real, machine: f.Machine, class: f.Class,
-			soname: list.FirstOr(values(elf.DT_SONAME), ""), needs: values(elf.DT_NEEDED),
-			rpath: folders(elf.DT_RPATH), runpath: folders(elf.DT_RUNPATH),
+			real:    real,
+			machine: f.Machine,
+			class:   f.Class,
+			soname:  list.FirstOr(dynamicStrings(f, elf.DT_SONAME), ""),
+			needs:   dynamicStrings(f, elf.DT_NEEDED),
+			rpath:   folders(f, elf.DT_RPATH),
+			runpath: folders(f, elf.DT_RUNPATH),
 			symbols: sync.OnceValue(func() symbols { return readSymbols(real) }),
 		}
 	})
 	return o
+}
+
+func dynamicStrings(f *elf.File, tag elf.DynTag) []string {
+	values, _ := f.DynString(tag) // a static program has none
+	return values
+}
+
+func folders(f *elf.File, tag elf.DynTag) (all []string) {
+	for _, value := range dynamicStrings(f, tag) {
+		all = append(all, strings.Split(value, ":")...)
+	}
+	return all
 }
 
 func readSymbols(path string) (s symbols) {
@@ -83,7 +96,8 @@ func readSymbols(path string) (s symbols) {
 			case symbol.Section != elf.SHN_UNDEF:
 				s.defined[symbol.Name] = append(s.defined[symbol.Name], symbol.Version)
 			case elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL:
-				s.imported = append(s.imported, Symbol{symbol.Name, symbol.Version, symbol.Library})
+				imported := Symbol{Name: symbol.Name, Version: symbol.Version, Library: symbol.Library}
+				s.imported = append(s.imported, imported)
 			}
 		}
 		versions, _ := f.DynamicVersions() // most files have neither table
@@ -95,9 +109,17 @@ func readSymbols(path string) (s symbols) {
 	return s
 }
 
-// defines reports whether the file has a symbol. One whose table cannot be read is taken to have them all.
+// defines reports whether the file has a symbol. A file whose table cannot be read is taken to have them all.
 func (o *object) defines(s Symbol) bool {
 	defined := o.symbols().defined
-	versions := defined[s.Name]
-	return defined == nil || versions != nil && (s.Version == "" || slices.Contains(versions, s.Version) || slices.Contains(versions, ""))
+	serves := func(version string) bool { return version == s.Version || version == "" || s.Version == "" }
+	return defined == nil || slices.ContainsFunc(defined[s.Name], serves)
+}
+
+// canLoad reports whether a file is for the same processor. A script, which has no object, can load any.
+func (o *object) canLoad(other *object) bool {
+	if o == nil {
+		return true
+	}
+	return o.machine == other.machine && o.class == other.class
 }

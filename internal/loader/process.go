@@ -23,8 +23,8 @@ type Process struct {
 type Load struct {
 	Root      *Library   // nil if the file cannot be loaded at all
 	Libraries []*Library // the file and all that it needs, in the order that symbols are looked up
-	New       []*Library // those that the process did not have
-	Missing   []Need     // of the new ones
+	New       []*Library // the Libraries that the process did not have
+	Missing   []Need     // by the New libraries
 	IsWhole   bool       // none of its libraries lacks another, and its program is known
 
 	process *Process
@@ -34,7 +34,7 @@ type Load struct {
 type Need struct {
 	By      *Library
 	Library string   // its name, if the file says it
-	In      *Library // the one that was found by that name
+	In      *Library // the library that was found by that name
 	Damaged string   // a file of that name, if none was found because it is no library
 	Version string
 	Symbol  string
@@ -45,7 +45,7 @@ type Need struct {
 func (s *System) Start(program string) (Process, Load) {
 	p := Process{system: s, program: &Library{Path: files.Real(program), object: s.object(program)}}
 	for _, name := range s.preload {
-		if preloaded := p.find(name, p.program); preloaded != nil {
+		if preloaded := p.Find(name); preloaded != nil {
 			p = p.With(p.load(preloaded), true)
 		}
 	}
@@ -77,7 +77,8 @@ func (p Process) Has(path string) bool {
 // Find returns the library that the program would get by opening a name, or nil.
 func (p Process) Find(name string) *Library { return p.find(name, p.program) }
 
-// With returns the process after a load. If that is global, later ones see its symbols without naming its libraries.
+// With returns the process after a load. If the load is global, later loads see its symbols without naming its
+// libraries.
 func (p Process) With(l Load, isGlobal bool) Process {
 	p.loaded = slices.Concat(p.loaded, l.New)
 	if isGlobal {
@@ -86,6 +87,7 @@ func (p Process) With(l Load, isGlobal bool) Process {
 	return p
 }
 
+// load adds what a library needs, breadth first, as the loader does.
 func (p Process) load(root *Library) Load {
 	l := Load{Root: root, IsWhole: p.program.object != nil, process: &p}
 	l.add(root)
@@ -116,7 +118,8 @@ func (l *Load) add(library *Library) {
 	}
 }
 
-// resolve takes a library of that name which is loaded already, wherever the user's own run path leads.
+// resolve finds a library that another needs. A library of that name which is loaded already wins, wherever the user's
+// own run path leads.
 func (l *Load) resolve(name string, user *Library) *Library {
 	known := slices.Concat(l.process.loaded, l.New)
 	if same, ok := list.Find(known, func(k *Library) bool { return k.name == name || k.soname == name }); ok {
@@ -129,14 +132,15 @@ func (l *Load) resolve(name string, user *Library) *Library {
 	return found
 }
 
-// MissingVersions lists the versions, such as GLIBCXX_3.4.32, that the new libraries need and the ones found lack.
+// MissingVersions lists the versions, such as GLIBCXX_3.4.32, that the new libraries need and do not get.
 func (l Load) MissingVersions() []Need {
 	var missing []Need
 	for _, user := range l.New {
 		for _, demand := range user.symbols().demands {
 			in := l.resolve(demand.Name, user)
 			for _, v := range demand.Needs {
-				if in != nil && v.Flags&elf.VER_FLG_WEAK == 0 && in.symbols().offers != nil && !in.Offers(v.Dep) {
+				// A library without any versions meets every demand.
+				if in != nil && v.Flags&elf.VER_FLG_WEAK == 0 && len(in.symbols().offers) > 0 && !in.Offers(v.Dep) {
 					missing = append(missing, Need{By: user, Library: demand.Name, In: in, Version: v.Dep})
 				}
 			}
@@ -145,7 +149,8 @@ func (l Load) MissingVersions() []Need {
 	return missing
 }
 
-// MissingSymbols lists those that the new libraries need and nothing in reach defines, as far as they matter to the caller.
+// MissingSymbols lists the symbols that the new libraries need and nothing in reach defines, as far as they matter to
+// the caller.
 func (l Load) MissingSymbols(matters func(Symbol) bool) []Need {
 	var missing []Need
 	for _, user := range l.New {

@@ -13,9 +13,9 @@ import (
 
 // Library is a file as one process has it.
 type Library struct {
-	Path          string // by which it was found. That is not cleaned, as ".." after a link leads elsewhere
+	Path          string // by which it was found; not cleaned, as ".." after a link leads elsewhere
 	OnLibraryPath bool
-	Hides         *Library // which would have been found, were this one not on LD_LIBRARY_PATH
+	Hides         *Library // which would have been found, were this library not on LD_LIBRARY_PATH
 	IsOwn         bool     // its user's run path leads to it
 
 	*object
@@ -23,28 +23,29 @@ type Library struct {
 	user *Library // the first to need it
 }
 
-// Real is its path with no links.
+// Real is the library's path with no links.
 func (l *Library) Real() string { return l.real }
 
-// Name is the one by which other files ask for it.
+// Name is the name by which other files ask for the library.
 func (l *Library) Name() string { return cmp.Or(l.soname, filepath.Base(l.Path)) }
 
-// Defines reports whether it has a symbol of this name.
-func (l *Library) Defines(name string) bool { return l.symbols().defined[name] != nil }
+// Defines reports whether the library has a symbol of this name.
+func (l *Library) Defines(name string) bool { return len(l.symbols().defined[name]) > 0 }
 
-// Offers reports whether it has symbols of a version, such as GLIBCXX_3.4.32.
+// Offers reports whether the library has symbols of a version, such as GLIBCXX_3.4.32.
 func (l *Library) Offers(version string) bool { return slices.Contains(l.symbols().offers, version) }
 
-// Folder is the one that it was found in.
+// Folder is the folder that the library was found in.
 func (l *Library) Folder() string {
 	return cmp.Or(l.Path[:max(0, strings.LastIndex(l.Path, "/"))], ".")
 }
 
-// find looks for a library that another needs, and returns nil if there is none.
+// find looks for a library that another needs, and returns nil if there is none. The order is: DT_RPATH,
+// LD_LIBRARY_PATH, DT_RUNPATH, ldconfig's cache, the usual folders, and the program's Fallback.
 func (p *Process) find(name string, user *Library) *Library {
 	first := func(paths []string) *Library {
 		for _, path := range paths {
-			if o := p.system.object(path); o != nil && (user.object == nil || o.machine == user.machine && o.class == user.class) {
+			if o := p.system.object(path); o != nil && user.canLoad(o) {
 				return &Library{Path: path, object: o, name: name, user: user}
 			}
 		}
@@ -57,10 +58,7 @@ func (p *Process) find(name string, user *Library) *Library {
 	if found := in(user.inheritedPath()); found != nil {
 		return found
 	}
-	var later *Library
-	if user.object != nil {
-		later = in(user.expand(user.runpath))
-	}
+	later := in(user.runPath()) // what is found if LD_LIBRARY_PATH has nothing
 	if later != nil {
 		later.IsOwn = true
 	} else {
@@ -79,8 +77,10 @@ func (p *Process) find(name string, user *Library) *Library {
 
 // damaged returns a file of that name on the user's paths which is no sound library, or "".
 func (p *Process) damaged(name string, user *Library) string {
-	folders := slices.Concat(user.inheritedPath(), p.program.expand(p.system.libraryPath), user.expand(user.runpath))
-	path, _ := list.Find(pathsIn(folders, name), func(path string) bool { return files.Exists(path) && p.system.object(path) == nil })
+	folders := slices.Concat(user.inheritedPath(), p.program.expand(p.system.libraryPath), user.runPath())
+	path, _ := list.Find(pathsIn(folders, name), func(path string) bool {
+		return files.Exists(path) && p.system.object(path) == nil
+	})
 	return path
 }
 
@@ -89,14 +89,22 @@ func pathsIn(folders []string, name string) []string {
 	return list.Map(folders, func(folder string) string { return cmp.Or(folder, ".") + "/" + name })
 }
 
-// inheritedPath is the DT_RPATH of the library and of those that led to it. A DT_RUNPATH turns that off.
+// runPath is the library's DT_RUNPATH. A script has none.
+func (l *Library) runPath() []string {
+	if l.object == nil {
+		return nil
+	}
+	return l.expand(l.runpath)
+}
+
+// inheritedPath is the DT_RPATH of the library and of the files that led to it. A DT_RUNPATH turns a DT_RPATH off.
 func (l *Library) inheritedPath() []string {
-	if l.object != nil && l.runpath != nil {
+	if l.object != nil && len(l.runpath) > 0 {
 		return nil
 	}
 	var folders []string
 	for ; l != nil; l = l.user {
-		if l.object != nil && l.runpath == nil {
+		if l.object != nil && len(l.runpath) == 0 {
 			folders = append(folders, l.expand(l.rpath)...)
 		}
 	}
@@ -109,8 +117,11 @@ func (l *Library) expand(paths []string) []string {
 	var all []string
 	for _, path := range paths {
 		for _, lib := range []string{"lib/" + cpu + "-linux-gnu", "lib64"} {
-			all = append(all, strings.NewReplacer(
-				"$ORIGIN", l.Folder(), "${ORIGIN}", l.Folder(), "$PLATFORM", cpu, "${PLATFORM}", cpu, "$LIB", lib, "${LIB}", lib).Replace(path))
+			variables := strings.NewReplacer(
+				"$ORIGIN", l.Folder(), "${ORIGIN}", l.Folder(),
+				"$PLATFORM", cpu, "${PLATFORM}", cpu,
+				"$LIB", lib, "${LIB}", lib)
+			all = append(all, variables.Replace(path))
 		}
 	}
 	return slices.Compact(all)

@@ -40,6 +40,7 @@ func askLdconfig() map[string][]string {
 	return paths
 }
 
+// object reads a file once, however many links lead to it. It returns nil for a file that cannot be loaded.
 func (s *System) object(path string) *object {
 	if !files.Exists(path) {
 		return nil
@@ -50,7 +51,7 @@ func (s *System) object(path string) *object {
 	return read()
 }
 
-// usualFolders are those that Debian's loader and Red Hat's search last.
+// usualFolders are the folders that Debian's loader and Red Hat's search last.
 func usualFolders() []string {
 	multiarch := string(host.CPU()) + "-linux-gnu"
 	return []string{"/lib/" + multiarch, "/usr/lib/" + multiarch, "/lib64", "/usr/lib64", "/lib", "/usr/lib"}
