@@ -40,48 +40,53 @@ var beforeQuote = text.Pattern(`(?m)^[^"'\n]+`)
 
 // Parse reads a policy file's bytes. Errors name the line.
 func Parse(path string, data []byte) (File, error) {
-	data = text.Decode(data)
-	if err := text.CheckDecoded(path, data); err != nil {
-		return File{}, fix.Advise("save the policy as UTF-8").Errorf("%w", err)
-	}
-	if i := bytes.IndexRune(data, utf8.RuneError); i >= 0 {
-		return File{}, fix.Advise("save the policy as UTF-8").
-			Errorf("%s:%d: this is not text", path, 1+bytes.Count(data[:i], []byte("\n")))
-	}
-	source := shimPrefix().ReplaceAllString(string(data), "")
-	source = beforeQuote().ReplaceAllStringFunc(source, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
-	if err := checkShape(path, source); err != nil {
+	source, err := sourceOf(path, data)
+	if err != nil {
 		return File{}, err
 	}
-	p := parser{path, strings.Split(source, "\n")}
 	var top table
 	if _, err := toml.Decode(source, &top); err != nil {
-		var syntax toml.ParseError
-		if errors.As(err, &syntax) {
+		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 			err = fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, syntax.Message)
 		}
-		return File{}, fix.Advise("write it as TOML, with true and false in lower case, and with straight quotes around names: targets = [\"t4\", \"h100\"]").
-			Errorf("%w", err)
+		return File{}, fix.Advise("write it as TOML, with true and false in lower case, "+
+			`and with straight quotes around names: targets = ["t4", "h100"]`).Errorf("%w", err)
 	}
+	p := parser{path, strings.Split(source, "\n")}
 	file := File{Path: path, Layer: Layer{}}
 	valid := append(list.Map(settings, func(s setting) string { return string(s.key) }), ruleKey)
-	err := p.each(top, valid, 0, func(key string, value any, origin string) error {
+	err = p.each(top, valid, 0, func(key string, value any, origin string) (err error) {
 		if key == ruleKey {
-			var err error
 			file.Rules, err = p.rules(value, origin)
 			return err
 		}
 		words, err := toWords(key, value)
 		if err != nil {
-			return fmt.Errorf("%s: %w", origin, err)
+			return errorAt(origin, err)
 		}
-		if key := Key(key); (key == KeyNVCC || key == KeyLauncher) && len(words) == 1 {
+		isProgram := Key(key) == KeyNVCC || Key(key) == KeyLauncher
+		if isProgram && len(words) == 1 {
 			words[0] = relativeTo(filepath.Dir(path), words[0])
 		}
-		file.Layer[Key(key)] = Value{words, origin, true}
+		file.Layer[Key(key)] = Value{Words: words, Origin: origin, InFile: true}
 		return nil
 	})
 	return file, err
+}
+
+// sourceOf returns a policy file's text as it is safe to parse, without what pasting has added to it.
+func sourceOf(path string, data []byte) (string, error) {
+	data = text.Decode(data)
+	err := text.CheckDecoded(path, data)
+	if i := bytes.IndexRune(data, utf8.RuneError); i >= 0 && err == nil {
+		err = fmt.Errorf("%s:%d: this is not text", path, 1+bytes.Count(data[:i], []byte("\n")))
+	}
+	if err != nil {
+		return "", fix.Advise("save the policy as UTF-8").Errorf("%w", err)
+	}
+	source := shimPrefix().ReplaceAllString(string(data), "")
+	source = beforeQuote().ReplaceAllStringFunc(source, strings.NewReplacer("\u00a0", " ").Replace)
+	return source, checkShape(path, source)
 }
 
 // relativeTo makes a program's relative path start at the policy's folder.
@@ -92,24 +97,27 @@ func relativeTo(dir, program string) string {
 	return files.Join(dir, program)
 }
 
+// parser finds the line of each key in a policy file, for errors and origins.
 type parser struct {
 	path  string
 	lines []string
 }
 
+// origin names a line by its index.
+func (p parser) origin(line int) string { return fmt.Sprintf("%s:%d", p.path, line+1) }
+
 // each visits a table's keys in their proper spelling, in the order written, looking from a line on.
 func (p parser) each(t table, valid []string, from int, visit func(key string, value any, origin string) error) error {
 	written := slices.Sorted(maps.Keys(t))
-	written = written[:min(len(written), len(valid)+1)] // so many hold one that is unknown or set twice
+	written = written[:min(len(written), len(valid)+1)] // among so many, a key is unknown or set twice
 	slices.SortStableFunc(written, func(a, b string) int { return p.lineOf(a, from) - p.lineOf(b, from) })
 	seen := map[string]bool{}
 	for _, name := range written {
-		key := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(name)))
-		origin := fmt.Sprintf("%s:%d", p.path, p.lineOf(name, from)+1)
+		key := strings.NewReplacer("-", "_", " ", "_").Replace(normal(name))
+		origin := p.origin(p.lineOf(name, from))
 		switch {
 		case seen[key]:
-			return fix.Advise("keep one of them").
-				Errorf("%s: %s is set twice", origin, key)
+			return fix.Advise("keep one of them").Errorf("%s: %s is set twice", origin, key)
 		case !slices.Contains(valid, key):
 			return suggestKey(key, valid).Errorf("%s: unknown key %q", origin, name)
 		}
@@ -133,10 +141,11 @@ func suggestKey(key string, valid []string) fix.Fix {
 
 // lineOf finds the index of the line that sets a key or opens its table; the TOML library does not keep it.
 func (p parser) lineOf(key string, from int) int {
-	within := -1 // in an inline table
+	within := -1 // the first line that has the key further on, as an inline table does
 	for i := from; i < len(p.lines); i++ {
 		line := strings.TrimLeft(p.lines[i], " \t[\"'")
-		if rest, ok := strings.CutPrefix(line, key); ok && strings.IndexAny(strings.TrimLeft(rest, " \t\"'"), "=].") == 0 {
+		rest, startsWithKey := strings.CutPrefix(line, key)
+		if startsWithKey && strings.IndexAny(strings.TrimLeft(rest, " \t\"'"), "=].") == 0 {
 			return i
 		}
 		if code, _, _ := strings.Cut(line, "#"); within < 0 && strings.Contains(code, key) {
@@ -149,13 +158,11 @@ func (p parser) lineOf(key string, from int) int {
 // toWords writes a value, or each of a list, as the text that a variable would hold.
 func toWords(key string, value any) ([]string, error) {
 	switch v := value.(type) {
-	case string:
-		return []string{v}, nil
-	case bool, int64:
+	case string, bool, int64:
 		return []string{fmt.Sprint(v)}, nil
 	case float64:
 		if key == string(KeyDriver) { // 450.80 would become 450.8
-			return nil, fix.Advise("put it in quotes, as \"535.104\" or \"cuda-12.2\"").
+			return nil, fix.Advise(`put it in quotes, as "535.104" or "cuda-12.2"`).
 				Errorf("a driver's version is not a number")
 		}
 		s := strconv.FormatFloat(v, 'f', -1, 64)
@@ -175,4 +182,12 @@ func toWords(key string, value any) ([]string, error) {
 		return all, nil
 	}
 	return nil, fix.Advise(`write it as %s = "..."`, key).Errorf("%s takes a name, a number or a list of them", key)
+}
+
+// errorAt starts an error, if there is one, with the origin of the value that it is about.
+func errorAt(origin string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", origin, err)
 }

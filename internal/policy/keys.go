@@ -5,10 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"archc/archdb"
-	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/text"
 )
@@ -16,7 +13,7 @@ import (
 // Key is a top-level key of the policy file.
 type Key string
 
-// The keys that flags set too.
+// The keys.
 const (
 	KeyTargets  Key = "targets"
 	KeyDriver   Key = "driver"
@@ -39,40 +36,45 @@ const (
 // Variable is the key's name in the environment.
 func (k Key) Variable() string { return "ARCHC_" + strings.ToUpper(string(k)) }
 
+// IsList reports whether the key holds any number of values.
+func (k Key) IsList() bool {
+	return slices.ContainsFunc(settings, func(s setting) bool { return s.key == k && s.isList })
+}
+
 // setting is a row of the table of keys. What get returns, set reads back.
 type setting struct {
-	key  Key
-	list bool
-	set  func(p *Policy, words []string) error
-	get  func(p *Policy) []string
+	key    Key
+	isList bool
+	set    func(p *Policy, words []string) error
+	get    func(p *Policy) []string
 }
 
 var settings = []setting{
-	{KeyTargets, true, setTargets, func(p *Policy) []string { return text.Strings(p.Targets) }},
-	scalar(KeyDriver, func(p *Policy) *archdb.Driver { return &p.driver }, archdb.ParseDriver, func(d archdb.Driver) string { return d.Name }),
-	{KeyPTX, false, setPTX, func(p *Policy) []string { return p.PTX.words() }},
+	{key: KeyTargets, isList: true, set: setTargets, get: func(p *Policy) []string { return text.Strings(p.Targets) }},
+	scalar(KeyDriver, func(p *Policy) *archdb.Driver { return &p.driver }, archdb.ParseDriver, driverName),
+	{key: KeyPTX, set: setPTX, get: func(p *Policy) []string { return p.PTX.words() }},
 	flag(KeyPrune, func(p *Policy) *bool { return &p.Prune }),
-	scalar(KeyAdd, func(p *Policy) *Add { return &p.Add }, parseAdd, func(a Add) string { return string(a) }),
-	program(KeyNVCC, func(p *Policy) *string { return &p.NVCC }),
-	program(KeyLauncher, func(p *Policy) *string { return &p.Launcher }),
-	scalar(KeyJobs, func(p *Policy) *int { return &p.Jobs }, parseJobs, auto[int]),
-	scalar(KeyMemory, func(p *Policy) *int64 { return &p.Memory }, parseMemory, auto[int64]),
+	either(KeyAdd, func(p *Policy) *Add { return &p.Add }, AddAll, AddMissing),
+	word(KeyNVCC, func(p *Policy) *string { return &p.NVCC }, parseProgram),
+	word(KeyLauncher, func(p *Policy) *string { return &p.Launcher }, parseProgram),
+	scalar(KeyJobs, func(p *Policy) *int { return &p.Jobs }, parseJobs, numberOrAuto),
+	scalar(KeyMemory, func(p *Policy) *int64 { return &p.Memory }, parseMemory, numberOrAuto),
 	flag(KeyPipeline, func(p *Policy) *bool { return &p.Pipeline }),
-	scalar(KeyFast, func(p *Policy) *Fast { return &p.Fast }, parseFast, func(f Fast) string { return string(f) }),
-	scalar(KeyRemote, func(p *Policy) *Remote { return &p.Remote }, parseRemote, func(r Remote) string { return string(r) }),
+	word(KeyFast, func(p *Policy) *Fast { return &p.Fast }, parseFast),
+	either(KeyRemote, func(p *Policy) *Remote { return &p.Remote }, RemoteSlurm, RemoteNone),
 	flag(KeyAllowJIT, func(p *Policy) *bool { return &p.AllowJIT }),
 	flag(KeyStrict, func(p *Policy) *bool { return &p.Strict }),
-	{KeyIgnore, true, setIgnore, func(p *Policy) []string { return p.Ignore }},
-	{KeyExpect, true, func(p *Policy, words []string) error { p.Expect = words; return nil }, func(p *Policy) []string { return p.Expect }},
+	{key: KeyIgnore, isList: true, set: setIgnore, get: func(p *Policy) []string { return p.Ignore }},
+	{key: KeyExpect, isList: true, set: setExpect, get: func(p *Policy) []string { return p.Expect }},
 }
 
+// scalar is a key with one value.
 func scalar[T any](key Key, field func(*Policy) *T, parse func(string) (T, error), format func(T) string) setting {
 	return setting{
 		key: key,
 		set: func(p *Policy, words []string) (err error) {
 			if len(words) != 1 {
-				return fix.Advise("remove the brackets and keep one").
-					Errorf("%s takes one value, not a list", key)
+				return fix.Advise("remove the brackets and keep one").Errorf("%s takes one value, not a list", key)
 			}
 			*field(p), err = parse(words[0])
 			return err
@@ -81,152 +83,25 @@ func scalar[T any](key Key, field func(*Policy) *T, parse func(string) (T, error
 	}
 }
 
+// flag is a key that is true or false.
 func flag(key Key, field func(*Policy) *bool) setting {
 	return scalar(key, field, ParseBool, strconv.FormatBool)
 }
 
-// program is a key that names a program: on PATH, or by a path that is made absolute, as builds move about.
-func program(key Key, field func(*Policy) *string) setting {
-	return scalar(key, field, func(s string) (string, error) {
-		if strings.Contains(s, "/") {
-			return files.Abs(s), nil
+// word is a key whose value is kept as text.
+func word[T ~string](key Key, field func(*Policy) *T, parse func(string) (T, error)) setting {
+	return scalar(key, field, parse, func(value T) string { return string(value) })
+}
+
+// either is a key that is one of two words.
+func either[T ~string](key Key, field func(*Policy) *T, a, b T) setting {
+	return word(key, field, func(s string) (T, error) {
+		value := T(normal(s))
+		if value != a && value != b {
+			return "", fix.Advise("write %q or %q", a, b).Errorf("%q is no value of %s", s, key)
 		}
-		return s, nil
-	}, func(s string) string { return s })
-}
-
-func auto[T int | int64](n T) string {
-	if n == 0 {
-		return "auto"
-	}
-	return strconv.FormatInt(int64(n), 10)
-}
-
-// ParseBool reads a switch as variables spell it.
-func ParseBool(s string) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(s)) {
-	case "1", "true", "yes", "on":
-		return true, nil
-	case "0", "false", "no", "off":
-		return false, nil
-	}
-	return false, fix.Advise("write true or false").
-		Errorf("%q is neither true nor false", s)
-}
-
-func parseAdd(s string) (Add, error) {
-	add := Add(strings.ToLower(strings.TrimSpace(s)))
-	if add != AddAll && add != AddMissing {
-		return AddAll, fix.Advise("write %q or %q", AddAll, AddMissing).Errorf("%q is no value of add", s)
-	}
-	return add, nil
-}
-
-func parseFast(s string) (Fast, error) {
-	if level := Fast(strings.ToLower(strings.TrimSpace(s))); level == FastMax || level == FastCheck {
-		return level, nil
-	}
-	on, err := ParseBool(s)
-	if err != nil {
-		return FastOff, fix.Advise("write true, false, \"max\" or \"check\"").
-			Errorf("%q is no value of fast", s)
-	}
-	return Fast(strconv.FormatBool(on)), nil
-}
-
-func parseRemote(s string) (Remote, error) {
-	remote := Remote(strings.ToLower(strings.TrimSpace(s)))
-	if remote != RemoteNone && remote != RemoteSlurm {
-		return RemoteNone, fix.Advise("write %q or %q", RemoteSlurm, RemoteNone).Errorf("%q is no value of remote", s)
-	}
-	return remote, nil
-}
-
-func parseJobs(s string) (int, error) {
-	const most = 4096
-	if strings.EqualFold(s, "auto") {
-		return 0, nil
-	}
-	n, err := strconv.Atoi(strings.TrimSpace(s))
-	if err != nil || n < 0 || n > most {
-		return 0, fix.Advise(`write a whole number from 1 to %d, or "auto"`, most).Errorf("%q is not a number of jobs", s)
-	}
-	return n, nil
-}
-
-var memorySize = text.Pattern(`^(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i?)b?|b)?$`)
-
-func parseMemory(s string) (int64, error) {
-	const least, most = 64e6, 1e15
-	if strings.EqualFold(s, "auto") {
-		return 0, nil
-	}
-	size := 0.0
-	if m := memorySize().FindStringSubmatch(strings.ToLower(strings.TrimSpace(s))); m != nil {
-		size, _ = strconv.ParseFloat(m[1], 64)
-		unit := 1000.0
-		if m[3] != "" {
-			unit = 1024
-		}
-		for range strings.Index(" kmgt", m[2]) {
-			size *= unit
-		}
-	}
-	if size < least || size > most {
-		return 0, fix.Advise("write it with its unit, such as \"8GB\" or \"512MiB\"").
-			Errorf("%q is not an amount of memory to compile in", s)
-	}
-	return int64(size), nil
-}
-
-func setTargets(p *Policy, words []string) (err error) {
-	p.Targets, err = archdb.ParseTargets(words, p.local)
-	return err
-}
-
-func setPTX(p *Policy, words []string) error {
-	mode := FallbackMode(strings.ToLower(strings.TrimSpace(strings.Join(words, ","))))
-	if len(words) == 0 {
-		mode = None
-	}
-	if slices.Contains([]FallbackMode{Highest, Lowest, None}, mode) {
-		p.PTX = Fallback{Mode: mode}
-		return nil
-	}
-	list, err := parseArchs(words)
-	if err != nil || len(list) == 0 {
-		return fix.Advise("write \"highest\", \"lowest\", \"none\" or a list of architectures").
-			Errorf("%q is no value of ptx", strings.Join(words, ", "))
-	}
-	p.PTX = Fallback{List: list}
-	return nil
-}
-
-func parseArchs(words []string) ([]archdb.Arch, error) {
-	targets, err := archdb.ParseTargets(words, nil)
-	archs := make([]archdb.Arch, len(targets))
-	for i, t := range targets {
-		archs[i] = t.Arch
-	}
-	return archs, err
-}
-
-func setIgnore(p *Policy, words []string) error {
-	p.Ignore = words
-	return checkGlobs(words...)
-}
-
-func checkGlobs(globs ...string) error {
-	for _, glob := range globs {
-		if err := checkPatternSize(glob); err != nil {
-			return err
-		}
-		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return fix.Advise("write one such as \"csrc/hopper/**\", with \\ before a [ or { that stands for itself").
-				Errorf("%q is not a pattern", glob)
-		}
-	}
-	return nil
+		return value, nil
+	})
 }
 
 // FromEnv reads each key's variable; an empty one counts as unset. The label goes before each origin.
@@ -238,7 +113,7 @@ func FromEnv(getenv func(string) string, label string) Layer {
 			continue
 		}
 		words := []string{value}
-		if s.list {
+		if s.isList {
 			words = splitOutsideBrackets(value)
 		}
 		layer[s.key] = Value{Words: words, Origin: label + s.key.Variable()}
@@ -258,9 +133,4 @@ func splitOutsideBrackets(s string) []string {
 		}
 		return r == ',' && depth <= 0
 	})
-}
-
-// IsList reports whether the key holds any number of values.
-func (k Key) IsList() bool {
-	return slices.ContainsFunc(settings, func(s setting) bool { return s.key == k && s.list })
 }

@@ -39,7 +39,8 @@ func checkShape(path, source string) error {
 		case '.':
 			dots++
 		case '\n':
-			line, dots = line+1, 0
+			line++
+			dots = 0
 		case ',', '=':
 			dots = 0
 		}
@@ -47,14 +48,6 @@ func checkShape(path, source string) error {
 			return fix.Advise(`write plain keys and lists, such as targets = ["t4", "h100"]`).
 				Errorf("%s:%d: this is nested more than %d deep", path, line, maxNesting)
 		}
-	}
-	return nil
-}
-
-func checkPatternSize(pattern string) error {
-	if strings.Count(pattern, "*") > maxWildcards || strings.Count(pattern, "{")-strings.Count(pattern, `\{`) > maxChoices {
-		return fix.Advise("write several simpler patterns").
-			Errorf("a pattern has at most %d stars and %d groups in braces", maxWildcards, maxChoices)
 	}
 	return nil
 }

@@ -22,40 +22,39 @@ const (
 type Sources struct {
 	File  string // --policy
 	Flags Layer  // beat the environment
-	Pins  Pins   // variables that a CUDA_HOME mirror holds; the environment beats them
+	Pins  Pins   // a mirror's variables; the environment beats them
 }
 
 // Load finds and reads the policy file, and resolves every setting.
 func Load(s Sources) (*Policy, error) {
-	var file File
+	path := cmp.Or(s.File, os.Getenv(FileVariable), s.Pins[FileVariable])
 	var passedOver []foreignFile
-	if path := cmp.Or(s.File, os.Getenv(FileVariable), s.Pins[FileVariable]); path != NoFile {
-		if path == "" {
-			path, passedOver = search()
-		}
-		var err error
-		if file, err = read(path); err != nil {
-			return nil, err
-		}
+	if path == "" {
+		path, passedOver = search()
+	}
+	file, err := read(path)
+	if err != nil {
+		return nil, err
 	}
 	pins := FromEnv(func(name string) string { return s.Pins[name] }, "pinned ")
 	p, err := Resolve(file, host.GPUs, s.Flags, FromEnv(os.Getenv, ""), pins)
 	if err != nil {
 		return nil, err
 	}
-	targets, hasTargets := p.origins[KeyTargets]
+	targets, hasTargets := p.written[KeyTargets]
+	hasOwnTargets := hasTargets && !targets.InFile
 	for _, foreign := range passedOver {
-		if m := foreign.message(); foreign.isInOpenFolder || hasTargets && !targets.InFile {
-			p.Warnings = append(p.Warnings, m)
-		} else {
+		m := foreign.message()
+		if !foreign.isInOpenFolder && !hasOwnTargets { // the build would go on without the targets that were meant
 			return nil, m.Fix.Errorf("%s", m.Text)
 		}
+		p.Warnings = append(p.Warnings, m)
 	}
 	return p, nil
 }
 
 func read(path string) (File, error) {
-	if path == "" {
+	if path == "" || path == NoFile {
 		return File{}, nil
 	}
 	path = files.Abs(path)

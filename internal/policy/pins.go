@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/BurntSushi/toml"
 
@@ -17,7 +16,7 @@ import (
 )
 
 const (
-	// PinsFile is at the top of a CUDA_HOME mirror. Build folders point at mirrors for years, so every later
+	// PinsFile is at the top of a mirror. Build folders point at mirrors for years, so every later
 	// archc must read every format of it.
 	PinsFile   = "archc-pins.toml"
 	pinsFormat = 1
@@ -26,11 +25,12 @@ const (
 // Pins are variables that a shim takes as set, unless the environment sets them.
 type Pins map[string]string
 
-// Identity returns the pins that set one mirror apart from another. Those that only tune a build or a verdict are left out,
-// since a build compiles everything again for a mirror with another path.
+// Identity returns the pins that set one mirror apart from another. It leaves out the pins that only tune a build or a
+// verdict, since a build compiles everything again for a mirror with another path.
 func (p Pins) Identity() Pins {
 	identity := maps.Clone(p)
-	for _, key := range []Key{KeyLauncher, KeyJobs, KeyMemory, KeyPipeline, KeyAllowJIT, KeyStrict, KeyIgnore, KeyExpect} {
+	tuning := []Key{KeyLauncher, KeyJobs, KeyMemory, KeyPipeline, KeyAllowJIT, KeyStrict, KeyIgnore, KeyExpect}
+	for _, key := range tuning {
 		delete(identity, key.Variable())
 	}
 	return identity
@@ -38,12 +38,12 @@ func (p Pins) Identity() Pins {
 
 // Encode writes the pins as their file holds them.
 func (p Pins) Encode() []byte {
-	var b strings.Builder
-	fmt.Fprintf(&b, "# Written by archc: what its nvcc uses where the environment says nothing.\nformat = %d\n\n[variables]\n", pinsFormat)
+	const header = "# Written by archc: what its nvcc uses where the environment says nothing.\n"
+	data := fmt.Appendf(nil, header+"format = %d\n\n[variables]\n", pinsFormat)
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		fmt.Fprintf(&b, "%s = %s\n", name, QuoteTOML(text.EscapeBytes(p[name])))
+		data = fmt.Appendf(data, "%s = %s\n", name, QuoteTOML(text.EscapeBytes(p[name])))
 	}
-	return []byte(b.String())
+	return data
 }
 
 // ReadPins reads a file of pins; there are none if it is missing.

@@ -1,10 +1,9 @@
-// Package policy reads archc's settings from flags, the environment and archc.toml, and remembers where
-// each came from.
 package policy
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ type Policy struct {
 
 	driver  archdb.Driver
 	local   archdb.LocalGPUs
-	origins map[Key]Value
+	written Layer // the value that counts, for each key that is set
 }
 
 // FallbackMode chooses which PTX to add.
@@ -71,7 +70,7 @@ type Add string
 // The values of the add key.
 const (
 	AddAll     Add = "all"
-	AddMissing Add = "missing" // only those on which none of the line's own runs
+	AddMissing Add = "missing" // only the targets on which none of the line's own SASS runs
 )
 
 // Fast is the fast key.
@@ -107,20 +106,26 @@ type Layer map[Key]Value
 // Resolve applies the layers over the file's; an earlier layer beats a later one.
 func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error) {
 	p := &Policy{
-		File: file.Path, Rules: file.Rules, PTX: Fallback{Mode: Highest}, Add: AddAll, Pipeline: true, Fast: FastOff, Remote: RemoteNone,
-		local: local, origins: map[Key]Value{},
+		File:     file.Path,
+		Rules:    file.Rules,
+		PTX:      Fallback{Mode: Highest},
+		Add:      AddAll,
+		Pipeline: true,
+		Fast:     FastOff,
+		Remote:   RemoteNone,
+		local:    local,
+		written:  Layer{},
 	}
-	layers = append(slices.Clone(layers), file.Layer)
+	maps.Copy(p.written, file.Layer)
+	for _, layer := range slices.Backward(layers) {
+		maps.Copy(p.written, layer)
+	}
 	for _, s := range settings {
-		i := slices.IndexFunc(layers, func(l Layer) bool { _, ok := l[s.key]; return ok })
-		if i < 0 {
-			continue
+		if v, isSet := p.written[s.key]; isSet {
+			if err := s.set(p, v.Words); err != nil {
+				return nil, errorAt(v.Origin, err)
+			}
 		}
-		v := layers[i][s.key]
-		if err := s.set(p, v.Words); err != nil {
-			return nil, fmt.Errorf("%s: %w", v.Origin, err)
-		}
-		p.origins[s.key] = v
 	}
 	p.Targets = p.WithDriver(p.Targets)
 	return p, nil
@@ -138,7 +143,7 @@ func (p *Policy) UseLocalGPUs() error {
 		return fmt.Errorf("no targets are named, and %w", err)
 	}
 	p.Targets = targets
-	p.origins[KeyTargets] = Value{Origin: "this machine's GPUs"}
+	p.written[KeyTargets] = Value{Origin: "this machine's GPUs"}
 	return nil
 }
 
@@ -151,15 +156,13 @@ type Setting struct {
 }
 
 // Origin says where a key's value came from.
-func (p *Policy) Origin(key Key) string { return cmp.Or(p.origins[key].Origin, "default") }
+func (p *Policy) Origin(key Key) string { return cmp.Or(p.written[key].Origin, "default") }
 
 // Settings lists every key with its value and origin.
 func (p *Policy) Settings() []Setting {
-	all := make([]Setting, len(settings))
-	for i, s := range settings {
-		all[i] = Setting{s.key, s.get(p), s.list, p.Origin(s.key)}
-	}
-	return all
+	return list.Map(settings, func(s setting) Setting {
+		return Setting{Key: s.key, Words: s.get(p), List: s.isList, Origin: p.Origin(s.key)}
+	})
 }
 
 // Pins returns the variables that give a later build, in another folder, this same policy: the file's path,
@@ -170,7 +173,7 @@ func (p *Policy) Pins() Pins {
 		pins[FileVariable] = p.File
 	}
 	for _, s := range settings {
-		if v, ok := p.origins[s.key]; ok && !v.InFile {
+		if v, ok := p.written[s.key]; ok && !v.InFile {
 			pins[s.key.Variable()] = strings.Join(s.get(p), ",")
 		}
 	}
@@ -180,9 +183,11 @@ func (p *Policy) Pins() Pins {
 // Fingerprint changes exactly when the policy asks for other device code, or for another level of fast.
 func (p *Policy) Fingerprint() string {
 	archs := list.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })
-	slices.Sort(archs)
-	parts := []string{fmt.Sprint(slices.Compact(archs), p.PTX.words(), p.Prune), strings.Join(text.Strings(p.Rules.ForSources()), "\n")}
-	// The defaults of these add nothing, so that stored fingerprints stay valid.
+	parts := []string{
+		fmt.Sprint(list.Distinct(archs), p.PTX.words(), p.Prune),
+		strings.Join(text.Strings(p.Rules.ForSources()), "\n"),
+	}
+	// The defaults of the other keys add nothing, so that stored fingerprints stay valid.
 	if p.Add == AddMissing {
 		parts = append(parts, "add missing")
 	}

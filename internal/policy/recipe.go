@@ -1,22 +1,20 @@
 package policy
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/text"
 )
 
-// BuiltFrom returns the folders whose build files may say how the file is built: from its own project outwards, up to the
-// first that is a Python package or a crate, as those drive the CMake and Make projects within them.
+// BuiltFrom returns the folders whose build files may say how the file is built: from its own project outwards, up to
+// the first Python package or crate, which drives the CMake and Make projects within it.
 func (p Place) BuiltFrom() []string {
 	var folders []string
 	for _, project := range p.Projects {
 		folders = append(folders, project.Folder)
-		isThere := func(name string) bool { return files.Exists(filepath.Join(project.Folder, name)) }
+		isThere := func(name string) bool { return has(project.Folder, name) }
 		if slices.ContainsFunc([]string{"setup.py", "pyproject.toml", "Cargo.toml"}, isThere) {
 			break
 		}
@@ -26,13 +24,10 @@ func (p Place) BuiltFrom() []string {
 
 var importedModule = text.Pattern(`(?m)^\s*(?:from|import) +([A-Za-z_][\w.]*)`)
 
-// Recipe returns the text of the files that say how the project in a folder builds, with the modules of its own that its
+// Recipe returns the text of the files that say how the project in a folder builds, with the project's modules that its
 // setup.py imports.
 func Recipe(folder string) string {
-	read := func(name string) string {
-		content, _ := files.ReadRegular(filepath.Join(folder, name), maxBuildFile)
-		return string(content)
-	}
+	read := func(name string) string { return string(readBuildFile(folder, name)) }
 	names := []string{"build.rs", ".cargo/config.toml"}
 	for _, file := range buildFiles {
 		if !file.isProse {

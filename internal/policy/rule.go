@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"archc/archdb"
@@ -11,8 +10,8 @@ import (
 	"archc/internal/text"
 )
 
-// Rule narrows what is added to the sources that it matches. With Package or Kernels it is for prebuilt code instead: it
-// accepts that this does not run everywhere, and Match, if any, is for the path of its file.
+// Rule narrows what is added to the sources that it matches. With Package or Kernels it is for prebuilt code instead:
+// it accepts that the code does not run everywhere, and Match, if any, is for the path of the code's file.
 type Rule struct {
 	Match       string        `json:"match"`
 	Project     string        `json:"project,omitempty"` // a pattern for its package or its folder
@@ -25,49 +24,45 @@ type Rule struct {
 	Kernels     []string      `json:"kernels,omitempty"`
 }
 
-func (r Rule) isForPrebuilt() bool { return r.Package != "" || r.Kernels != nil }
+func (r Rule) isForPrebuilt() bool { return r.Package != "" || len(r.Kernels) > 0 }
 
 // NamesKernel reports whether one of the rule's Kernels is a part of a name. A "*" in it stands for anything.
 func (r Rule) NamesKernel(name string) bool {
 	return slices.ContainsFunc(r.Kernels, func(pattern string) bool {
-		rest, found := name, true
+		rest := name
 		for piece := range strings.SplitSeq(pattern, "*") {
-			if _, rest, found = strings.Cut(rest, piece); !found {
-				break
+			_, after, found := strings.Cut(rest, piece)
+			if !found {
+				return false
 			}
+			rest = after
 		}
-		return found
+		return true
 	})
 }
 
 // String writes the rule as lines to paste into a policy file.
 func (r Rule) String() string {
-	lines := []string{"[[rule]]"}
-	if r.Match != "" {
-		lines = append(lines, "match = "+QuoteTOML(r.Match))
+	written := "[[rule]]"
+	add := func(isSet bool, key, value string) {
+		if isSet {
+			written += "\n" + key + " = " + value
+		}
 	}
-	if r.Package != "" {
-		lines = append(lines, "package = "+QuoteTOML(r.Package))
-	}
-	if r.Kernels != nil {
-		lines = append(lines, "kernels = ["+strings.Join(list.Map(r.Kernels, QuoteTOML), ", ")+"]")
-	}
-	if r.Keep {
-		lines = append(lines, "keep = true")
-	}
-	if r.Min.Capability != 0 {
-		lines = append(lines, fmt.Sprintf("min = %q", r.Min))
-	}
-	if r.Targets != nil {
-		lines = append(lines, "targets = ["+strings.Join(list.Map(text.Strings(r.Targets), strconv.Quote), ", ")+"]")
-	}
-	if r.AllowHollow {
-		lines = append(lines, "allow_hollow = true")
-	}
-	if r.Project != "" {
-		lines = append(lines, "project = "+QuoteTOML(r.Project))
-	}
-	return strings.Join(lines, "\n")
+	add(r.Match != "", "match", QuoteTOML(r.Match))
+	add(r.Package != "", "package", QuoteTOML(r.Package))
+	add(len(r.Kernels) > 0, "kernels", quoteList(r.Kernels))
+	add(r.Keep, "keep", "true")
+	add(r.Min.Capability != 0, "min", QuoteTOML(r.Min.String()))
+	add(len(r.Targets) > 0, "targets", quoteList(text.Strings(r.Targets)))
+	add(r.AllowHollow, "allow_hollow", "true")
+	add(r.Project != "", "project", QuoteTOML(r.Project))
+	return written
+}
+
+// quoteList writes a TOML list of strings.
+func quoteList(items []string) string {
+	return "[" + strings.Join(list.Map(items, QuoteTOML), ", ") + "]"
 }
 
 // QuoteTOML writes s as a TOML string that is also safe on a terminal.
@@ -89,9 +84,9 @@ func QuoteTOML(s string) string {
 // Rules all apply at once, so their order does not matter.
 type Rules []Rule
 
-// NameKernels reports whether any rule does.
+// NameKernels reports whether any rule has Kernels.
 func (rules Rules) NameKernels() bool {
-	return slices.ContainsFunc(rules, func(r Rule) bool { return r.Kernels != nil })
+	return slices.ContainsFunc(rules, func(r Rule) bool { return len(r.Kernels) > 0 })
 }
 
 // ForSources returns the rules that are not for prebuilt code.
@@ -103,7 +98,8 @@ func (rules Rules) ForSources() Rules {
 func (rules Rules) Allow(a archdb.Arch) bool {
 	sameChip := func(b archdb.Arch) bool { return a.Chip() == b.Chip() }
 	return !slices.ContainsFunc(rules, func(r Rule) bool {
-		return r.Keep || a.Chip() < r.Min.Chip() || r.Targets != nil && !slices.ContainsFunc(r.Targets, sameChip)
+		listsOnlyOthers := len(r.Targets) > 0 && !slices.ContainsFunc(r.Targets, sameChip)
+		return r.Keep || a.Chip() < r.Min.Chip() || listsOnlyOthers
 	})
 }
 

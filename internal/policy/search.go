@@ -29,7 +29,7 @@ func (f foreignFile) message() fix.Message {
 	}
 }
 
-// search returns the nearest policy file that can be trusted, or "", and those that it passed over on the way.
+// search returns the nearest trusted policy file, or "", and the files that it passed over on the way.
 func search() (path string, passedOver []foreignFile) {
 	for _, dir := range searchFolders() {
 		path := filepath.Join(dir, FileName)
@@ -37,7 +37,9 @@ func search() (path string, passedOver []foreignFile) {
 		if err != nil {
 			continue
 		}
-		if target, err := os.Stat(path); files.Trusted(link) && (err != nil || files.Trusted(target)) {
+		target, err := os.Stat(path)
+		leadsToForeign := err == nil && !files.Trusted(target)
+		if files.Trusted(link) && !leadsToForeign {
 			return path, passedOver
 		}
 		const writableByAll = 0o002
@@ -47,13 +49,14 @@ func search() (path string, passedOver []foreignFile) {
 	return "", passedOver
 }
 
-// searchFolders lists the folders above this one, both as the shell reached it and as it lies on the disk.
+// searchFolders lists the folders above the current folder, both as the shell reached it and as it lies on the disk.
 func searchFolders() []string {
 	var dirs []string
 	if cwd, err := os.Getwd(); err == nil {
 		dirs = files.Upward(cwd)
 		for _, dir := range files.Upward(files.Real(cwd)) {
-			if !slices.ContainsFunc(dirs, func(known string) bool { return known == dir || files.IsSame(known, dir) }) {
+			isSame := func(known string) bool { return known == dir || files.IsSame(known, dir) }
+			if !slices.ContainsFunc(dirs, isSame) {
 				dirs = append(dirs, dir)
 			}
 		}

@@ -3,10 +3,8 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"archc/archdb"
-	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -19,11 +17,10 @@ type Starter struct {
 
 // Encode writes the policy with its comments.
 func (s Starter) Encode() []byte {
-	list := func(names []string) string { return "[" + strings.Join(list.Map(names, QuoteTOML), ", ") + "]" }
 	ptx := QuoteTOML(string(Highest))
 	highest := slices.MaxFunc(s.Targets, func(a, b archdb.Target) int { return a.Arch.Compare(b.Arch) }).Arch
 	if len(s.PTX) > 0 && !slices.Equal(s.PTX, []archdb.Arch{highest}) {
-		ptx = list(text.Strings(s.PTX))
+		ptx = quoteList(text.Strings(s.PTX))
 	}
 	return fmt.Appendf(nil, `# The GPUs that every CUDA source gets code for, from %s.
 # "archc gpus" lists the names; "t4@535" also names the oldest driver.
@@ -36,5 +33,5 @@ ptx = %s
 # [[rule]]
 # match = "csrc/hopper/**"
 # min = "sm_90"
-`, text.Printable(s.Origin), list(text.Strings(s.Targets)), ptx)
+`, text.Printable(s.Origin), quoteList(text.Strings(s.Targets)), ptx)
 }
