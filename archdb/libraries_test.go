@@ -43,7 +43,7 @@ func TestFindLibrary(t *testing.T) {
 func TestVersionOf(t *testing.T) {
 	for file, want := range map[string]CUDA{
 		"libnvrtc.so.12": 1200, "libnvrtc.so.12.9.86": 1209, "libnvrtc-672ee683.so.11.2": 1102,
-		"nvrtc64_120_0.dll": 1200, "libnvrtc-builtins.so.12.9": 0, "libnvrtc.so": 0,
+		"nvrtc64_120_0.dll": 1200, "libnvrtc-builtins.so.12.9": 0, "libnvrtc.so": 0, "libnvrtc.so.12-old": 1200,
 	} {
 		if got := VersionOf("nvrtc", file); got != want {
 			t.Errorf("%s: got %s", file, got)

@@ -46,7 +46,7 @@ type LibraryName struct {
 }
 
 var libraryName = text.Pattern(`^(lib)?(.+?)(?:-[0-9a-f]{8})*` +
-	`(?:\.so((?:\.\d+)*)(\..*)?|(?:64_(\d\d?)(\d?)[\d_]*)?\.dll|\.pyd|\.a|\.lib)$`)
+	`(?:\.so((?:\.\d+)*)([.-].*)?|(?:64_(\d\d?)(\d?)[\d_]*)?\.dll|\.pyd|\.a|\.lib)$`)
 
 // ParseLibraryName reads a file's name, without its folder, and returns the zero value if that is no library's. Case
 // matters, so a caller that ignores it, as Windows does, lowers the name first.
