@@ -218,7 +218,7 @@ func TestEveryRowHasASource(t *testing.T) {
 }
 
 func TestTheShimDecodesOnlyItsOwnTables(t *testing.T) {
-	if shim := db(); len(shim.Libraries)+len(shim.Symbols)+len(shim.Torch)+len(shim.Distributions) > 0 {
+	if shim := db(); len(shim.Libraries)+len(shim.Shipped)+len(shim.Torch)+len(shim.Distributions) > 0 {
 		t.Error("db has tables that a compile does not need")
 	}
 }
@@ -321,6 +321,22 @@ func TestAdvice(t *testing.T) {
 		got := fmt.Sprintf("torch %s, toolkit %s", build.CUDA, ToolkitFor(targets))
 		if err != nil || got != c.want {
 			t.Errorf("%s: %s, %v; want %s", c.names, got, err, c.want)
+		}
+	}
+}
+
+func TestFactsOfSoftware(t *testing.T) {
+	allSpark := []string{"_ZN8allspark1kEv"}
+	for fact, holds := range map[string]bool{
+		"a floor":                IsFloorMacro("TCNN_MIN_GPU_ARCH") && !IsFloorMacro("TCNN_MIN"),
+		"a dispatched kernel":    IsDispatched("_Z22gemm_4bit_sm75_m16n8k8v") && !IsDispatched("gemm"),
+		"a loader":               LoadsCode("cuModuleLoadData") && !LoadsCode("cuInit"),
+		"kernels for older GPUs": IsNeverCalled("k.so", allSpark, 90) && !IsNeverCalled("k.so", allSpark, 89),
+		"a file for older GPUs":  IsNeverCalled("_vllm_fa3_C.abi3.so", nil, 100),
+		"a file without kernels": !IsNeverCalled("k.so", nil, 100),
+	} {
+		if !holds {
+			t.Error(fact)
 		}
 	}
 }

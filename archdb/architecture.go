@@ -23,6 +23,11 @@ func Architectures() []Architecture { return db().Architectures }
 // "8.0 8.6+PTX". The caller must not change the map.
 func TorchArchNames() map[string]string { return db().TorchNames.Means }
 
+// IsFloorMacro reports whether a project defines this macro as the oldest architecture that a source compiles for.
+func IsFloorMacro(name string) bool {
+	return db().Floors.has(name, func(a, b string) bool { return a == b })
+}
+
 // Info returns the capability's row, which is empty if the database lacks the capability.
 func (c Capability) Info() Architecture { return *c.row() }
 

@@ -5,7 +5,7 @@
 // no Go changes. Only a GPU of a new architecture also needs a row in architectures.toml.
 //
 //	products.toml       GPUs and boards, by the names that they are sold under
-//	architectures.toml  compute capabilities, and the toolkits that build each
+//	architectures.toml  compute capabilities, the toolkits that build each, and how projects name them
 //	toolkits.toml       CUDA versions, with their drivers and PTX versions
 //	jetpacks.toml       the releases that hold a Jetson's driver
 //	software.toml       libraries and kernels whose device code is judged in a way of its own

@@ -22,7 +22,7 @@ type Library struct {
 // libnccl-1a2b3c4d.so, libcufft_static.a and cublas64_12.dll, but not libnccl_ops.so.
 func FindLibrary(names ...string) Library {
 	stems := list.Map(names, shippedStem)
-	row, found := list.Find(db().Shipped, func(row Library) bool {
+	row, found := list.Find(softwareDB().Shipped, func(row Library) bool {
 		return slices.ContainsFunc(stems, func(stem string) bool { return slices.Contains(row.Stems, stem) })
 	})
 	row.Shipped = found
@@ -38,16 +38,11 @@ func shippedStem(file string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name.Stem, "_static_nocallback"), "_static")
 }
 
-// IsFloorMacro reports whether a project defines this macro as the oldest architecture that a source compiles for.
-func IsFloorMacro(name string) bool {
-	return db().Floors.has(name, func(a, b string) bool { return a == b })
-}
-
 // IsDispatched reports whether a kernel, by its mangled name, is known to be launched only where it has a body.
-func IsDispatched(kernel string) bool { return db().Dispatched.has(kernel, strings.Contains) }
+func IsDispatched(kernel string) bool { return softwareDB().Dispatched.has(kernel, strings.Contains) }
 
 // LoadsCode reports whether a file that imports a function or links a library of this name loads device code itself.
-func LoadsCode(name string) bool { return db().Loaders.has(name, strings.HasPrefix) }
+func LoadsCode(name string) bool { return softwareDB().Loaders.has(name, strings.HasPrefix) }
 
 type uncalledRow struct {
 	Files, Kernels []string
@@ -57,7 +52,7 @@ type uncalledRow struct {
 
 // IsNeverCalled reports whether the makers of a file, or of all these kernels, are known to choose other code on a GPU.
 func IsNeverCalled(file string, kernels []string, gpu Capability) bool {
-	return slices.ContainsFunc(db().Uncalled, func(row uncalledRow) bool {
+	return slices.ContainsFunc(softwareDB().Uncalled, func(row uncalledRow) bool {
 		if gpu.Chip() <= row.Newest {
 			return false
 		}

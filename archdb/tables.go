@@ -21,6 +21,7 @@ type Sourced struct {
 // tables has a field for each table in data/, grouped by file. The files explain their columns.
 type tables struct {
 	Architectures []Architecture
+	Floors        namesTable
 	TorchNames    mapRow `toml:"torch_names"`
 
 	JetPacks []JetPack
@@ -28,9 +29,9 @@ type tables struct {
 	Products  []productRow
 	Ambiguous []ambiguity
 
-	Shipped                     []Library
-	Floors, Dispatched, Loaders namesTable
-	Uncalled                    []uncalledRow
+	Shipped             []Library
+	Dispatched, Loaders namesTable
+	Uncalled            []uncalledRow
 
 	Toolkits []Toolkit
 	Zstd     struct {
@@ -55,9 +56,10 @@ type tables struct {
 	Sources map[string]string
 }
 
-// Each group of files is decoded on first use. The shim starts once for each source, and uses only db.
+// Each group of files is decoded on first use. The shim starts once for each source, and seldom needs more than db.
 var (
-	db          = onFirstUse("architectures", "jetpacks", "products", "software", "toolkits")
+	db          = onFirstUse("architectures", "jetpacks", "products", "toolkits")
+	softwareDB  = onFirstUse("software")
 	librariesDB = onFirstUse("libraries")
 	pythonDB    = onFirstUse("python", "torch")
 )

@@ -121,7 +121,7 @@ func (v venvConfig) seesSystem() bool {
 }
 
 // env returns an environment without sites. If the keys lack Python's version, it is looked for in some files' names.
-func (v venvConfig) env(interpreter string, names string) *Env {
+func (v venvConfig) env(interpreter, names string) *Env {
 	version := versionIn().FindString(v["version"] + " " + v["version_info"] + " " + names)
 	return &Env{Interpreter: interpreter, Version: version, IsUV: v["uv"] != ""}
 }
