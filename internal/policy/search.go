@@ -23,7 +23,7 @@ func (f foreignFile) message() fix.Message {
 	return fix.Message{
 		Text: fmt.Sprintf("%s is not read: it belongs to another user, and a policy can name programs to run", path),
 		Fix: fix.Fix{
-			Advice:  fmt.Sprintf("if you trust it, name it with --policy or %s; %s stands for none", FileVariable, NoFile),
+			Advice:  "if you trust it, name it with --policy or " + FileVariable + "; " + NoFile + " stands for none",
 			Command: fix.Shell("export " + FileVariable + "=" + text.Quote(path)),
 		},
 	}
