@@ -54,7 +54,7 @@ func codesUnder(path string) ([]archdb.Code, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if it.Err != nil || it.File.Damage != nil {
-			damaged = fmt.Errorf("%s is damaged", it.Path)
+			damaged = fmt.Errorf("%s is damaged", it.Location())
 			return
 		}
 		codes = archdb.SortedCodes(append(codes, it.File.Codes()...))

@@ -49,8 +49,8 @@ func (in Input) rulesFor(source string) policy.Rules {
 
 // Object is a container of relocatable code.
 type Object struct {
-	Name   string        // the file that holds it
-	Source policy.Source // what rules are matched against: its source if known, else its file
+	Name   string       // the file that holds it
+	Source policy.Place // what rules are matched against: its source if known, else its file
 	Codes  []archdb.Code
 }
 

@@ -219,7 +219,7 @@ func TestRules(t *testing.T) {
 			in := input(t, c.policy, c.line, cmp.Or(c.toolkit, 1209))
 			in.Exports = ParseExports(c.exports)
 			if code, ok := archdb.ParseCode(c.objects); ok {
-				in.Objects = []Object{{"k.o", policy.Source{Path: "/w/k.cu"}, []archdb.Code{code}}}
+				in.Objects = []Object{{"k.o", policy.Place{Path: "/w/k.cu"}, []archdb.Code{code}}}
 			}
 			var got, said string
 			if p, err := Make(in); err != nil {

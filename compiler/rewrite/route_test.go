@@ -56,7 +56,7 @@ func TestChoose(t *testing.T) {
 }
 
 func TestTheManualListsEveryReason(t *testing.T) {
-	page, err := os.ReadFile("../../docs/shim.md")
+	page, err := os.ReadFile("../../docs/reference.md")
 	if err != nil {
 		t.Fatal(err)
 	}

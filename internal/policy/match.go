@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"archc/internal/files"
 	"archc/internal/list"
 )
 
@@ -69,4 +70,18 @@ func MatchesWithin(root, pattern, path string) bool {
 		pattern += "**"
 	}
 	return doublestar.MatchUnvalidated(pattern, path)
+}
+
+// AsFolders writes a location as patterns see it, with each archive as a folder.
+func AsFolders(at files.Location) string {
+	return strings.Join(append([]string{at.Path}, at.Members...), "/")
+}
+
+// Ignores reports whether any of some patterns names a location under root. A pattern may take an archive for a
+// folder, or name a member as reports do.
+func Ignores(patterns []string, root string, at files.Location) bool {
+	return slices.ContainsFunc(patterns, func(glob string) bool {
+		return MatchesWithin(root, strings.ReplaceAll(glob, "!/", "/"), AsFolders(at)) ||
+			MatchesWithin(root, glob, at.String())
+	})
 }

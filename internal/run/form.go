@@ -4,8 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"archc/archdb"
 	"archc/internal/fatbin"
 	"archc/internal/files"
 )
@@ -40,7 +40,7 @@ func formOf(path string) form {
 	}
 	info, err := os.Stat(path)
 	isProgram := err == nil && info.Mode()&0o111 != 0
-	if isProgram || strings.Contains(name, ".so.") {
+	if isProgram || archdb.KindOfLibrary(name) == archdb.SharedObject {
 		return product
 	}
 	return noOutput

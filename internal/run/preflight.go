@@ -49,7 +49,7 @@ func (b *Build) Preflight() error {
 // mentions reports whether anything that chooses the host compiler names a CPU.
 func (b *Build) mentions(cpu archdb.CPU) bool {
 	variables := []string{"CC", "CXX", "NVCC_CCBIN", nvcc.PrependVariable, nvcc.AppendVariable}
-	variables = append(variables, plugins.VariablesOf(nil).HostTools...)
+	variables = append(variables, plugins.AllVariables().HostTools...)
 	settings := slices.Concat(b.Command, list.Map(variables, os.Getenv))
 	for _, s := range b.steps {
 		settings = append(settings, s.Args...)

@@ -102,14 +102,7 @@ func (s *Scanner) ignores(at files.Location) bool {
 	if s.Only != nil && depth > 0 && !slices.ContainsFunc(s.Only, leadsTo) { // an empty Only wants no member
 		return true
 	}
-	if len(s.Ignore) == 0 {
-		return false
-	}
-	asFolders := strings.Join(append([]string{at.Path}, at.Members...), "/")
-	ignored := slices.ContainsFunc(s.Ignore, func(glob string) bool {
-		return policy.MatchesWithin(s.Root, strings.ReplaceAll(glob, "!/", "/"), asFolders) ||
-			policy.MatchesWithin(s.Root, glob, at.String())
-	})
+	ignored := policy.Ignores(s.Ignore, s.Root, at)
 	if ignored {
 		s.Ignored.Add(1)
 	}

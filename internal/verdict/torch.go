@@ -11,8 +11,8 @@ import (
 )
 
 func isTorch(library string) bool {
-	name, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(library), "lib"), ".")
-	return slices.Contains([]string{"torch", "torch_cpu", "torch_cuda", "torch_python", "c10", "c10_cuda"}, name)
+	stem := archdb.ParseLibraryName(strings.ToLower(library)).Stem
+	return slices.Contains([]string{"torch", "torch_cpu", "torch_cuda", "torch_python", "c10", "c10_cuda"}, stem)
 }
 
 // AgainstTorch returns the findings on code that links PyTorch, as they are once the toolkits that built the code are

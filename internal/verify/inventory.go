@@ -77,7 +77,7 @@ func (inv Inventory) With(more []*Binary) Inventory {
 	inv.Binaries = slices.Clone(inv.Binaries)
 	inv.ignored = slices.Clone(inv.ignored)
 	for _, b := range more {
-		if inv.ignores(asFolders(b.Location)) {
+		if inv.ignores(b.Location) {
 			inv.ignored[last]++
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/list"
+	"archc/internal/policy"
 	"archc/internal/python"
 	"archc/internal/verdict"
 )
@@ -59,7 +60,8 @@ func (inv Inventory) judgeTogether(owned []*Binary) []*File {
 	owner := inv.packageOf(owned)
 	for _, f := range all {
 		f.Owner = owner
-		f.Reading = f.WithRules(inv.Policy.Rules.ForPrebuilt(asFolders(f.Location), inv.root, f.packageNames()...))
+		rules := inv.Policy.Rules.ForPrebuilt(policy.AsFolders(f.Location), inv.root, f.packageNames()...)
+		f.Reading = f.WithRules(rules)
 		f.Result = f.Reading.Result()
 		if !f.LinksTorch || f.IsSpare {
 			f.Torch = python.Torch{}

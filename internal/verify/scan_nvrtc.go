@@ -68,9 +68,9 @@ func nvrtcsAround(b *Binary) (found []files.Location) {
 	}
 	dir := filepath.Dir(files.Real(b.Location.Path))
 	folders := append(list.Map(b.RunPath, strings.NewReplacer("$ORIGIN", dir, "${ORIGIN}", dir).Replace), dir)
+	inWheels := archdb.SharedLibraryNamed("libnvrtc.so").WheelFolders()
 	for _, above := range files.Upward(dir) {
-		folders = append(folders, filepath.Join(above, "nvidia/cuda_nvrtc/lib"),
-			filepath.Join(above, "nvidia/cu13/lib"))
+		folders = append(folders, list.Map(inWheels, func(sub string) string { return filepath.Join(above, sub) })...)
 		if python.IsEnvironment(above) {
 			folders = append(folders, filepath.Join(above, "lib"))
 			break
@@ -94,13 +94,13 @@ func nearestFirst(all []files.Location, to files.Location) []files.Location {
 	})
 }
 
-var wholeVersion = text.Pattern(`\.so\.\d+\.\d+\.\d+$`)
-
 // versionOfNVRTC reads the version of one of NVRTC's libraries. The soname lacks the minor, which is in the name of the
 // library of built-ins, in the real file's, or in the version of the wheel.
 func (s *scanning) versionOfNVRTC(at files.Location) archdb.CUDA {
 	name := path.Base(at.Name())
-	if wholeVersion().MatchString(name) || strings.Contains(name, "builtins") {
+	parts := archdb.ParseLibraryName(name)
+	hasWholeVersion := len(parts.Version) == 3 && parts.Extra == ""
+	if hasWholeVersion || strings.Contains(name, "builtins") {
 		return max(archdb.VersionOf("nvrtc", name), archdb.VersionOf("nvrtc-builtins", name))
 	}
 	d := s.distributionOf(at)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"archc/archdb"
 	"archc/internal/conda"
@@ -69,26 +68,13 @@ func (s *scanning) torchFor(at files.Location) python.Torch {
 
 // needsCode reports whether a distribution is of no use without device code, and the policy does not ignore it.
 func (inv Inventory) needsCode(d *python.Distribution) bool {
-	if !needsCUDA(d) && !slices.Contains(inv.NeedCUDA, d.Name) {
+	if !archdb.ReleaseNeedsCUDA(d.Name, d.Version) && !slices.Contains(inv.NeedCUDA, d.Name) {
 		return false
 	}
 	names := slices.Concat(d.Packages, d.Binaries, []string{d.Name})
-	return !slices.ContainsFunc(names, func(name string) bool { return inv.ignores(d.Site + name) })
+	return !slices.ContainsFunc(names, func(name string) bool { return inv.ignores(d.Locate(name)) })
 }
 
-// needsCUDA leaves out mmcv 1, which has no ops by design: they are in mmcv-full.
-func needsCUDA(d *python.Distribution) bool {
-	return archdb.NeedsCUDA(d.Name) &&
-		(d.Name != "mmcv" || !strings.HasPrefix(d.Version, "1.") && !strings.HasPrefix(d.Version, "0."))
-}
-
-func (inv Inventory) ignores(path string) bool {
-	return slices.ContainsFunc(inv.Policy.Ignore, func(glob string) bool {
-		return policy.MatchesWithin(inv.root, strings.ReplaceAll(glob, "!/", "/"), path)
-	})
-}
-
-// asFolders writes a location as a policy's patterns see it, with each archive as a folder.
-func asFolders(at files.Location) string {
-	return strings.Join(append([]string{at.Path}, at.Members...), "/")
+func (inv Inventory) ignores(at files.Location) bool {
+	return policy.Ignores(inv.Policy.Ignore, inv.root, at)
 }
