@@ -1,108 +1,119 @@
 package compiler
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"time"
+	"path/filepath"
+	"slices"
+	"sync"
 
+	"archc/compiler/budget"
 	"archc/compiler/nvcc"
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/process"
+	"archc/internal/record"
 )
 
-// command prepares a call of the real nvcc, which may put its temporary files under scratch if that is given.
-func (s *Shim) command(line *nvcc.Line, scratch string) (*exec.Cmd, error) {
-	c := line.Command("")
-	if len(c.Files) > 0 {
-		dir, err := s.optionsFolder()
+// call is one line on its way through the shim. It is passed by value, so no method leaves a result in a field. It
+// lives no longer than the line's context, and so holds it.
+type call struct {
+	Shim
+	*report
+
+	ctx   context.Context // ends when the shim is told to stop
+	asked *nvcc.Line      // as the build gave it
+
+	scratch    string // the folder for temporary files
+	savedStdin string // a file with the source, if that came on standard input
+	optionsDir string // for edited options files, in place of the cache
+
+	// These are found when they are first needed, and then remembered.
+	budget     func() *budget.Budget
+	hostIsGCC  func() bool        // every line that the shim derives from the build's has the same host compiler
+	linkInputs map[string][]input // by path
+}
+
+func (s Shim) newCall(ctx context.Context, line *nvcc.Line, r *report) call {
+	return call{
+		Shim: s, report: r, ctx: ctx, asked: line,
+		budget:     sync.OnceValue(func() *budget.Budget { return budget.Open(Capacity(s.Policy)) }),
+		hostIsGCC:  sync.OnceValue(func() bool { return s.Toolkit.CallsGCCItself(line) }),
+		linkInputs: map[string][]input{},
+	}
+}
+
+// compile carries out a line that compiles or links device code, and then stamps it.
+func (c call) compile() outcome {
+	line := c.asked
+	c.event = record.Event{
+		Dir: line.Dir, Sources: list.Map(line.Sources(), line.Abs),
+		Outputs: line.Outputs(), Intermediates: line.Intermediates(),
+	}
+	stamps := c.Stamps()
+	if stamps.KeepOutput(line, c.Exports) {
+		stamps.Add(line, c.Exports)
+		return outcome{}
+	}
+	if line.Compiles() && line.Writes() {
+		err := c.CheckRemote(c.ctx)
+		if stopped, ok := c.interrupted(); ok {
+			return stopped
+		}
 		if err != nil {
-			return nil, err
-		}
-		c = line.Command(dir)
-	}
-	for path, content := range c.Files {
-		if err := files.Write(path, []byte(content), 0o600); err != nil {
-			return nil, err
+			return broken(err)
 		}
 	}
-	cmd := exec.Command(s.Toolkit.NVCC, c.Args...)
-	cmd.Env = nvcc.Environ(s.Toolkit.NVCC)
-	for name, value := range c.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	o := c.inScratch(filepath.Base(list.FirstOr(line.Outputs(), "")), call.planAndRun)
+	if !o.failed() {
+		stamps.Add(line, c.Exports)
 	}
-	if scratch != "" {
-		cmd.Env = append(cmd.Env, "TMPDIR="+s.tempFolder(line, scratch))
+	if o.err == nil { // Main tells of a refusal
+		c.tell(line, o)
 	}
-	return cmd, nil
+	return o
 }
 
-// tempFolder is the TMPDIR of a line's programs. In the scratch folder their files go even if they are killed. But an
-// sccache that stands in for gcc starts a server, which goes on using its TMPDIR for later compiles.
-func (s *Shim) tempFolder(line *nvcc.Line, scratch string) string {
-	if s.hostIsGCC(line) {
-		return scratch
+// planAndRun is the part of compile that needs a scratch folder.
+func (c call) planAndRun() outcome {
+	var err error
+	if c.savedStdin, err = c.saveStdin(); err != nil {
+		return broken(fmt.Errorf("cannot read the source from standard input: %w", err))
 	}
-	return files.Real(os.TempDir())
-}
-
-// hostIsGCC looks once: every line that a shim makes of the build's has the same host compiler.
-func (s *Shim) hostIsGCC(line *nvcc.Line) bool {
-	s.askingHost.Do(func() { s.isGCC = s.Toolkit.CallsGCCItself(line) })
-	return s.isGCC
-}
-
-func (s *Shim) optionsFolder() (string, error) {
-	if s.optionsDir != "" {
-		return s.optionsDir, nil
-	}
-	return files.Cache(OptionsFolder)
-}
-
-func (s *Shim) call(ctx context.Context, line *nvcc.Line, out output, scratch string) (process.Status, error) {
-	cmd, err := s.command(line, scratch)
+	plans, err := c.makePlans(c.asked, c.scratch)
 	if err != nil {
-		return statusBroken, err
+		return refused(err)
 	}
-	defer s.connect(cmd, out)()
-	status, err := process.Run(ctx, cmd, grace)
-	if err != nil {
-		return statusBroken, fmt.Errorf("cannot run %s: %w", cmd.Path, err)
+	if name := plans[0].UnreadDefault; name != "" && os.Getenv(record.MayRestartVariable) != "" {
+		c.event.WantsUnset = name
+		const format = "the project computes its own %s, so `archc run` will start again without that"
+		return refused(fmt.Errorf(format, name))
 	}
-	return status, nil
+	c.recordPrebuilt()
+	return c.attemptAll(tasksFor(plans))
 }
 
-// output is where a call of nvcc prints.
-type output struct{ stdout, stderr io.Writer }
-
-var terminal = output{os.Stdout, os.Stderr}
-
-// connect gives a call its input and output, and returns the function that closes them.
-func (s *Shim) connect(cmd *exec.Cmd, out output) (closeInput func()) {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.stdout, out.stderr
-	saved, err := os.Open(s.savedStdin)
-	if err != nil {
-		return func() {}
+// saveStdin reads all of a source that comes on standard input into a file, and returns its path or "". That has to
+// happen before the line takes a share of the budget, as whatever writes the source may be waiting for a share. The
+// line can then also be run more than once.
+func (c call) saveStdin() (string, error) {
+	if !slices.Contains(c.asked.Values(nvcc.Input), "-") || c.asked.Has(nvcc.DryRun) {
+		return "", nil
 	}
-	cmd.Stdin = saved
-	return func() { _ = saved.Close() }
+	path := filepath.Join(c.scratch, "stdin")
+	saved := make(chan error, 1)
+	go func() { saved <- files.WriteFrom(path, os.Stdin, 0o600) }()
+	select {
+	case err := <-saved:
+		return path, err
+	case <-c.ctx.Done():
+		return path, nil // the next call of nvcc sees the interrupt
+	}
 }
 
-// heldOutput keeps what nvcc prints until it is known to count.
-type heldOutput struct{ stdout, stderr bytes.Buffer }
-
-func (h *heldOutput) output() output { return output{&h.stdout, &h.stderr} }
-
-func (h *heldOutput) print() {
-	_, _ = h.stdout.WriteTo(os.Stdout)
-	_, _ = h.stderr.WriteTo(os.Stderr)
+// interrupted returns the outcome to end with, if a signal has told the shim to stop.
+func (c call) interrupted() (outcome, bool) {
+	status, ok := process.Interrupted(c.ctx)
+	return outcome{status: status}, ok
 }
-
-// OptionsFolder, in the cache, holds the edited copies of options files.
-const OptionsFolder = "options"
-
-// grace is how long an interrupted nvcc has to clean up.
-const grace = 2 * time.Second

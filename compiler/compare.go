@@ -1,10 +1,10 @@
 package compiler
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"archc/archdb"
 	"archc/compiler/loss"
@@ -15,168 +15,161 @@ import (
 	"archc/internal/text"
 )
 
-// remedy is what becomes of kernels that lose their work on an added architecture.
-type remedy string
-
-const (
-	keepOwnCode remedy = "keep-own-code" // the line's own code ran on that GPU, and goes on doing so
-	leaveOut    remedy = "leave-out"     // the GPU had no code, so the kernels go on failing there
-	mark        remedy = "mark"          // the code that the GPU had was no better, so only the verdict changes
-)
-
-// lostWork is what one source loses on one added architecture.
-type lostWork struct {
-	rewrite.Addition
-	Source string
-	Remedy remedy
-	Losses []loss.Loss
-}
-
-// changesPlan reports whether editing the PTX would not be enough.
-func (l lostWork) changesPlan() bool { return l.Remedy == keepOwnCode || l.ChangesPlanIfLossy }
+// deviceFiles are the files that a compile has made for each architecture.
+type deviceFiles = map[archdb.Arch]pipeline.DeviceFiles
 
 // comparer holds one source's code for the added architectures against its code for others. It compiles what is not at
 // hand, but only if the project's own text differs between the two: CUDA's and PyTorch's headers differ for every
 // architecture, and do their work on all.
 type comparer struct {
-	trial
+	attempt
 	source  string
-	atHand  map[archdb.Arch]pipeline.DeviceFiles
-	modules map[archdb.Arch]*loss.Module // nil for one that does not compile
-	texts   *ownTexts
+	atHand  deviceFiles
+	modules map[archdb.Arch]*loss.Module // nil for an architecture that does not compile
+
+	digesting sync.Mutex // guards the next two
+	digests   map[archdb.Arch]digests
+	headers   ownHeaders
 }
 
-func (t trial) comparer(source string, atHand map[archdb.Arch]pipeline.DeviceFiles) *comparer {
-	return &comparer{t, source, atHand, map[archdb.Arch]*loss.Module{}, newOwnTexts(t, source, atHand)}
+func (a attempt) comparer(source string, atHand deviceFiles) *comparer {
+	return &comparer{
+		attempt: a, source: source, atHand: atHand,
+		modules: map[archdb.Arch]*loss.Module{}, digests: map[archdb.Arch]digests{},
+		headers: ownHeaders{isVendor: pipeline.VendorTest(), known: map[string]bool{}},
+	}
 }
 
 // findLostWork never fails a compile that works without it.
-func (c *comparer) findLostWork(ctx context.Context) (found []lostWork) {
+func (c *comparer) findLostWork() (found []lostWork) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			c.cannotCompare(fmt.Errorf("a bug in archc: %v", fault))
 			found = nil
 		}
 	}()
-	for _, added := range c.plan.Comparison.Added {
-		if lost := c.lostOn(ctx, added); len(lost.Losses) > 0 {
-			found = append(found, lost)
+	for _, addition := range c.plan.Comparison.Added {
+		if how, losses := c.lossesOn(addition); len(losses) > 0 {
+			found = append(found, lostWork{Addition: addition, Source: c.source, Treatment: how, Losses: losses})
 		}
 	}
 	return found
 }
 
-func (c *comparer) lostOn(ctx context.Context, added rewrite.Addition) lostWork {
+// lossesOn compares an added architecture first with the code that it hides, if its GPU had any, and then with the
+// architectures that the source was written for.
+func (c *comparer) lossesOn(addition rewrite.Addition) (treatment, []loss.Loss) {
 	comparison := c.plan.Comparison
-	lost := lostWork{Addition: added, Source: c.source, Remedy: leaveOut}
-	hidesCode := added.Hidden.Capability != 0
-	if hidesCode && added.Hidden != added.Arch {
-		if module, own := c.pair(ctx, added.Arch, []archdb.Arch{added.Hidden}); len(own) > 0 {
-			found := append(loss.Compare(module, own, comparison.IsRelocatable), loss.Lacks(module, own[0])...)
-			lost.Losses = c.credible(ctx, found, added.Arch, []archdb.Arch{added.Hidden})
+	how := leaveOut
+	if addition.Hidden.Capability != 0 {
+		if losses := c.lossesBesideHidden(addition); len(losses) > 0 {
+			return keepOwnCode, losses
 		}
-		if len(lost.Losses) > 0 {
-			lost.Remedy = keepOwnCode
-			return lost
+		if len(comparison.Own) > 0 { // the project chose code for this GPU, and the addition does as much
+			return mark, nil
 		}
+		how = mark
 	}
-	if hidesCode {
-		lost.Remedy = mark
+	if comparison.KeepsHollow {
+		return how, nil
 	}
-	if comparison.KeepsHollow || hidesCode && len(comparison.Own) > 0 {
-		return lost
+	others := c.referencesFor(addition.Arch)
+	module, references := c.modulesToCompare(addition.Arch, others...)
+	if len(references) == 0 {
+		return how, nil
 	}
-	others := c.referencesFor(ctx, added.Arch)
-	if module, references := c.pair(ctx, added.Arch, others); len(references) > 0 {
-		lost.Losses = c.credible(ctx, loss.Compare(module, references, comparison.IsRelocatable), added.Arch, others)
-	}
-	return lost
+	return how, c.credible(loss.Compare(module, references, comparison.IsRelocatable), addition.Arch, others...)
 }
 
-// credible leaves out the losses that are only inferred, if the project's own text is the same for all the architectures.
-func (c *comparer) credible(ctx context.Context, losses []loss.Loss, added archdb.Arch, others []archdb.Arch) []loss.Loss {
-	isAlike := func(other archdb.Arch) bool { return c.texts.areAlike(ctx, added, other) }
-	if slices.ContainsFunc(losses, loss.Loss.IsInferred) && list.Every(others, isAlike) {
+// lossesBesideHidden returns what an added architecture does less than the code that its GPU would have run.
+func (c *comparer) lossesBesideHidden(addition rewrite.Addition) []loss.Loss {
+	if addition.Hidden == addition.Arch {
+		return nil
+	}
+	module, hidden := c.modulesToCompare(addition.Arch, addition.Hidden)
+	if len(hidden) == 0 {
+		return nil
+	}
+	losses := append(loss.Compare(module, hidden, c.plan.Comparison.IsRelocatable), loss.Lacks(module, hidden[0])...)
+	return c.credible(losses, addition.Arch, addition.Hidden)
+}
+
+// credible leaves out the losses that are only inferred, if all the architectures have the same text of the project's.
+func (c *comparer) credible(losses []loss.Loss, arch archdb.Arch, others ...archdb.Arch) []loss.Loss {
+	hasSameText := func(other archdb.Arch) bool { return c.haveSameText(arch, other) }
+	if slices.ContainsFunc(losses, loss.Loss.IsInferred) && list.Every(others, hasSameText) {
 		return slices.DeleteFunc(losses, loss.Loss.IsInferred)
 	}
 	return losses
 }
 
 // referencesFor returns the project's own architectures, or else the newest that compiles.
-func (c *comparer) referencesFor(ctx context.Context, added archdb.Arch) []archdb.Arch {
+func (c *comparer) referencesFor(arch archdb.Arch) []archdb.Arch {
 	if own := c.plan.Comparison.Own; len(own) > 0 {
 		return own
 	}
 	for _, newer := range c.plan.Comparison.Newest {
-		if newer.Capability <= added.Capability || c.isAlike(ctx, added, newer) {
+		if newer.Capability <= arch.Capability || c.needNoComparing(arch, newer) {
 			break
 		}
-		if _, references := c.pair(ctx, added, []archdb.Arch{newer}); len(references) > 0 {
+		if _, references := c.modulesToCompare(arch, newer); len(references) > 0 {
 			return []archdb.Arch{newer}
 		}
 	}
 	return nil
 }
 
-// pair returns an added architecture's code and that of some others, or nothing if they cannot differ in their work.
-func (c *comparer) pair(ctx context.Context, added archdb.Arch, others []archdb.Arch) (*loss.Module, []*loss.Module) {
-	if list.Every(others, func(other archdb.Arch) bool { return c.isAlike(ctx, added, other) }) {
+// modulesToCompare returns the code of an added architecture and of some others, unless their work cannot differ.
+func (c *comparer) modulesToCompare(arch archdb.Arch, others ...archdb.Arch) (*loss.Module, []*loss.Module) {
+	if list.Every(others, func(other archdb.Arch) bool { return c.needNoComparing(arch, other) }) {
 		return nil, nil
 	}
-	module := c.module(ctx, added)
+	module := c.module(arch)
 	if module == nil { // the compile will say why
 		return nil, nil
 	}
-	var references []*loss.Module
-	for _, other := range others {
-		if reference := c.module(ctx, other); reference != nil {
-			references = append(references, reference)
-		}
-	}
-	return module, references
+	return module, list.Filter(list.Map(others, c.module), func(m *loss.Module) bool { return m != nil })
 }
 
-// isAlike spares a compile. Where both are at hand, their code is compared whatever the text.
-func (c *comparer) isAlike(ctx context.Context, a, b archdb.Arch) bool {
-	if c.atHand[a].PTX != "" && c.atHand[b].PTX != "" {
-		return false
-	}
-	return c.texts.areAlike(ctx, a, b)
+// needNoComparing spares a compile. Where both architectures' PTX is at hand, it is compared whatever the text.
+func (c *comparer) needNoComparing(a, b archdb.Arch) bool {
+	areAtHand := c.atHand[a].PTX != "" && c.atHand[b].PTX != ""
+	return !areAtHand && c.haveSameText(a, b)
 }
 
-func (c *comparer) module(ctx context.Context, a archdb.Arch) *loss.Module {
-	if module, isKnown := c.modules[a]; isKnown {
+// module returns an architecture's parsed PTX, or nil. It compiles the source at most once.
+func (c *comparer) module(arch archdb.Arch) *loss.Module {
+	if module, isKnown := c.modules[arch]; isKnown {
 		return module
 	}
-	c.modules[a] = nil
+	c.modules[arch] = nil
 	var ptx []byte
 	var err error
-	if path := c.atHand[a].PTX; path != "" {
+	if path := c.atHand[arch].PTX; path != "" {
 		ptx, err = os.ReadFile(path)
-	} else if ptx = c.ptxFor(ctx, c.source, a); ptx == nil {
+	} else if ptx = c.ptxFor(c.source, arch); len(ptx) == 0 {
 		return nil
 	}
 	if err == nil {
-		c.modules[a], err = loss.Parse(string(ptx))
+		c.modules[arch], err = loss.Parse(string(ptx))
 	}
 	if err != nil {
 		c.cannotCompare(err)
 	}
-	return c.modules[a]
+	return c.modules[arch]
 }
 
 func (c *comparer) cannotCompare(cause error) {
-	c.shim.warn(fix.Message{
-		Text: fmt.Sprintf("%s was not checked for kernels that lose their work: %v", text.Printable(c.source), cause),
-		Fix:  fix.Advise("report the source as a bug"),
-	})
+	m := message("%s was not checked for kernels that lose their work: %v", text.Printable(c.source), cause)
+	m.Fix = fix.Advise("report the source as a bug")
+	c.warn(m)
 }
 
-// edited returns the PTX of each architecture with its losses made loud, or marked.
-func (c *comparer) edited(found []lostWork) map[archdb.Arch]string {
+// editedPTX returns the PTX of each architecture that loses work, with those kernels marked or left out.
+func (c *comparer) editedPTX(found []lostWork) map[archdb.Arch]string {
 	texts := map[archdb.Arch]string{}
 	for _, lost := range found {
-		if module := c.modules[lost.Arch]; lost.Remedy == mark {
+		if module := c.modules[lost.Arch]; lost.Treatment == mark {
 			texts[lost.Arch] = module.Marked(lost.Losses)
 		} else {
 			texts[lost.Arch] = module.Without(lost.Losses, c.plan.Comparison.IsRelocatable)
@@ -185,14 +178,14 @@ func (c *comparer) edited(found []lostWork) map[archdb.Arch]string {
 	return texts
 }
 
-// involved lists the architectures that the comparison looks at first.
-func involved(c rewrite.Comparison) []archdb.Arch {
+// comparedFirst lists the architectures that a comparison looks at first.
+func comparedFirst(c rewrite.Comparison) []archdb.Arch {
 	archs := slices.Concat(c.Own, c.Newest[:min(1, len(c.Newest))])
-	for _, added := range c.Added {
-		archs = append(archs, added.Arch)
-		if added.Hidden.Capability != 0 {
-			archs = append(archs, added.Hidden)
+	for _, addition := range c.Added {
+		archs = append(archs, addition.Arch)
+		if addition.Hidden.Capability != 0 {
+			archs = append(archs, addition.Hidden)
 		}
 	}
-	return slices.Compact(slices.SortedFunc(slices.Values(archs), archdb.Arch.Compare))
+	return sortedArchs(archs)
 }

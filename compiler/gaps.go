@@ -1,8 +1,6 @@
 package compiler
 
 import (
-	"context"
-	"fmt"
 	"slices"
 
 	"archc/archdb"
@@ -16,61 +14,77 @@ import (
 	"archc/internal/text"
 )
 
-// examined is what the bytes of a container show of its kernels.
+// examined is what the bytes of a container show of its gaps: the kernels that are hollow or missing in some images.
 type examined struct {
 	hash                                        fatbin.Hash
 	hollow, hollowEverywhere, missing, trapping []fatbin.Hollow
 }
 
-// trapsAsOnOwn reports whether a kernel traps in an image just as it does on a newer architecture that the project chose.
-// The project then picks its kernels by GPU, and has lost nothing.
+// examine looks into the containers that a line has compiled into a file: all but the device link's and the copied.
+func examine(f *fatbin.File, copied map[fatbin.Hash]bool) []examined {
+	var all []examined
+	for _, c := range f.Containers {
+		if c.DeviceLinked {
+			continue
+		}
+		if hash, err := c.Hash(); err == nil && !copied[hash] {
+			all = append(all, examined{
+				hash: hash, hollow: c.Hollow(), hollowEverywhere: c.HollowEverywhere(),
+				missing: f.Missing(c), trapping: c.Trapping(),
+			})
+			c.Forget()
+		}
+	}
+	return all
+}
+
+// trapsAsOnOwn reports whether a kernel traps in an image just as it does on a newer architecture that the project
+// chose. The project then picks its kernels by GPU, and has lost nothing.
 func (x examined) trapsAsOnOwn(kernel string, image archdb.Code, own []archdb.Arch) bool {
 	found, _ := list.Find(x.trapping, func(h fatbin.Hollow) bool { return h.Kernel == kernel })
 	isNewerOwn := func(c archdb.Code) bool { return slices.Contains(own, c.Arch) && c.Capability >= image.Capability }
 	return slices.Contains(found.On, image) && slices.ContainsFunc(found.On, isNewerOwn)
 }
 
-// entry writes the record of a source's container.
-func (t trial) entry(ctx context.Context, source string, x examined) record.Entry {
-	plan := t.plan
-	e := record.Entry{
-		Hash: x.hash, Source: plan.Line.Abs(source), JIT: plan.JIT, Missing: x.missing,
-		Asked: plan.Own, Added: nvcc.Images(plan.Gencodes(rewrite.Added)),
-	}
+// entry returns the record's entry for a source's container.
+func (a attempt) entry(source string, x examined) record.Entry {
+	plan := a.plan
 	located := policy.SourceAt(plan.Place(source))
-	e.Root, e.Projects = located.Root, located.Projects
-	e.Rules = append(t.shim.Policy.Rules.For(located), rewrite.Implied(plan.Line)...)
-	hollow := slices.Concat(x.hollow, t.withBodyElsewhere(ctx, source, x.hollowEverywhere))
-	// Under LTO, the PTX is all that can be read of an architecture.
-	isArchcs := func(kernel string, code archdb.Code) bool {
-		isAdded := slices.Contains(e.Added, code) || slices.Contains(e.Added, code.As(archdb.LTO))
-		return isAdded && !x.trapsAsOnOwn(kernel, code, plan.Comparison.Own)
+	e := record.Entry{
+		Hash: x.hash, Source: plan.Line.Abs(source), Root: located.Root, Projects: located.Projects,
+		Rules: append(a.Policy.Rules.For(located), rewrite.Implied(plan.Line)...),
+		Asked: plan.Own, Added: nvcc.Images(added(plan)), JIT: plan.JIT, Missing: x.missing,
 	}
-	e.Hollow = onlyOn(hollow, isArchcs)
-	e.HollowAsAsked = onlyOn(hollow, func(kernel string, code archdb.Code) bool { return !isArchcs(kernel, code) })
-	if e.Hollow != nil || e.Missing != nil {
+	isArchcsDoing := func(kernel string, image archdb.Code) bool {
+		// Under LTO, the PTX is all that can be read of an architecture.
+		isAdded := slices.Contains(e.Added, image) || slices.Contains(e.Added, image.As(archdb.LTO))
+		return isAdded && !x.trapsAsOnOwn(kernel, image, plan.Comparison.Own)
+	}
+	hollow := slices.Concat(x.hollow, a.withBodyElsewhere(source, x.hollowEverywhere))
+	e.Hollow = onlyOn(hollow, isArchcsDoing)
+	e.HollowAsAsked = onlyOn(hollow, func(kernel string, c archdb.Code) bool { return !isArchcsDoing(kernel, c) })
+	if len(e.Hollow) > 0 || len(e.Missing) > 0 {
 		e.Excuse = excuseFor(plan, source)
 	}
 	return e
 }
 
-// withBodyElsewhere returns those of a source's empty kernels to which another architecture gives a body. It asks the
-// toolkit's newest, and Hopper's special features, as many kernels are written for those alone.
-func (t trial) withBodyElsewhere(ctx context.Context, source string, empty []fatbin.Hollow) []fatbin.Hollow {
-	if usesPipe(t.plan.Line) {
+// withBodyElsewhere picks, from a source's empty kernels, each that another architecture gives a body. It asks the
+// toolkit's newest architecture, and Hopper's special features, as many kernels are written for Hopper alone.
+func (a attempt) withBodyElsewhere(source string, empty []fatbin.Hollow) []fatbin.Hollow {
+	if usesPipe(a.plan.Line) {
 		return nil
 	}
 	const hopper = archdb.Capability(90)
 	var found []fatbin.Hollow
-	for _, a := range []archdb.Arch{slices.Max(t.shim.Toolkit.Capabilities).Plain(), specific(hopper.Plain())} {
-		isBuilt := slices.ContainsFunc(t.plan.Gencodes(rewrite.Kept, rewrite.Added), func(g nvcc.Gencode) bool { return g.Virtual == a })
-		if len(empty) == 0 || isBuilt || !t.shim.Toolkit.Builds(a) {
+	for _, arch := range []archdb.Arch{newestOf(a.Toolkit), specific(hopper.Plain())} {
+		if len(empty) == 0 || slices.Contains(virtualsOf(built(a.plan)), arch) || !a.Toolkit.Builds(arch) {
 			continue
 		}
-		names := t.withBody(ctx, source, a)
+		names := a.kernelsWithBody(source, arch)
 		hasBody := func(h fatbin.Hollow) bool { return slices.Contains(names, h.Kernel) }
 		found = append(found, list.Filter(empty, hasBody)...)
-		empty = list.Filter(empty, func(h fatbin.Hollow) bool { return !hasBody(h) })
+		empty = slices.DeleteFunc(slices.Clone(empty), hasBody)
 	}
 	return found
 }
@@ -79,7 +93,8 @@ func (t trial) withBodyElsewhere(ctx context.Context, source string, empty []fat
 func onlyOn(gaps []fatbin.Hollow, keep func(kernel string, image archdb.Code) bool) []fatbin.Hollow {
 	var narrowed []fatbin.Hollow
 	for _, h := range gaps {
-		if h.On = list.Filter(h.On, func(image archdb.Code) bool { return keep(h.Kernel, image) }); h.On != nil {
+		h.On = list.Filter(h.On, func(image archdb.Code) bool { return keep(h.Kernel, image) })
+		if len(h.On) > 0 {
 			narrowed = append(narrowed, h)
 		}
 	}
@@ -87,28 +102,23 @@ func onlyOn(gaps []fatbin.Hollow, keep func(kernel string, image archdb.Code) bo
 }
 
 // warnOfGaps names the kernels that would not work on an architecture that archc added.
-func (s *Shim) warnOfGaps(e record.Entry) {
-	if e.Rules.AllowHollow() {
-		return
+func (c call) warnOfGaps(e record.Entry) {
+	warnOf := func(gaps []fatbin.Hollow, format string) {
+		if len(gaps) == 0 || e.Rules.AllowHollow() {
+			return
+		}
+		var images []archdb.Code
+		var kernels []string
+		for _, h := range gaps {
+			images = append(images, h.On...)
+			kernels = append(kernels, h.Kernel)
+		}
+		on := text.List(archdb.SortedCodes(images))
+		c.warn(c.gapWarning(e.Excuse, format, text.Printable(e.Source), on, nameKernels(kernels)))
 	}
-	s.warnOf(e, e.Hollow, "%s has hollow kernels on %s, which archc added; they would load and not do their work: %s")
-	missing := onlyOn(e.Missing, func(_ string, code archdb.Code) bool { return slices.Contains(e.Added, code) })
-	s.warnOf(e, missing, "%s has no working code for some kernels on %s, which archc added; launching them there fails: %s")
-}
-
-func (s *Shim) warnOf(e record.Entry, gaps []fatbin.Hollow, format string) {
-	if gaps == nil {
-		return
-	}
-	var on []archdb.Code
-	for _, h := range gaps {
-		on = append(on, h.On...)
-	}
-	kernels := list.Map(gaps, func(h fatbin.Hollow) string { return h.Kernel })
-	s.warn(fix.Message{
-		Text: fmt.Sprintf(format, text.Printable(e.Source), text.List(archdb.SortedCodes(on)), nameKernels(kernels)),
-		Fix:  s.allowingHollow(e.Excuse),
-	})
+	warnOf(e.Hollow, "%s has hollow kernels on %s, which archc added; they would load and not do their work: %s")
+	missing := onlyOn(e.Missing, func(_ string, image archdb.Code) bool { return slices.Contains(e.Added, image) })
+	warnOf(missing, "%s has no working code for some kernels on %s, which archc added; launching them there fails: %s")
 }
 
 // excuseFor returns the rule that keeps a source's kernels as they are.
@@ -118,6 +128,31 @@ func excuseFor(plan *rewrite.Plan, source string) policy.Rule {
 	return rule
 }
 
-func (s *Shim) allowingHollow(rule policy.Rule) fix.Fix {
-	return fix.Fix{Advice: "give them a body there; or, if those GPUs never call them, add to " + s.policyFile(), Rule: rule}
+// gapWarning returns a warning of kernels that do not work. Its fix offers the rule that would excuse them.
+func (s Shim) gapWarning(excuse policy.Rule, format string, args ...any) fix.Message {
+	m := message(format, args...)
+	m.Fix.Advice = "give them a body there; or, if those GPUs never call them, add to " + s.policyFileName()
+	m.Fix.Rule = excuse
+	return m
+}
+
+// policyFileName names the file that a fix's rule should go into.
+func (s Shim) policyFileName() string {
+	if s.Policy.File == "" {
+		return "a new " + policy.FileName + " in the folder that you run archc from"
+	}
+	return text.Printable(s.Policy.File)
+}
+
+// nameKernels lists the first few kernels for a message.
+func nameKernels(mangled []string) string {
+	const mostNamed, longest = 3, 200
+	shown := slices.Clone(mangled)
+	for i := range min(len(shown), mostNamed) {
+		shown[i] = fatbin.Demangle(shown[i])
+		if len(shown[i]) > longest {
+			shown[i] = shown[i][:longest] + "..."
+		}
+	}
+	return text.Printable(text.Few(shown, mostNamed))
 }

@@ -1,101 +1,116 @@
 package compiler
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"archc/archdb"
-	"archc/compiler/loss"
 	"archc/compiler/nvcc"
 	"archc/compiler/pipeline"
 	"archc/compiler/rewrite"
 	"archc/internal/files"
-	"archc/internal/fix"
-	"archc/internal/process"
 	"archc/internal/record"
 	"archc/internal/text"
 )
 
+// writesLooseFiles reports whether a line makes one architecture's PTX, cubin or the like, and is no probe.
+func writesLooseFiles(line *nvcc.Line) bool {
+	return len(line.LooseOutputs()) > 0 && line.Writes() && !rewrite.Is(line)
+}
+
+func looseEvent(line *nvcc.Line) record.Event {
+	return record.Event{Dir: line.Dir, Outputs: line.LooseOutputs(), Loose: true, Intermediates: line.Intermediates()}
+}
+
 // planLoose returns a plan for a -ptx or -cubin line whose one architecture came from a variable that archc set, as in
-// Rust's crates. Nothing can be added to such a line, but its kernels must not lose their work either.
-func (s *Shim) planLoose(in invocation) (*rewrite.Plan, bool) {
-	line := in.line
-	mayBeExported := len(s.Exports) > 0 && (line.StopsAtPTX() || line.StopsAtCubin()) && line.Writes() && !rewrite.Is(line)
-	if !mayBeExported || len(line.LooseOutputs()) != len(line.Sources()) || hasSpecialSource(line) {
-		return nil, false
+// Rust's crates. Nothing can be added to such a line, but its kernels must not lose their work either. Any other line
+// gets no plan.
+func planLoose(in invocation, route rewrite.Route) (*Shim, *rewrite.Plan) {
+	line := in.Line
+	switch {
+	case route.Reason != rewrite.NoFatbin, len(in.exports) == 0, in.policyErr != nil:
+		return nil, nil
+	case !line.StopsAtPTX() && !line.StopsAtCubin():
+		return nil, nil
+	case !writesLooseFiles(line), len(line.LooseOutputs()) != len(line.Sources()), !hasRegularSources(line):
+		return nil, nil
 	}
-	if s.findTools(in.nvcc) != nil { // nvcc will say what is wrong
-		return nil, false
+	s, err := in.shim()
+	if err != nil { // nvcc will say what is wrong
+		return nil, nil
 	}
-	plan := rewrite.ForLoose(s.input(line))
-	return plan, len(plan.Comparison.Added) > 0
+	if plan := rewrite.ForLoose(s.planInput(line)); len(plan.Comparison.Added) > 0 {
+		return s, plan
+	}
+	return nil, nil
 }
 
-// runLoose runs such a line as it is, and then takes what has lost its work out of each file.
-func (s *Shim) runLoose(ctx context.Context, plan *rewrite.Plan) (process.Status, error) {
-	line, outputs := plan.Line, plan.Line.LooseOutputs()
-	s.event = record.Event{Dir: line.Dir, Outputs: outputs, Loose: true, Intermediates: line.Intermediates()}
-	scratch, remove, err := newScratch("ptx", s.Policy.Remote)
-	if err != nil {
-		return statusBroken, err
-	}
-	defer remove()
+// compileLoose runs the line of planLoose as it is, and then takes what has lost its work out of each file.
+func (c call) compileLoose(plan *rewrite.Plan) outcome {
+	c.event = looseEvent(c.asked)
+	outputs := c.asked.LooseOutputs()
 	before := snapshot(outputs)
-	status, err := s.call(ctx, line, terminal, "")
-	for i := 0; err == nil && status.OK() && i < len(outputs); i++ {
-		err = s.reviewLoose(ctx, trial{s, plan, scratch}, line.Sources()[i], outputs[i])
-	}
-	if stopped, ok := process.Interrupted(ctx); ok {
+	o := c.inScratch("ptx", func(c call) outcome {
+		if o := c.runNVCC(c.asked, terminal, ""); o.failed() {
+			return o
+		}
+		for i, source := range c.asked.Sources() {
+			if err := (attempt{call: c, plan: plan}).editLoose(source, outputs[i]); err != nil {
+				return broken(err)
+			}
+		}
+		return outcome{}
+	})
+	if stopped, ok := c.interrupted(); ok {
 		before.removeChanged()
-		return stopped, nil
+		return stopped
 	}
-	if err != nil {
+	if o.err != nil {
 		before.removeChanged()
-		return statusBroken, err
+		return o
 	}
-	record.Tell(s.event)
-	return status, nil
+	record.Tell(c.event)
+	return o
 }
 
-func (s *Shim) reviewLoose(ctx context.Context, t trial, source, output string) error {
-	if info, err := os.Stat(output); err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // it went to a pipe or a device
+// editLoose takes the kernels that have lost their work out of the PTX or cubin of one source.
+func (a attempt) editLoose(source, path string) error {
+	if !isRegular(path) { // the output went to a pipe or a device
+		return nil
 	}
-	arch := t.plan.Comparison.Added[0].Arch
-	atHand := map[archdb.Arch]pipeline.DeviceFiles{}
-	if t.plan.Line.StopsAtPTX() {
-		atHand[arch] = pipeline.DeviceFiles{PTX: output}
+	arch := a.plan.Comparison.Added[0].Arch
+	isPTX := a.plan.Line.StopsAtPTX()
+	atHand := deviceFiles{}
+	if isPTX {
+		atHand[arch] = pipeline.DeviceFiles{PTX: path}
 	}
-	c := t.comparer(source, atHand)
-	found := c.findLostWork(ctx)
+	c := a.comparer(source, atHand)
+	found := c.findLostWork()
 	if len(found) == 0 {
 		return nil
 	}
-	s.warn(fix.Message{
-		Text: fmt.Sprintf("%s has no working code for some kernels on %s, which archc chose for the build: %s",
-			text.Printable(source), arch, nameKernels(loss.Names(found[0].Losses))),
-		Fix: s.allowingHollow(excuseFor(t.plan, source)),
-	})
-	if t.plan.Line.StopsAtPTX() {
-		return files.Overwrite(files.Real(output), strings.NewReader(c.edited(found)[arch]))
+	const format = "%s has no working code for some kernels on %s, which archc chose for the build: %s"
+	a.warn(a.gapWarning(excuseFor(a.plan, source), format, text.Printable(source), arch, found[0].kernels()))
+	ptx := c.editedPTX(found)[arch]
+	if isPTX {
+		return files.Overwrite(files.Real(path), strings.NewReader(ptx))
 	}
-	return t.assemble(ctx, c.edited(found)[arch], output)
+	return a.assemble(ptx, path)
 }
 
-// assemble makes a cubin of some PTX, with the flags of the trial's line.
-func (t trial) assemble(ctx context.Context, ptx, cubin string) error {
-	edited := filepath.Join(t.scratch, "edited.ptx")
+// assemble makes a cubin of some PTX, with the flags of the plan's line.
+func (a attempt) assemble(ptx, cubin string) error {
+	edited := filepath.Join(a.scratch, "edited.ptx")
 	if err := os.WriteFile(edited, []byte(ptx), 0o600); err != nil {
 		return err
 	}
-	flags := t.plan.Line.Without(nvcc.Input, nvcc.Language, nvcc.Output, nvcc.OutputDir, nvcc.AlsoDepend, nvcc.DependencyFile, nvcc.Keep)
-	var said heldOutput
-	status, err := t.shim.call(ctx, flags.With(edited, "-o", cubin), said.output(), t.scratch)
-	if err == nil && !status.OK() {
-		err = fmt.Errorf("cannot assemble %s without the kernels that lose their work: %s", text.Printable(cubin), &said.stderr)
+	line := bare(a.plan.Line).Without(nvcc.Input, nvcc.Language).With(edited, "-o", cubin)
+	var said strings.Builder
+	o := a.runNVCC(line, output{stderr: &said}, a.scratch)
+	if o.err == nil && o.failed() {
+		const format = "cannot assemble %s without the kernels that lose their work: %s"
+		return fmt.Errorf(format, text.Printable(cubin), &said)
 	}
-	return err
+	return o.err
 }

@@ -1,89 +1,86 @@
 package compiler
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"sync"
 
-	"archc/archdb"
 	"archc/compiler/loss"
 	"archc/compiler/nvcc"
-	"archc/compiler/pipeline"
 	"archc/compiler/rewrite"
-	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/fix"
-	"archc/internal/process"
 	"archc/internal/text"
 )
 
-// No kernel may lose its work on an added architecture. The pipeline has every architecture's PTX, so it compares and
-// edits that on the way. Any other route compares first, and if it finds a loss, the line goes to the pipeline after all.
-
-var errPlanChanges = errors.New("the line has to be planned again")
-
-// review returns the pipeline's review of a plan. It sets lost if that ends the compile.
-func (s *Shim) review(plan *rewrite.Plan, scratch string, lost *[]lostWork) pipeline.Review {
-	var review pipeline.Review
-	for _, added := range plan.Comparison.Added {
-		review.Of = append(review.Of, added.Arch)
-	}
-	review.Revise = func(ctx context.Context, made map[archdb.Arch]pipeline.DeviceFiles) (map[archdb.Arch]string, error) {
-		c := trial{s, plan, scratch}.comparer(plan.Line.Sources()[0], made)
-		found := c.findLostWork(ctx)
-		if slices.ContainsFunc(found, lostWork.changesPlan) {
-			*lost = found
-			return nil, errPlanChanges
-		}
-		return c.edited(found), ctx.Err()
-	}
-	return review
+// lostWork is what one source loses on one added architecture, as where an #if leaves out a kernel's body.
+//
+// No kernel may lose its work. The pipeline has every architecture's PTX, so it compares and edits the PTX on the way.
+// Any other route compares first, and if it finds a loss, the line goes to the pipeline after all.
+type lostWork struct {
+	rewrite.Addition
+	Source    string
+	Treatment treatment
+	Losses    []loss.Loss
 }
 
-// HealthyFolder, in the cache, has an empty file for each source that was compiled only to be compared, and lost nothing.
-// Without that, every hit of an sccache would cost a compile.
+// treatment is what becomes of kernels that lose their work.
+type treatment int
+
+const (
+	leaveOut    treatment = iota // the GPU had no code, so the kernels go on failing there
+	keepOwnCode                  // the line's own code ran on the GPU, and goes on doing so
+	mark                         // the code that the GPU had was no better, so only the verdict changes
+)
+
+// changesPlan reports whether editing the PTX would not be enough.
+func (l lostWork) changesPlan() bool { return l.Treatment == keepOwnCode || l.ChangesPlanIfLossy }
+
+// kernels names the kernels that lose their work, for a message.
+func (l lostWork) kernels() string { return nameKernels(loss.Names(l.Losses)) }
+
+// HealthyFolder, in the cache, has an empty note for each source that was compiled only to be compared, and lost
+// nothing. Without the notes, every hit of an sccache would cost a compile.
 const HealthyFolder = "healthy"
 
 // compareFirst looks for lost work in a line that the pipeline does not run.
-func (s *Shim) compareFirst(ctx context.Context, plan *rewrite.Plan, scratch string) []lostWork {
-	if len(plan.Comparison.Added) == 0 || usesPipe(plan.Line) {
+func (a attempt) compareFirst() []lostWork {
+	if len(a.plan.Comparison.Added) == 0 || usesPipe(a.plan.Line) {
 		return nil
 	}
 	var found []lostWork
-	for _, source := range plan.Line.Sources() {
-		c := trial{s, plan, scratch}.comparer(source, nil)
-		note := c.healthyNote(ctx)
+	for _, source := range a.plan.Line.Sources() {
+		c := a.comparer(source, nil)
+		note := c.healthyNote()
 		if files.Exists(note) {
 			files.Touch(note)
 			continue
 		}
-		lost := c.findLostWork(ctx)
-		if len(lost) == 0 && len(c.modules) > 0 && c.compiledAll() && note != "" {
-			_ = files.Write(note, nil, 0o644) // else it is compared again
+		lost := c.findLostWork()
+		allCompiled := len(c.modules) > 0 && !slices.Contains(slices.Collect(maps.Values(c.modules)), nil)
+		if len(lost) == 0 && allCompiled && note != "" {
+			_ = files.Write(note, nil, 0o644) // else the source is compared again
 		}
 		found = append(found, lost...)
 	}
 	return found
 }
 
-// healthyNote preprocesses the source for its architectures, side by side, and returns a path that stands for all that
-// the comparison depends on.
-func (c *comparer) healthyNote(ctx context.Context) string {
-	archs := involved(c.plan.Comparison)
+// healthyNote returns the path of the source's note, or "". The name stands for all that the comparison depends on, so
+// the source is first preprocessed for its architectures, side by side.
+func (c *comparer) healthyNote() string {
+	archs := comparedFirst(c.plan.Comparison)
 	var all sync.WaitGroup
-	for _, a := range archs {
-		all.Go(func() { c.texts.of(ctx, a) })
+	for _, arch := range archs {
+		all.Go(func() { c.digestsOf(arch) })
 	}
 	all.Wait()
 	flags := c.plan.Line.Only(c.source).Without(nvcc.Output, nvcc.KeepDir, nvcc.DependencyFile, nvcc.DependencyName)
-	parts := append(flags.Words(), c.shim.Toolkit.Build, comparisonKey(c.plan.Comparison))
-	for _, a := range archs {
-		parts = append(parts, fmt.Sprintf("%x", c.texts.of(ctx, a).whole))
+	parts := append(flags.Words(), c.Toolkit.Build, comparisonKey(c.plan.Comparison))
+	for _, arch := range archs {
+		parts = append(parts, fmt.Sprintf("%x", c.digestsOf(arch).whole))
 	}
 	dir, err := files.Cache(HealthyFolder)
 	if err != nil {
@@ -92,81 +89,52 @@ func (c *comparer) healthyNote(ctx context.Context) string {
 	return filepath.Join(dir, files.Key(parts...))
 }
 
-func (c *comparer) compiledAll() bool {
-	return !slices.Contains(slices.Collect(maps.Values(c.modules)), nil)
+// avoidLoss says what to do in the place of a plan that would lose work.
+func (a attempt) avoidLoss(found []lostWork) outcome {
+	a.needsPipeline = true
+	asked := a.plan.Asked
+	isOneCompile := len(asked.Sources()) <= 1 && asked.Compiles()
+	if isOneCompile || !asked.Writes() {
+		o := a.planAround(found)
+		o.needsPipeline = true
+		return o
+	}
+	// The pipeline takes one source at a time, so each is compiled by itself, and then the rest of the line is done.
+	plans, err := a.planEach(a.planInput(asked), asked.Split(a.scratch)...)
+	if err != nil {
+		return refused(err)
+	}
+	return outcome{instead: tasksFor(plans), needsPipeline: true}
 }
 
-// comparisonKey goes into the key of a cache. The same line can compile to other code if other architectures of it count
-// as added, or under another archc.
-func comparisonKey(c rewrite.Comparison) string {
-	if len(c.Added) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("\ncompared %+v %s", c, ownVersion())
-}
-
-func ownVersion() string {
-	if built, ok := debug.ReadBuildInfo(); ok {
-		return built.Main.Version
-	}
-	return ""
-}
-
-// avoidLoss carries out a plan in another way, as it would have lost work.
-func (s *Shim) avoidLoss(ctx context.Context, plan *rewrite.Plan, found []lostWork, scratch string) (process.Status, error) {
-	s.needsPipeline = true
-	if line := plan.Asked; line.Writes() && (len(line.Sources()) > 1 || !line.Compiles()) {
-		return s.carryOutApart(ctx, line, scratch)
-	}
-	r, _ := s.route(ctx, plan, scratch)
+// planAround plans a line again, knowing where it loses work.
+func (a attempt) planAround(found []lostWork) outcome {
+	const (
+		ownCodeStays = "%s has kernels that would lose their work on %s, " +
+			"so that GPU keeps the build's own code, for %s: %s"
+		notAdded = "%s gets no code for %s, where these kernels would lose their work: %s. " +
+			"archc cannot leave out only those, since %s"
+	)
+	route := a.chooseRoute().route
 	var learnt rewrite.Knowledge
-	var messages []fix.Message
+	var warnings []fix.Message
 	for _, lost := range found {
+		source := text.Printable(lost.Source)
 		switch {
-		case lost.Remedy == keepOwnCode:
-			learnt.Hiding, messages = append(learnt.Hiding, lost.Arch), append(messages, ownCodeStays(lost))
-		case r.Way == rewrite.Pipeline:
+		case lost.Treatment == keepOwnCode:
+			learnt.Hiding = append(learnt.Hiding, lost.Arch)
+			warnings = append(warnings, message(ownCodeStays, source, lost.Arch, lost.Hidden, lost.kernels()))
+		case route.Way == rewrite.Pipeline:
 			learnt.Lossy = append(learnt.Lossy, lost.Arch)
 		default:
-			learnt.Unusable, messages = append(learnt.Unusable, lost.Arch), append(messages, s.notAdded(plan, lost, r))
+			learnt.Unusable = append(learnt.Unusable, lost.Arch)
+			excuse := excuseFor(a.plan, lost.Source)
+			warnings = append(warnings, a.gapWarning(excuse, notAdded, source, lost.Arch, lost.kernels(), route.Why))
 		}
 	}
-	safe, err := plan.Knowing(learnt)
+	safe, err := a.plan.Knowing(learnt)
 	if err != nil {
-		return statusNo, err
+		return refused(err)
 	}
-	return s.retry(ctx, safe, scratch, messages...)
-}
-
-// carryOutApart compiles each of a line's sources by itself, and then does the rest of the line.
-func (s *Shim) carryOutApart(ctx context.Context, line *nvcc.Line, scratch string) (process.Status, error) {
-	plans, err := s.planEach(ctx, s.input(line), line.Split(scratch))
-	if err != nil {
-		return statusNo, err
-	}
-	return s.carryOutAll(ctx, plans, scratch)
-}
-
-func ownCodeStays(lost lostWork) fix.Message {
-	return fix.Message{Text: fmt.Sprintf("%s has kernels that would lose their work on %s, so that GPU keeps the build's own code, for %s: %s",
-		text.Printable(lost.Source), lost.Arch, lost.Hidden, nameKernels(loss.Names(lost.Losses)))}
-}
-
-func (s *Shim) notAdded(plan *rewrite.Plan, lost lostWork, r Route) fix.Message {
-	return fix.Message{
-		Text: fmt.Sprintf("%s gets no code for %s, where these kernels would lose their work: %s. archc cannot leave out only those, since %s",
-			text.Printable(lost.Source), lost.Arch, nameKernels(loss.Names(lost.Losses)), r.Why),
-		Fix: s.allowingHollow(excuseFor(plan, lost.Source)),
-	}
-}
-
-func nameKernels(mangled []string) string {
-	const mostNamed, longest = 3, 200
-	shown := slices.Clone(mangled)
-	for i := range min(len(shown), mostNamed) {
-		if shown[i] = fatbin.Demangle(shown[i]); len(shown[i]) > longest {
-			shown[i] = shown[i][:longest] + "..."
-		}
-	}
-	return text.Printable(text.Few(shown, mostNamed))
+	return retry(safe, warnings...)
 }

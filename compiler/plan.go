@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,99 +13,89 @@ import (
 	"archc/internal/policy"
 )
 
-// Plan decides what to run for a line: one call of nvcc, or several where the line has to be split. Objects
-// between those go under scratch.
-func (s *Shim) Plan(line *nvcc.Line, scratch string) ([]*rewrite.Plan, error) {
-	return s.plan(context.Background(), line, scratch)
-}
-
-func (s *Shim) plan(ctx context.Context, line *nvcc.Line, scratch string) ([]*rewrite.Plan, error) {
-	in := s.input(line)
-	lines := []*nvcc.Line{line}
+// makePlans decides what to run for a line: one call of nvcc, or several where the line has to be split. The objects
+// that pass between those calls go under objectsDir.
+func (c call) makePlans(line *nvcc.Line, objectsDir string) ([]*rewrite.Plan, error) {
+	in := c.planInput(line)
 	if rewrite.Splits(in) {
-		lines = line.Split(scratch)
+		return c.planEach(in, line.Split(objectsDir)...)
 	}
-	return s.planEach(ctx, in, lines)
+	return c.planEach(in, line)
 }
 
 // planEach plans the lines that together do what the input's line does.
-func (s *Shim) planEach(ctx context.Context, in rewrite.Input, lines []*nvcc.Line) ([]*rewrite.Plan, error) {
+func (c call) planEach(in rewrite.Input, lines ...*nvcc.Line) ([]*rewrite.Plan, error) {
 	var plans []*rewrite.Plan
-	var compiled []rewrite.Object
-	for _, l := range lines {
-		in.Line, in.Objects = l, nil
-		if _, isUntouched := rewrite.Untouched(l); l.DeviceLinks() && !isUntouched {
-			in.Objects = append(s.objects(l), compiled...)
+	var compiled []rewrite.Object // by earlier lines, for a device link at the end
+	for _, line := range lines {
+		in.Line = line
+		in.Objects = nil
+		if line.DeviceLinks() && isRewritten(line) {
+			in.Objects = append(c.objects(line), compiled...)
 		}
 		plan, err := rewrite.Make(in)
 		if err == nil {
-			plan, err = s.keepingHostSide(ctx, plan)
+			plan, err = c.keepingHostSide(plan)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if sources := l.Sources(); len(sources) == 1 && l.IsRelocatable() {
-			codes := nvcc.Images(plan.Gencodes(rewrite.Kept, rewrite.Added))
-			compiled = append(compiled, rewrite.Object{Name: sources[0], Source: policy.SourceAt(plan.Place(sources[0])), Codes: codes})
+		if sources := line.Sources(); len(sources) == 1 && line.IsRelocatable() {
+			compiled = append(compiled, rewrite.Object{
+				Name: sources[0], Source: policy.SourceAt(plan.Place(sources[0])), Codes: nvcc.Images(built(plan)),
+			})
 		}
 		plans = append(plans, plan)
 	}
 	return plans, nil
 }
 
-// input gathers all that a line's plan depends on, but for the objects that it links.
-func (s *Shim) input(line *nvcc.Line) rewrite.Input { return s.inputWith(line, s.Exports) }
+func isRewritten(line *nvcc.Line) bool {
+	_, isUntouched := rewrite.Untouched(line)
+	return !isUntouched
+}
 
-func (s *Shim) inputWith(line *nvcc.Line, exports rewrite.Exports) rewrite.Input {
-	in := rewrite.Input{Line: line, Policy: s.Policy, Toolkit: s.Toolkit, Exports: exports, Places: rewrite.Places{}}
-	if _, isUntouched := rewrite.Untouched(line); !isUntouched && line.Last(nvcc.Architecture) == "native" {
-		in.Native = s.native()
+// planInput gathers all that a line's plan depends on, except the objects that it links.
+func (s Shim) planInput(line *nvcc.Line) rewrite.Input {
+	in := rewrite.Input{Line: line, Policy: s.Policy, Toolkit: s.Toolkit, Exports: s.Exports, Places: rewrite.Places{}}
+	if line.Last(nvcc.Architecture) == "native" && isRewritten(line) {
+		in.Native = nativeGPUs(s.Toolkit)
 	}
 	for _, source := range list.Map(line.Sources(), line.Abs) {
 		in.Places[source] = s.Policy.Locate(source, line.Dir)
 	}
-	if len(exports) > 0 {
-		in.Recipe = s.recipeFor(line, in.Places)
+	if len(s.Exports) > 0 {
+		// The build files of two projects count: the one that the line runs in, and the one with its first source.
+		folders := s.Policy.Around(line.Dir).BuiltFrom()
+		if sources := line.Sources(); len(sources) > 0 {
+			folders = slices.Concat(folders, in.Places.Of(line, sources[0]).BuiltFrom())
+		}
+		in.Recipe = strings.Join(list.Map(list.Distinct(folders), policy.Recipe), "\n")
 	}
 	return in
 }
 
-// recipeFor returns the build files of the project that a line runs in, and of that which holds its first source.
-func (s *Shim) recipeFor(line *nvcc.Line, places rewrite.Places) string {
-	around := []policy.Place{s.Policy.Around(line.Dir)}
-	if sources := line.Sources(); len(sources) > 0 {
-		around = append(around, places.Of(line, sources[0]))
-	}
-	var folders []string
-	for _, p := range around {
-		folders = append(folders, p.BuiltFrom()...)
-	}
-	return strings.Join(list.Map(list.Distinct(folders), policy.Recipe), "\n")
-}
-
 // keepingHostSide plans a line again if prune has dropped an architecture whose kernels the host side needs.
-func (s *Shim) keepingHostSide(ctx context.Context, plan *rewrite.Plan) (*rewrite.Plan, error) {
-	if plan.PrunedHost.Capability == 0 || usesPipe(plan.Line) || slices.Contains(plan.Line.Sources(), "-") && s.savedStdin == "" {
-		return plan, nil
+func (c call) keepingHostSide(plan *rewrite.Plan) (*rewrite.Plan, error) {
+	switch {
+	case plan.PrunedHost.Capability == 0:
+	case usesPipe(plan.Line): // the source can be read only once
+	case slices.Contains(plan.Line.Sources(), "-") && c.savedStdin == "": // nor can standard input, unless it is saved
+	case attempt{call: c, plan: plan}.declaresAlike(plan.PrunedHost, plan.Host()):
+	default:
+		return plan.With(func(in *rewrite.Input) { in.NeedsOwnHost = true })
 	}
-	if (trial{shim: s, plan: plan}).declaresAlike(ctx, plan.PrunedHost, plan.Host()) {
-		return plan, nil
-	}
-	return plan.With(func(in *rewrite.Input) { in.NeedsOwnHost = true })
+	return plan, nil
 }
 
-// native lists the GPUs that -arch=native stands for, asking the program that nvcc asks.
-func (s *Shim) native() []archdb.Capability {
+// nativeGPUs lists the GPUs that -arch=native stands for, asking the program that nvcc asks.
+func nativeGPUs(toolkit nvcc.Toolkit) []archdb.Capability {
 	var targets []archdb.Target
-	if out, err := host.Await(nil, filepath.Join(filepath.Dir(s.Toolkit.NVCC), "__nvcc_device_query")); err == nil {
+	if out, err := host.Await(nil, filepath.Join(filepath.Dir(toolkit.NVCC), "__nvcc_device_query")); err == nil {
 		targets, _ = archdb.ParseTargets([]string{strings.TrimSpace(out)}, nil)
 	}
 	if len(targets) == 0 {
 		targets, _ = host.GPUs()
 	}
-	capabilities := make([]archdb.Capability, len(targets))
-	for i, t := range targets {
-		capabilities[i] = t.Arch.Capability
-	}
-	return capabilities
+	return list.Map(targets, func(t archdb.Target) archdb.Capability { return t.Arch.Capability })
 }

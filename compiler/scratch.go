@@ -19,9 +19,20 @@ import (
 
 const scratchLock = "lock"
 
-// newScratch makes a folder for a compile's temporary files, and clears away those of shims that were killed
-// outright. Each folder is locked for as long as its shim lives. Debugging information holds the folder's path, so
-// that depends only on the name given, unless another shim is using it.
+// inScratch does some work with a scratch folder, which is gone afterwards.
+func (c call) inScratch(name string, work func(call) outcome) outcome {
+	dir, remove, err := newScratch(name, c.Policy.Remote)
+	if err != nil {
+		return broken(err)
+	}
+	defer remove()
+	c.scratch = dir
+	return work(c)
+}
+
+// newScratch makes a folder for a compile's temporary files, and clears away the folders of shims that were killed
+// outright. Each folder is locked for as long as its shim lives. Debugging information holds the folder's path, so the
+// path depends only on the name given, unless another shim is using that name.
 func newScratch(name string, remote policy.Remote) (dir string, remove func(), err error) {
 	group := fmt.Sprintf("archc-scratch-%d", os.Getuid())
 	if remote == policy.RemoteSlurm { // other machines' process ids and locks may not be seen from here
@@ -45,7 +56,8 @@ func newScratch(name string, remote policy.Remote) (dir string, remove func(), e
 	sweepScratch(parent)
 	return dir, func() {
 		removeScratch(dir)
-		_, _ = lock.Close(), os.Remove(parent)
+		_ = lock.Close()
+		_ = os.Remove(parent) // unless other shims are using it
 	}, nil
 }
 
@@ -56,7 +68,7 @@ func makeUnnamedScratch(group string) (dir string, err error) {
 		if err = os.Mkdir(parent, 0o700); err != nil && !os.IsExist(err) {
 			break
 		}
-		if info, err := os.Lstat(parent); err == nil && (!info.IsDir() || !files.Trusted(info)) {
+		if info, err := os.Lstat(parent); err == nil && !isTrustedFolder(info) {
 			parent += "_"
 			continue
 		}
@@ -67,6 +79,9 @@ func makeUnnamedScratch(group string) (dir string, err error) {
 	return dir, err
 }
 
+func isTrustedFolder(info fs.FileInfo) bool { return info.IsDir() && files.Trusted(info) }
+
+// sweepScratch removes the scratch folders whose shims are dead.
 func sweepScratch(parent string) {
 	others, _ := os.ReadDir(parent)
 	for _, e := range others {
@@ -76,8 +91,10 @@ func sweepScratch(parent string) {
 			continue
 		}
 		theirs := flock.New(filepath.Join(dir, scratchLock), flock.SetFlag(os.O_RDONLY))
-		free, err := theirs.TryLock()
-		if free && isStillThere(theirs) || isUnnamed && errors.Is(err, fs.ErrNotExist) {
+		isFree, err := theirs.TryLock()
+		isAbandoned := isFree && isStillThere(theirs)
+		wasNeverLocked := isUnnamed && errors.Is(err, fs.ErrNotExist)
+		if isAbandoned || wasNeverLocked {
 			removeScratch(dir)
 		}
 		_ = theirs.Close()

@@ -2,120 +2,68 @@ package compiler
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 
 	"archc/compiler/ccache"
+	"archc/compiler/mirror"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
 	"archc/internal/files"
-	"archc/internal/list"
 	"archc/internal/policy"
+	"archc/internal/record"
 )
 
-// DisableVariable makes the shim plain nvcc.
-const DisableVariable = "ARCHC_DISABLE"
+// disableVariable makes the shim plain nvcc.
+const disableVariable = "ARCHC_DISABLE"
 
-// caller says which shim a line is given to.
-type caller struct {
-	shim    string // its program; a mirror's has pins
-	order   nvcc.Order
-	sources policy.Sources // the flags of `archc plan`
-}
-
-// invocation is a line and everything that the shim goes by, read once.
+// invocation is a line and everything that the shim goes by, read once and without starting a program.
 type invocation struct {
-	line       *nvcc.Line
-	lineErr    error // the line is then only a part
-	policy     *policy.Policy
-	policyErr  error  // only a line that bypasses the policy gets past it; policy is then the default one
-	lostPolicy string // the file that the mirror pins, if it is gone
-	exports    rewrite.Exports
-	nvcc       string
-	facts      rewrite.Facts
+	rewrite.Facts // with the line
+
+	policy  *policy.Policy
+	exports rewrite.Exports
+	nvcc    string
+
+	lineErr    error  // Line is then only a part
+	policyErr  error  // only a line that bypasses the policy gets past it, and policy is then the default
+	lostPolicy string // the policy file that the mirror pins, if it is gone
 }
 
-// resolve is the one way in, for the shim and for `archc plan`.
-func resolve(args []string, c caller) (invocation, error) {
-	var in invocation
-	in.line, in.lineErr = Parse(args)
-	disabled, _ := policy.ParseBool(os.Getenv(DisableVariable))
-	in.facts = rewrite.Facts{
-		Line: in.line, Unreadable: in.lineErr != nil, Disabled: disabled, Nested: nvcc.Nested(), AskedByCcache: ccache.AskedByCcache(in.line),
-	}
+// resolve is the one way in, for the shim and for `archc plan` with its flags. shimPath is the program that the line is
+// given to, which has pins if it is a mirror's.
+func resolve(args []string, shimPath string, order nvcc.Order, flags policy.Sources) (in invocation, err error) {
+	in.Line, in.lineErr = parse(args)
+	in.Unreadable = in.lineErr != nil
+	in.Disabled, _ = policy.ParseBool(os.Getenv(disableVariable))
+	in.Nested = nvcc.Nested()
+	in.AskedByCcache = ccache.IsQuestion(in.Line)
 
-	pins, err := pinsOf(c.shim, in.line.Dir)
+	pins, err := mirror.PinsOf(shimPath, in.Line.Dir)
 	if err == nil {
-		in.policy, in.lostPolicy, err = loadPinned(pins, c)
+		in.policy, in.lostPolicy, err = mirror.LoadPolicy(pins, flags)
 	}
 	if err != nil {
-		if _, bypasses := rewrite.Bypass(in.facts); !bypasses {
+		if _, bypasses := rewrite.Bypass(in.Facts); !bypasses {
 			return in, err
 		}
 		variable := policy.KeyNVCC.Variable()
-		in.policy, in.policyErr = &policy.Policy{NVCC: cmp.Or(os.Getenv(variable), pins[variable])}, err
+		in.policy = &policy.Policy{NVCC: cmp.Or(os.Getenv(variable), pins[variable])}
+		in.policyErr = err
 	}
-	in.facts.HasTargets, in.facts.Pipeline = len(in.policy.Targets) > 0, in.policy.Pipeline
-	in.exports = rewrite.ParseExports(os.Getenv(rewrite.ExportsVariable) + " " + pins[rewrite.ExportsVariable])
-	in.nvcc, err = nvcc.Find(in.policy.NVCC, c.order)
+	in.HasTargets = len(in.policy.Targets) > 0
+	in.Pipeline = in.policy.Pipeline
+	in.exports = rewrite.ParseExports(os.Getenv(record.ExportsVariable) + " " + pins[record.ExportsVariable])
+	in.nvcc, err = nvcc.Find(in.policy.NVCC, order)
 	return in, err
 }
 
-// loadPinned reads the policy of a shim with these pins. A build folder outlives its policy file, and still has to
-// build: lost is then that file.
-func loadPinned(pins policy.Pins, c caller) (p *policy.Policy, lost string, err error) {
-	if os.Getenv(UnpinnedVariable) == "" {
-		c.sources.Pins = maps.Clone(pins)
-	}
-	if file := c.sources.Pins[policy.FileVariable]; file != "" {
-		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
-			lost, c.sources.Pins[policy.FileVariable] = file, policy.NoFile
-		}
-	}
-	p, err = policy.Load(c.sources)
-	return p, lost, err
-}
+// shim completes the configuration. It starts nvcc, so a line that only passes through does without it.
+func (in invocation) shim() (*Shim, error) { return newShim(in.policy, in.nvcc, in.exports) }
 
-// Parse reads a line in this process's folder and environment.
-func Parse(args []string) (*nvcc.Line, error) {
+// parse reads a line in this process's folder and environment.
+func parse(args []string) (*nvcc.Line, error) {
 	const maxOptionsFile = 64 << 20
 	dir, _ := os.Getwd()
-	return nvcc.Parse(args, nvcc.World{Dir: dir, Getenv: os.Getenv, ReadFile: func(path string) ([]byte, error) {
-		return files.ReadRegular(path, maxOptionsFile)
-	}})
-}
-
-// ownPath is the path by which builds know this program. A mirror's bin/nvcc may be a script that starts it from
-// another folder of the mirror.
-func ownPath() string {
-	self, _ := os.Executable()
-	if filepath.Base(self) == "nvcc" && isMirrorsShim(self) {
-		return filepath.Join(filepath.Dir(filepath.Dir(self)), "bin", "nvcc")
-	}
-	return self
-}
-
-// shimInEffect returns the shim of the mirror that a build would call, or "" if the environment leads to none.
-// Called by its own name, archc stands in for that shim.
-func shimInEffect() string {
-	var candidates []string
-	for _, variable := range []string{"CUDA_HOME", "CUDA_PATH"} {
-		if home := os.Getenv(variable); home != "" {
-			candidates = append(candidates, filepath.Join(home, "bin", "nvcc"))
-		}
-	}
-	onPath, _ := exec.LookPath("nvcc")
-	named, _ := nvcc.MentionIn(os.Getenv("CUDACXX"))
-	candidates = append(candidates, named.Path, onPath)
-	shim, _ := list.Find(list.Map(candidates, files.Real), isMirrorsShim)
-	return shim
-}
-
-func isMirrorsShim(path string) bool {
-	pins, err := policy.PinsBeside(path)
-	return pins != nil || err != nil
+	read := func(path string) ([]byte, error) { return files.ReadRegular(path, maxOptionsFile) }
+	return nvcc.Parse(args, nvcc.World{Dir: dir, Getenv: os.Getenv, ReadFile: read})
 }

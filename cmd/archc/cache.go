@@ -25,7 +25,8 @@ they share one copy of archc.`,
 		shown := cache.JSON{Schema: ui.Schema, Contents: cache.Read()}
 		if *clean {
 			if err := cache.Clean(); err != nil {
-				return fix.Advise("run this as the user who owns %s", text.Printable(shown.Path)).Errorf("cannot clean all of the cache: %w", err)
+				return fix.Advise("run this as the user who owns %s", text.Printable(shown.Path)).
+					Errorf("cannot clean all of the cache: %w", err)
 			}
 			before := shown.Size
 			shown.Contents = cache.Read()

@@ -29,11 +29,12 @@ func cmakeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		way := WayOf(home, nil)
-		if way.Toolchain, err = plugins.CMakeToolchain(home, cmp.Or(*chain, plugins.UsersCMakeToolchain())); err != nil {
+		shown := mirrorAnswerOf(home, nil)
+		shown.Toolchain, err = plugins.CMakeToolchain(home, cmp.Or(*chain, plugins.UsersCMakeToolchain()))
+		if err != nil {
 			return err
 		}
-		return answer(o, way, func(out ui.Printer) { out.Path(way.Toolchain) })
+		return answer(o, shown, func(out ui.Printer) { out.Path(shown.Toolchain) })
 	}
 	return cmd
 }

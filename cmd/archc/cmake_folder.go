@@ -3,8 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"archc/compiler"
-	"archc/compiler/mirror"
+	"archc/internal/buildenv"
 )
 
 // cmakeFolderCommand is what toolchain files call. They are stored in build folders, so its flags must last.
@@ -16,11 +15,11 @@ func cmakeFolderCommand() *cobra.Command {
 	watch := cmd.Flags().Bool("watch", false, "")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if *watch {
-			policyFile, err := compiler.PolicyToWatch(*folder, *nvcc)
+			policyFile, err := buildenv.PolicyToWatch(*folder, *nvcc)
 			stdout().Path(policyFile)
 			return err
 		}
-		mirror, err := mirror.AdoptCMakeFolder(*folder, *toolchain, *nvcc)
+		mirror, err := buildenv.AdoptCMakeFolder(*folder, *toolchain, *nvcc)
 		stdout().Path(string(mirror))
 		return err
 	}

@@ -33,8 +33,10 @@ func envCommand() *cobra.Command {
 			return err
 		}
 		defer cache.Trim()
-		anyBuildHere := []plugins.Step{{Dir: "."}}
-		env, err := b.Environment(buildenv.Options{Dir: *dir, Torch: buildenv.DefaultPython().Torch(), FromSource: *fromSource, Steps: anyBuildHere})
+		env, err := b.Environment(buildenv.Options{
+			Dir: *dir, Torch: buildenv.DefaultPython().Torch(), FromSource: *fromSource,
+			Steps: []plugins.Step{{Dir: "."}}, // any build in this folder
+		})
 		if err != nil {
 			return err
 		}
@@ -43,7 +45,7 @@ func envCommand() *cobra.Command {
 		}
 		if o.json {
 			path := projects.Variable{Name: "PATH", Value: env.Path()}
-			return ui.JSON(os.Stdout, WayOf(env.Mirror, append(env.Variables, path)))
+			return ui.JSON(os.Stdout, mirrorAnswerOf(env.Mirror, append(env.Variables, path)))
 		}
 		script, err := shell.Script(env.Variables, env.Bin())
 		fmt.Print(script)

@@ -31,7 +31,7 @@ func homeCommand() *cobra.Command {
 		}
 		needed := b.BesidesHome(mirror, buildenv.DefaultPython().Torch())
 		printAlsoNeeded(stderr(), needed)
-		return answer(o, WayOf(mirror, needed), func(out ui.Printer) { out.Path(string(mirror)) })
+		return answer(o, mirrorAnswerOf(mirror, needed), func(out ui.Printer) { out.Path(string(mirror)) })
 	}
 	return cmd
 }

@@ -12,21 +12,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"archc/compiler"
+	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
 	"archc/internal/release"
 )
 
 func main() {
 	var err error
-	switch {
-	case compiler.IsCacheMiss():
-		err = exit{compiler.ServeCacheMiss(os.Args[1:])}
+	args := os.Args[1:]
+	switch miss := ccache.CurrentMiss(); {
+	case miss != "": // a shim's ccache has started this process in front of nvcc
+		err = exit{compiler.ServeCacheMiss(miss, args)}
 	case filepath.Base(os.Args[0]) == "nvcc":
-		err = shim(os.Args[1:], nvcc.PathFirst)
-	case len(os.Args) > 1 && os.Args[1] == "nvcc":
-		err = shim(os.Args[2:], nvcc.HomeFirst)
+		err = shim(args, nvcc.PathFirst)
+	case len(args) > 0 && args[0] == "nvcc":
+		err = shim(args[1:], nvcc.HomeFirst)
 	default:
-		err = execute(rootCommand(), os.Args[1:])
+		err = execute(rootCommand(), args)
 	}
 	if e, ok := errors.AsType[exit](err); ok {
 		e.Exit()
@@ -37,11 +39,8 @@ func main() {
 	}
 }
 
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "archc",
-		Short: release.Summary,
-		Long: `archc makes a CUDA build produce code for the GPUs that you name, and checks that the result runs on them.
+const rootHelp = "archc makes a CUDA build produce code for the GPUs that you name, " +
+	`and checks that the result runs on them.
 
 Words that it uses:
   target    a GPU, with its driver if you name one: t4, rtx-4090, h100@535
@@ -52,8 +51,16 @@ Words that it uses:
   mirror    a folder of links to the CUDA toolkit, with the shim as its nvcc
   policy    your settings, from flags or from archc.toml
 
-Exit status: 0 good, 1 the answer is no, 2 archc could not answer.`,
-		Example: "  archc doctor\n  archc run --target t4,h100 -- pip install --no-build-isolation .\n  archc verify --target t4 dist/*.whl",
+Exit status: 0 good, 1 the answer is no, 2 archc could not answer.`
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "archc",
+		Short: release.Summary,
+		Long:  rootHelp,
+		Example: `  archc doctor
+  archc run --target t4,h100 -- pip install --no-build-isolation .
+  archc verify --target t4 dist/*.whl`,
 		Version: release.Version, SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(usageError)
@@ -65,7 +72,8 @@ Exit status: 0 good, 1 the answer is no, 2 archc could not answer.`,
 	root.SetVersionTemplate(ThisVersion().String() + "\n")
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Short, completion.Example = "Print the completion script for a shell", "  source <(archc completion bash)\n  archc completion fish | source"
+		completion.Short = "Print the completion script for a shell"
+		completion.Example = "  source <(archc completion bash)\n  archc completion fish | source"
 	}
 	return root
 }

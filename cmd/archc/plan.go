@@ -12,7 +12,8 @@ func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [flags] -- NVCC-ARGS...",
 		Short: "Show what archc would do to a call of nvcc, and why; compile nothing",
-		Long: "Shows each image that would be kept, added or dropped, the route that the call would take, and the new command.\n" +
+		Long: "Shows each image that would be kept, added or dropped, the route that the call would take, " +
+			"and the new command.\n" +
 			"It has the settings of the shim that CUDA_HOME or PATH leads to, unless flags say otherwise.",
 		Example: "  archc plan --target t4,h100 -- -c nms.cu -arch=sm_86",
 		Args:    needs("nvcc's arguments, after --"), PreRunE: needsLinux,
@@ -29,7 +30,7 @@ func planCommand() *cobra.Command {
 		if x.BrokenPolicy != nil {
 			stderr().Warning(fix.Of(x.BrokenPolicy))
 		}
-		plan := PlanOf(x)
+		plan := planAnswerOf(x)
 		return answer(o, plan, func(out ui.Printer) { printPlan(out, plan) })
 	}
 	return cmd

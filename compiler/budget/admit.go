@@ -21,7 +21,7 @@ type Want Share
 // Alone asks for a time when nothing else runs.
 var Alone = Want{CPUs: 1, Memory: math.MaxInt32 << 20}
 
-// entry is a claim on the budget. All of it is in its pipe's name.
+// entry describes a claim on the budget. All of it is in the name of the claim's pipe.
 type entry struct {
 	holding bool
 	ticket  int64 // when its shim started: the oldest goes first
@@ -40,6 +40,7 @@ func (e entry) name() string {
 	return fmt.Sprintf("%d_%d_%d_%d_%d%s", e.ticket, e.pid, e.serial, e.CPUs, e.Memory, state)
 }
 
+// parseEntry reads what entry.name wrote.
 func parseEntry(name string) (entry, bool) {
 	state := filepath.Ext(name)
 	var n []int64
@@ -50,41 +51,46 @@ func parseEntry(name string) (entry, bool) {
 		}
 		n = append(n, number)
 	}
-	if len(n) != 5 || state != waits && state != holds {
+	if len(n) != 5 {
 		return entry{}, false
 	}
-	return entry{state == holds, n[0], int(n[1]), n[2], Share{int(n[3]), n[4]}}, true
+	share := Share{CPUs: int(n[3]), Memory: n[4]}
+	e := entry{holding: state == holds, ticket: n[0], pid: int(n[1]), serial: n[2], Share: share}
+	return e, state == waits || state == holds
 }
 
 func (e entry) compare(o entry) int {
 	return cmp.Or(cmp.Compare(e.ticket, o.ticket), cmp.Compare(e.pid, o.pid), cmp.Compare(e.serial, o.serial))
 }
 
-func (e entry) before(o entry) bool { return e.compare(o) < 0 }
+// isAheadOf reports whether a claim is served before another: it holds its share already, or it came first.
+func (e entry) isAheadOf(o entry) bool { return e.holding || e.compare(o) < 0 }
 
 func (e entry) is(o entry) bool { return e.compare(o) == 0 }
 
-// shimMemory is what a shim holds itself, waiting or not. With dozens of them, that outgrows any reserve.
+// shimMemory is what a shim holds itself, waiting or not. With dozens of shims, the sum outgrows any reserve.
 const shimMemory = 32 << 20
 
-// admit returns how many CPUs a claim gets now, and how many claims wait before it. Those count as already
-// served, so a large claim is never starved by small ones. One larger than the whole budget runs alone.
+// admit returns how many CPUs a claim gets now, and how many claims wait before it. The earlier claims count as already
+// served, so small claims never starve a large one. A claim larger than the whole budget runs alone.
 func admit(capacity Share, others []entry, me entry, want Want) (cpus, position int) {
 	var used Share
-	contended := false
+	othersWait := false
 	shims := map[int]bool{me.pid: true}
 	for _, e := range others {
 		if !shims[e.pid] {
-			shims[e.pid], used.Memory = true, used.Memory+shimMemory
+			shims[e.pid] = true
+			used.Memory += shimMemory
+		}
+		othersWait = othersWait || !e.holding
+		if !e.isAheadOf(me) {
+			continue
 		}
 		if !e.holding {
-			contended = true
-			if !e.before(me) {
-				continue
-			}
 			position++
 		}
-		used.CPUs, used.Memory = used.CPUs+e.CPUs, used.Memory+e.Memory
+		used.CPUs += e.CPUs
+		used.Memory += e.Memory
 	}
 	cpus = min(want.CPUs, capacity.CPUs-used.CPUs)
 	if want.Memory > 0 {
@@ -92,7 +98,7 @@ func admit(capacity Share, others []entry, me entry, want Want) (cpus, position 
 	} else if used.Memory > capacity.Memory {
 		cpus = 0
 	}
-	if contended {
+	if othersWait {
 		cpus = min(cpus, 1)
 	}
 	if used.CPUs == 0 {

@@ -17,19 +17,20 @@ import (
 // share stands, so that nobody who lists the folder can miss it.
 type claim struct {
 	entry
-	waiting Share
+	waiting Share // what it asks for while it holds nothing
 	dir     string
 	pipe    *os.File
-	paths   []string // the first says that it waits
+	paths   []string // the pipe's names, of which the first says that the claim waits
 }
 
+// unborn ends the name of a pipe that may not be open yet.
 const unborn = ".new"
 
 func newClaim(dir string, e entry) (*claim, error) {
 	if dir == "" {
 		return nil, os.ErrNotExist
 	}
-	// It gets its name only once it is open, or it would be taken for a dead one.
+	// The pipe gets its name only once it is open, or it would be taken for a dead shim's.
 	path := filepath.Join(dir, e.name())
 	pipe, err := makePipe(path + unborn)
 	if err != nil {
@@ -41,20 +42,26 @@ func newClaim(dir string, e entry) (*claim, error) {
 	return &claim{entry: e, waiting: e.Share, dir: dir, pipe: pipe, paths: []string{path}}, nil
 }
 
+// hold announces that the claim holds a share.
 func (c *claim) hold(share Share) error {
 	held := c.entry
-	held.holding, held.Share = true, share
+	held.holding = true
+	held.Share = share
 	path := filepath.Join(c.dir, held.name())
 	if err := os.Link(c.paths[0], path); err != nil {
 		return err
 	}
-	c.entry, c.paths = held, append(c.paths, path)
+	c.entry = held
+	c.paths = append(c.paths, path)
 	return nil
 }
 
+// stepBack undoes hold, so that the claim waits again.
 func (c *claim) stepBack() {
 	removeAll(c.paths[1:])
-	c.holding, c.Share, c.paths = false, c.waiting, c.paths[:1]
+	c.paths = c.paths[:1]
+	c.holding = false
+	c.Share = c.waiting
 }
 
 func (c *claim) withdraw() {
@@ -85,7 +92,7 @@ type listed struct {
 	paths []string
 }
 
-// listClaims returns those that hold a share, and then the others in their order.
+// listClaims returns the claims that hold a share, and then the waiting claims in their order.
 func listClaims(dir string) []listed {
 	var all []listed
 	for _, name := range namesIn(dir) {
@@ -93,9 +100,10 @@ func listClaims(dir string) []listed {
 		stem, isUnborn := strings.CutSuffix(name, unborn)
 		e, ok := parseEntry(stem)
 		switch {
-		case ok && !isUnborn:
-			all = append(all, listed{e, []string{path}})
-		case ok && !files.Exists(fmt.Sprint("/proc/", e.pid)) && !isOpen(path):
+		case !ok:
+		case !isUnborn:
+			all = append(all, listed{entry: e, paths: []string{path}})
+		case !files.Exists(fmt.Sprint("/proc/", e.pid)) && !isOpen(path): // its shim was killed while making it
 			_ = os.Remove(path)
 		}
 	}
@@ -128,13 +136,14 @@ func merge(sorted []listed) (c listed, rest []listed) {
 	c, rest = sorted[0], sorted[1:]
 	for ; len(rest) > 0 && rest[0].is(c.entry); rest = rest[1:] {
 		c.holding = c.holding || rest[0].holding
-		c.Share = Share{max(c.CPUs, rest[0].CPUs), max(c.Memory, rest[0].Memory)}
+		c.CPUs = max(c.CPUs, rest[0].CPUs)
+		c.Memory = max(c.Memory, rest[0].Memory)
 		c.paths = append(c.paths, rest[0].paths...)
 	}
 	return c, rest
 }
 
-// isActive reports whether a claim's process is alive and not suspended. It clears away the claim of a dead one.
+// isActive reports whether a claim's process is alive and not suspended. It clears away a dead process's claim.
 func (c listed) isActive() bool {
 	if !slices.ContainsFunc(c.paths, isOpen) {
 		removeAll(c.paths)

@@ -10,6 +10,9 @@ import (
 	"archc/internal/files"
 )
 
+// HistoryFolder, in the cache, remembers how much memory steps took.
+const HistoryFolder = "memory"
+
 // Work is a step whose memory is to be foreseen.
 type Work struct {
 	Tool, Source string
@@ -17,14 +20,17 @@ type Work struct {
 	Guess        int64 // for when nothing like it has been seen
 }
 
-// paths names what is known of this tool on inputs of about this size: for this source, and for any.
-func (w Work) paths() (same, similar string) {
-	dir, err := files.Cache("memory")
+// paths names the files that remember this tool on inputs of about this size: first for this source, then for any.
+func (w Work) paths() []string {
+	dir, err := files.Cache(HistoryFolder)
 	if err != nil {
-		return "", ""
+		return nil
 	}
 	size := fmt.Sprint(int(4 * math.Log2(float64(w.Size+1))))
-	return filepath.Join(dir, files.Key(w.Tool, size, filepath.Base(w.Source))), filepath.Join(dir, files.Key(w.Tool, size))
+	return []string{
+		filepath.Join(dir, files.Key(w.Tool, size, filepath.Base(w.Source))),
+		filepath.Join(dir, files.Key(w.Tool, size)),
+	}
 }
 
 func recalled(path string) int64 {
@@ -35,8 +41,7 @@ func recalled(path string) int64 {
 
 // Expect returns the memory to ask for: a tenth more than such steps really used.
 func (w Work) Expect() int64 {
-	same, similar := w.paths()
-	for _, path := range []string{same, similar} {
+	for _, path := range w.paths() {
 		if used := recalled(path); used > 0 {
 			return used + used/10
 		}
@@ -44,11 +49,10 @@ func (w Work) Expect() int64 {
 	return w.Guess
 }
 
-// Remember notes the memory that the step used. A higher figure counts at once, and a lower one slowly.
+// Remember notes the memory that the step used. A higher figure counts at once, and a lower figure slowly.
 func (w Work) Remember(used int64) {
-	same, similar := w.paths()
-	for _, path := range []string{same, similar} {
-		if known := recalled(path); path != "" && (used > known || used < known*3/4) {
+	for _, path := range w.paths() {
+		if known := recalled(path); used > known || used < known*3/4 {
 			_ = files.Write(path, strconv.AppendInt(nil, max(used, known*9/10), 10), 0o644) // it is only a hint
 		}
 	}

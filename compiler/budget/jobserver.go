@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -13,25 +14,24 @@ import (
 )
 
 // jobserver is the pipe through which make and ninja hand out their -j. A job owns one slot by being started,
-// and reads a token for each further one. The tokens of a killed process are lost to that one build.
+// and reads a token for each further slot. The tokens of a killed process are lost to that one build.
 type jobserver struct {
 	mu     sync.Mutex
 	pipe   *os.File // nil if there is none
-	using  int
+	using  int      // slots
 	tokens []byte
 }
 
 var jobserverFlag = text.Pattern(`--jobserver-(?:auth|fds)=(?:fifo:(\S+)|(-?\d+),-?\d+)`)
 
-func openJobserver(makeflags string) *jobserver {
-	all := jobserverFlag().FindAllStringSubmatch(makeflags, -1)
-	if all == nil {
+// openJobserver opens the jobserver that MAKEFLAGS names last, by its path or by a descriptor.
+func openJobserver() *jobserver {
+	flags := jobserverFlag().FindAllStringSubmatch(os.Getenv("MAKEFLAGS"), -1)
+	if len(flags) == 0 {
 		return &jobserver{}
 	}
-	path := all[len(all)-1][1]
-	if path == "" { // opened anew, so that not blocking does not affect make
-		path = "/proc/self/fd/" + all[len(all)-1][2]
-	}
+	last := flags[len(flags)-1]
+	path := cmp.Or(last[1], "/proc/self/fd/"+last[2]) // opened anew, so that not blocking does not affect make
 	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
 		return &jobserver{} // make passes the descriptors only to recipes that start with "+", and names -2 for none
 	}
@@ -73,6 +73,7 @@ func (j *jobserver) readToken() {
 	}
 }
 
+// interrupt wakes readToken.
 func (j *jobserver) interrupt() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -95,6 +96,7 @@ func (j *jobserver) take(n int) int {
 	return n
 }
 
+// give frees n slots.
 func (j *jobserver) give(n int) {
 	j.mu.Lock()
 	j.using -= n
@@ -103,6 +105,7 @@ func (j *jobserver) give(n int) {
 	j.interrupt() // the job's own slot may be free now
 }
 
+// returnSpare hands make the tokens that no slot in use needs. The caller holds the lock.
 func (j *jobserver) returnSpare() {
 	if keep := max(0, j.using-1); keep < len(j.tokens) {
 		_, _ = j.pipe.Write(j.tokens[keep:])

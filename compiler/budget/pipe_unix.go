@@ -14,8 +14,8 @@ func makePipe(path string) (*os.File, error) {
 	if err := unix.Mkfifo(path, 0o600); err != nil {
 		return nil, err
 	}
-	// Another user who shares the cache, as under sudo -E, must be able to see whether it is open. All that a writer can
-	// do is wake it.
+	// Another user who shares the cache, as under sudo -E, must be able to see whether the pipe is open. All that a
+	// writer can do is wake its claim.
 	if err := os.Chmod(path, 0o622); err != nil {
 		return nil, err
 	}

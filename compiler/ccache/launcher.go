@@ -1,4 +1,5 @@
-// Package ccache makes ccache and sccache safe with nvcc, behind the shim and in front of it.
+// Package ccache makes ccache and sccache safe with nvcc: behind the shim as its launcher (launcher.go, miss.go), and
+// in front of it (front.go).
 package ccache
 
 import (
@@ -34,22 +35,32 @@ func Find(name string) (Launcher, error) {
 	return Launcher(path), nil
 }
 
-// Takes reports whether a line is one that caches know: one source to one object.
+// Takes reports whether there is a launcher, and a line has the form that caches know: one source to one object.
 func (l Launcher) Takes(line *nvcc.Line) bool {
-	return l != "" && line.Has(nvcc.Compile, nvcc.DeviceC) && line.Compiles() && line.Writes() && len(line.Values(nvcc.Input)) == 1 &&
-		!line.Has(nvcc.Fatbin, nvcc.CUDAOutput, nvcc.Keep, nvcc.OutputDir) && files.Exists(line.Values(nvcc.Input)[0])
+	if l == "" || line.Has(nvcc.Fatbin, nvcc.CUDAOutput, nvcc.Keep, nvcc.OutputDir) {
+		return false
+	}
+	makesObject := line.Has(nvcc.Compile, nvcc.DeviceC) && line.Compiles() && line.Writes()
+	inputs := line.Values(nvcc.Input)
+	return makesObject && len(inputs) == 1 && files.Exists(inputs[0])
 }
 
 func (l Launcher) isCcache() bool { return filepath.Base(string(l)) == "ccache" }
 
-// HandsBackMisses reports whether the launcher can run a program of archc's in front of nvcc when it has no result.
-// ccache can, unless the user has given it one.
+// setting asks a ccache for one key of its configuration.
+func (l Launcher) setting(key string) (string, error) {
+	value, err := host.Await(nil, string(l), "--get-config", key)
+	return strings.TrimSpace(value), err
+}
+
+// HandsBackMisses reports whether the launcher can run archc in front of nvcc when it has no result. ccache can, unless
+// the user has given it another program to run there.
 func (l Launcher) HandsBackMisses() bool {
 	if !l.isCcache() {
 		return false
 	}
-	prefix, err := host.Await(nil, string(l), "--get-config", "prefix_command")
-	return err == nil && strings.TrimSpace(prefix) == ""
+	prefix, err := l.setting("prefix_command")
+	return err == nil && prefix == ""
 }
 
 // Prepare returns the line and the variables with which to launch it, so that the cache's key holds all that
@@ -71,57 +82,58 @@ func (l Launcher) Prepare(line *nvcc.Line, unseen string, threads int, scratch s
 		line = line.With("-MF", filepath.Join(scratch, "ccache.d"))
 	}
 	line = line.Without(nvcc.AlsoDepend).With("-MD")
-	hidden := filepath.Join(scratch, "flags") // from nvcc's variables, which ccache does not read
+	hidden := filepath.Join(scratch, "flags") // holds the flags in nvcc's variables, which ccache does not read
 	if err := os.WriteFile(hidden, []byte(line.Flags()+unseen), 0o600); err != nil {
 		return nil, nil, err
 	}
-	env := []string{"CCACHE_DEPEND=1", "CCACHE_EXTRAFILES=" + strings.Join(append(l.ExtraFiles(os.Getenv), hidden), ":")}
-	if threads > 1 { // which is also how the number of threads stays out of the key
+	hashed := append(l.ExtraFiles(os.Getenv), hidden)
+	env := []string{"CCACHE_DEPEND=1", "CCACHE_EXTRAFILES=" + strings.Join(hashed, ":")}
+	if threads > 1 { // in a variable, the number of threads stays out of the key
 		appended, edited := line.Command("").Env[nvcc.AppendVariable]
 		if !edited {
 			appended = os.Getenv(nvcc.AppendVariable)
 		}
 		env = append(env, nvcc.AppendVariable+"="+appended+" --threads "+strconv.Itoa(threads))
 	}
-	if configured, _ := host.Await(nil, string(l), "--get-config", "base_dir"); strings.TrimSpace(configured) == "" {
+	if configured, _ := l.setting("base_dir"); configured == "" {
 		env = append(env, "CCACHE_BASEDIR="+checkout(line))
 	}
 	return line, env, nil
 }
 
-// ExtraFiles lists the files that the user has a ccache hash. Setting its variable would hide those of its configuration.
+// ExtraFiles lists the files that the user has told ccache to hash. Whoever sets CCACHE_EXTRAFILES has to keep them, as
+// that variable hides the files in ccache's configuration.
 func (l Launcher) ExtraFiles(getenv func(string) string) []string {
 	named := getenv("CCACHE_EXTRAFILES")
 	if named == "" {
-		named, _ = host.Await(nil, string(l), "--get-config", "extra_files_to_hash")
+		named, _ = l.setting("extra_files_to_hash")
 	}
 	return filepath.SplitList(strings.TrimSpace(named))
 }
 
-// checkout is the folder that holds both the build and the source. Paths under it go into the key relative to
-// the build, so that another checkout finds the same entries.
+// checkout is the folder that holds both the build and the source, or "" if only the root does. Paths under it go into
+// the key relative to the build, so that another checkout finds the same entries.
 func checkout(line *nvcc.Line) string {
 	source := line.Abs(line.Values(nvcc.Input)[0])
 	dirs := files.Upward(line.Dir)
-	i := slices.IndexFunc(dirs[:len(dirs)-1], func(dir string) bool { return strings.HasPrefix(source, dir+"/") })
-	if i < 0 {
-		return ""
-	}
-	return dirs[i]
+	dir, _ := list.Find(dirs[:len(dirs)-1], func(dir string) bool { return strings.HasPrefix(source, dir+"/") })
+	return dir
 }
 
 // withoutMirror names the toolkit's own headers in place of a mirror's, whose path differs between checkouts.
 func withoutMirror(line *nvcc.Line) *nvcc.Line {
 	return line.Replace(func(o nvcc.Option) ([]string, bool) {
 		flag := map[nvcc.Name]string{nvcc.Include: "-I", nvcc.SystemInclude: "-isystem"}[o.Name]
-		if flag == "" || filepath.Base(o.Value) != "include" || !files.Exists(filepath.Join(filepath.Dir(o.Value), policy.PinsFile)) {
+		pins := filepath.Join(filepath.Dir(o.Value), policy.PinsFile)
+		if flag == "" || filepath.Base(o.Value) != "include" || !files.Exists(pins) {
 			return nil, false
 		}
 		entries, _ := os.ReadDir(o.Value)
 		var words []string
 		for _, name := range append([]string{"cuda_runtime.h"}, list.Map(entries, os.DirEntry.Name)...) {
 			target, _ := os.Readlink(filepath.Join(o.Value, name))
-			if dir := filepath.Dir(cmp.Or(target, filepath.Join(files.Real(o.Value), name))); dir != "/usr/include" && !slices.Contains(words, dir) {
+			dir := filepath.Dir(cmp.Or(target, filepath.Join(files.Real(o.Value), name)))
+			if dir != "/usr/include" && !slices.Contains(words, dir) {
 				words = append(words, flag, dir)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/list"
+	"archc/internal/record"
 	"archc/internal/text"
 )
 
@@ -23,17 +24,20 @@ var catchSource string
 func (m Mirror) CatchVariables() (map[string]string, error) {
 	library := m.Own("catch-" + files.Key(catchSource) + ".so")
 	if strings.ContainsAny(library, " :$") {
-		return nil, fix.Advise("set XDG_DATA_HOME to a folder without those").Errorf("a library cannot be preloaded from a path with a space, : or $: %s", text.Printable(library))
+		return nil, fix.Advise("set XDG_DATA_HOME to a folder without those").
+			Errorf("a library cannot be preloaded from a path with a space, : or $: %s", text.Printable(library))
 	}
 	if !files.Exists(library) {
-		if err := replace(library, compileCatch); err != nil {
-			return nil, fix.Advise("put a C compiler for this machine on PATH, as cc or gcc").Errorf("cannot build the library that catches nvcc: %w", err)
+		if err := files.Replace(library, compileCatch); err != nil {
+			return nil, fix.Advise("put a C compiler for this machine on PATH, as cc or gcc").
+				Errorf("cannot build the library that catches nvcc: %w", err)
 		}
 	}
 	return map[string]string{
-		"ARCHC_CATCH":  m.NVCC(),
-		"LD_PRELOAD":   strings.TrimSpace(os.Getenv("LD_PRELOAD") + " " + library),
-		"ASAN_OPTIONS": strings.TrimSuffix("verify_asan_link_order=0:"+os.Getenv("ASAN_OPTIONS"), ":"), // or sanitized programs refuse to start
+		record.CatchVariable: m.NVCC(),
+		"LD_PRELOAD":         strings.TrimSpace(os.Getenv("LD_PRELOAD") + " " + library),
+		// A sanitized program would refuse to start behind a preloaded library.
+		"ASAN_OPTIONS": strings.TrimSuffix("verify_asan_link_order=0:"+os.Getenv("ASAN_OPTIONS"), ":"),
 	}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"archc/internal/files"
 	"archc/internal/list"
+	"archc/internal/policy"
 	"archc/internal/text"
 )
 
@@ -20,14 +21,14 @@ import (
 // folders go on pointing at a mirror, so the cache, which anybody may empty, is only the second choice.
 type store struct {
 	path     string
-	isInOpen bool // it lies in a folder that all users write to
+	isPublic bool // it lies in a folder that all users write to
 }
 
 const (
 	storeName     = "nvcc-shim"
 	programFolder = "programs"
 
-	// earlierStore, in archc's cache, is where releases up to 412b151 put mirrors. Build folders still point at those.
+	// earlierStore, in archc's cache, is where releases up to 412b151 put mirrors. Build folders still point there.
 	earlierStore = "home"
 )
 
@@ -43,25 +44,27 @@ func stores() []store {
 		all = append(all, store{path: filepath.Join(dir, storeName)})
 	}
 	for _, dir := range list.Filter([]string{"/var/tmp", os.TempDir(), "/tmp"}, filepath.IsAbs) {
-		all = append(all, store{filepath.Join(dir, fmt.Sprintf("%s-%d", storeName, os.Getuid())), true})
+		name := fmt.Sprintf("%s-%d", storeName, os.Getuid())
+		all = append(all, store{path: filepath.Join(dir, name), isPublic: true})
 	}
 	return all
 }
 
-// usableStores lists those in which a mirror could be made and run, with the plain ones first.
+// usableStores lists the stores in which a mirror could be made and run. The stores with a plain path come first.
 func usableStores() []store {
 	usable := list.Filter(stores(), store.isUsable)
-	isPlain := func(s store) bool { return isPlain(s.path) && isPlain(s.realPath()) }
-	return slices.Concat(list.Filter(usable, isPlain), usable)
+	hasPlainPath := func(s store) bool { return isPlain(s.path) && isPlain(s.realPath()) }
+	return slices.Concat(list.Filter(usable, hasPlainPath), usable)
 }
 
-// Stores lists the folders that hold the mirrors of this home.
+// Stores lists the folders that hold the mirrors of this home folder. A public store counts only if new mirrors would
+// go there.
 func Stores() []string {
 	best := list.FirstOr(usableStores(), store{})
-	return pathsOf(list.Filter(stores(), func(s store) bool { return !s.isInOpen || s == best }))
+	return pathsOf(list.Filter(stores(), func(s store) bool { return !s.isPublic || s == best }))
 }
 
-// pathsOf lists the folders of some stores, and the earlier one.
+// pathsOf lists the folders of some stores, and earlierStore.
 func pathsOf(stores []store) []string {
 	earlier, _ := files.PeekCache(earlierStore)
 	return list.Distinct(append(list.Map(stores, func(s store) string { return s.path }), earlier))
@@ -79,10 +82,10 @@ func openStore() (string, error) {
 
 var plainPath = text.Pattern(`^[A-Za-z0-9/._+@-]+$`)
 
-// isPlain reports whether a build can use a path without quotes, and PyTorch takes no flag with it for an architecture.
+// isPlain reports whether a path needs no quotes in a build, and does not mislead PyTorch.
 func isPlain(path string) bool { return plainPath().MatchString(path) && !HoldsWordArch(path) }
 
-// HoldsWordArch reports whether PyTorch would take a flag with this path for one that names an architecture.
+// HoldsWordArch reports whether PyTorch would think that a flag with this path names an architecture.
 func HoldsWordArch(path string) bool { return strings.Contains(path, "arch") }
 
 // nearest returns the store's folder, or the first above it that exists.
@@ -101,7 +104,7 @@ func (s store) isUsable() bool {
 
 // isSomeoneElses reports whether another user has made the store's folder, or owns the home that it would be made in.
 func (s store) isSomeoneElses() bool {
-	if s.isInOpen {
+	if s.isPublic {
 		_, err := os.Lstat(s.path)
 		return err == nil && !files.IsOwnFolder(s.path)
 	}
@@ -111,24 +114,35 @@ func (s store) isSomeoneElses() bool {
 // Stored lists the mirrors in Stores.
 func Stored() []Mirror {
 	var mirrors []Mirror
-	for _, dir := range Stores() {
-		entries, _ := os.ReadDir(dir)
-		for _, e := range entries {
-			m := Mirror(filepath.Join(dir, e.Name()))
-			if !strings.HasPrefix(e.Name(), ".") && m.hasPins() {
-				mirrors = append(mirrors, m)
-			}
+	for _, path := range inStores("") {
+		if m := Mirror(path); m.has(policy.PinsFile) {
+			mirrors = append(mirrors, m)
 		}
 	}
 	return mirrors
+}
+
+// inStores lists the paths in one folder of each of the Stores, except drafts that are still being written.
+func inStores(folder string) []string {
+	var paths []string
+	for _, store := range Stores() {
+		entries, _ := os.ReadDir(filepath.Join(store, folder))
+		for _, e := range entries {
+			if !strings.HasPrefix(e.Name(), ".") {
+				paths = append(paths, filepath.Join(store, folder, e.Name()))
+			}
+		}
+	}
+	return paths
 }
 
 var mirrorName = text.Pattern(`^[0-9a-f]{16}_*`)
 
 // MentionedIn lists the stores' mirrors that a text names, whether they are still there or not.
 func MentionedIn(content string) []Mirror {
+	isTrusted := func(s store) bool { return !s.isPublic || !s.isSomeoneElses() }
 	var mirrors []Mirror
-	for _, dir := range pathsOf(list.Filter(stores(), func(s store) bool { return !s.isInOpen || !s.isSomeoneElses() })) {
+	for _, dir := range pathsOf(list.Filter(stores(), isTrusted)) {
 		for _, after := range strings.Split(content, dir+"/")[1:] {
 			if name := mirrorName().FindString(after); name != "" {
 				mirrors = append(mirrors, Mirror(filepath.Join(dir, name)))
@@ -138,8 +152,8 @@ func MentionedIn(content string) []Mirror {
 	return list.Distinct(mirrors)
 }
 
-// nameFor names a mirror in a store. The name is padded until a run path through the mirror is longer than the one
-// straight to the toolkit, which can then take its place in a linked file.
+// nameFor names a mirror in a store. The name is padded until a run path through the mirror is longer than the run
+// path straight to the toolkit's libraries, which can then take its place in a linked file.
 func nameFor(store, key, libraries string) string {
 	const spare, longest = 8, 200
 	lacking := len(libraries) + spare - len(filepath.Join(store, key, "lib"))

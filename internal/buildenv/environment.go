@@ -19,6 +19,7 @@ import (
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/python"
+	"archc/internal/record"
 	"archc/internal/text"
 	"archc/plugins"
 	"archc/plugins/projects"
@@ -28,8 +29,8 @@ import (
 type Options struct {
 	Dir        string // of the mirror; empty for the usual place
 	Torch      python.Torch
-	FromSource bool
-	CatchNVCC  bool
+	FromSource bool           // projects must not download prebuilt wheels
+	CatchNVCC  bool           // the shim also takes the place of an nvcc that is started by its full path
 	Steps      []plugins.Step // of the build, as far as it is known
 	Spared     []string       // lists of architectures to leave unset, whatever the steps show
 }
@@ -41,7 +42,7 @@ type Environment struct {
 	Variables []projects.Variable // all but PATH, which starts with Bin
 	Warnings  []fix.Message
 
-	Fingerprint string // names its caches for other tools
+	Fingerprint string // names the caches that other tools use under this policy
 	Overlays    []projects.Overlay
 }
 
@@ -57,9 +58,18 @@ func (e *Environment) set(name, value string) {
 	e.Variables = append(e.Variables, projects.Variable{Name: name, Value: value})
 }
 
+// setAll sets some variables, in the order of their names.
+func (e *Environment) setAll(values map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		e.set(name, values[name])
+	}
+}
+
 // lists gathers what the projects' lists of architectures depend on.
 func (b *Build) lists(torch python.Torch, seen projects.Seen) projects.Lists {
-	l := projects.Lists{Policy: b.Policy, Toolkit: b.Toolkit, Torch: torch.Architectures(), Getenv: os.Getenv, Seen: seen}
+	l := projects.Lists{
+		Policy: b.Policy, Toolkit: b.Toolkit, Torch: torch.Architectures(), Getenv: os.Getenv, Seen: seen,
+	}
 	if gpus, err := host.GPUs(); err == nil && !host.LeavesNoGPU() {
 		l.GPUs = gpus
 	}
@@ -72,26 +82,23 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	seen := projects.See(o.Steps, b.Policy.Prune)
 	seen.Spared = slices.Concat(seen.Spared, o.Spared)
 	lists, exports := b.lists(o.Torch, seen).Export()
-	e := Environment{Pins: b.Policy.Pins(), Warnings: b.checkTorchList(o.Torch)}
-	e.Pins[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
+	settings := b.Policy.Pins()
+	settings[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
+	e := Environment{Pins: maps.Clone(settings), Fingerprint: b.Fingerprint()}
 	// Where a build folder keeps a list, the shim of a later build must still know that archc wrote it.
-	e.Pins[rewrite.ExportsVariable] = list.Filter(exports, func(x rewrite.Export) bool { return slices.Contains(names.Kept, x.Variable) }).String()
+	isKept := func(x rewrite.Export) bool { return slices.Contains(names.Kept, x.Variable) }
+	e.Pins[record.ExportsVariable] = list.Filter(exports, isKept).String()
 	var err error
-	if e.Mirror, err = mirror.Make(b.Shim, e.Pins, o.Dir); err != nil {
+	if e.Mirror, err = mirror.Make(b.MirrorSpec(e.Pins), o.Dir); err != nil {
 		return Environment{}, err
 	}
-	e.Warnings = append(e.Warnings, MirrorWarnings(e.Mirror)...)
+	e.Warnings = append(b.checkTorchList(o.Torch), MirrorWarnings(e.Mirror)...)
 	b.pointAtShim(&e, names)
-	for _, name := range slices.Sorted(maps.Keys(e.Pins)) {
-		if name != rewrite.ExportsVariable {
-			e.set(name, e.Pins[name])
-		}
-	}
-	e.set(rewrite.ExportsVariable, exports.String())
-	e.Variables = slices.Concat(e.Variables, headers(e.Mirror, o.Torch), lists)
-	e.Fingerprint = b.Fingerprint()
+	e.setAll(settings)
+	e.set(record.ExportsVariable, exports.String())
+	e.Variables = slices.Concat(e.Variables, headersVariable(e.Mirror, o.Torch), lists)
 	if o.FromSource {
-		e.Fingerprint += "from source\n" // a wheel that a project downloaded is cached as one that it built
+		e.Fingerprint += "from source\n" // pip caches a wheel that a project downloaded as if the project had built it
 		e.Variables = append(e.Variables, projects.FromSource(namedBy(o.Steps))...)
 	}
 	if o.CatchNVCC {
@@ -100,12 +107,11 @@ func (b *Build) Environment(o Options) (Environment, error) {
 		if err != nil {
 			return Environment{}, err
 		}
-		for _, name := range slices.Sorted(maps.Keys(catching)) {
-			e.set(name, catching[name])
-		}
+		e.setAll(catching)
 	}
 	caches, overlays, err := projects.Caches(e.Fingerprint, o.Steps)
-	e.Variables, e.Overlays = append(e.Variables, caches...), overlays
+	e.Variables = append(e.Variables, caches...)
+	e.Overlays = overlays
 	return e, err
 }
 
@@ -132,6 +138,7 @@ func (b *Build) pointAtShim(e *Environment, names plugins.Variables) {
 	}
 }
 
+// namedBy lists the packages that a build's commands name.
 func namedBy(steps []plugins.Step) []string {
 	var names []string
 	for _, s := range steps {
@@ -149,7 +156,7 @@ func withShim(value, shim string) string {
 		return shim
 	case !isNVCC:
 		return value
-	case strings.TrimSpace(value[:named.Start]+value[named.End:]) == "":
+	case strings.TrimSpace(value[:named.Start]+value[named.End:]) == "": // a path alone needs no quotes
 		return shim
 	}
 	return value[:named.Start] + text.Quote(shim) + value[named.End:]
@@ -160,5 +167,6 @@ func withShim(value, shim string) string {
 func (b *Build) jobs() int {
 	const perJob = 1500e6
 	capacity := compiler.Capacity(b.Policy)
-	return max(1, min(max(capacity.CPUs, compiler.RemoteCapacity(b.Policy).CPUs), int(capacity.Memory/perJob)))
+	cpus := max(capacity.CPUs, compiler.RemoteCapacity(b.Policy).CPUs)
+	return max(1, min(cpus, int(capacity.Memory/perJob)))
 }

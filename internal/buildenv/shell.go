@@ -21,21 +21,21 @@ var (
 	dockerQuoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`)
 
 	posix = Shell{
-		func(name, value string) string { return "export " + name + "=" + text.Quote(value) },
-		func(dir string) string { return "export PATH=" + text.Quote(dir) + `:"$PATH"` },
+		set:  func(name, value string) string { return "export " + name + "=" + text.Quote(value) },
+		path: func(dir string) string { return "export PATH=" + text.Quote(dir) + `:"$PATH"` },
 	}
 	fish = Shell{
-		func(name, value string) string { return "set -gx " + name + " '" + fishQuoter.Replace(value) + "';" },
-		func(dir string) string { return "set -gx PATH '" + fishQuoter.Replace(dir) + "' $PATH;" },
+		set:  func(name, value string) string { return "set -gx " + name + " '" + fishQuoter.Replace(value) + "';" },
+		path: func(dir string) string { return "set -gx PATH '" + fishQuoter.Replace(dir) + "' $PATH;" },
 	}
 	dockerfile = Shell{
-		func(name, value string) string { return "ENV " + name + `="` + dockerQuoter.Replace(value) + `"` },
-		func(dir string) string { return `ENV PATH="` + dockerQuoter.Replace(dir) + `:$PATH"` },
+		set:  func(name, value string) string { return "ENV " + name + `="` + dockerQuoter.Replace(value) + `"` },
+		path: func(dir string) string { return `ENV PATH="` + dockerQuoter.Replace(dir) + `:$PATH"` },
 	}
 	// github is for appending to $GITHUB_ENV, where nothing is expanded.
 	github = Shell{
-		func(name, value string) string { return name + "=" + value },
-		func(dir string) string { return "PATH=" + dir + ":" + os.Getenv("PATH") },
+		set:  func(name, value string) string { return name + "=" + value },
+		path: func(dir string) string { return "PATH=" + dir + ":" + os.Getenv("PATH") },
 	}
 )
 
@@ -58,13 +58,13 @@ func ShellNamed(name string) (Shell, error) {
 // Script writes the lines that set the variables and put bin on PATH. It refuses control characters, which
 // some of the syntaxes cannot hold and a terminal would act on.
 func (s Shell) Script(variables []projects.Variable, bin string) (string, error) {
-	var b strings.Builder
-	for _, line := range append(list.Map(variables, func(v projects.Variable) string { return s.set(v.Name, v.Value) }), s.path(bin)) {
+	lines := list.Map(variables, func(v projects.Variable) string { return s.set(v.Name, v.Value) })
+	lines = append(lines, s.path(bin))
+	for _, line := range lines {
 		if readable := strings.ToValidUTF8(line, ""); text.Printable(readable) != readable {
 			return "", fix.Advise("rename that path, or use `archc run`, which needs no shell").
 				Errorf("a value holds a control character: %s", text.Printable(line))
 		}
-		b.WriteString(line + "\n")
 	}
-	return b.String(), nil
+	return strings.Join(lines, "\n") + "\n", nil
 }

@@ -14,6 +14,7 @@ import (
 	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/python"
+	"archc/internal/record"
 	"archc/internal/text"
 	"archc/plugins/projects"
 )
@@ -22,8 +23,8 @@ import (
 const forceCUDA = "FORCE_CUDA"
 
 // BesidesHome returns the variables that a PyTorch build on this machine may need besides a mirror as CUDA_HOME.
-func (b *Build) BesidesHome(mirror mirror.Mirror, torch python.Torch) []projects.Variable {
-	return append(b.withoutGPU(torch), headers(mirror, torch)...)
+func (b *Build) BesidesHome(m mirror.Mirror, torch python.Torch) []projects.Variable {
+	return append(b.withoutGPU(torch), headersVariable(m, torch)...)
 }
 
 // withoutGPU returns the variables without which a build that sees no GPU may never call nvcc.
@@ -31,30 +32,33 @@ func (b *Build) withoutGPU(torch python.Torch) []projects.Variable {
 	if _, err := host.GPUs(); err == nil && !host.HidesEveryGPU() {
 		return nil
 	}
-	var needed []projects.Variable
+	var needed Environment
 	if os.Getenv(forceCUDA) == "" {
-		needed = append(needed, projects.Variable{Name: forceCUDA, Value: "1"})
+		needed.set(forceCUDA, "1")
 	}
 	if os.Getenv(projects.TorchList) == "" {
 		lists, exports := b.lists(torch, projects.Seen{}).Export()
 		torchList, _ := list.Find(lists, func(v projects.Variable) bool { return v.Name == projects.TorchList })
 		exports = list.Filter(exports, func(e rewrite.Export) bool { return e.Variable == projects.TorchList })
-		needed = append(needed,
-			projects.Variable{Name: projects.TorchList, Value: torchList.Value},
-			projects.Variable{Name: rewrite.ExportsVariable, Value: exports.String()})
+		needed.set(projects.TorchList, torchList.Value)
+		needed.set(record.ExportsVariable, exports.String())
 	}
-	return needed
+	return needed.Variables
 }
 
 // checkTorchList warns of values in the user's own list that would stop every build of a PyTorch extension.
 func (b *Build) checkTorchList(torch python.Torch) []fix.Message {
 	refused, rest := b.lists(torch, projects.Seen{}).RefusedByTorch()
-	if refused == nil || b.Policy.Prune {
+	if len(refused) == 0 || b.Policy.Prune {
 		return nil
 	}
 	return []fix.Message{{
-		Text: fmt.Sprintf("%s holds %s, which PyTorch %s refuses with \"Unknown CUDA arch\"", projects.TorchList, text.Printable(strings.Join(refused, ", ")), torch.Version),
-		Fix:  fix.Fix{Advice: "take that out, and name it among the targets, which the shim adds", Command: fix.Shell("export " + projects.TorchList + "=" + text.Quote(rest))},
+		Text: fmt.Sprintf(`%s holds %s, which PyTorch %s refuses with "Unknown CUDA arch"`,
+			projects.TorchList, text.Printable(strings.Join(refused, ", ")), torch.Version),
+		Fix: fix.Fix{
+			Advice:  "take that out, and name it among the targets, which the shim adds",
+			Command: fix.Shell(posix.set(projects.TorchList, rest)),
+		},
 	}}
 }
 
@@ -70,11 +74,11 @@ func MirrorWarnings(m mirror.Mirror) []fix.Message {
 	}}
 }
 
-// headers returns the variable that shows the host compiler CUDA's headers, where PyTorch will not.
-func headers(mirror mirror.Mirror, torch python.Torch) []projects.Variable {
+// headersVariable returns the variable that shows the host compiler CUDA's headers, where PyTorch will not.
+func headersVariable(m mirror.Mirror, torch python.Torch) []projects.Variable {
 	const name = "CPLUS_INCLUDE_PATH"
 	dirs := filepath.SplitList(os.Getenv(name))
-	dir := filepath.Dir(files.Real(filepath.Join(string(mirror), "include", "cuda_runtime.h")))
+	dir := filepath.Dir(files.Real(filepath.Join(string(m), "include", "cuda_runtime.h")))
 	if !torch.MissesCUDAHeaders() || dir == "/usr/include" || slices.Contains(dirs, dir) {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"archc/compiler"
+	"archc/compiler/budget"
 	"archc/compiler/mirror"
 	"archc/internal/files"
 	"archc/internal/list"
@@ -24,15 +25,17 @@ type Kind string
 const (
 	Mirrors  Kind = "mirrors"
 	Packages Kind = "packages" // what pip and uv built under each policy
-	Notes    Kind = "notes"    // copies of records, edited options files, how much memory compiles took, and allocations that were checked
+	Notes    Kind = "notes"    // all that is in noteFolders
 )
 
 // RunsFolder holds what a command made, where that could not be kept beside the build.
 const RunsFolder = "runs"
 
-// noteFolders hold what can be made again. Releases up to 412b151 left their copies of archc in "programs".
+// noteFolders hold what can be made again.
 var noteFolders = []string{
-	record.CacheFolder, RunsFolder, compiler.OptionsFolder, compiler.HealthyFolder, "memory", "slurm", "programs",
+	record.CacheFolder, RunsFolder, compiler.OptionsFolder, compiler.HealthyFolder, budget.HistoryFolder,
+	"slurm",    // the allocations that have been checked
+	"programs", // where releases up to 412b151 left their copies of archc
 }
 
 // Part is how much the cache holds of one kind.
@@ -54,40 +57,35 @@ type Contents struct {
 // Read measures the cache, and makes nothing.
 func Read() Contents {
 	path, _ := files.PeekCache("")
-	c := Contents{Path: path}
-	var notes []string
-	for _, folder := range noteFolders {
-		notes = append(notes, entriesOf(folder)...)
-	}
 	outside := func(folders []string) []string {
 		return list.Filter(list.Distinct(folders), func(dir string) bool { return !strings.HasPrefix(dir, path+"/") })
 	}
-	stores, packages := list.Filter(mirror.Stores(), files.IsDir), Part{Kind: Packages}
+	packages := Part{Kind: Packages}
 	for _, policy := range entriesOf(projects.CacheFolder) {
 		built := projects.Built(policy)
 		if size := sizeOf(built); size > 0 {
-			packages.Count, packages.Size = packages.Count+1, packages.Size+size
+			packages.Count++
+			packages.Size += size
 			packages.Elsewhere = outside(append(packages.Elsewhere, list.Map(built, filepath.Dir)...))
 		}
 	}
-	c.Parts = []Part{
-		{Kind: Mirrors, Count: len(mirror.Stored()), Size: sizeOf(stores), Elsewhere: outside(stores)},
-		packages,
-		{Kind: Notes, Count: len(notes), Size: sizeOf(notes)},
-	}
-	for _, p := range c.Parts {
-		c.Size += p.Size
-	}
-	return c
+	stores := list.Filter(mirror.Stores(), files.IsDir)
+	mirrors := Part{Kind: Mirrors, Count: len(mirror.Stored()), Size: sizeOf(stores), Elsewhere: outside(stores)}
+	notePaths := entriesOf(noteFolders...)
+	notes := Part{Kind: Notes, Count: len(notePaths), Size: sizeOf(notePaths)}
+	size := mirrors.Size + packages.Size + notes.Size
+	return Contents{Path: path, Size: size, Parts: []Part{mirrors, packages, notes}}
 }
 
-// entriesOf lists the paths in one of the cache's folders, but for those that are still being written.
-func entriesOf(folder string) []string {
-	dir, exists := files.PeekCache(folder)
-	if !exists {
-		return nil
+// entriesOf lists the paths in some of the cache's folders, except drafts that are still being written.
+func entriesOf(folders ...string) []string {
+	var paths []string
+	for _, folder := range folders {
+		if dir, exists := files.PeekCache(folder); exists {
+			paths = append(paths, pathsIn(dir)...)
+		}
 	}
-	return list.Filter(pathsIn(dir), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), ".") })
+	return list.Filter(paths, func(path string) bool { return !strings.HasPrefix(filepath.Base(path), ".") })
 }
 
 func pathsIn(dir string) []string {
@@ -97,20 +95,21 @@ func pathsIn(dir string) []string {
 
 // sizeOf adds up the files under some paths. It follows no symbolic link, and counts a file with several names once.
 func sizeOf(paths []string) int64 {
+	const large = 1 << 20 // a smaller file is not worth looking for under other names
 	var total int64
-	seen := map[int64][]fs.FileInfo{} // by size
+	seen := map[int64][]fs.FileInfo{} // the large files, by size
 	for _, path := range paths {
 		_ = filepath.WalkDir(path, func(_ string, e fs.DirEntry, err error) error {
 			var info fs.FileInfo
 			if err == nil && e.Type().IsRegular() {
 				info, _ = e.Info()
 			}
-			const worthTelling = 1 << 20
+			isSameFile := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
 			switch {
 			case info == nil: // what cannot be read is not counted
-			case info.Size() < worthTelling:
+			case info.Size() < large:
 				total += info.Size()
-			case !slices.ContainsFunc(seen[info.Size()], func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
+			case !slices.ContainsFunc(seen[info.Size()], isSameFile):
 				total += info.Size()
 				seen[info.Size()] = append(seen[info.Size()], info)
 			}

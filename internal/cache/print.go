@@ -15,7 +15,7 @@ type JSON struct {
 	Freed *int64 `json:"freed,omitempty"` // by --clean
 }
 
-var cacheParts = map[Kind]string{
+var descriptions = map[Kind]string{
 	Mirrors:  "links to a toolkit, with the shim; they stay, as builds may point at them",
 	Packages: "what pip and uv built under each policy; it lies in their own caches",
 	Notes:    "copies of records, edited options files, and how much memory compiles took",
@@ -25,7 +25,8 @@ var cacheParts = map[Kind]string{
 func Print(p ui.Printer, c JSON) {
 	rows := [][]ui.Cell{ui.Bold.Row("PART", "COUNT", "SIZE", "")}
 	for _, part := range c.Parts {
-		rows = append(rows, ui.Plain.Row(string(part.Kind), strconv.Itoa(part.Count), text.Size(part.Size), cacheParts[part.Kind]))
+		count := strconv.Itoa(part.Count)
+		rows = append(rows, ui.Plain.Row(string(part.Kind), count, text.Size(part.Size), descriptions[part.Kind]))
 	}
 	p.Table("", rows)
 	p.Line("")
@@ -34,7 +35,7 @@ func Print(p ui.Printer, c JSON) {
 	}
 	p.Line(fmt.Sprintf("%s in %s", text.Size(c.Size), c.Path))
 	for _, part := range c.Parts {
-		if part.Elsewhere != nil {
+		if len(part.Elsewhere) > 0 {
 			p.Line(fmt.Sprintf("of that, the %s are in %s", part.Kind, text.Few(part.Elsewhere, 2)))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"archc/plugins/projects"
 )
 
-// What has not been used for maxIdle is trimmed. archc looks for it once in each interval.
+// What has not been used for maxIdle is trimmed. archc looks for such files once in each interval.
 const (
 	maxIdle  = 30 * 24 * time.Hour
 	interval = 24 * time.Hour
@@ -29,10 +29,9 @@ func Clean() error { return removeUnusedSince(time.Now()) }
 func Trim() {
 	dir, exists := files.PeekCache("")
 	mark := filepath.Join(dir, "trimmed")
-	if info, err := os.Stat(mark); !exists || err == nil && time.Since(info.ModTime()).Abs() < interval {
-		return
-	}
-	if files.Write(mark, nil, 0o644) == nil {
+	info, err := os.Stat(mark)
+	isDue := err != nil || time.Since(info.ModTime()).Abs() >= interval
+	if exists && isDue && files.Write(mark, nil, 0o644) == nil {
 		files.Touch(mark)
 		_ = removeUnusedSince(time.Now().Add(-maxIdle)) // what stays is tried again
 	}
@@ -46,6 +45,7 @@ func Hold(fingerprint string) (release func()) {
 	return func() { _ = lock.Close() }
 }
 
+// lockOf returns the lock of a policy's folder in the cache.
 func lockOf(policy string) *flock.Flock {
 	return flock.New(filepath.Join(policy, projects.FingerprintFile), flock.SetFlag(os.O_RDONLY))
 }
@@ -56,16 +56,14 @@ func removeUnusedSince(since time.Time) error {
 		return err == nil && !info.ModTime().After(since)
 	}
 	var errs []error
-	for _, folder := range noteFolders {
-		for _, path := range list.Filter(entriesOf(folder), isUnused) {
-			errs = append(errs, os.RemoveAll(path))
-		}
+	for _, path := range list.Filter(entriesOf(noteFolders...), isUnused) {
+		errs = append(errs, os.RemoveAll(path))
 	}
 	for _, policy := range list.Filter(entriesOf(projects.CacheFolder), isUnused) {
 		errs = append(errs, emptyPolicy(policy, isUnused))
 	}
-	for _, mirror := range mirror.Stored() {
-		errs = append(errs, mirror.Renew())
+	for _, m := range mirror.Stored() {
+		errs = append(errs, m.Renew())
 	}
 	for _, path := range mirror.OtherPrograms() {
 		errs = append(errs, os.Remove(path))
@@ -77,12 +75,13 @@ func removeUnusedSince(since time.Time) error {
 func emptyPolicy(policy string, isUnused func(string) bool) error {
 	lock := lockOf(policy)
 	defer func() { _ = lock.Close() }()
-	if free, err := lock.TryLock(); !free && err == nil {
+	if isFree, err := lock.TryLock(); !isFree && err == nil { // a build holds it
 		return nil
 	}
 	var errs []error
 	for _, path := range projects.Built(policy) {
-		if isUnused(path) && list.Every(pathsIn(path), isUnused) { // a shell may have had its variables for long
+		// A shell may have had its variables for long, and then only the contents show that they are still in use.
+		if isUnused(path) && list.Every(pathsIn(path), isUnused) {
 			errs = append(errs, os.RemoveAll(path))
 		}
 	}

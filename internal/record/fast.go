@@ -5,9 +5,11 @@ type Fast struct {
 	Source  string      `json:"source"`
 	Outcome FastOutcome `json:"outcome"`
 	Why     string      `json:"why,omitempty"`
-	Error   string      `json:"error,omitempty"` // the first that made `max` fall back
-	Trimmed int         `json:"trimmed"`         // architectures whose PTX came of trimmed source
-	Max     *Fast       `json:"max,omitempty"`   // under a check, what `max` would give; the rest is then about `true`
+	Error   string      `json:"error,omitempty"` // the compiler's first error, if that made `max` fall back
+	Trimmed int         `json:"trimmed"`         // how many architectures' PTX came of trimmed source
+
+	// Max is what `max` would give, under a check. The other fields are then about `true`.
+	Max *Fast `json:"max,omitempty"`
 }
 
 // FastOutcome is how `fast` ended.

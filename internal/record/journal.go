@@ -13,9 +13,6 @@ import (
 	"archc/internal/text"
 )
 
-// JournalVariable names the file in which shims tell `archc run` what they did.
-const JournalVariable = "ARCHC_JOURNAL"
-
 // Event is one call of the shim that compiled or linked.
 type Event struct {
 	Dir     string        `json:"dir"`
@@ -27,30 +24,23 @@ type Event struct {
 	Fast    []Fast        `json:"fast,omitempty"`
 	Failed  bool          `json:"failed,omitempty"`
 
-	WantsUnset string `json:"wants_unset,omitempty"` // the variable without which the build should start again
+	// WantsUnset is a variable without which the build should start again.
+	WantsUnset string `json:"wants_unset,omitempty"`
+	// Entries describe the containers that the call compiled.
+	Entries []Entry `json:"entries,omitempty"`
+	// Loose says that the line was left to make one architecture's cubin, PTX or the like.
+	Loose bool `json:"loose,omitempty"`
+	// Intermediates are how the paths of the files that --keep leaves start.
+	Intermediates []string `json:"intermediates,omitempty"`
 
-	Entries       []Entry  `json:"entries,omitempty"`       // of the containers that it compiled
-	Loose         bool     `json:"loose,omitempty"`         // it was left to make one architecture's cubin, PTX or the like
-	Intermediates []string `json:"intermediates,omitempty"` // how the paths of the files that --keep leaves start
-	Shown         []string `json:"shown,omitempty"`         // the messages that went straight to the stderr of `archc run`
+	// Warnings are for `archc run` to repeat, as a quiet pip hides them.
+	Warnings []fix.Message `json:"warnings,omitempty"`
+	// Refusal is the shim's own error.
+	Refusal *fix.Message `json:"refusal,omitempty"`
+	// Shown names the messages that went straight to the stderr of `archc run`, which need no repeating.
+	Shown []string `json:"shown,omitempty"`
 
-	Warnings []fix.Message `json:"warnings,omitempty"` // a quiet pip hides them, so `archc run` repeats them
-	Refusal  *fix.Message  `json:"refusal,omitempty"`  // the shim's own error
-
-	// The same two as text. A build folder may still have a shim that writes or an archc that reads only these.
-	Notes []string `json:"notes,omitempty"`
-	Error string   `json:"error,omitempty"`
-}
-
-// MayRestartVariable tells the shims that `archc run` will start the build again if one of them WantsUnset.
-const MayRestartVariable = "ARCHC_MAY_RESTART"
-
-// withPaths returns the event with each path changed.
-func (e Event) withPaths(change func(string) string) Event {
-	e.Dir, e.Entries = change(e.Dir), withPaths(e.Entries, change)
-	e.Sources, e.Outputs = list.Map(e.Sources, change), list.Map(e.Outputs, change)
-	e.Intermediates = list.Map(e.Intermediates, change)
-	return e
+	Notes []string `json:"-"` // transition: delete
 }
 
 // Step is one program that the shim ran.
@@ -60,18 +50,12 @@ type Step struct {
 	Seconds float64   `json:"seconds"`
 	CPU     float64   `json:"cpu"`
 	Memory  int64     `json:"memory"`
-	Needs   []int     `json:"needs,omitempty"` // earlier steps
-	Node    string    `json:"node,omitempty"`  // of the cluster, if it ran there
+	Needs   []int     `json:"needs,omitempty"` // the indices of earlier steps
+	Node    string    `json:"node,omitempty"`  // the cluster's node, if the step ran on one
 }
 
-// Tell appends an event to the journal, if there is one. The one write keeps events of parallel shims whole.
+// Tell appends an event to the journal, if there is one. It writes once, so the events of parallel shims stay whole.
 func Tell(e Event) {
-	if e.Warnings != nil {
-		e.Notes = text.Strings(e.Warnings)
-	}
-	if e.Refusal != nil {
-		e.Error = e.Refusal.String()
-	}
 	f, err := os.OpenFile(os.Getenv(JournalVariable), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return
@@ -80,29 +64,30 @@ func Tell(e Event) {
 	_ = f.Close()
 }
 
-// Journal reads the events so far.
+// Journal reads the events so far. It skips a line that was cut off.
 func Journal(path string) []Event {
 	data, _ := os.ReadFile(path)
 	var events []Event
 	for line := range bytes.Lines(data) {
 		var e Event
-		if json.Unmarshal(line, &e) != nil {
-			continue
+		if json.Unmarshal(line, &e) == nil {
+			events = append(events, e.withPaths(text.UnescapeBytes))
 		}
-		if e.Warnings == nil {
-			for _, note := range e.Notes {
-				e.Warnings = append(e.Warnings, fix.Message{Text: note})
-			}
-		}
-		if e.Refusal == nil && e.Error != "" {
-			e.Refusal = &fix.Message{Text: e.Error}
-		}
-		events = append(events, e.withPaths(text.UnescapeBytes))
 	}
 	return events
 }
 
-// Join puts the steps of a later run after those of an earlier one.
+// withPaths returns the event with each path changed. JSON cannot hold a path that is not UTF-8 as it is.
+func (e Event) withPaths(change func(string) string) Event {
+	e.Dir = change(e.Dir)
+	e.Sources = list.Map(e.Sources, change)
+	e.Outputs = list.Map(e.Outputs, change)
+	e.Intermediates = list.Map(e.Intermediates, change)
+	e.Entries = withPaths(e.Entries, change)
+	return e
+}
+
+// Join puts the steps of a later run after the steps of an earlier run.
 func Join(earlier, later []Step) []Step {
 	all := slices.Clone(earlier)
 	for _, step := range later {
