@@ -39,9 +39,10 @@ func TestAFailureOnTheHostNeverPassesForSuccess(t *testing.T) {
 		want(1, "one-source", "error: host-fails 80").wantImages("k.o", "")
 }
 
-func TestNVCCsDefaultIsDroppedWhereItDoesNotCompile(t *testing.T) {
-	newSandbox(t, source("fails 52"), noPipeline).nvcc("-c k.cu").
-		want(0, "pipeline-off", "archc: warning:").wantImages("k.o", "sm_75")
+func TestCMakesDefaultIsDroppedWhereItDoesNotCompile(t *testing.T) {
+	const line = "-c k.cu --generate-code=arch=compute_52,code=[compute_52,sm_52]"
+	newSandbox(t, source("fails 52"), noPipeline).nvcc(line).
+		want(0, "pipeline-off", "dropped sm_52").wantImages("k.o", "sm_75")
 }
 
 func TestALineWithNoArchitectureLeftIsHeldAgainstTheNewest(t *testing.T) {

@@ -5,23 +5,37 @@ import (
 	"strings"
 	"testing"
 
+	"archc/archdb"
+	"archc/internal/fatbin"
 	"archc/internal/list"
+	"archc/internal/record"
 	"archc/testdata/fixture"
 )
 
 func TestAKernelThatLosesItsWorkIsLeftOut(t *testing.T) {
-	for setting, routes := range map[string]string{"PIPELINE=true": "one-source", noPipeline: "pipeline-off,one-source"} {
+	routesUnder := map[string]string{"PIPELINE=true": "one-source", noPipeline: "pipeline-off,one-source"}
+	for setting, routes := range routesUnder {
 		r := newSandbox(t, source("hollow 75"), setting).nvcc(compileK)
-		r.want(0, routes, "no working code for some kernels on sm_75", "allow_hollow = true")
-		r.wantImages("k.o", "sm_75, sm_80")
-		wantEqual(t, "missing", fmt.Sprint(r.event().Entries[0].Missing[0].On), "[sm_75]")
+		r.want(0, routes).wantImages("k.o", "sm_75, sm_80").wantKernelIn("k.o", "sm_80")
 	}
+}
+
+func TestOnlyGapsOnAddedArchitecturesAreWarnedOf(t *testing.T) {
+	sm75, sm80 := archdb.Capability(75).Plain().As(archdb.SASS), archdb.Capability(80).Plain().As(archdb.SASS)
+	e := record.Entry{Source: "k.cu", Added: []archdb.Code{sm75}, Missing: []fatbin.Hollow{
+		{Kernel: "_Z3addPi", On: []archdb.Code{sm75, sm80}}, {Kernel: "theirs", On: []archdb.Code{sm80}},
+	}}
+	c := madeUpShim(t).newCall(t.Context(), nil, &report{isSilent: true})
+	c.warnOfGaps(e)
+	c.warnOfGaps(e)
+	wantEqual(t, "warnings", len(c.event.Warnings), 1)
+	wantEqual(t, "the warning", c.event.Warnings[0].Text, "k.cu has no working code for some kernels on sm_75, "+
+		"which archc added; launching them there fails: add(int*)")
 }
 
 func TestARuleKeepsHollowKernels(t *testing.T) {
 	project := fixture.Files{"k.cu": "hollow 75", "archc.toml": "[[rule]]\nmatch = \"k.cu\"\nallow_hollow = true\n"}
-	r := newSandbox(t, project, noPipeline).nvcc(compileK).want(0, "pipeline-off")
-	wantEqual(t, "missing", len(r.event().Entries[0].Missing), 0)
+	newSandbox(t, project, noPipeline).nvcc(compileK).want(0, "pipeline-off").wantKernelIn("k.o", "sm_75, sm_80")
 }
 
 func TestAGPUKeepsTheLinesOwnCodeWhereThatDoesMore(t *testing.T) {
@@ -32,8 +46,7 @@ func TestAGPUKeepsTheLinesOwnCodeWhereThatDoesMore(t *testing.T) {
 
 func TestSeveralSourcesAreCompiledApartToLeaveAKernelOut(t *testing.T) {
 	newSandbox(t, fixture.Files{"k.cu": "hollow 75", "other.cu": ""}).nvcc("-c k.cu other.cu "+forA100).
-		want(0, "not-one-source,one-source", "k.cu has no working code").
-		wantImages("k.o", "sm_75, sm_80").wantImages("other.o", "sm_75, sm_80")
+		want(0, "not-one-source,one-source").wantKernelIn("k.o", "sm_80").wantKernelIn("other.o", "sm_75, sm_80")
 }
 
 func TestWithoutThePipelineALossyArchitectureIsNotAdded(t *testing.T) {
@@ -58,7 +71,7 @@ func TestAKernelThatIsEmptyAsAskedIsNoted(t *testing.T) {
 }
 
 func TestLoosePTXForAnExportedArchitectureLosesNoWork(t *testing.T) {
-	s := newSandbox(t, source("hollow 75"), "EXPORTED=CUDA_COMPUTE_CAP::sm_75")
+	s := newSandbox(t, source("hollow 75"), "EXPORTED=CUDA_COMPUTE_CAP::sm_75,compute_75")
 	r := s.nvcc("-ptx k.cu -arch=sm_75").want(0, "no-fatbin", "on sm_75, which archc chose for the build: k")
 	wantEqual(t, "the kernel stays", strings.Contains(read(s.path("k.ptx")), ".entry k("), false)
 	wantEqual(t, "loose", r.event().Loose, true)

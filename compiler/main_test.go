@@ -148,7 +148,7 @@ func TestALineIsSplitWhereRulesDiffer(t *testing.T) {
 	s := newSandbox(t, fixture.Files{"k.cu": "", "other.cu": "", "archc.toml": ruleForOther}, noPipeline)
 	s.nvcc("-c k.cu other.cu "+forA100).want(0, "pipeline-off").
 		wantImages("k.o", "sm_75, sm_80").wantImages("other.o", "sm_80")
-	kept := record.Kept(s.dir)
+	kept := list.Filter(record.Kept(s.dir), func(e record.Entry) bool { return strings.HasPrefix(e.Source, s.dir) })
 	if len(kept) != 1 || kept[0].Source != s.path("other.cu") || len(kept[0].Rules) != 1 {
 		t.Errorf("the record beside the build has %+v", kept)
 	}
@@ -214,7 +214,8 @@ func TestAMissOfCcacheReportsBack(t *testing.T) {
 }
 
 func TestAnotherLauncherRunsNVCCItself(t *testing.T) {
-	r := newSandbox(t, source(), "LAUNCHER=sccache").nvcc(compileK).want(0, "launcher").wantImages("k.o", "sm_75, sm_80")
+	r := newSandbox(t, source(), "LAUNCHER=sccache").nvcc(compileK)
+	r.want(0, "launcher").wantImages("k.o", "sm_75, sm_80")
 	wantEqual(t, "steps", stepNames(r.event()), "nvcc")
 }
 

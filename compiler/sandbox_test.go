@@ -28,6 +28,7 @@ type sandbox struct {
 // newSandbox makes a project for a T4, with no PTX fallback. The settings are variables, without their ARCHC_.
 func newSandbox(t *testing.T, project fixture.Files, settings ...string) *sandbox {
 	s := &sandbox{t: t, machine: files.Real(t.TempDir()), dir: files.Real(t.TempDir())}
+	fixture.Files{"archc.toml": ""}.Write(t, s.dir) // so that no policy above the project counts
 	project.Write(t, s.dir)
 	fixture.Files{"tmp/.keep": "", "bin/.keep": ""}.Write(t, s.machine)
 	self, err := os.Executable()
@@ -128,6 +129,21 @@ func (r ran) wantImages(name, want string) ran {
 	if got := text.List(archdb.SortedCodes(codes)); got != want || files.Exists(r.path(name)) != (want != "") {
 		r.t.Errorf("%s has %q, want %q", name, got, want)
 	}
+	return r
+}
+
+// wantKernelIn checks which of a file's images have the kernel.
+func (r ran) wantKernelIn(name, want string) ran {
+	r.t.Helper()
+	var codes []archdb.Code
+	eachFile(r.path(name), func(_ []string, f *fatbin.File) {
+		for _, image := range f.Containers[0].Images {
+			if contents, err := image.Contents(); err == nil && len(contents.Kernels) > 0 {
+				codes = append(codes, image.Code)
+			}
+		}
+	})
+	wantEqual(r.t, "the images of "+name+" with the kernel", text.List(archdb.SortedCodes(codes)), want)
 	return r
 }
 

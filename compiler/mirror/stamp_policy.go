@@ -31,6 +31,10 @@ func IgnorePolicyFile(folder string) error {
 	if _, err := os.Readlink(link); err != nil {
 		return nil //nolint:nilerr // it is ignored already
 	}
+	// The link has to go even if the policy file is empty, or writeOld would set the date of the user's file.
+	if err := files.WriteFrom(link, strings.NewReader(""), 0o644); err != nil {
+		return err
+	}
 	return writeOld(link, nil)
 }
 
