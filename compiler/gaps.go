@@ -49,7 +49,7 @@ func (x examined) trapsAsOnOwn(kernel string, image archdb.Code, own []archdb.Ar
 // entry returns the record's entry for a source's container.
 func (a attempt) entry(source string, x examined) record.Entry {
 	plan := a.plan
-	located := policy.SourceAt(plan.Place(source))
+	located := plan.Place(source)
 	e := record.Entry{
 		Hash: x.hash, Source: plan.Line.Abs(source), Root: located.Root, Projects: located.Projects,
 		Rules: append(a.Policy.Rules.For(located), rewrite.Implied(plan.Line)...),

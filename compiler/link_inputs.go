@@ -99,13 +99,13 @@ func (c call) objects(line *nvcc.Line) []rewrite.Object {
 }
 
 // sourceFinder returns a function that gives an input's source if a record has it, and else the input's own file.
-func (c call) sourceFinder(inputs []input) func(input) policy.Source {
+func (c call) sourceFinder(inputs []input) func(input) policy.Place {
 	line := c.asked
 	lookup := sync.OnceValue(func() record.Lookup {
 		dirs := list.Map(inputs, func(in input) string { return filepath.Dir(line.Abs(in.at.Path)) })
 		return record.Index(record.Kept(append(dirs, line.Dir)...)).Or(record.Cached)
 	})
-	return func(in input) policy.Source {
+	return func(in input) policy.Place {
 		entry, isRecorded := lookup()(in.hash)
 		if !isRecorded {
 			entry.Source = line.Abs(in.at.Path)
@@ -121,7 +121,7 @@ func (c call) recordPrebuilt() {
 		return
 	}
 	for path, inputs := range c.linkInputs {
-		file := policy.SourceAt(c.Policy.Locate(path, c.asked.Dir))
+		file := c.Policy.Locate(path, c.asked.Dir)
 		e := record.Entry{Source: path, Root: file.Root, Projects: file.Projects, Rules: c.Policy.Rules.For(file)}
 		sourceOf := c.sourceFinder(inputs)
 		var entries []record.Entry

@@ -42,7 +42,7 @@ func (c call) planEach(in rewrite.Input, lines ...*nvcc.Line) ([]*rewrite.Plan, 
 		}
 		if sources := line.Sources(); len(sources) == 1 && line.IsRelocatable() {
 			compiled = append(compiled, rewrite.Object{
-				Name: sources[0], Source: policy.SourceAt(plan.Place(sources[0])), Codes: nvcc.Images(built(plan)),
+				Name: sources[0], Source: plan.Place(sources[0]), Codes: nvcc.Images(built(plan)),
 			})
 		}
 		plans = append(plans, plan)

@@ -163,7 +163,14 @@ func (l links) librariesFolder(p prefix) string {
 	return folder
 }
 
-var versioned = text.Pattern(`^(lib.+\.so)(\.\d+)+$`)
+// unversioned returns libcudart.so for libcudart.so.12, and "" for a name that is no versioned library's.
+func unversioned(name string) string {
+	n := archdb.ParseLibraryName(name)
+	if n.Kind != archdb.SharedObject || n.Prefix == "" || len(n.Version) == 0 || n.Extra != "" {
+		return ""
+	}
+	return strings.TrimSuffix(name, "."+strings.Join(n.Version, "."))
+}
 
 // unversionedNames returns the links that -lcudart and its like need, for a toolkit of wheels. A wheel cannot hold a
 // link, so each library there has only its versioned name. Any other toolkit needs none.
@@ -174,8 +181,8 @@ func unversionedNames(p prefix) links {
 	names := links{}
 	entries, _ := os.ReadDir(p.path("lib"))
 	for _, e := range entries {
-		if stem := versioned().FindStringSubmatch(e.Name()); len(stem) > 0 && !p.hasAny("lib/"+stem[1]) {
-			names.add("lib64/"+stem[1], p.path("lib/"+e.Name()))
+		if name := unversioned(e.Name()); name != "" && !p.hasAny("lib/"+name) {
+			names.add("lib64/"+name, p.path("lib/"+e.Name()))
 		}
 	}
 	return names

@@ -41,7 +41,7 @@ func (m Mirror) WithoutLibraries() string { return m.path(toolsView) }
 
 // LinkFolder is the folder that a linker has to search since the toolkit's own will not do, or "".
 func (m Mirror) LinkFolder() string {
-	if target, _ := os.Readlink(m.path(runtimeLibrary)); versioned().MatchString(filepath.Base(target)) {
+	if target, _ := os.Readlink(m.path(runtimeLibrary)); unversioned(filepath.Base(target)) != "" {
 		return m.path("lib64")
 	}
 	return ""

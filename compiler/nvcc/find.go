@@ -13,24 +13,21 @@ import (
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
+	"archc/internal/record"
 )
-
-// calledVariable lists the nvccs that shims above this process have started. One of them may be a
-// wrapper that calls a shim again, which then acts as plain nvcc and looks further.
-const calledVariable = "ARCHC_CALLED"
 
 var nameToolkit = fix.Fix{
 	Advice: `name the toolkit's nvcc with ARCHC_NVCC=/usr/local/cuda/bin/nvcc, or with nvcc = "..." in archc.toml`,
 }
 
-func called() []string { return filepath.SplitList(os.Getenv(calledVariable)) }
+func called() []string { return filepath.SplitList(os.Getenv(record.CalledVariable)) }
 
 // Nested reports whether a shim above this process has already dealt with the line.
 func Nested() bool { return len(called()) > 0 }
 
 // Environ is the environment in which to start the nvcc at path.
 func Environ(path string) []string {
-	const prefix = calledVariable + "="
+	const prefix = record.CalledVariable + "="
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, prefix) })
 	return append(env, prefix+strings.Join(append(called(), path), string(filepath.ListSeparator)))
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/fstest"
+
+	"archc/internal/record"
 )
 
 func TestFind(t *testing.T) {
@@ -28,7 +30,7 @@ func TestFind(t *testing.T) {
 		{why: "a wrapper has called the shim again", called: dir + "/home/bin/nvcc", want: "path/nvcc"},
 		{why: "the named one cannot be run", named: dir + "/text"},
 	} {
-		t.Setenv(calledVariable, c.called)
+		t.Setenv(record.CalledVariable, c.called)
 		path, err := Find(c.named, c.order)
 		if got, _ := filepath.Rel(dir, path); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s: got %s, %v", c.why, path, err)

@@ -10,9 +10,6 @@ import (
 	"archc/internal/text"
 )
 
-// ExportsVariable tells the shim what archc put into projects' own variables.
-const ExportsVariable = "ARCHC_EXPORTED"
-
 // Export is what a project's variable, such as TORCH_CUDA_ARCH_LIST, stands for.
 type Export struct {
 	Variable string
@@ -54,7 +51,7 @@ func parseCodes(names string) (codes []archdb.Code) {
 	return codes
 }
 
-// ParseExports reads the value of ExportsVariable, and skips what it cannot read.
+// ParseExports reads the value of record.ExportsVariable, and skips what it cannot read.
 func ParseExports(s string) Exports {
 	var exports Exports
 	for item := range strings.FieldsSeq(s) {

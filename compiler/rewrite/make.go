@@ -44,7 +44,7 @@ func (places Places) Of(line *nvcc.Line, source string) policy.Place {
 
 // rulesFor returns the policy's rules for one of a line's sources.
 func (in Input) rulesFor(source string) policy.Rules {
-	return in.Policy.Rules.For(policy.SourceAt(in.Places.Of(in.Line, source)))
+	return in.Policy.Rules.For(in.Places.Of(in.Line, source))
 }
 
 // Object is a container of relocatable code.

@@ -78,7 +78,7 @@ func (b *Build) lists(torch python.Torch, seen projects.Seen) projects.Lists {
 
 // Environment makes the mirror and every variable.
 func (b *Build) Environment(o Options) (Environment, error) {
-	names := plugins.VariablesOf(o.Steps)
+	names := plugins.AllVariables()
 	seen := projects.See(o.Steps, b.Policy.Prune)
 	seen.Spared = slices.Concat(seen.Spared, o.Spared)
 	lists, exports := b.lists(o.Torch, seen).Export()

@@ -37,14 +37,14 @@ type Entry struct {
 }
 
 // SourceUnder returns what a policy's rules are matched against, for a command in a folder.
-func (e Entry) SourceUnder(p *policy.Policy, workFolder string) policy.Source {
+func (e Entry) SourceUnder(p *policy.Policy, workFolder string) policy.Place {
 	switch {
 	case len(p.Rules) == 0:
-		return policy.Source{Path: e.Source}
+		return policy.Place{Path: e.Source}
 	case e.Root != "" && !files.Exists(e.Source):
-		return policy.Source{Path: e.Source, Root: e.Root, Projects: e.Projects}
+		return policy.Place{Path: e.Source, Root: e.Root, Projects: e.Projects}
 	}
-	return policy.SourceAt(p.Locate(e.Source, cmp.Or(e.Root, workFolder)))
+	return p.Locate(e.Source, cmp.Or(e.Root, workFolder))
 }
 
 // withPaths returns the entries with each path changed.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"archc/compiler"
 	"archc/internal/fix"
 	"archc/internal/policy"
 	"archc/internal/process"
@@ -53,7 +52,7 @@ func (b *Build) execute(ctx context.Context, more ...string) (process.Status, er
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, b.Stdout, os.Stderr
 	cmd.Env = append(os.Environ(),
-		policy.FileVariable+"="+policy.NoFile, compiler.UnpinnedVariable+"=1", record.JournalVariable+"="+b.journal)
+		policy.FileVariable+"="+policy.NoFile, record.UnpinnedVariable+"=1", record.JournalVariable+"="+b.journal)
 	cmd.Env = append(cmd.Env, more...)
 	for _, v := range b.env.Variables {
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)

@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archc/compiler"
 	"archc/compiler/mirror"
 	"archc/internal/list"
 	"archc/plugins"
@@ -14,7 +13,7 @@ import (
 func (b *Build) workedIn() []string {
 	var folders []string
 	for _, e := range b.events {
-		if folder, ok := compiler.BuildFolder(e.Dir); ok {
+		if folder, ok := mirror.BuildFolder(e.Dir); ok {
 			folders = append(folders, folder)
 		}
 	}
@@ -29,7 +28,7 @@ func (b *Build) ownFolders() []string {
 		if s.Folder == "" {
 			continue
 		}
-		folder, found := compiler.BuildFolder(s.Folder)
+		folder, found := mirror.BuildFolder(s.Folder)
 		isAboveNewFolder := folder != s.Folder && s.Makes == plugins.Nothing
 		if found && !isAboveNewFolder {
 			folders = append(folders, folder)
@@ -46,7 +45,7 @@ func (b *Build) folders() []string {
 		roots = append(roots, s.Nested...)
 	}
 	for _, path := range filesUnder(roots...) {
-		if filepath.Base(path) == compiler.StampFile {
+		if filepath.Base(path) == mirror.StampFile {
 			folders = append(folders, filepath.Dir(path))
 		}
 	}
@@ -57,7 +56,7 @@ func (b *Build) folders() []string {
 func (b *Build) pinFolders() {
 	for _, f := range plugins.Folders(slices.Concat(b.ownFolders(), b.workedIn())...) {
 		if _, ok := mirror.Of(f.Compiler); ok {
-			_ = compiler.PinFolder(f.Path, f.Compiler, b.env.Pins) // else they keep the policy that they had
+			_ = mirror.PinFolder(f.Path, f.Compiler, b.env.Pins) // else they keep the policy that they had
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 
-	"archc/compiler"
 	"archc/compiler/mirror"
 	"archc/internal/buildenv"
 	"archc/internal/cache"
@@ -58,7 +57,7 @@ func (b *Build) restamp() error {
 	dirs := b.folders()
 	b.restamped = dirs
 	for _, dir := range dirs {
-		if err := cmp.Or(b.setup.Restamp(dir), compiler.IgnorePolicyFile(dir)); err != nil {
+		if err := cmp.Or(b.setup.Stamps().Renew(dir), mirror.IgnorePolicyFile(dir)); err != nil {
 			return fix.Advise("build as the user who owns it, or in a new folder").
 				Errorf("cannot mark %s for a rebuild: %w", text.Printable(dir), err)
 		}
@@ -70,7 +69,7 @@ func (b *Build) restamp() error {
 // followPolicyFile leaves the build folders so that a later build without `archc run` notices an edit of the policy.
 func (b *Build) followPolicyFile() {
 	for _, dir := range slices.Concat(b.restamped, b.workedIn()) {
-		_ = b.setup.FollowPolicyFile(dir) // else the next compile there tries again
+		_ = b.setup.Stamps().FollowPolicyFile(dir) // else the next compile there tries again
 	}
 }
 
@@ -78,11 +77,11 @@ func (b *Build) followPolicyFile() {
 func (b *Build) reviveMirrors(dirs []string) {
 	var mirrors []mirror.Mirror
 	for _, dir := range dirs {
-		mirrors = append(mirrors, mirror.MentionedIn(compiler.BuildSettings(dir))...)
+		mirrors = append(mirrors, mirror.MentionedIn(mirror.BuildSettings(dir))...)
 	}
 	for _, m := range list.Distinct(mirrors) {
 		if m != b.env.Mirror {
-			_ = m.Revive(b.setup.Shim, b.env.Pins)
+			_ = mirror.Revive(b.setup.MirrorSpec(b.env.Pins), m)
 		}
 	}
 	for _, f := range plugins.Folders(dirs...) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"archc/compiler"
 	"archc/compiler/mirror"
 	"archc/internal/edit"
 	"archc/internal/files"
@@ -60,7 +59,7 @@ func (b *Build) keptByPython() []string {
 func redirectRunPaths(ctx context.Context, path string) bool {
 	isFree := true
 	_, err := edit.Rewrite(ctx, path, func(_ string, file *io.SectionReader) ([]edit.Splice, error) {
-		splices, runPaths := edit.ChangeRunPaths(file, compiler.WithoutMirrors)
+		splices, runPaths := edit.ChangeRunPaths(file, mirror.DirectRunPath)
 		isFree = isFree && !slices.ContainsFunc(runPaths, isInMirror)
 		return splices, nil
 	})

@@ -9,6 +9,7 @@ import (
 	"archc/compiler/rewrite"
 	"archc/internal/list"
 	"archc/internal/policy"
+	"archc/internal/record"
 )
 
 // TorchList is the variable from which PyTorch takes its architectures.
@@ -80,7 +81,7 @@ func (l Lists) usersItems(variable string, s syntax) []string {
 		return nil
 	}
 	value := l.Getenv(variable)
-	for _, earlier := range rewrite.ParseExports(l.Getenv(rewrite.ExportsVariable)) {
+	for _, earlier := range rewrite.ParseExports(l.Getenv(record.ExportsVariable)) {
 		written := archdb.SortedCodes(slices.Concat(earlier.Own, earlier.Added, earlier.Assumed))
 		if earlier.Variable == variable && slices.Equal(s.readAll(value), written) {
 			return s.split(s.join(nil, earlier.Own...))

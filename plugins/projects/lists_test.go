@@ -10,6 +10,7 @@ import (
 	"archc/compiler/rewrite"
 	"archc/internal/list"
 	"archc/internal/policy"
+	"archc/internal/record"
 	"archc/plugins"
 )
 
@@ -129,7 +130,7 @@ func TestAListHoldsOnlyWhatTheInstalledTorchAccepts(t *testing.T) {
 func TestAnEarlierEnvIsNotTakenForTheUsers(t *testing.T) {
 	env := map[string]string{TorchList: "7.5"}
 	variables, exports := listsFor(t, "h100", env).Export()
-	env[rewrite.ExportsVariable] = exports.String()
+	env[record.ExportsVariable] = exports.String()
 	for _, v := range variables {
 		env[v.Name] = v.Value
 	}
