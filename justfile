@@ -1,4 +1,4 @@
-# Run these through ./dev, which installs the tools that they use.
+# Run these through ./dev, which puts their tools on PATH.
 
 set shell := ["bash", "-euo", "pipefail", "-c"]
 set positional-arguments
@@ -6,6 +6,11 @@ set positional-arguments
 export CGO_ENABLED := "0"
 export RAPID_SEED := env("RAPID_SEED", "1")
 export RAPID_NOFAILFILE := "true"
+
+e2e := "go test ./internal/e2e -count=1 -timeout 90m"
+
+# The end-to-end tests install their own toolkits. This line does so for a command that reads the variables.
+toolkits := "for name in DEV_CUDA_12_0 DEV_CUDA_13_2; do folder=$(./dev install $name); export $name=\"$folder\"; done"
 
 # List the recipes.
 help:
@@ -21,58 +26,64 @@ shell:
     @echo "dev: this shell has archc, nvcc and CMake; type exit to leave it" >&2
     @PATH=$PWD/dist/bin:$PATH "${SHELL:-bash}" || true
 
-# Run the tests that need only Go.
+# Run the tests that need only Go (under 30 s).
 quick *flags:
     @.ci/quick "$@"
 
-# Run every test that needs no PyTorch, or those of one package or script.
+# Run quick and the short tier (about 5 minutes), or one package or script, or what -run picks.
 test *what:
     @.ci/test "$@"
 
-# Run the tests against real PyTorch (about 12 GB).
+# Run the rest of CI's tests: the long tier, with PyTorch (about 30 minutes and 20 GB).
+test-all *flags:
+    @{{ toolkits }}; go test ./internal/patch -count=1 -tags all "$@"
+    {{ e2e }} -tier long "$@"
+
+# Run only the long tier's tests against real PyTorch (about 12 GB).
 test-torch *flags:
-    go test -timeout 30m -tags torch -run Torch "$@" ./internal/e2e
+    {{ e2e }} -run TestTorch "$@"
 
-# Run the shim's tests on every toolkit.
-test-toolkits *flags:
-    go test -timeout 90m -tags toolkits -run Toolkits "$@" ./internal/e2e
-
-# Run 200 shims under a budget of two CPUs.
+# Run only the long tier's 200 shims under a budget of two CPUs, and show what they cost.
 test-load *flags:
-    go test -count 1 -v -tags load -run TestLoad "$@" ./internal/e2e
+    {{ e2e }} -v -run TestLoad "$@"
 
-# Start a Slurm cluster of two nodes on this machine, build through it, and stop it. It needs root, and Slurm from the system's packages.
+# Run the shim's tests on every toolkit (about 30 minutes).
+test-toolkits *flags:
+    {{ e2e }} -tags toolkits -run TestToolkits "$@"
+
+# Build through a Slurm cluster of two nodes on this machine. It needs root, and Slurm from the system's packages.
 test-cluster *flags:
-    go test -timeout 30m -count 1 -v -tags cluster -run TestCluster "$@" ./internal/e2e
+    {{ e2e }} -v -tags cluster -run TestCluster "$@"
 
 # Verify published packages whose right answers are known (about 10 GB).
 test-packages *flags:
-    go test -timeout 30m -count 1 -tags published -run TestPackages "$@" ./internal/e2e
+    {{ e2e }} -tags published -run TestPackages "$@"
 
 # Run doctor on real environments of JAX and CuPy, and on an extension for another PyTorch (about 20 GB).
 test-doctor *flags:
-    go test -timeout 30m -count 1 -tags published -run TestDoctor "$@" ./internal/e2e
+    {{ e2e }} -tags published -run TestDoctor "$@"
 
 # Hold the PTX table against real drivers' libraries, and try the GPU kit as far as one can without a GPU.
 test-drivers *flags:
-    go test -timeout 30m -count 1 -v -tags published -run TestDrivers "$@" ./internal/e2e
+    {{ e2e }} -v -tags published -run TestDrivers "$@"
 
 # Make a folder that holds archc's verdicts against real launches, on a machine that has only a driver.
 gpu-kit folder="dist/gpu-kit":
-    @go run ./cmd/gpukit "$1"
+    @{{ toolkits }}; go run ./cmd/gpukit "$1"
 
 # Measure archc beside its peers; an argument picks benchmarks by name.
 bench pattern=".":
-    go test -timeout 240m -tags torch -run '^$' -bench "$1" -benchtime 1x ./internal/e2e
+    {{ e2e }} -timeout 240m -run '^$' -bench "$1" -benchtime 1x
 
 # Make the release's binaries, archives, wheels and checksums.
 dist folder="dist":
     @go run ./cmd/dist "$1"
 
-# Check formatting, types and style.
+# Check formatting, types and style, and look for dead code.
 lint:
     gofmt -l . | (! grep .)
     go build ./...
     for os in darwin windows; do GOOS=$os go build -gcflags='all=-N -l' -o /dev/null ./cmd/archc; done
-    go vet -tags torch,toolkits,load,cluster,published ./...
-    golangci-lint run
+    go vet -tags all,toolkits,cluster,published ./... ./testdata/fixture
+    golangci-lint run ./... ./testdata/fixture
+    go tool deadcode ./... | (! grep .)

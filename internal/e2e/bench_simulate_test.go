@@ -1,15 +1,10 @@
-//go:build torch
-
 package e2e
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
-
-	"archc/internal/record"
 )
 
 // BenchmarkCluster measures no cluster. It records the steps of one source, and replays those of a project of 32.
@@ -17,59 +12,79 @@ func BenchmarkCluster(b *testing.B) {
 	const sources, cores = 32, 8
 	s := newSandbox(b, "DEV_TORCH")
 	for _, level := range []string{"false", "max"} {
-		s.run(fmt.Sprintf(journaled, level) + "archc " + benchLine + "bench/aten.cu" + gencodes(eightArchs...))
-		project := slices.Repeat(s.journal(level), sources)
+		s.run(atLevel(level) + "archc " + benchLine + "bench/aten.cu" + gencodes(eightArchs...))
+		project := slices.Repeat(s.journal(level+".journal"), sources)
 		for _, allocated := range []int{0, 32, 128} {
-			b.ReportMetric(simulate(project, cores, allocated), fmt.Sprintf("simulated-%s-%d-allocated-s", level, allocated))
+			unit := fmt.Sprintf("simulated-%s-%d-allocated-s", level, allocated)
+			b.ReportMetric(simulate(project, cores, allocated), unit)
 		}
 	}
 }
 
-// simulate replays recorded steps, longest path first, and returns when the last ends. If CPUs are allocated on a
-// cluster, the heavy steps take those, and the time of an srun besides.
-func simulate(events []record.Event, cores, allocated int) float64 {
-	const srun = 0.1
-	type job struct {
-		seconds, rank, end float64
-		free               *int // the CPUs of where it runs
-		needs              []*job
-	}
-	var waiting, running []*job
-	for _, e := range events {
-		first := len(waiting)
-		for _, s := range e.Steps {
-			j := &job{seconds: s.Seconds, free: &cores}
-			if allocated > 0 && slices.Contains([]string{"cudafe++", "cicc", "cicc-trimmed", "ptxas", "host"}, strings.Fields(s.Name)[0]) {
-				j.seconds, j.free = j.seconds+srun, &allocated
-			}
-			for _, n := range s.Needs {
-				j.needs = append(j.needs, waiting[first+n])
-			}
-			waiting = append(waiting, j)
+type simulatedStep struct {
+	seconds float64
+	needs   []*simulatedStep
+	free    *int    // the free CPUs of the place where it runs
+	rank    float64 // the seconds from its start to the end of the longest path through it
+	end     float64 // 0 until it starts
+}
+
+func (s *simulatedStep) canStart(now float64) bool {
+	isUnfinished := func(need *simulatedStep) bool { return need.end == 0 || need.end > now }
+	return *s.free > 0 && !slices.ContainsFunc(s.needs, isUnfinished)
+}
+
+// simulate replays recorded steps, longest path first, and returns when the last ends.
+func simulate(events []journalEvent, cores, allocated int) (now float64) {
+	waiting := placeSteps(events, cores, allocated)
+	for _, step := range slices.Backward(waiting) {
+		step.rank += step.seconds
+		for _, need := range step.needs {
+			need.rank = max(need.rank, step.rank)
 		}
 	}
-	for _, j := range slices.Backward(waiting) {
-		j.rank += j.seconds
-		for _, n := range j.needs {
-			n.rank = max(n.rank, j.rank)
-		}
-	}
-	slices.SortStableFunc(waiting, func(a, b *job) int { return cmp.Compare(b.rank, a.rank) })
-	for now := 0.0; ; {
-		i := slices.IndexFunc(waiting, func(j *job) bool {
-			return *j.free > 0 && !slices.ContainsFunc(j.needs, func(n *job) bool { return n.end == 0 || n.end > now })
-		})
+	slices.SortStableFunc(waiting, func(a, b *simulatedStep) int { return cmp.Compare(b.rank, a.rank) })
+
+	var running []*simulatedStep
+	for {
+		next := slices.IndexFunc(waiting, func(step *simulatedStep) bool { return step.canStart(now) })
 		switch {
-		case i >= 0:
-			j := waiting[i]
-			j.end, waiting, running = now+j.seconds, slices.Delete(waiting, i, i+1), append(running, j)
-			*j.free--
+		case next >= 0:
+			step := waiting[next]
+			step.end = now + step.seconds
+			*step.free--
+			waiting = slices.Delete(waiting, next, next+1)
+			running = append(running, step)
 		case len(running) == 0:
 			return now
 		default:
-			slices.SortFunc(running, func(a, b *job) int { return cmp.Compare(a.end, b.end) })
+			slices.SortFunc(running, func(a, b *simulatedStep) int { return cmp.Compare(a.end, b.end) })
+			now = running[0].end
 			*running[0].free++
-			now, running = running[0].end, running[1:]
+			running = running[1:]
 		}
 	}
+}
+
+// placeSteps gives each step this machine's cores. If CPUs are allocated on a cluster, the heavy steps take those
+// instead, and the time of an srun besides.
+func placeSteps(events []journalEvent, cores, allocated int) []*simulatedStep {
+	const srunSeconds = 0.1
+	heavy := []string{"cudafe++", "cicc", "cicc-trimmed", "ptxas", "host"}
+	var steps []*simulatedStep
+	for _, event := range events {
+		first := len(steps)
+		for _, recorded := range event.Steps {
+			step := &simulatedStep{seconds: recorded.Seconds, free: &cores}
+			if allocated > 0 && slices.Contains(heavy, recorded.program()) {
+				step.seconds += srunSeconds
+				step.free = &allocated
+			}
+			for _, need := range recorded.Needs {
+				step.needs = append(step.needs, steps[first+need])
+			}
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }

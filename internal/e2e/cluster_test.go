@@ -3,163 +3,181 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
 
 	"archc/internal/list"
-	"archc/internal/record"
-	"archc/internal/run"
 )
 
 const (
-	allocate    = "salloc --quiet --no-kill --nodes 2 --ntasks 4 "
-	throughIt   = allocate + "archc run --json --remote slurm --target 80 --ptx none --allow-jit "
-	clusterLine = corpusLine + "-MD -c $TESTDATA/fast/language.cu -o out/k.o"
+	allocate  = "salloc --quiet --no-kill --nodes 2 --ntasks 4 "
+	remoteRun = "archc run --json --remote slurm --target 80 --ptx none --allow-jit --trace trace.json "
+	remoteEnv = "env ARCHC_TARGETS=80 ARCHC_REMOTE=slurm "
 )
 
+// heavyLine has steps enough for both nodes.
+var heavyLine = corpusLine + "-c $TESTDATA/fast/language.cu -o out/k.o" + gencodes(eightArchs...)
+
 // byNVCC returns the products of a line under plain nvcc, and leaves an empty folder for the next.
-func (c *cluster) byNVCC(line string) string {
+func (c cluster) byNVCC(line string) string {
 	c.run("rm -rf out; mkdir out; " + line)
 	return c.made()
 }
 
-func (c *cluster) made() string { return c.run("(cd out; " + products + "); rm -r out; mkdir out") }
+// made returns the products in the folder "out", and empties it.
+func (c cluster) made() string { return c.run("(cd out; " + products + "); rm -r out; mkdir out") }
 
-// traced returns the steps in trace.json that ran on a node.
-func (c *cluster) traced() []run.TraceEvent {
-	events := decode[run.Trace](c.t, c.read("trace.json")).Events
-	return list.Filter(events, func(e run.TraceEvent) bool { return e.Args.Node != "" })
+// stepsOnNodes returns the steps in trace.json that ran on a node.
+func (c cluster) stepsOnNodes() []traceEvent {
+	return list.Filter(c.trace(), func(e traceEvent) bool { return e.Args.Node != "" })
 }
 
-// in returns the cluster for a subtest.
-func (c cluster) in(t *testing.T) *cluster {
-	c.t, c.sandbox = t, &sandbox{t, c.dir, c.env}
-	return &c
+func (r runJSON) warns(words string) bool {
+	return strings.Contains(strings.Join(r.Warnings, "\n"), words)
 }
 
 func TestCluster(t *testing.T) {
-	whole := startCluster(t, plainSite)
-	line := clusterLine + gencodes(eightArchs...)
-	want := whole.byNVCC(line)
-
-	for _, flags := range []string{"", "--fast", "--fast=max", "--launcher ccache"} {
-		t.Run("both nodes make nvcc's result "+flags, func(t *testing.T) {
-			c := whole.in(t)
-			line, want := line, want
-			if strings.Contains(flags, "ccache") { // which writes the dependency file in its own way
-				line = strings.Replace(line, "-MD", "", 1)
-				want = c.byNVCC(line)
-			}
-			r := decode[run.JSON](t, c.run(throughIt+flags+" --trace trace.json -- "+line))
-			if c.made() != want || r.Nodes["n1"] == 0 || r.Nodes["n2"] == 0 || r.Warnings != nil {
-				t.Errorf("%+v", r)
-			}
-			const cpus = 4
-			onNodes := c.traced()
-			for _, e := range onNodes {
-				if e.Args.CPU == 0 && strings.Contains(e.Name, "cicc") {
-					t.Errorf("%s took no CPU time", e.Name)
-				}
-			}
-			if most := mostAtOnce(onNodes); most > cpus || most < 3 {
-				t.Errorf("%d steps ran at once in an allocation of %d CPUs", most, cpus)
-			}
-		})
+	c := startCluster(t, plainSite)
+	line := heavyLine + " -MD"
+	want := c.byNVCC(line)
+	for _, flags := range []string{"", "--fast", "--fast=max"} {
+		t.Run("both nodes make nvcc's result "+flags, func(t *testing.T) { c.in(t).checkBothNodes(flags, line, want) })
 	}
-
-	t.Run("the manual's commands", func(t *testing.T) {
-		commands := strings.Replace(blocks(string(must(os.ReadFile("../../docs/cluster.md"))), "sh")[0], "--ntasks 64", "--ntasks 4", 1)
-		const compileApart = `sed -i 's/self.spawn(.*"k.cu"/self.spawn(["nvcc", "-c", "-Xcompiler", "-fPIC", "k.cu"]); self.spawn(["nvcc", "-shared", "k.o"/' setup.py`
-		for edit, want := range map[string]string{"": "no step ran on the cluster", compileApart: "steps ran on "} {
-			out := whole.in(t).run("exec 2>&1; cd $(mktemp -d -p .); " + pythonProject + "\n" + edit + "\n" + commands)
-			if !strings.Contains(out, "ok: 1 file with device code") || !strings.Contains(out, want) {
-				t.Error(out)
-			}
-		}
+	t.Run("both nodes make nvcc's result under ccache", func(t *testing.T) {
+		// ccache writes the dependency file in its own way, so this line asks for none.
+		c.in(t).checkBothNodes("--launcher ccache", heavyLine, c.in(t).byNVCC(heavyLine))
 	})
-
-	t.Run("an error is nvcc's", func(t *testing.T) {
-		c := whole.in(t)
-		c.write("bad.cu", "__global__ void k() { int unused; undeclared(); }\n")
-		plain, got := c.try("nvcc -arch=sm_80 -c bad.cu"), c.try(allocate+"env ARCHC_TARGETS=80 ARCHC_REMOTE=slurm archc nvcc -arch=sm_80 -c bad.cu")
-		if got != plain {
-			t.Errorf("got %+v, want %+v", got, plain)
-		}
-	})
-
-	t.Run("ptxas's error is no loss", func(t *testing.T) {
-		c := whole.in(t)
-		c.write("bad.cu", `__global__ void k() { asm volatile("bogus;"); }`+"\n")
-		r := c.try(throughIt + "--trace trace.json -- nvcc -arch=sm_80 -c bad.cu")
-		tries := list.Filter(c.traced(), func(e run.TraceEvent) bool { return strings.Contains(e.Name, "ptxas") })
-		if r.status != 255 || len(tries) != 1 {
-			t.Errorf("ptxas went to a node %d times: %+v", len(tries), r)
-		}
-	})
-
-	t.Run("refusals come before the build", func(t *testing.T) {
-		c := whole.in(t)
-		const build = "archc run --remote slurm --target 80 -- touch built"
-		for line, message := range map[string]string{
-			build: "the build is in no allocation",
-			"env ARCHC_TARGETS=80 ARCHC_REMOTE=slurm archc nvcc -c $TESTDATA/sources/k.cu -o built": "the build is in no allocation",
-			"TMPDIR=$PWD/private " + allocate + build:                                               "/private, is not shared with n2",
-			"srun --ntasks 1 " + build:                                                              "the build runs under srun",
-			"SLURM_JOB_ID=999 SLURM_JOB_NODELIST=n1 SLURM_JOB_CPUS_PER_NODE=2 " + build:             "no node of job 999 runs a step",
-		} {
-			if r := c.try(line); r.status != 2 || !strings.Contains(r.stderr, message) || !strings.Contains(r.stderr, "fix: ") || c.try("test -e built").status == 0 {
-				t.Errorf("%s: %+v", line, r)
-			}
-		}
-	})
-
-	t.Run("a node without the build's folder", func(t *testing.T) {
-		c := whole.in(t)
-		c.run("mkdir private/build")
-		r := decode[run.JSON](t, c.run("cd private/build; "+throughIt+"-- "+strings.Replace(line, "-MD", "", 1)+" -o k.o"))
-		if !r.OK || !strings.Contains(strings.Join(r.Warnings, "\n"), "a step was lost on node n2, and ran again: the node does not have the folder") {
-			t.Errorf("%+v", r)
-		}
-	})
-
+	t.Run("the manual's commands", func(t *testing.T) { c.in(t).checkManual() })
+	t.Run("an error is nvcc's", func(t *testing.T) { c.in(t).checkCompileError() })
+	t.Run("ptxas's error is no loss", func(t *testing.T) { c.in(t).checkPTXASError() })
+	t.Run("refusals come before the build", func(t *testing.T) { c.in(t).checkRefusals() })
+	t.Run("a node without the build's folder", func(t *testing.T) { c.in(t).checkUnsharedFolder() })
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		t.Run("every step is cancelled when "+signal.String(), func(t *testing.T) {
-			c := whole.in(t)
-			c.write("stall/g++", stallingCompiler)
-			c.write("job", `#!/bin/bash
-				set -m; ARCHC_TARGETS=80 ARCHC_REMOTE=slurm archc nvcc -ccbin $PWD/stall/g++ -c $TESTDATA/sources/k.cu -o out/k.o & echo $! >pid
-				wait $!; echo $? >status; until test -e looked; do sleep 0.1; done`)
-			c.run("rm -f stalled status looked")
-			job := c.start(allocate + "./job")
-			waitFor(t, "the host compile", func() bool { return c.try("test -e stalled").status == 0 })
-			if len(c.stepsOn("n1"))+len(c.stepsOn("n2")) == 0 {
-				t.Error("the host compile is on no node")
-			}
-			c.run("kill -" + map[syscall.Signal]string{syscall.SIGINT: "INT", syscall.SIGTERM: "TERM"}[signal] + " $(cat pid)")
-			waitFor(t, "the shim to end", func() bool { return c.try("test -s status").status == 0 })
-			waitFor(t, "its steps to end", func() bool {
-				return c.run("squeue -h --steps")+c.run("ls out") == "" && c.stepsOn("n1") == nil && c.stepsOn("n2") == nil
-			})
-			c.run("touch looked")
-			if _ = job.Wait(); decode[int](t, c.read("status")) != 128+int(signal) {
-				t.Errorf("the shim ended with %s", c.read("status"))
-			}
-		})
+		t.Run("every step is cancelled when "+signal.String(), func(t *testing.T) { c.in(t).checkCancelled(signal) })
 	}
+	t.Run("a node is killed", func(t *testing.T) { c.in(t).checkKilledNode(line, want) })
+}
 
-	t.Run("a node is killed", func(t *testing.T) {
-		c := whole.in(t)
-		build := c.start(": >journal; ARCHC_JOURNAL=journal ARCHC_TARGETS=80 ARCHC_PTX=none ARCHC_REMOTE=slurm " + allocate + "archc " + line + " 2>said")
-		waitFor(t, "a step on n2", func() bool { return c.stepsOn("n2") != nil })
-		c.killNode("n2")
-		if err := build.Wait(); err != nil || c.made() != want {
-			t.Fatalf("%v: %s", err, c.read("said"))
+func (c cluster) checkBothNodes(flags, line, want string) {
+	r := decode[runJSON](c.t, c.run(allocate+remoteRun+flags+" -- "+line))
+	if c.made() != want || r.StepsByNode["n1"] == 0 || r.StepsByNode["n2"] == 0 || len(r.Warnings) > 0 {
+		c.t.Errorf("%+v", r)
+	}
+	steps := c.stepsOnNodes()
+	for _, step := range steps {
+		if step.Args.CPU == 0 && strings.Contains(step.Name, "cicc") {
+			c.t.Errorf("%s took no CPU time", step.Name)
 		}
-		if warnings := record.Journal(filepath.Join(c.dir, "journal"))[0].Notes; !strings.Contains(strings.Join(warnings, "\n"), "a step was lost on node n2") {
-			t.Errorf("%q", warnings)
+	}
+	const cpus = 4
+	if most := mostAtOnce(steps); most > cpus || most < 3 {
+		c.t.Errorf("%d steps ran at once in an allocation of %d CPUs", most, cpus)
+	}
+}
+
+func (c cluster) checkManual() {
+	commands := blocks(section("docs/faster.md", "On a Slurm cluster"), "sh")[0]
+	commands = strings.Replace(commands, "--ntasks 64", "--ntasks 4", 1)
+	// The project compiles and links in one line, which stays on this machine. This edit makes two lines of that.
+	const compileApart = `compile='self.spawn(["nvcc", "-c", "-Xcompiler", "-fPIC", "k.cu"])'
+		sed -i 's/self.spawn(.*"k.cu"/'"$compile"'; self.spawn(["nvcc", "-shared", "k.o"/' setup.py`
+	for edit, want := range map[string]string{"": "no step ran on the cluster", compileApart: "steps ran on "} {
+		out := c.run("exec 2>&1; cd $(mktemp -d -p .); " + pythonProject + "\n" + edit + "\n" + commands)
+		if !strings.Contains(out, "ok: 1 file with device code") || !strings.Contains(out, want) {
+			c.t.Error(out)
 		}
-	})
+	}
+}
+
+func (c cluster) checkCompileError() {
+	const line = "nvcc -arch=sm_80 -c bad.cu"
+	c.write("bad.cu", "__global__ void k() { int unused; undeclared(); }\n")
+	if got, want := c.try(allocate+remoteEnv+"archc "+line), c.try(line); got != want {
+		c.t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func (c cluster) checkPTXASError() {
+	c.write("bad.cu", `__global__ void k() { asm volatile("bogus;"); }`+"\n")
+	r := c.try(allocate + remoteRun + "-- nvcc -arch=sm_80 -c bad.cu")
+	tries := list.Count(c.stepsOnNodes(), func(e traceEvent) bool { return strings.Contains(e.Name, "ptxas") })
+	if r.status != 255 || tries != 1 {
+		c.t.Errorf("ptxas went to a node %d times: %+v", tries, r)
+	}
+}
+
+func (c cluster) checkRefusals() {
+	const (
+		build    = "archc run --remote slurm --target 80 -- touch built"
+		compile  = remoteEnv + "archc nvcc -c $TESTDATA/sources/k.cu -o built"
+		endedJob = "SLURM_JOB_ID=999 SLURM_JOB_NODELIST=n1 SLURM_JOB_CPUS_PER_NODE=2 "
+	)
+	for line, message := range map[string]string{
+		build:   "the build is in no allocation",
+		compile: "the build is in no allocation",
+		"TMPDIR=$PWD/private " + allocate + build: "/private, is not shared with n2",
+		"srun --ntasks 1 " + build:                "the build runs under srun",
+		endedJob + build:                          "no node of job 999 runs a step",
+	} {
+		r := c.try(line)
+		isExplained := strings.Contains(r.stderr, message) && strings.Contains(r.stderr, "fix: ")
+		if r.status != 2 || !isExplained || c.exists("built") {
+			c.t.Errorf("%s: %+v", line, r)
+		}
+	}
+}
+
+func (c cluster) checkUnsharedFolder() {
+	c.run("mkdir private/build")
+	r := decode[runJSON](c.t, c.run("cd private/build; "+allocate+remoteRun+"-- "+heavyLine+" -o k.o"))
+	if !r.OK || !r.warns("a step was lost on node n2, and ran again: the node does not have the folder") {
+		c.t.Errorf("%+v", r)
+	}
+}
+
+// stallingJob writes the shim's process ID and then its status, and keeps the allocation until the test has looked.
+const stallingJob = `#!/bin/bash
+set -m
+` + remoteEnv + `archc nvcc -ccbin $PWD/stall/g++ -c $TESTDATA/sources/k.cu -o out/k.o &
+echo $! >pid
+wait $!
+echo $? >status
+until test -e looked; do sleep 0.1; done
+`
+
+func (c cluster) checkCancelled(signal syscall.Signal) {
+	c.write("stall/g++", stallingCompiler)
+	c.write("job", stallingJob)
+	c.run("rm -f stalled status looked")
+	hasSteps := func() bool { return len(c.stepDaemons("n1"))+len(c.stepDaemons("n2")) > 0 }
+
+	job := c.start(allocate + "./job")
+	c.waitForFile("stalled")
+	if !hasSteps() {
+		c.t.Error("the host compile is on no node")
+	}
+	c.run(fmt.Sprintf("kill -%d $(cat pid)", signal))
+	c.waitFor("the shim to end", func() bool { return c.try("test -s status").status == 0 })
+	c.waitFor("its steps to end", func() bool { return c.run("squeue -h --steps; ls out") == "" && !hasSteps() })
+	c.run("touch looked")
+	_ = job.Wait()
+	if status := decode[int](c.t, c.read("status")); status != 128+int(signal) {
+		c.t.Errorf("the shim ended with %d", status)
+	}
+}
+
+func (c cluster) checkKilledNode(line, want string) {
+	c.write("journal", "")
+	build := c.start("ARCHC_JOURNAL=journal ARCHC_PTX=none " + allocate + remoteEnv + "archc " + line + " 2>said")
+	c.waitFor("a step on n2", func() bool { return len(c.stepDaemons("n2")) > 0 })
+	c.killNode("n2")
+	if err := build.Wait(); err != nil || c.made() != want {
+		c.t.Fatalf("%v: %s", err, c.read("said"))
+	}
+	warnings := fmt.Sprint(c.journal("journal")[0].Warnings)
+	if !strings.Contains(warnings, "a step was lost on node n2") {
+		c.t.Error(warnings)
+	}
 }

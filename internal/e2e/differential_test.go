@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,34 +15,41 @@ import (
 // TestNeverWorseThanPlainNVCC builds a small project through archc on machines as people have them, and edits it in
 // several ways. After each build, the program must hold the code and symbols that plain nvcc makes of the same files.
 //
-// RAPID_SEED chooses which traits meet on a machine, and the order of the edits. Every seed has each trait at least once.
+// RAPID_SEED chooses which traits meet on a machine, and the order of the edits. Every seed has each trait at least
+// once.
 func TestNeverWorseThanPlainNVCC(t *testing.T) {
 	t.Parallel()
-	seed, _ := strconv.ParseUint(cmp.Or(os.Getenv("RAPID_SEED"), "1"), 10, 64)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seededRandom(t)
 	for number, m := range drawMachines(random) {
 		edits := shuffled(random, projectEdits)
 		t.Run(strconv.Itoa(number), func(t *testing.T) {
 			t.Parallel()
-			t.Log(m)
-			s := newSandbox(t, "DEV_TOOLS")
-			s.useOwnSccache()
-			s.run("cp -r $TESTDATA/differential project; mkdir bin home")
-			s.run(m.folder.prepare + "\n" + m.home.prepare)
-			setUp := m.setUp()
-			for i, edit := range append([]string{"true"}, edits...) {
-				s.run(setUp + edit)
-				if i == 2 {
-					s.run(setUp + m.mishap.prepare)
-				}
-				s.run(setUp + m.way.build(m.system.enter))
-				s.run(setUp + plainBuild)
-				got, want := s.run(setUp+describe("out/app")), s.run(setUp+describe("plain/app"))
-				if got, want = withoutPaths(got), withoutPaths(want); got != want {
-					t.Fatalf("after %q, archc made\n%s\nand nvcc\n%s", edit, got, want)
-				}
-			}
+			testMachine(t, m, edits)
 		})
+	}
+}
+
+func testMachine(t *testing.T, m machine, edits []string) {
+	t.Log(m)
+	s := newSandbox(t, "DEV_TOOLS")
+	s.useOwnSccache()
+	s.run("cp -r $TESTDATA/differential project; mkdir bin home")
+	s.run(m.folder.prepare + "\n" + m.home.prepare)
+	inProject := func(line string) string { return s.run(m.setUp() + line) }
+	var want string
+	for i, edit := range append([]string{"true"}, edits...) {
+		inProject(edit)
+		if i == 2 {
+			inProject(m.mishap.prepare)
+		}
+		inProject(m.way.build(m.system.enter))
+		if edit != remarkInPolicy { // plain nvcc does not read the policy
+			inProject(plainBuild)
+			want = withoutPaths(inProject(describe("plain/app")))
+		}
+		if got := withoutPaths(inProject(describe("out/app"))); got != want {
+			t.Fatalf("after %q, archc made\n%s\nand nvcc\n%s", edit, got, want)
+		}
 	}
 }
 
@@ -61,37 +66,55 @@ type way struct {
 	build func(command string) string
 }
 
+const (
+	ccacheAsGCC    = `ln -sf $(command -v ccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`
+	remarkInPolicy = "echo '# a remark' >>archc.toml"
+)
+
 var (
 	ways = []way{
-		{"run", func(command string) string { return "archc run --policy archc.toml -- bash -ec " + text.Quote(command) }},
-		{"env", func(command string) string { return `eval "$(archc env --policy archc.toml)"; ` + command }},
-		{"home", func(command string) string {
+		{name: "run", build: func(command string) string {
+			return "archc run --policy archc.toml -- bash -ec " + text.Quote(command)
+		}},
+		{name: "env", build: func(command string) string {
+			return `eval "$(archc env --policy archc.toml)"; ` + command
+		}},
+		{name: "home", build: func(command string) string {
 			return `export CUDA_HOME=$(archc home --policy archc.toml); PATH=$CUDA_HOME/bin:$PATH; ` + command
 		}},
 	}
 	buildSystems = []trait{
 		{name: "make", enter: "make -s -j2"},
 		{name: "ninja", enter: `sh configure.sh; ninja -C out`},
-		{name: "cmake", enter: `cmake -B out -G Ninja -DCMAKE_CUDA_COMPILER_LAUNCHER=$FRONT >/dev/null; cmake --build out`},
+		{
+			name:  "cmake",
+			enter: `cmake -B out -G Ninja -DCMAKE_CUDA_COMPILER_LAUNCHER=$FRONT >/dev/null; cmake --build out`,
+		},
 	}
 	compilerCaches = []trait{
 		{name: "no cache"},
-		{name: "ccache as gcc", enter: `ln -sf $(command -v ccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`},
+		{name: "ccache as gcc", enter: ccacheAsGCC},
 		{name: "sccache as gcc", enter: `ln -sf $(command -v sccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`},
 		{name: "ccache in front", enter: "FRONT=ccache"},
 		{name: "sccache in front", enter: "FRONT=sccache"},
 		{name: "ccache as the launcher", enter: "export ARCHC_LAUNCHER=ccache"},
 		{name: "sccache as the launcher", enter: "export ARCHC_LAUNCHER=sccache"},
-		{name: "ccache as both", enter: `export ARCHC_LAUNCHER=ccache; ln -sf $(command -v ccache) "$TOP/bin/g++"; HOST=$TOP/bin/g++`},
+		{name: "ccache as both", enter: "export ARCHC_LAUNCHER=ccache; " + ccacheAsGCC},
 	}
 	wrappers = []trait{
 		{name: "no wrapper"},
-		{name: "g++ adds flags", enter: `wrap wrapped-g++ "$HOST" -DWRAPPED=5 -fvisibility=hidden; HOST=$TOP/wrappers/wrapped-g++`},
+		{
+			name:  "g++ adds flags",
+			enter: `wrap wrapped-g++ "$HOST" -DWRAPPED=5 -fvisibility=hidden; HOST=$TOP/wrappers/wrapped-g++`,
+		},
 		{name: "nvcc adds flags", enter: `wrap nvcc $DEV_TOOLS/bin/nvcc -DWRAPPED=6; PATH=$TOP/wrappers:$PATH`},
 	}
 	workFolders = []trait{
 		{name: "plain folder", enter: "cd project"},
-		{name: "linked folder", prepare: "mkdir -p disk/deep; mv project disk/deep; ln -s disk/deep/project link", enter: "cd link"},
+		{
+			name:    "linked folder",
+			prepare: "mkdir -p disk/deep; mv project disk/deep; ln -s disk/deep/project link", enter: "cd link",
+		},
 		{name: "folder with spaces", prepare: "mv project 'my research'", enter: "cd 'my research'"},
 		{name: "folder in Latin-1", prepare: `mv project $'caf\351'`, enter: `cd $'caf\351'`},
 		{name: "another user's folder", prepare: `test $(id -u) != 0 || chown -R 1234 project`, enter: "cd project"},
@@ -109,10 +132,10 @@ var (
 	}
 
 	projectEdits = []string{
-		"sed -i s/1111/2222/ a.cu",       // a kernel
-		"sed -i s/3333/4444/ value.h",    // a header, in a branch that only the added architecture takes
-		"echo -DSCALE=7 >flags",          // a flag
-		"echo '# a remark' >>archc.toml", // nothing that matters
+		"sed -i s/1111/2222/ a.cu",    // a kernel
+		"sed -i s/3333/4444/ value.h", // a header, in a branch that only the added architecture takes
+		"echo -DSCALE=7 >flags",       // a flag
+		remarkInPolicy,                // nothing that matters
 	}
 )
 
@@ -124,12 +147,19 @@ type machine struct {
 // drawMachines deals the traits of each kind out to as many machines as it takes to use them all.
 func drawMachines(random *rand.Rand) []machine {
 	count := len(compilerCaches)
-	ways, systems, caches := deal(random, ways, count), deal(random, buildSystems, count), deal(random, compilerCaches, count)
-	wrappers, folders := deal(random, wrappers, count), deal(random, workFolders, count)
-	homes, mishaps := deal(random, homes, count), deal(random, mishaps, count)
+	ways := deal(random, ways, count)
+	systems := deal(random, buildSystems, count)
+	caches := deal(random, compilerCaches, count)
+	wrappers := deal(random, wrappers, count)
+	folders := deal(random, workFolders, count)
+	homes := deal(random, homes, count)
+	mishaps := deal(random, mishaps, count)
 	var machines []machine
 	for i := range count {
-		machines = append(machines, machine{ways[i], systems[i], caches[i], wrappers[i], folders[i], homes[i], mishaps[i]})
+		machines = append(machines, machine{
+			way: ways[i], system: systems[i], cache: caches[i], wrapper: wrappers[i],
+			folder: folders[i], home: homes[i], mishap: mishaps[i],
+		})
 	}
 	return machines
 }
@@ -145,7 +175,9 @@ func shuffled[T any](random *rand.Rand, items []T) []T {
 }
 
 func (m machine) String() string {
-	return strings.Join([]string{m.way.name, m.system.name, m.cache.name, m.wrapper.name, m.folder.name, m.home.name, m.mishap.name}, ", ")
+	return strings.Join([]string{
+		m.way.name, m.system.name, m.cache.name, m.wrapper.name, m.folder.name, m.home.name, m.mishap.name,
+	}, ", ")
 }
 
 // setUp is the shell that leads into the project. The build files read HOST and FRONT.

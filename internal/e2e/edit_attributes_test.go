@@ -28,15 +28,15 @@ func sandboxWithLibrary(t *testing.T) *sandbox {
 	t.Helper()
 	s := newSandbox(t, "DEV_TOOLS")
 	s.write("attributes.py", attributesScript)
-	const link = "nvcc -shared -cudart shared -Xcompiler -fPIC $TESTDATA/edit/first.cu -o was.so"
-	s.run(link + gencodes("75") + gencodes("90"))
+	s.run(sharedFirst + "-o was.so" + gencodes("75") + gencodes("90"))
 	return s
 }
 
 func TestEditsKeepAttributes(t *testing.T) {
 	t.Parallel()
 	s := sandboxWithLibrary(t)
-	s.run("mkdir -p tree/sub outputs; cp was.so tree/plain.so; cp was.so tree/sub/marked.so; echo text >tree/sub/notes")
+	s.run(`mkdir -p tree/sub outputs
+		cp was.so tree/plain.so; cp was.so tree/sub/marked.so; echo text >tree/sub/notes`)
 	if os.Getuid() == 0 {
 		s.run("chown -R 12:34 tree/sub; python attributes.py tree/sub/marked.so security.capability")
 	}

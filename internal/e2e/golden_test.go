@@ -25,7 +25,7 @@ var (
 func TestGolden(t *testing.T) {
 	t.Parallel()
 	inputs := goldenInputs(t)
-	paths, _ := filepath.Glob(filepath.Join(testdata, "golden", "*.txt"))
+	paths := must(filepath.Glob(filepath.Join(testdata, "golden", "*.txt")))
 	if len(paths) == 0 {
 		t.Fatal("there are no golden files")
 	}
@@ -43,13 +43,10 @@ func goldenInputs(t *testing.T) string {
 	if *keptInputs != "" {
 		s.dir = *keptInputs
 	}
-	if _, err := os.Stat(filepath.Join(s.dir, "built")); err == nil {
+	if s.exists("built") {
 		return s.dir
 	}
-	archive, err := txtar.ParseFile(filepath.Join(testdata, "golden", "inputs.txtar"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	archive := must(txtar.ParseFile(filepath.Join(testdata, "golden", "inputs.txtar")))
 	for _, f := range archive.Files {
 		s.write(f.Name, string(f.Data))
 	}
@@ -58,12 +55,9 @@ func goldenInputs(t *testing.T) string {
 }
 
 func checkGolden(t *testing.T, path, inputs string) {
-	want, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	want := must(os.ReadFile(path))
 	s := newSandbox(t, "DEV_TOOLS")
-	s.env = append(s.env, "INPUTS="+inputs, "ARCHC_JOBS=2", "ARCHC_MEMORY=8GB")
+	s.setenv("INPUTS="+inputs, "ARCHC_JOBS=2", "ARCHC_MEMORY=8GB")
 	s.run(`cp -a "$INPUTS"/* .`)
 	var got strings.Builder
 	for line := range strings.Lines(string(want)) {
@@ -75,9 +69,7 @@ func checkGolden(t *testing.T, path, inputs string) {
 		}
 	}
 	if *updateGolden {
-		if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		must(0, os.WriteFile(path, []byte(got.String()), 0o644))
 	} else if changes := diff.Diff("golden", want, "now", []byte(got.String())); changes != nil {
 		t.Errorf("if these changes are meant, run this again with -update:\n%s", changes)
 	}
@@ -114,7 +106,7 @@ var varying = []struct {
 
 func (s *sandbox) withoutThisMachine(printed string) string {
 	printed = strings.NewReplacer(
-		s.dir, "$WORK", binDir, "$BIN", os.Getenv("DEV_TOOLS"), "$TOOLS", os.Getenv("DEV_BUILD"), "$BUILD",
+		s.dir, "$WORK", binDir, "$BIN", tool(s.t, "DEV_TOOLS"), "$TOOLS", tool(s.t, "DEV_BUILD"), "$BUILD",
 	).Replace(printed)
 	for _, v := range varying {
 		printed = v.pattern.ReplaceAllString(printed, v.instead)

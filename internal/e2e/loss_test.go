@@ -6,20 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/run"
 )
 
 var dumpedKernel = regexp.MustCompile(`(?m)(?:Function |\.entry )(?:: )?((?:lost|healthy)_\w+)`)
 
-// kernelsIn lists the kernels of testdata/loss that cuobjdump shows under some flags.
-func (s *sandbox) kernelsIn(flags string) []string {
-	var names []string
-	for _, m := range dumpedKernel.FindAllStringSubmatch(s.run("cuobjdump "+flags), -1) {
-		names = append(names, m[1])
-	}
-	return list.Distinct(names)
+// kernelsIn lists the kernels of testdata/loss that a line prints.
+func (s *sandbox) kernelsIn(line string) []string {
+	return list.Distinct(submatches(dumpedKernel, s.run(line)))
 }
 
 func isLost(kernel string) bool { return strings.HasPrefix(kernel, "lost_") }
@@ -27,48 +21,49 @@ func isLost(kernel string) bool { return strings.HasPrefix(kernel, "lost_") }
 // TestLostKernelsAreLeftOut holds every way in to the same answer: a T4 gets just the healthy kernels.
 func TestLostKernelsAreLeftOut(t *testing.T) {
 	t.Parallel()
-	const own = " -arch=sm_80 kernels.cu -o k.o"
-	for name, c := range map[string]struct{ flags, command string }{
-		"pipeline":          {"", "nvcc -c" + own},
-		"with line numbers": {"", "nvcc -c -lineinfo" + own},
-		"trimmed":           {"--fast=max", "nvcc -c" + own},
-		"nvcc whole":        {"--pipeline=false", "nvcc -c" + own},
-		"linked at once":    {"", "nvcc -shared -Xcompiler -fPIC k.cu" + own},
-		"ccache":            {"--launcher ccache", "sh -c 'for i in miss hit; do nvcc -c" + own + "; done'"},
-		"ccache in front":   {"", "ccache nvcc -c" + own},
-		"sccache":           {"--launcher sccache", "nvcc -c" + own},
-		"by a variable":     {"", `sh -c 'n=${TORCH_CUDA_ARCH_LIST//[^0-9]}; nvcc -c kernels.cu -o k.o -gencode=arch=compute_$n,code=sm_$n'`},
+	const forA100 = " -arch=sm_80 kernels.cu -o k.o"
+	const byVariable = `n=${TORCH_CUDA_ARCH_LIST//[^0-9]}; nvcc -c kernels.cu -o k.o -gencode=arch=compute_$n,code=sm_$n`
+	all := newSandbox(t, "DEV_TOOLS").kernelsIn("nvcc -arch=sm_80 -ptx $TESTDATA/loss/kernels.cu; cat kernels.ptx")
+	for name, args := range map[string]string{
+		"pipeline":          "-- nvcc -c" + forA100,
+		"with line numbers": "-- nvcc -c -lineinfo" + forA100,
+		"trimmed":           "--fast=max -- nvcc -c" + forA100,
+		"nvcc whole":        "--pipeline=false -- nvcc -c" + forA100,
+		"linked at once":    "-- nvcc -shared -Xcompiler -fPIC k.cu" + forA100,
+		"ccache":            "--launcher ccache -- bash -c 'for i in miss hit; do nvcc -c" + forA100 + "; done'",
+		"ccache in front":   "-- ccache nvcc -c" + forA100,
+		"sccache":           "--launcher sccache -- nvcc -c" + forA100,
+		"by a variable":     "-- bash -c '" + byVariable + "'",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, "DEV_TOOLS")
 			s.useOwnSccache()
-			s.run("cp $TESTDATA/loss/kernels.cu $TESTDATA/sources/k.cu .; nvcc -arch=sm_80 -ptx kernels.cu -o .all")
-			var all []string
-			for _, m := range dumpedKernel.FindAllStringSubmatch(s.read(".all"), -1) {
-				all = append(all, m[1])
+			s.run("cp $TESTDATA/loss/kernels.cu $TESTDATA/sources/k.cu .")
+			s.checkPartialForT4(args, all)
+			if !strings.Contains(args, forA100) {
+				return
 			}
-			r := s.try("archc run --json --target t4 " + c.flags + " -- " + strings.Replace(c.command, "sh -c", "bash -c", 1))
-			said := decode[run.JSON](t, r.stdout)
-			if r.status != 1 || said.Status != 0 || !strings.Contains(r.stdout, `"partial"`) || !strings.Contains(r.stdout, "allow_hollow = true") {
-				t.Fatalf("%+v", r)
-			}
-			healthy := list.Distinct(list.Filter(all, func(kernel string) bool { return !isLost(kernel) }))
-			if got := s.kernelsIn("-res-usage -arch sm_75 k.o"); len(healthy) < 10 || !slices.Equal(got, healthy) {
-				t.Errorf("a T4 gets %v", got)
-			}
-			if inPTX := s.kernelsIn("-ptx -arch sm_75 k.o"); slices.ContainsFunc(inPTX, isLost) {
-				t.Errorf("its PTX has %v", inPTX)
-			}
-			if got := s.kernelsIn("-res-usage -arch sm_80 k.o"); strings.Contains(c.command, own) && len(got) != len(all) {
+			if got := s.kernelsIn("cuobjdump -res-usage -arch sm_80 k.o"); !slices.Equal(got, all) {
 				t.Errorf("an A100 keeps only %v", got)
 			}
 		})
 	}
 }
 
-// useOwnSccache gives the sandbox a server of its own, and stops that in the end.
-func (s *sandbox) useOwnSccache() {
-	s.env = append(s.env, "SCCACHE_SERVER_UDS=\\x00archc-test-"+files.Key(s.dir), "SCCACHE_IDLE_TIMEOUT=120")
-	s.t.Cleanup(func() { s.try("sccache --stop-server") })
+// checkPartialForT4 builds k.o with `archc run`, which must leave the lost kernels out for a T4, and say so.
+func (s *sandbox) checkPartialForT4(args string, kernels []string) {
+	r := s.try("archc run --json --target t4 " + args)
+	isBuilt := decode[runJSON](s.t, r.stdout).CommandStatus == 0
+	isExplained := strings.Contains(r.stdout, `"partial"`) && strings.Contains(r.stdout, "allow_hollow = true")
+	if r.status != 1 || !isBuilt || !isExplained {
+		s.t.Fatalf("%+v", r)
+	}
+	healthy := slices.DeleteFunc(slices.Clone(kernels), isLost)
+	if got := s.kernelsIn("cuobjdump -res-usage -arch sm_75 k.o"); len(healthy) < 10 || !slices.Equal(got, healthy) {
+		s.t.Errorf("a T4 gets %v", got)
+	}
+	if inPTX := s.kernelsIn("cuobjdump -ptx -arch sm_75 k.o"); slices.ContainsFunc(inPTX, isLost) {
+		s.t.Errorf("its PTX has %v", inPTX)
+	}
 }

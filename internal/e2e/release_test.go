@@ -3,7 +3,6 @@ package e2e
 import (
 	"debug/buildinfo"
 	"debug/elf"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,12 +10,13 @@ import (
 	"archc/internal/release"
 )
 
+// releaseName starts the names of a release's files.
+const releaseName = "archc-" + release.Version
+
 // dist makes a release in the sandbox.
 func (s *sandbox) dist() {
-	dist := exec.Command("go", "run", "./cmd/dist", filepath.Join(s.dir, "dist"))
-	dist.Dir = "../.."
-	if out, err := dist.CombinedOutput(); err != nil {
-		s.t.Fatalf("%v\n%s", err, out)
+	if err := goCommand("run", "./cmd/dist", s.path("dist")); err != nil {
+		s.t.Fatal(err)
 	}
 }
 
@@ -29,24 +29,27 @@ func TestRelease(t *testing.T) {
 	}
 	for cpu, want := range map[string]elf.Machine{"x86_64": elf.EM_X86_64, "aarch64": elf.EM_AARCH64} {
 		s.run("python -m wheel unpack dist/*" + cpu + ".whl -d " + cpu) // which checks its RECORD
-		program := must(elf.Open(filepath.Join(s.dir, cpu, "archc-"+release.Version, "archc-"+release.Version+".data/scripts/archc")))
+		program := must(elf.Open(filepath.Join(s.dir, cpu, releaseName, releaseName+".data/scripts/archc")))
 		if program.Machine != want || program.Section(".interp") != nil {
 			t.Errorf("the program for %s is for %v, or is not static", cpu, program.Machine)
 		}
 		must(0, program.Close())
 	}
 	s.checkNotices()
-	const install = "-m pip install --no-index --find-links dist archc"
-	for name, line := range map[string]string{
-		"wheel":      "python -m venv wheel; wheel/bin/python " + install + "; PATH=$PWD/wheel/bin:$PATH",
-		"python-3.6": tool(t, "DEV_OLD_PYTHON") + "/bin/python " + install + " --prefix python-3.6; PATH=$PWD/python-3.6/bin:$PATH",
-		"archive":    "mkdir archive; tar -xzf dist/*amd64.tar.gz -C archive --strip-components 1; PATH=$PWD/archive:$PATH",
-	} {
-		out := s.run(line + "; command -v archc; archc version; archc run --target t4 -- nvcc -c $TESTDATA/sources/k.cu -o " + name + ".o")
-		for _, want := range []string{s.dir + "/" + name, "archc " + release.Version, "ok: 1 file with device code, for t4"} {
-			if !strings.Contains(out, want) {
-				t.Errorf("%s lacks %q:\n%s", name, want, out)
-			}
+	const pipInstall = " -m pip install --no-index --find-links dist archc"
+	s.checkInstalled("wheel/bin", "python -m venv wheel; wheel/bin/python"+pipInstall)
+	s.checkInstalled("python-3.6/bin", "$DEV_OLD_PYTHON/bin/python"+pipInstall+" --prefix python-3.6")
+	s.checkInstalled("archive", "mkdir archive; tar -xzf dist/*amd64.tar.gz -C archive --strip-components 1")
+}
+
+// checkInstalled runs a line that installs the release's archc in a folder, and builds with that archc.
+func (s *sandbox) checkInstalled(folder, install string) {
+	s.run(install)
+	out := s.run("PATH=" + s.path(folder) + `:$PATH; command -v archc; archc version
+		rm -f k.o; archc run --target t4 -- nvcc -c $TESTDATA/sources/k.cu`)
+	for _, want := range []string{s.path(folder), "archc " + release.Version, "ok: 1 file with device code, for t4"} {
+		if !strings.Contains(out, want) {
+			s.t.Errorf("%s lacks %q:\n%s", folder, want, out)
 		}
 	}
 }
@@ -56,11 +59,14 @@ func (s *sandbox) checkNotices() {
 	for goarch, cpu := range map[string]string{"amd64": "x86_64", "arm64": "aarch64"} {
 		notices := s.read("dist/THIRD-PARTY-NOTICES.txt")
 		inArchive := s.run("tar -xzOf dist/*" + goarch + ".tar.gz --wildcards '*/THIRD-PARTY-NOTICES.txt'")
-		if inWheel := s.run("cat " + cpu + "/*/*.dist-info/licenses/*"); inArchive != notices || inWheel != notices {
+		inWheel := s.run("cat " + cpu + "/*/*.dist-info/licenses/*")
+		if inArchive != notices || inWheel != notices {
 			s.t.Errorf("the notices for %s differ", goarch)
 		}
-		wanted := []string{"Go's runtime", "zstd/internal/xxhash/LICENSE", "Apache License", "Permission is hereby granted"}
-		for _, module := range must(buildinfo.ReadFile(s.dir + "/dist/archc-" + release.Version + "-linux-" + goarch)).Deps {
+		wanted := []string{
+			"Go's runtime", "zstd/internal/xxhash/LICENSE", "Apache License", "Permission is hereby granted",
+		}
+		for _, module := range must(buildinfo.ReadFile(s.path("dist/" + releaseName + "-linux-" + goarch))).Deps {
 			wanted = append(wanted, "==== "+module.Path+" "+module.Version)
 		}
 		for _, want := range wanted {
@@ -75,7 +81,10 @@ func TestCompletions(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, "DEV_TOOLS")
 	s.run("for shell in bash zsh fish powershell; do archc completion $shell >$shell.txt; done; bash -n bash.txt")
-	for typed, want := range map[string]string{"archc doc": "doctor", "archc doctor --target t4,jetson-na": "t4,jetson-nano"} {
+	for typed, want := range map[string]string{
+		"archc doc":                          "doctor",
+		"archc doctor --target t4,jetson-na": "t4,jetson-nano",
+	} {
 		if got := s.run(`fish -c 'source fish.txt; complete -C "` + typed + `"'`); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: %q", typed, got)
 		}

@@ -13,13 +13,15 @@ import (
 	"testing"
 )
 
-// cluster is a real Slurm on loopback, with two nodes of two cores. The folder `private` of its sandbox is another one
-// on n2.
+// cluster is a real Slurm on loopback, with two nodes of two cores. Node n2 has a folder of its own in the place of
+// the sandbox's folder `private`.
 type cluster struct {
 	*sandbox
-	t     *testing.T
 	nodes map[string]*exec.Cmd
 }
+
+// in returns the cluster for a subtest.
+func (c cluster) in(t *testing.T) cluster { return cluster{sandbox: c.sandbox.in(t), nodes: c.nodes} }
 
 const slurmConf = `ClusterName=archc
 SlurmctldHost=localhost(127.0.0.1)
@@ -45,7 +47,7 @@ PartitionName=all Nodes=n1,n2 Default=YES State=UP
 // site is what differs between clusters: more lines of slurm.conf, and the description of each node.
 type site struct{ settings, node string }
 
-var plainSite = site{"SelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=4000", "CPUs=2"}
+var plainSite = site{settings: "SelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=4000", node: "CPUs=2"}
 
 func freePort() int {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
@@ -53,11 +55,8 @@ func freePort() int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-func startCluster(t *testing.T, s site) *cluster {
-	if os.Getuid() != 0 {
-		t.Fatal("slurmd needs root; run this in a container, or through sudo")
-	}
-	c := &cluster{sandbox: newSandbox(t, "DEV_TOOLS"), t: t, nodes: map[string]*exec.Cmd{}}
+// writeConfiguration makes a folder for the site's files and sockets, and returns it.
+func (s site) writeConfiguration(t *testing.T) string {
 	home := must(os.MkdirTemp("/tmp", "slurm-")) // short, for the sockets in it
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	must(0, os.Chmod(home, 0o755))
@@ -66,50 +65,59 @@ func startCluster(t *testing.T, s site) *cluster {
 	if strings.Contains(s.node, "Gres=gpu:2") { // Slurm wants a device file for each, and never opens it
 		must(0, os.WriteFile(home+"/gres.conf", []byte("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n"), 0o644))
 	}
-	c.env[0] += ":/usr/sbin"
+	return home
+}
+
+func startCluster(t *testing.T, s site) cluster {
+	if os.Getuid() != 0 {
+		t.Fatal("slurmd needs root; run this in a container, or through sudo")
+	}
+	c := cluster{sandbox: newSandbox(t, "DEV_TOOLS"), nodes: map[string]*exec.Cmd{}}
+	home := s.writeConfiguration(t)
+	c.setenv("PATH="+c.run(`printf %s "$PATH:/usr/sbin"`), "SLURM_CONF="+home+"/slurm.conf", "S="+home)
 	if c.try("type slurmctld slurmd srun munged").status != 0 { // conda-forge's Slurm cannot start
 		t.Fatal("Slurm is not installed; on Debian, run: apt-get install slurmctld slurmd slurm-client munge")
 	}
-	c.env = append(c.env, "SLURM_CONF="+home+"/slurm.conf", "S="+home)
 
 	c.run("mkdir private $S/state; mungekey --create --keyfile $S/munge.key")
-	c.daemon("munged", "munged --foreground --force --key-file $S/munge.key --socket $S/munge.socket --pid-file $S/munge.pid --seed-file $S/munge.seed")
-	waitFor(t, "munged", func() bool { return c.try("munge --socket $S/munge.socket --no-input").status == 0 })
+	c.daemon("munged", `munged --foreground --force --key-file $S/munge.key --socket $S/munge.socket \
+		--pid-file $S/munge.pid --seed-file $S/munge.seed`)
+	c.waitFor("munged", func() bool { return c.try("munge --socket $S/munge.socket --no-input").status == 0 })
 	c.daemon("slurmctld", "slurmctld -D")
+	const withOwnFolder = `unshare --mount sh -c 'mount -t tmpfs none "$0" && exec slurmd -D -N n2' `
 	c.nodes["n1"] = c.daemon("n1", "slurmd -D -N n1")
-	c.nodes["n2"] = c.daemon("n2", `unshare --mount sh -c 'mount -t tmpfs none "$0" && exec slurmd -D -N n2' `+c.dir+"/private")
-	waitFor(t, "two idle nodes", func() bool { return c.try("sinfo -h -t idle -o %D").stdout == "2\n" })
+	c.nodes["n2"] = c.daemon("n2", withOwnFolder+c.path("private"))
+	c.waitFor("two idle nodes", func() bool { return c.try("sinfo -h -t idle -o %D").stdout == "2\n" })
 	return c
 }
 
 // daemon starts a program that ends with the test.
-func (c *cluster) daemon(name, line string) *exec.Cmd {
+func (c cluster) daemon(name, line string) *exec.Cmd {
 	cmd := c.start("cd $S; exec " + line + " >" + name + ".log 2>&1")
 	c.t.Cleanup(func() {
 		killTree(cmd.Process.Pid)
-		if _ = cmd.Wait(); c.t.Failed() {
+		_ = cmd.Wait()
+		if c.t.Failed() {
 			c.t.Logf("%s:\n%s", name, c.try("tail -n 15 $S/"+name+".log").stdout)
 		}
 	})
 	return cmd
 }
 
-// killNode does what a loss of power would: its daemon ends, and every step on it.
-func (c *cluster) killNode(name string) {
+// killNode does what a loss of power would: the node's daemon ends, and every step on it.
+func (c cluster) killNode(name string) {
 	killTree(c.nodes[name].Process.Pid)
-	for _, pid := range c.stepsOn(name) {
+	for _, pid := range c.stepDaemons(name) {
 		killTree(pid)
 	}
 }
 
-// stepsOn returns the slurmstepd of each step that has a program running on a node.
-func (c *cluster) stepsOn(node string) []int {
+// stepDaemons returns the slurmstepd of each step that has a program running on a node.
+func (c cluster) stepDaemons(node string) []int {
 	var daemons []int
-	for _, pid := range running(c.dir) {
-		environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-		parent := parentOf(pid)
-		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", parent))
-		if string(name) == "slurmstepd\n" && slices.Contains(strings.Split(string(environment), "\x00"), "SLURMD_NODENAME="+node) {
+	for _, pid := range c.processes() {
+		isOnNode := slices.Contains(strings.Split(procFile(pid, "environ"), "\x00"), "SLURMD_NODENAME="+node)
+		if parent := parentOf(pid); isOnNode && procFile(parent, "comm") == "slurmstepd\n" {
 			daemons = append(daemons, parent)
 		}
 	}
@@ -117,8 +125,7 @@ func (c *cluster) stepsOn(node string) []int {
 }
 
 func parentOf(pid int) (parent int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "PPid:")
+	_, rest, _ := strings.Cut(procFile(pid, "status"), "PPid:")
 	_, _ = fmt.Sscan(rest, &parent)
 	return parent
 }

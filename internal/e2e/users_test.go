@@ -23,16 +23,16 @@ func TestAnotherUsersPolicyIsNeverPassedOverInSilence(t *testing.T) {
 	t.Parallel()
 	s := sandboxOfTwoUsers(t)
 	s.run(`echo 'targets = ["t4"]' >archc.toml; chown 1234 archc.toml; nvcc -arch=sm_86 -c k.cu`)
-	s.env = append(s.env, "PATH="+s.showGPU("NVIDIA A10, 575.57.08, 8.6")+":"+s.run(`printf %s "$PATH"`), "CUDA_VISIBLE_DEVICES=0")
+	s.setenv("PATH="+s.showGPU("NVIDIA A10, 575.57.08, 8.6")+":"+s.run(`printf %s "$PATH"`), "CUDA_VISIBLE_DEVICES=0")
 	for _, c := range []struct {
 		line   string
 		status int
 		says   string
 	}{
-		{"archc verify k.o", 2, "--policy"},
-		{"archc verify --policy archc.toml k.o", 1, ""},
-		{"archc verify --target a10 k.o", 0, "warning"},
-		{"chmod 1777 .; archc verify k.o", 0, "warning"},
+		{line: "archc verify k.o", status: 2, says: "--policy"},
+		{line: "archc verify --policy archc.toml k.o", status: 1},
+		{line: "archc verify --target a10 k.o", says: "warning"},
+		{line: "chmod 1777 .; archc verify k.o", says: "warning"},
 	} {
 		if r := s.try(c.line); r.status != c.status || !strings.Contains(r.stderr, c.says) {
 			t.Errorf("%s: %+v", c.line, r)

@@ -16,10 +16,7 @@ func TestReleasedInterface(t *testing.T) {
 	s.run(`cp $TESTDATA/sources/*.cu .; echo 'CUDA error: no kernel image is available' >log
 		nvcc -shared -Xcompiler -fPIC k.cu -gencode arch=compute_80,code=sm_80 -lineinfo -o k.so
 		python -m venv --without-pip venv; cp k.so venv/lib/*/site-packages`)
-	listed, err := os.ReadFile(filepath.Join(testdata, "released", "interface.txt"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	listed := must(os.ReadFile(filepath.Join(testdata, "released", "interface.txt")))
 	for line := range strings.Lines(string(listed)) {
 		subject, names, isRow := strings.Cut(line, ":")
 		if !isRow || strings.HasPrefix(line, "#") {

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var tier = flag.String("tier", "", "run only the `short` or the long tier")
+
+// shortTier is the broadest net that two cores can run in about five minutes. Beside the quick tests, that leaves it
+// 470 CPU seconds. Each row is a test or a script, with the CPU seconds that it takes.
+var shortTier = []string{
+	"TestShortTier",
+	"TestGolden",
+}
+
+// selectTier turns -tier into the flags -run and -skip. A -run that was given stays.
+func selectTier() {
+	var patterns []string
+	for _, name := range shortTier {
+		patterns = append(patterns, "^"+strings.ReplaceAll(name, "/", "$/^")+"$")
+	}
+	switch *tier {
+	case "":
+	case "short":
+		if flag.Lookup("test.run").Value.String() == "" {
+			must(0, flag.Set("test.run", strings.Join(patterns, "|")))
+		}
+	case "long":
+		if skipped := flag.Lookup("test.skip").Value.String(); skipped != "" {
+			patterns = append(patterns, skipped)
+		}
+		must(0, flag.Set("test.skip", strings.Join(patterns, "|")))
+	default:
+		fmt.Fprintln(os.Stderr, "-tier is short or long")
+		os.Exit(2)
+	}
+}
+
+// TestShortTier fails if a row of shortTier names nothing, since -run would pass over that row in silence.
+func TestShortTier(t *testing.T) {
+	var sources string
+	for _, path := range must(filepath.Glob("*_test.go")) {
+		sources += string(must(os.ReadFile(path)))
+	}
+	for _, name := range shortTier {
+		test, script, isScript := strings.Cut(name, "/")
+		if !strings.Contains(sources, "\nfunc "+test+"(") {
+			t.Errorf("there is no %s", test)
+		}
+		if !isScript {
+			continue
+		}
+		content, err := os.ReadFile(filepath.Join(testdata, scriptFolders[test], script+".txtar"))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		for _, variable := range mentionedTools(string(content)) {
+			if !slices.Contains(basicTools, variable) {
+				t.Errorf("%s needs %s, so it belongs in the long tier", name, variable)
+			}
+		}
+	}
+}
