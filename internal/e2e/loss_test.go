@@ -22,7 +22,8 @@ func isLost(kernel string) bool { return strings.HasPrefix(kernel, "lost_") }
 func TestLostKernelsAreLeftOut(t *testing.T) {
 	t.Parallel()
 	const forA100 = " -arch=sm_80 kernels.cu -o k.o"
-	const byVariable = `n=${TORCH_CUDA_ARCH_LIST//[^0-9]}; nvcc -c kernels.cu -o k.o -gencode=arch=compute_$n,code=sm_$n`
+	const byVariable = `n=${TORCH_CUDA_ARCH_LIST//[^0-9]}
+		nvcc -c kernels.cu -o k.o -gencode=arch=compute_$n,code=sm_$n`
 	all := newSandbox(t, "DEV_TOOLS").kernelsIn("nvcc -arch=sm_80 -ptx $TESTDATA/loss/kernels.cu; cat kernels.ptx")
 	for name, args := range map[string]string{
 		"pipeline":          "-- nvcc -c" + forA100,

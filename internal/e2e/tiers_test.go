@@ -13,10 +13,42 @@ import (
 var tier = flag.String("tier", "", "run only the `short` or the long tier")
 
 // shortTier is the broadest net that two cores can run in about five minutes. Beside the quick tests, that leaves it
-// 470 CPU seconds. Each row is a test or a script, with the CPU seconds that it takes.
+// 470 CPU seconds, so a row that joins may have to push another out. Each row is a test or a script, with roughly the
+// CPU seconds that it takes.
 var shortTier = []string{
-	"TestShortTier",
-	"TestGolden",
+	// What archc prints, and what it has promised.
+	"TestGolden",            // 110
+	"TestReleasedInterface", // 15
+	"TestScripts/released",  // 12
+	"TestReadme",            // 4
+	"TestManual",            // 3
+	"TestManualOnEditing",   // 4
+
+	// The design's five cases as pastes, and the one whose build needs neither a cross compiler nor PyTorch.
+	"TestCases/pasted",       // 1
+	"TestCases/5-old-driver", // 11
+
+	// The shim against plain nvcc.
+	"TestLinesCommon",            // 70
+	"TestMaxCorpus",              // 16
+	"TestFastCheckAndSummary",    // 5
+	"TestInterruptLeavesNothing", // 7
+
+	// Build tools.
+	"TestBuildTools/pip",           // 66
+	"TestBuildTools/cmake-ninja",   // 24
+	"TestBuildTools/make",          // 38
+	"TestBuildTools/caches",        // 44
+	"TestBuildTools/ccache-as-gcc", // 4
+
+	// Checking and editing a file, and bad input.
+	"TestScripts/verify",     // 4
+	"TestEditedLibraryLoads", // 8
+	"TestScripts/bad-input",  // 4
+
+	// The tests' own plumbing.
+	"TestShortTier",                      // 0
+	"TestDevInstallsEachEnvironmentOnce", // 1
 }
 
 // selectTier turns -tier into the flags -run and -skip. A -run that was given stays.
@@ -42,7 +74,8 @@ func selectTier() {
 	}
 }
 
-// TestShortTier fails if a row of shortTier names nothing, since -run would pass over that row in silence.
+// TestShortTier fails if a row of shortTier names nothing, since -run would pass over that row in silence. It also
+// fails for a script that needs a third environment. For a test in Go, tool does so.
 func TestShortTier(t *testing.T) {
 	var sources string
 	for _, path := range must(filepath.Glob("*_test.go")) {
