@@ -39,8 +39,6 @@ type Event struct {
 	Refusal *fix.Message `json:"refusal,omitempty"`
 	// Shown names the messages that went straight to the stderr of `archc run`, which need no repeating.
 	Shown []string `json:"shown,omitempty"`
-
-	Notes []string `json:"-"` // transition: delete
 }
 
 // Step is one program that the shim ran.
