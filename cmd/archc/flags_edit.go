@@ -16,21 +16,25 @@ import (
 	"archc/internal/verify"
 )
 
-// editing is what slim and repair share.
+// editing is the flags that slim and repair share.
 type editing struct {
 	edit.Request
-	in      *inputs
+	inputs
 	inPlace bool
 }
 
+// addEditing makes cmd an editing command, with its own flags of the policy beside the usual ones.
 func addEditing(cmd *cobra.Command, command patch.Command, own []policyFlag) *editing {
-	e := &editing{Request: edit.Request{Command: command, Progress: edit.AssemblyProgress}}
-	e.in = &inputs{options: addOptions(cmd, targetFlags, own, flagsFor(policy.KeyAllowJIT, policy.KeyIgnore))}
-	cmd.Flags().StringVarP(&e.Output, "output", "o", "", "write the result to this `path`: a file, or a folder")
-	cmd.Flags().BoolVar(&e.inPlace, "in-place", false, "replace the files, each once its result has been read back")
-	cmd.Flags().BoolVar(&e.DryRun, "dry-run", false, "only say what would change")
-	cmd.Flags().StringVar(&e.in.python, "python", "", "edit what this `interpreter` can load from its own environment")
-	cmd.Flags().StringVar(&e.RecordFile, "record", "", "the `file` that archc run --record saved, which is brought up to date")
+	e := &editing{}
+	e.Command = command
+	e.options = addOptions(cmd, targetFlags, own, flagsFor(policy.KeyAllowJIT, policy.KeyIgnore))
+	flags := cmd.Flags()
+	flags.StringVarP(&e.Output, "output", "o", "", "write the result to this `path`: a file, or a folder")
+	flags.BoolVar(&e.inPlace, "in-place", false, "replace the files, each once its result has been read back")
+	flags.BoolVar(&e.DryRun, "dry-run", false, "only say what would change")
+	flags.StringVar(&e.python, "python", "", "edit what this `interpreter` can load from its own environment")
+	flags.StringVar(&e.RecordFile, "record", "",
+		"the `file` that archc run --record saved, which is brought up to date")
 	cmd.Args = func(cmd *cobra.Command, paths []string) error {
 		return cmp.Or(needsLinux(cmd, paths), e.check(cmd, paths))
 	}
@@ -39,37 +43,48 @@ func addEditing(cmd *cobra.Command, command patch.Command, own []policyFlag) *ed
 }
 
 func (e *editing) check(cmd *cobra.Command, paths []string) error {
+	var problem string
 	switch {
-	case e.in.python == "" && len(paths) == 0:
+	case e.python == "" && len(paths) == 0:
 		return needs("a file or folder, or --python")(cmd, paths)
 	case e.Output != "" && e.inPlace:
-		return usageError(cmd, errors.New("-o and --in-place cannot both be given"))
-	case e.Output != "" && e.in.python != "":
-		return usageError(cmd, errors.New("an environment cannot be copied, so --python takes --in-place or --dry-run, and not -o"))
+		problem = "-o and --in-place cannot both be given"
+	case e.Output != "" && e.python != "":
+		problem = "an environment cannot be copied, so --python takes --in-place or --dry-run, and not -o"
 	case e.Output == "" && !e.inPlace && !e.DryRun:
-		return usageError(cmd, errors.New("say where the result goes: -o OUT, --in-place, or --dry-run to only look"))
+		problem = "say where the result goes: -o OUT, --in-place, or --dry-run to only look"
+	default:
+		return nil
 	}
-	return nil
+	return usageError(cmd, errors.New(problem))
 }
 
-func (e *editing) run(paths []string) (err error) {
+// complete fills in the parts of the request that come from the disk and the machine.
+func (e *editing) complete(paths []string) (err error) {
 	e.Paths = paths
-	if e.Survey, err = e.in.request(paths); err == nil && len(e.Survey.Policy.Targets) == 0 {
-		if err = e.Survey.Policy.UseLocalGPUs(); err == nil {
-			printLocalTargets(stderr(), e.Survey.Policy.Targets)
-		}
-	}
-	if err == nil {
-		err = e.Survey.UseRecord(e.RecordFile)
-	}
-	if err == nil && e.in.python != "" {
-		e.Python, err = python.Find(e.in.python)
-	}
-	if err != nil {
+	if e.Scan, err = e.request(paths); err != nil {
 		return err
 	}
-	e.Survey.NameFew = !e.in.json
-	e.Standard = verify.StandardOf(e.Survey.Policy, e.in.namesTargets())
+	p := e.Scan.Policy
+	if len(p.Targets) == 0 {
+		if err := p.UseLocalGPUs(); err != nil {
+			return err
+		}
+		printLocalTargets(stderr(), p.Targets)
+	}
+	e.Scan.NameFew = !e.json
+	e.Standard = verify.StandardOf(p, e.namesTargets())
+	err = e.Scan.UseRecord(e.RecordFile)
+	if err == nil && e.python != "" {
+		e.Python, err = python.Find(e.python)
+	}
+	return err
+}
+
+func (e *editing) run(paths []string) error {
+	if err := e.complete(paths); err != nil {
+		return err
+	}
 	// Images are unpacked one after another, and each is garbage at once.
 	debug.SetMemoryLimit(192 << 20)
 	ctx := process.Watch()
@@ -80,9 +95,9 @@ func (e *editing) run(paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	err = answerWhether(r.OK, e.in.options, edit.EditsOf(r), func(out ui.Printer) { edit.PrintEdits(out, r) })
-	if r.Failed() > 0 {
-		edit.PrintEditFailures(stderr(), r)
+	err = answerWhether(r.OK, e.options, edit.EditsOf(r), func(out ui.Printer) { edit.Print(out, r) })
+	if len(r.Failures()) > 0 {
+		edit.PrintFailures(stderr(), r)
 		return exit{process.Status{Code: 2}}
 	}
 	return err

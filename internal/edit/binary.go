@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"archc/internal/fatbin"
-	"archc/internal/fix"
+	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/patch"
+	"archc/internal/record"
 	"archc/internal/verdict"
 	"archc/internal/verify"
 )
@@ -17,95 +19,107 @@ import (
 // creator makes the empty file that a result is written to.
 type creator func() (*os.File, error)
 
-// editBinary edits one file into another, which it asks for only if there is something to write.
+// editBinary edits one file into another, which it asks for only if there is something to write. A refusal is part of
+// the change, and no error.
 func (e *editor) editBinary(f *verify.File, bytes *io.SectionReader, create creator) (Change, error) {
-	unchanged := Change{Location: f.Location, Before: bytes.Size(), After: bytes.Size()}
-	c, err := e.tryBinary(f, unchanged, bytes, create)
-	if refusal, ok := patch.RefusalOf(err); ok {
-		c, err = unchanged, nil
-		c.Refusals = []patch.Refusal{refusal}
+	c := Change{Location: f.Location, Before: bytes.Size(), After: bytes.Size()}
+	var edited Change
+	p, err := e.plan(f, bytes)
+	if err == nil {
+		edited, err = e.carryOut(p, c, create)
 	}
-	if e.Command == patch.Repairing && (c.IsEdited || c.Refusals == nil) {
-		c.Refusals = append(c.Refusals, beyondRepair(f.Findings)...)
+	if refusal, ok := patch.RefusalOf(err); ok {
+		c.Refusals = []patch.Refusal{refusal}
+		return c, nil
+	}
+	if e.isRepair() && !edited.isTurnedDown() {
+		edited.Refusals = append(edited.Refusals, beyondRepair(f.Findings)...)
+	}
+	return edited, err
+}
+
+func (e *editor) plan(f *verify.File, bytes *io.SectionReader) (*patch.Plan, error) {
+	file, err := fatbin.Read(bytes, bytes.Size(), fatbin.Usual)
+	if errors.Is(err, fatbin.ErrFormat) {
+		return nil, patch.Refuse(patch.Damaged, "archc cannot read it as a library, a program or a wheel")
+	}
+	if err != nil {
+		return nil, err
+	}
+	// This asks less than whether the file passes. A package's file for newer GPUs only is partial, and is slimmed.
+	mayRunNothing := func(x verdict.Finding) bool { return x.Verdict == verdict.Fail || x.Verdict == verdict.Unknown }
+	in := patch.Input{
+		Name:        path.Base(f.Location.Name()),
+		File:        file,
+		IsPublished: f.Owner != nil && f.Owner.IsPublished,
+		IsExcused:   !slices.ContainsFunc(f.Findings, mayRunNothing),
+	}
+	policy := e.Scan.Policy
+	if e.isRepair() {
+		return patch.Repair(in, policy.Targets, e.assemblers)
+	}
+	return patch.Slim(e.ctx, in, policy.Targets, policy.PTX, e.Compress)
+}
+
+// carryOut makes and writes a plan, and returns c with what that did. A dry run writes nothing and runs no assembler,
+// but it does repack, to learn the new size.
+func (e *editor) carryOut(p *patch.Plan, c Change, create creator) (_ Change, err error) {
+	isMade := !e.DryRun || p.Summary().Assembled == 0
+	if isMade && p.Changes() {
+		spool, err := files.Scratch()
+		if err != nil {
+			return c, err
+		}
+		defer func() { _ = spool.Close() }()
+		if err := e.make(p, spool); err != nil {
+			return c, err
+		}
+	}
+	c.IsEdited = p.Changes()
+	c.Summary = p.Summary()
+	c.Refusals = p.Refusals
+	switch {
+	case !c.IsEdited:
+	case !isMade:
+		c.After = 0
+	case e.DryRun:
+		c.After = p.Size()
+	default:
+		c.After = p.Size()
+		c.entries, err = e.write(p, create)
 	}
 	return c, err
 }
 
-func (e *editor) tryBinary(f *verify.File, c Change, bytes *io.SectionReader, create creator) (Change, error) {
-	file, err := fatbin.Read(bytes, bytes.Size(), fatbin.Usual)
-	if errors.Is(err, fatbin.ErrFormat) {
-		return c, patch.Refuse(patch.Damaged, patch.GetItAgain, "archc cannot read it as a library, a program or a wheel")
-	}
-	if err != nil {
-		return c, err
-	}
-	fails := func(x verdict.Finding) bool { return x.Verdict == verdict.Fail || x.Verdict == verdict.Unknown }
-	p, err := e.plan(patch.Input{
-		Name: path.Base(c.Location.Name()), File: file,
-		IsPublished: f.Owner != nil && f.Owner.IsPublished, IsExcused: !slices.ContainsFunc(f.Findings, fails),
-	})
-	if err != nil {
-		return c, err
-	}
-	c.Refusals = p.Refusals
-	c.Whole, c.Evidence = p.Spared()
-	isMade := p.Changes() && (!e.DryRun || p.Assembled() == 0)
-	if isMade {
-		w := &patch.Workshop{Folder: e.scratch, Budget: e.budget}
-		defer w.Close()
-		if err := e.make(p, w); err != nil {
-			return c, err
-		}
-	}
-	if !p.Changes() {
-		return c, nil
-	}
-	edit := p.Edit()
-	c.IsEdited, c.After, c.Dropped, c.Added, c.Repacked, c.Assembled = true, 0, edit.Dropped, edit.Added, p.Repacked(), p.Assembled()
-	if isMade {
-		c.After = p.Size()
-	}
-	if e.DryRun {
-		return c, nil
-	}
-	return c, e.write(p, create)
-}
-
-func (e *editor) plan(in patch.Input) (*patch.Plan, error) {
-	policy := e.Survey.Policy
-	if e.Command == patch.Slimming {
-		return patch.Slim(e.ctx, in, policy.Targets, policy.PTX, e.Compress)
-	}
-	return patch.Repair(in, policy.Targets, e.assemblers)
-}
-
-func (e *editor) make(p *patch.Plan, w *patch.Workshop) error {
-	if p.Assembled() > 0 {
-		defer e.Progress(p.Name, p.Assembled(), func() int { return int(w.Done.Load()) })()
+func (e *editor) make(p *patch.Plan, spool *os.File) error {
+	w := &patch.Workshop{Folder: e.scratch, Spool: spool, Budget: e.budget}
+	if total := p.Summary().Assembled; total > 0 {
+		stop := showAssembling(p.Name, total, w.Done.Load)
+		defer stop()
 	}
 	return p.Make(e.ctx, w)
 }
 
-func (e *editor) write(p *patch.Plan, create creator) error {
+// write writes a plan that is made and reads it back. It returns the entries that the build's record needs for it.
+func (e *editor) write(p *patch.Plan, create creator) ([]record.Entry, error) {
 	out, err := create()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	written, err := p.Write(e.ctx, out)
-	if err != nil || e.Survey.Record == nil {
-		return err
+	if err != nil || e.Scan.Record == nil {
+		return nil, err
 	}
-	entries, err := p.Entries(written, e.Survey.Record)
-	e.entries = append(e.entries, entries...)
-	return err
+	return p.RecordEntries(written, e.Scan.Record)
 }
 
-// beyondRepair refuses, for each target, the first of a file's faults that SASS from its PTX would not mend.
+// beyondRepair refuses, for each target, the first of a file's gaps that SASS from its PTX would not close.
 func beyondRepair(findings []verdict.Finding) (refusals []patch.Refusal) {
+	staysOpen := func(g verdict.Gap) bool { return !patch.Mends(g.Reason) && g.Verdict.Compare(verdict.JIT) > 0 }
 	for _, x := range findings {
-		i := slices.IndexFunc(x.Gaps, func(g verdict.Gap) bool { return !patch.Mends(g.Reason) && g.Verdict.Compare(verdict.JIT) > 0 })
-		if i >= 0 {
-			refusals = append(refusals, patch.Refuse(patch.NoPTX, fix.Fix{}, "no PTX in it can serve %s: %s", x.Target, x.Gaps[i].Message().One))
+		if gap, found := list.Find(x.Gaps, staysOpen); found {
+			refusal := patch.Refuse(patch.NoPTX, "no PTX in it can serve %s: %s", x.Target, gap.Message().One)
+			refusals = append(refusals, refusal)
 		}
 	}
 	return refusals

@@ -20,9 +20,14 @@ import (
 type delivery struct {
 	place    string
 	contents io.ReaderAt
-	draft    *draft       // finished, with those contents; nil if they are in their place already
-	prepare  func() error // if any; it runs during the turn, before anything is renamed
+	draft    *draft       // finished, with the contents; nil if they are in their place already
+	prepare  func() error // may be nil; it runs during the turn, before anything is renamed
 	shared   []string     // the files that prepare changes
+}
+
+// asEdit returns the delivery of a finished draft, which fails if the draft's source has changed in the meantime.
+func (d *draft) asEdit() delivery {
+	return delivery{place: d.path, contents: d.file, draft: d, prepare: d.source.checkUnchanged}
 }
 
 func (k *disk) deliver(ctx context.Context, d delivery) (err error) {
@@ -42,13 +47,11 @@ func (k *disk) deliver(ctx context.Context, d delivery) (err error) {
 	for _, listing := range drafts {
 		defer listing.discard()
 	}
-	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
-		return err
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil && d.prepare != nil {
+		err = d.prepare()
 	}
-	if d.prepare != nil {
-		if err := d.prepare(); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	if d.draft != nil {
 		drafts = slices.Insert(drafts, 0, d.draft)
@@ -69,7 +72,8 @@ func lockFolders(ctx context.Context, paths []string) (unlock func(), err error)
 	}
 	waiting, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	for _, dir := range list.Distinct(list.Map(list.Map(paths, filepath.Dir), resolved)) {
+	folders := list.Map(paths, func(path string) string { return resolved(filepath.Dir(path)) })
+	for _, dir := range list.Distinct(folders) {
 		lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 		held = append(held, lock)
 		// Any other error says that this folder cannot be locked, by any run.

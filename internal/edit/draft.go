@@ -1,33 +1,45 @@
 package edit
 
 import (
-	"crypto/rand"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"archc/internal/files"
-	"archc/internal/text"
+	"archc/internal/patch"
 )
 
-// draft is a file that takes the place of another by one rename, so that other links to that one keep it. Until just
-// before that it has no name, where the file system allows it, and then a kill leaves nothing behind.
+// draft is a file that takes a place by one rename, so that other hard links to the old file there keep it.
+//
+// It gives more than files.Replace does, as it is for the user's own files. It gets all the attributes of an original.
+// It has no name until just before the rename, where the file system allows that, so a kill leaves nothing behind. And
+// several drafts can be committed together.
 type draft struct {
-	path      string
-	like      attributes // which it gets
-	isCopy    bool       // its original stays, so it may lack attributes
+	path      string   // the place
+	source    original // which it is made from
+	isCopy    bool     // the source stays, so the draft may lack some of its attributes
 	keepsTime bool
 
-	file *os.File
-	name string   // for the time being
-	lost []string // the attributes that a copy lacks
+	file *os.File // nil until it is created
+	name string   // the hidden one, once it has one
+	lost []string // the attributes that a finished copy lacks
 }
 
-var hiddenName = text.Pattern(`^\.archc-[A-Z2-7]{26,}$`)
+// newDraft opens the source of a draft, and creates nothing yet. The caller discards the draft.
+func newDraft(from, to string) (*draft, error) {
+	source, err := openOriginal(from)
+	return &draft{path: to, source: source}, err
+}
 
-func hiddenBeside(path string) string {
-	return filepath.Join(filepath.Dir(path), ".archc-"+rand.Text())
+// discard closes the source, and removes all that is left of the draft under its hidden name.
+func (d *draft) discard() {
+	d.source.close()
+	_ = d.file.Close() // a nil file only returns an error
+	if d.name != "" {
+		_ = os.Remove(d.name)
+	}
 }
 
 func (d *draft) create() (_ *os.File, err error) {
@@ -35,7 +47,7 @@ func (d *draft) create() (_ *os.File, err error) {
 		return nil, err
 	}
 	if d.file, err = createNameless(d.path); err != nil { // as on NFS
-		d.name = hiddenBeside(d.path)
+		d.name = files.DraftName(d.path)
 		d.file, err = os.OpenFile(d.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	}
 	return d.file, err
@@ -50,32 +62,40 @@ func (d *draft) fill(contents io.Reader) error {
 	return err
 }
 
-// share makes the draft another name of a finished file, or else, as on another file system, a copy of it.
-func (d *draft) share(finished string) error {
-	file, err := os.Open(finished)
-	if err != nil {
-		return err
-	}
-	if name := hiddenBeside(d.path); os.Link(finished, name) == nil {
-		d.file, d.name = file, name
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	if err := d.fill(file); err != nil {
-		return err
-	}
-	return d.finish()
-}
-
-// finish follows the last write.
+// finish follows the last write. It refuses to replace a file by one that lacks any of its attributes.
 func (d *draft) finish() error {
-	if d.lost = d.like.giveTo(d.file, d.isCopy); len(d.lost) > 0 && !d.isCopy {
-		return wouldLose(filepath.Base(d.path), d.lost)
+	if d.lost = d.source.giveTo(d.file, d.isCopy); len(d.lost) > 0 && !d.isCopy {
+		const format = "%s would lose %s, which you may not set"
+		return patch.Refuse(patch.Attributes, format, filepath.Base(d.path), strings.Join(d.lost, " and ")).
+			Advising("run it as the file's owner or as root, or write a copy with -o")
 	}
 	if !files.Exists(d.path) { // then a crash of the machine cannot lose an old file
 		return nil
 	}
 	return d.file.Sync()
+}
+
+// finishWith creates the draft with all its contents, and finishes it.
+func (d *draft) finishWith(contents io.Reader) error {
+	if err := d.fill(contents); err != nil {
+		return err
+	}
+	return d.finish()
+}
+
+// share finishes the draft as a hard link to a finished file, or else, as on another file system, as a copy of it.
+func (d *draft) share(finished string) error {
+	file, err := os.Open(finished)
+	if err != nil {
+		return err
+	}
+	if name := files.DraftName(d.path); os.Link(finished, name) == nil {
+		d.file = file
+		d.name = name
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	return d.finishWith(file)
 }
 
 // commit puts finished drafts in their places. All that can fail for want of space comes before the first rename.
@@ -93,27 +113,16 @@ func commit(drafts ...*draft) error {
 	return nil
 }
 
+// closeUnderName gives the draft its hidden name if it has none yet, and closes it.
 func (d *draft) closeUnderName() error {
 	if d.name == "" {
-		d.name = hiddenBeside(d.path)
+		d.name = files.DraftName(d.path)
 		if err := giveName(d.file, d.name); err != nil {
 			return err
 		}
 	}
-	file := d.file
-	d.file = nil
-	if err := file.Close(); err != nil || !d.keepsTime {
+	if err := d.file.Close(); err != nil || !d.keepsTime {
 		return err
 	}
-	return os.Chtimes(d.name, time.Time{}, d.like.info.ModTime())
-}
-
-// discard removes a draft that was not committed.
-func (d *draft) discard() {
-	if d.file != nil {
-		_ = d.file.Close()
-	}
-	if d.name != "" {
-		_ = os.Remove(d.name)
-	}
+	return os.Chtimes(d.name, time.Time{}, d.source.info.ModTime())
 }

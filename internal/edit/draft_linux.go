@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// descriptors is where a file without a name can be reached, to be given one.
+const descriptors = "/proc/self/fd/"
+
 // createNameless makes a file in the folder of a path. Its errors go by that path.
 func createNameless(path string) (*os.File, error) {
 	if _, err := os.Stat(descriptors); err != nil {
@@ -21,10 +24,9 @@ func createNameless(path string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-const descriptors = "/proc/self/fd/"
-
 func giveName(f *os.File, name string) error {
-	if err := unix.Linkat(unix.AT_FDCWD, fmt.Sprint(descriptors, f.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW); err != nil {
+	err := unix.Linkat(unix.AT_FDCWD, fmt.Sprint(descriptors, f.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
+	if err != nil {
 		return &fs.PathError{Op: "write", Path: f.Name(), Err: err}
 	}
 	return nil

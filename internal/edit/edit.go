@@ -1,5 +1,8 @@
-// Package edit runs `archc slim` and `archc repair` on what people have: files, wheels, folders and environments. A survey
-// finds the files, patch edits each, and a second survey says whether the targets are served.
+// Package edit is `archc slim` and `archc repair`, on what people have: files, wheels, folders and environments.
+//
+// Run has verify find and judge the files. Each that the command concerns is a job under one of the roots that the user
+// named. patch edits a binary into a draft, and delivery renames the draft into its place and keeps the installers'
+// listings true. Then verify judges the results. Rewrite changes a few bytes of a file by the same means.
 package edit
 
 import (
@@ -10,133 +13,104 @@ import (
 	"strings"
 	"sync"
 
-	"archc/archdb"
 	"archc/compiler"
 	"archc/compiler/budget"
 	"archc/compiler/nvcc"
 	"archc/internal/buildenv"
-	"archc/internal/files"
 	"archc/internal/fix"
-	"archc/internal/list"
 	"archc/internal/patch"
 	"archc/internal/python"
 	"archc/internal/record"
 	"archc/internal/remedy"
-	"archc/internal/store"
-	"archc/internal/verdict"
 	"archc/internal/verify"
 )
 
 // Request says what to edit, and where the results go.
 type Request struct {
 	Command    patch.Command
-	Survey     verify.Request
-	Standard   verify.Standard
 	Paths      []string
-	Python     *python.Env // nil if none is named
-	Output     string      // empty to replace the files
+	Python     *python.Env    // nil if none is named
+	Scan       verify.Request // of the paths and then the Python, with the policy
+	Standard   verify.Standard
+	Output     string // empty to replace the files
 	DryRun     bool
 	Compress   bool
 	RecordFile string
-	Progress   func(name string, total int, done func() int) (stop func()) // of a file's assemblies
 }
 
-// Change is what became of one file with device code.
-type Change struct {
-	Location       files.Location
-	Output         string // the file on disk that has the result, if that is another
-	IsEdited       bool   // or would be
-	Before, After  int64  // After is zero where a dry run cannot tell
-	Dropped, Added []archdb.Code
-	Repacked       int // images
-	Assembled      int // images
-	Whole          int // containers that slim leaves as they are, though no target loads some of their images
-	Evidence       int // images of other containers that stay only because a verdict rests on them
-	Refusals       []patch.Refusal
-	Err            error // of reading or writing, which says nothing of the file
-}
+func (r *Request) isRepair() bool { return r.Command == patch.Repairing }
 
-// Loss is an attribute that the user may not give to a copy.
-type Loss struct {
-	Original string // the path that still has it
-	What     string
-}
-
-// Result is the answer.
-type Result struct {
-	Request
-	Changes   []Change
-	Wheels    []Change      // the sizes of those that were written
-	Unwritten []string      // the outputs of named files that were refused
-	LeftAlone []store.Store // that were not entered
-	Losses    []Loss
-	Verdicts  verify.Report // on the results, and after a dry run on the inputs
-	OK        bool          // the targets are served, or would be
-}
-
-// Failed counts the files that could not be read or written.
-func (r *Result) Failed() int {
-	return len(list.Filter(r.Changes, func(c Change) bool { return c.Err != nil }))
-}
-
+// editor is a request, with what all its files share.
 type editor struct {
-	*Result
+	Request
+	disk
 	ctx        context.Context
+	roots      []*root
 	scratch    string // a temporary folder
 	budget     func() *budget.Budget
 	assemblers func() []patch.Assembler
-	disk
-	roots          []root
-	edited, copied results // to keep hard links together
 
-	// What is noted of the file in hand once it is delivered.
-	entries []record.Entry
-	wheel   *Change
+	edited, copied twins // to keep hard links together
 }
 
 // Run edits every file that it can. An error says that the request is wrong, or that the work was interrupted.
 func Run(ctx context.Context, req Request) (*Result, error) {
-	e := &editor{Result: &Result{Request: req}, ctx: ctx, edited: results{}, copied: results{}}
-	var err error
-	if e.roots, err = e.rootsOf(req); err != nil {
+	e, err := newEditor(ctx, req)
+	if err != nil {
 		return nil, err
-	}
-	if named := req.Survey.Policy.NVCC; named != "" && req.Command == patch.Repairing {
-		if _, err := nvcc.Find(named, nvcc.HomeFirst); err != nil {
-			return nil, err
-		}
-	}
-	e.budget = sync.OnceValue(func() *budget.Budget { return budget.Open(compiler.Capacity(req.Survey.Policy)) })
-	e.assemblers = sync.OnceValue(func() []patch.Assembler { return patch.Installed(req.Survey.Policy.NVCC, sitesOf(req.Python)...) })
-	if e.scratch, err = os.MkdirTemp("", "archc-edit-"); err != nil {
-		return nil, fix.Advise("set TMPDIR to a folder that you may write to").Errorf("no temporary folder can be made: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(e.scratch) }()
 
-	first := e.Survey
-	first.ToRepair = req.Command == patch.Repairing
 	walk := &guide{disk: &e.disk}
+	first := req.Scan
 	first.Guide = walk
-	before := verify.Run(first, e.Standard)
-	e.LeftAlone = walk.avoided
-	if err := e.editRoots(e.jobsFor(before)); err != nil {
+	first.ToRepair = req.isRepair()
+	before := verify.Run(first, req.Standard)
+
+	r := &Result{Request: req, LeftAlone: walk.avoided}
+	if r.Outcome, err = e.editRoots(before.Files); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(e.Changes, func(a, b Change) int { return strings.Compare(a.Location.String(), b.Location.String()) })
+	slices.SortStableFunc(r.Changes, func(a, b Change) int { return strings.Compare(a.path(), b.path()) })
+
 	if req.DryRun {
-		e.Verdicts, e.OK = verify.Remedy(before, e.Survey.Policy, false), before.OK || e.wouldServe(before)
-	} else if e.Verdicts, err = e.surveyResults(); err == nil {
-		e.OK = e.Verdicts.OK && e.Unwritten == nil
+		r.Verdicts = verify.Remedy(before, req.Scan.Policy, false)
+		r.OK = verify.Pass(r.afterRepairs(before), req.Standard).OK
+	} else {
+		r.Verdicts, err = e.verifyResults()
+		r.OK = r.Verdicts.OK && len(r.Unwritten) == 0
 	}
-	e.OK = e.OK && e.Failed() == 0 && !slices.ContainsFunc(e.Changes, Change.isDamaged)
-	return e.Result, errors.Join(err, context.Cause(ctx))
+	r.OK = r.OK && len(r.Failures()) == 0 && !slices.ContainsFunc(r.Changes, Change.isDamaged)
+	return r, errors.Join(err, context.Cause(ctx))
 }
 
-func (c Change) isDamaged() bool {
-	return slices.ContainsFunc(c.Refusals, func(r patch.Refusal) bool { return r.Reason == patch.Damaged })
+// newEditor checks a request. The caller removes the editor's scratch folder.
+func newEditor(ctx context.Context, req Request) (e *editor, err error) {
+	p := req.Scan.Policy
+	e = &editor{
+		Request:    req,
+		ctx:        ctx,
+		budget:     sync.OnceValue(func() *budget.Budget { return budget.Open(compiler.Capacity(p)) }),
+		assemblers: sync.OnceValue(func() []patch.Assembler { return patch.Installed(p.NVCC, sitesOf(req.Python)...) }),
+		edited:     twins{},
+		copied:     twins{},
+	}
+	if e.roots, err = e.findRoots(); err != nil {
+		return nil, err
+	}
+	if p.NVCC != "" && req.isRepair() {
+		if _, err := nvcc.Find(p.NVCC, nvcc.HomeFirst); err != nil {
+			return nil, err
+		}
+	}
+	if e.scratch, err = os.MkdirTemp("", "archc-edit-"); err != nil {
+		return nil, fix.Advise("set TMPDIR to a folder that you may write to").
+			Errorf("no temporary folder can be made: %w", err)
+	}
+	return e, nil
 }
 
-// sitesOf are where NVIDIA's wheels may have put a ptxas.
+// sitesOf returns where NVIDIA's wheels may have put a ptxas.
 func sitesOf(env *python.Env) []string {
 	if env == nil {
 		env = buildenv.DefaultPython()
@@ -147,9 +121,11 @@ func sitesOf(env *python.Env) []string {
 	return env.Sites
 }
 
-func (e *editor) surveyResults() (_ verify.Report, err error) {
-	req := e.Survey
-	req.Arguments, req.Guide = slices.Clone(req.Arguments), &guide{disk: &e.disk}
+// verifyResults judges each root's output, or the root itself if it has none.
+func (e *editor) verifyResults() (_ verify.Report, err error) {
+	req := e.Scan
+	req.Guide = &guide{disk: &e.disk}
+	req.Arguments = slices.Clone(req.Arguments)
 	for i, r := range e.roots {
 		if r.isWritten {
 			req.Arguments[i] = verify.Paths(r.output)[0]
@@ -160,15 +136,19 @@ func (e *editor) surveyResults() (_ verify.Report, err error) {
 			return verify.Report{}, err
 		}
 	}
-	return verify.Remedy(verify.Run(req, e.Standard), req.Policy, e.Command != patch.Repairing), nil
+	return verify.Remedy(verify.Run(req, e.Standard), req.Policy, !e.isRepair()), nil
 }
 
-// wouldServe reports whether the repairs that a dry run planned would mend all that fails.
-func (e *editor) wouldServe(r verify.Report) bool {
-	return e.Command == patch.Repairing && r.Unserved == nil && list.Every(r.Rows(), func(f *verify.File) bool {
-		c, _ := list.Find(e.Changes, func(c Change) bool { return c.Location.String() == f.Location.String() })
-		return f.OK || c.IsEdited && c.Refusals == nil && list.Every(f.Findings, func(x verdict.Finding) bool {
-			return x.Verdict.Compare(verdict.Exempt) <= 0 || remedy.IsRepairable(x)
-		})
+// afterRepairs returns a report without the findings that a dry run has planned to repair.
+func (r *Result) afterRepairs(before verify.Report) verify.Report {
+	isRepaired := map[string]bool{}
+	for _, c := range r.Changes {
+		isRepaired[c.path()] = r.isRepair() && c.IsEdited && len(c.Refusals) == 0
+	}
+	return before.WithRows(func(f verify.File) verify.File {
+		if isRepaired[f.Location.String()] {
+			f.Findings = slices.DeleteFunc(slices.Clone(f.Findings), remedy.IsRepairable)
+		}
+		return f
 	})
 }

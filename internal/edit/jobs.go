@@ -5,63 +5,65 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/patch"
+	"archc/internal/store"
 	"archc/internal/verdict"
 	"archc/internal/verify"
 )
 
 // job is a file on disk to edit, under one of its names: a binary, or an archive of some.
 type job struct {
-	place  string
+	name   string // the path by which the scan came to it
+	place  string // see placeOf
 	judged []*verify.File
 }
 
-func (j job) name() string { return j.judged[0].Location.Path }
-
 // jobsFor groups the files that the command concerns by their names on disk, and refuses those outside the roots.
-func (e *editor) jobsFor(r verify.Report) []job {
-	var jobs []job
-	numbers := map[string]int{}
-	for _, f := range list.Filter(r.Files, e.concerns) {
-		if _, known := numbers[f.Location.Path]; !known {
-			numbers[f.Location.Path], jobs = len(jobs), append(jobs, job{place: e.placeOf(f.Location.Path)})
+func (e *editor) jobsFor(all []*verify.File) (jobs []job, refused []Change) {
+	onDisk := func(f *verify.File) string { return f.Location.Path }
+	for _, judged := range list.Groups(list.Filter(all, e.concerns), onDisk) {
+		name := onDisk(judged[0])
+		place := e.placeOf(name)
+		if anyHolds(e.roots, place) {
+			jobs = append(jobs, job{name: name, place: place, judged: judged})
+			continue
 		}
-		j := &jobs[numbers[f.Location.Path]]
-		j.judged = append(j.judged, f)
-		if !slices.ContainsFunc(e.roots, func(r root) bool { return r.holds(j.place) }) {
-			refusal := e.refuseOutside(j.place)
-			e.Changes = append(e.Changes, Change{Location: f.Location, Refusals: []patch.Refusal{refusal}})
+		for _, f := range judged {
+			refused = append(refused, givenUp(f.Location, e.refuseOutside(place)))
 		}
 	}
-	return jobs
+	return jobs, refused
 }
 
-func (e *editor) refuseOutside(place string) patch.Refusal {
+// concerns leaves out of a repair the files that need none. A repair is also for code that the policy would let the
+// driver compile, and never for kernels that a file compiles as it runs.
+func (e *editor) concerns(f *verify.File) bool {
+	needsRepair := func(x verdict.Finding) bool { return !verdict.Standard{}.Passes(x) && x.Reason != verdict.RunTime }
+	return !e.isRepair() || slices.ContainsFunc(f.Findings, needsRepair)
+}
+
+func (e *editor) refuseOutside(place string) error {
 	if s := e.stores.OfFile(place); s != nil {
 		return refuseStored(s)
 	}
-	remedy := fix.Advise("to edit it too, name its own path")
-	return patch.Refuse(patch.Outside, remedy, "it lies outside what was named, where others may use it too")
+	return patch.Refuse(patch.Outside, "it lies outside what was named, where others may use it too").
+		Advising("to edit it too, name its own path")
 }
 
-// concerns leaves out of a repair the files that are served as they are.
-func (e *editor) concerns(f *verify.File) bool {
-	fallsShort := func(x verdict.Finding) bool {
-		return x.Verdict.Compare(verdict.Exempt) > 0 && x.Reason != verdict.RunTime
-	}
-	return e.Command == patch.Slimming || slices.ContainsFunc(f.Findings, fallsShort)
+func refuseStored(s *store.Store) error {
+	return patch.Refuse(patch.InStore, "it lies in %s, whose files have to stay as they are", s.Kind).
+		Advising("edit what was installed or checked out from it, or write a copy with -o")
 }
 
-// shareOf returns a job for each place in a root, under the best of its names: the root's own, or else one that is no
+// ownJobs returns a job for each place in the root, under the best of its names: the root's own, or else one that is no
 // link.
-func (r root) shareOf(jobs []job) []job {
+func (r *root) ownJobs(jobs []job) []job {
 	rank := func(j job) int {
 		switch {
-		case filepath.Clean(j.name()) == filepath.Clean(r.name):
+		case filepath.Clean(j.name) == filepath.Clean(r.name):
 			return 0
-		case entryOf(j.name()) == j.place:
+		case entryOf(j.name) == j.place:
 			return 1
 		}
 		return 2
@@ -71,7 +73,7 @@ func (r root) shareOf(jobs []job) []job {
 		if a.place != b.place {
 			return cmp.Compare(a.place, b.place)
 		}
-		return cmp.Compare(rank(a), rank(b))
+		return rank(a) - rank(b)
 	})
 	return slices.CompactFunc(own, func(a, b job) bool { return a.place == b.place })
 }

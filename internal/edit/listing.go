@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -19,20 +18,18 @@ import (
 	"archc/internal/python"
 )
 
-// A listing is a file in which an installer keeps the digests of a package's files. Its paths start from the folder
-// above its own.
-
-// manager is an installer's way with listings.
-type manager struct {
+// installer reads and writes one kind of listing. A listing is a file in which an installer keeps the digests of a
+// package's files. Its paths start from the folder above its own.
+type installer struct {
 	find   func(dir string) []string
 	listed func(listing []byte) []string
 	relist func(listing []byte, name string, sha256 []byte, size int64) []byte
 }
 
-// managers has conda last, as it also lists a Python package's RECORD.
-var managers = []*manager{
-	{python.Records, python.Listed, python.Relist},
-	{conda.Listings, conda.Listed, conda.Relist},
+// installers has conda last, as it also lists a Python package's RECORD.
+var installers = []*installer{
+	{find: python.Records, listed: python.Listed, relist: python.Relist},
+	{find: conda.Listings, listed: conda.Listed, relist: conda.Relist},
 }
 
 // digest is what a listing says of a file's contents.
@@ -51,7 +48,7 @@ func newDigest(h hash.Hash, size int64) digest { return digest{[sha256.Size]byte
 
 // mention is a line of a listing.
 type mention struct {
-	*manager
+	*installer
 	listing string
 	name    string // as the line has it
 	of      string // the file that it was looked up for
@@ -78,24 +75,27 @@ func (l *listings) mentionsOf(place string) (found []mention) {
 	return found
 }
 
-func (l *listings) isNew(path string) bool {
+// visit notes a path as seen, and reports whether this is the first time.
+func (l *listings) visit(path string) bool {
 	if l.seen == nil {
-		l.seen, l.mentions = map[string]bool{}, map[string][]mention{}
+		l.seen = map[string]bool{}
+		l.mentions = map[string][]mention{}
 	}
-	isNew := !l.seen[path]
+	isFirst := !l.seen[path]
 	l.seen[path] = true
-	return isNew
+	return isFirst
 }
 
+// search reads the listings whose paths start from a folder.
 func (l *listings) search(dir string) {
-	if !l.isNew(dir) {
+	if !l.visit(dir) {
 		return
 	}
-	for _, by := range managers {
-		for _, listing := range list.Filter(by.find(dir), l.isNew) {
+	for _, by := range installers {
+		for _, listing := range list.Filter(by.find(dir), l.visit) {
 			content, _ := files.ReadRegular(listing, python.MaxMetadata) // what cannot be read mentions nothing
 			for _, name := range slices.DeleteFunc(by.listed(content), python.IsSource) {
-				l.add(mention{manager: by, listing: listing, name: name})
+				l.add(mention{installer: by, listing: listing, name: name})
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func (l *listings) search(dir string) {
 
 func (l *listings) add(m mention) {
 	chain := []string{m.path()}
-	if _, err := os.Readlink(m.path()); err == nil {
+	if files.IsLink(m.path()) {
 		chain = chainOf(m.path())
 	}
 	for _, name := range list.Distinct(list.Map(chain, filepath.Base)) {
@@ -128,48 +128,49 @@ func listingsOf(mentions []mention) []string {
 // drafts.
 func relist(mentions []mention, place string, sum digest) (drafts []*draft, err error) {
 	digests := map[string]digest{place: sum}
-	for _, by := range managers {
+	for _, by := range installers {
 		own := list.Filter(mentions, func(m mention) bool {
 			_, isKnown := digests[m.of]
-			return m.manager == by && isKnown
+			return m.installer == by && isKnown
 		})
-		for _, listing := range listingsOf(own) {
-			old, err := files.ReadRegular(listing, python.MaxMetadata)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			} else if err != nil {
-				return drafts, err
-			}
-			updated := old
-			for _, m := range list.Filter(own, func(m mention) bool { return m.listing == listing }) {
-				sum := digests[m.of]
-				updated = by.relist(updated, m.name, sum.sum[:], sum.size)
-			}
-			digests[listing] = digest{sha256.Sum256(updated), int64(len(updated))}
-			if bytes.Equal(updated, old) {
-				continue
-			}
-			d, err := draftOfListing(listing, updated)
+		for _, lines := range list.Groups(own, func(m mention) string { return m.listing }) {
+			d, err := draftListing(lines, digests)
 			if err != nil {
 				return drafts, err
 			}
-			drafts = append(drafts, d)
+			if d != nil {
+				drafts = append(drafts, d)
+			}
 		}
 	}
 	return drafts, nil
 }
 
-func draftOfListing(path string, content []byte) (*draft, error) {
-	old, err := openOriginal(path)
+// draftListing gives some lines of one listing their files' digests, and adds the listing's own new digest to those.
+// The draft is nil if the listing is gone, or true already.
+func draftListing(lines []mention, digests map[string]digest) (*draft, error) {
+	path := lines[0].listing
+	old, err := files.ReadRegular(path, python.MaxMetadata)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer old.close()
-	d := &draft{path: path, like: old.attributes}
-	if err = d.fill(bytes.NewReader(content)); err == nil {
-		err = d.finish()
+	updated := old
+	for _, m := range lines {
+		of := digests[m.of]
+		updated = m.relist(updated, m.name, of.sum[:], of.size)
 	}
+	digests[path] = digest{sha256.Sum256(updated), int64(len(updated))}
+	if bytes.Equal(updated, old) {
+		return nil, nil
+	}
+	d, err := newDraft(path, path)
 	if err != nil {
+		return nil, err
+	}
+	if err := d.finishWith(bytes.NewReader(updated)); err != nil {
 		d.discard()
 		return nil, fmt.Errorf("its package's list of files, %s, cannot be brought up to date: %w", path, err)
 	}

@@ -57,10 +57,11 @@ func chainOf(path string) []string {
 	return chain
 }
 
-// inside returns a path's name within a folder. Both are resolved.
-func inside(folder, path string) (string, bool) {
-	name, err := filepath.Rel(folder, path)
-	return name, err == nil && filepath.IsLocal(name)
+// nameIn returns the way from a folder to a path. Both are resolved, so there is one. filepath.IsLocal tells whether it
+// stays inside the folder.
+func nameIn(folder, path string) string {
+	name, _ := filepath.Rel(folder, path)
+	return name
 }
 
 // placeOf returns what an edit of a path replaces. That is the file which it leads to, unless the file is only borrowed
@@ -72,8 +73,10 @@ func (k *disk) placeOf(path string) string {
 	chain := chainOf(path)
 	file := chain[len(chain)-1]
 	for _, link := range slices.Backward(chain[:len(chain)-1]) {
-		isOwn := k.stores.OfFolder(filepath.Dir(link)) == nil
-		if isOwn && (k.stores.OfFile(file) != nil || k.isLinkedByInstaller(link, file)) {
+		if k.stores.OfFolder(filepath.Dir(link)) != nil { // the link is not the user's own
+			continue
+		}
+		if k.stores.OfFile(file) != nil || k.isLinkedByInstaller(link, file) {
 			return link
 		}
 	}
@@ -83,22 +86,22 @@ func (k *disk) placeOf(path string) string {
 // isLinkedByInstaller recognises a cache that has no other sign: a package's own file is a link out of its environment.
 func (k *disk) isLinkedByInstaller(link, file string) bool {
 	environment, isInOne := list.Find(files.Upward(filepath.Dir(link)), python.IsEnvironment)
-	_, staysInside := inside(environment, file)
-	return isInOne && !staysInside && len(k.listings.mentionsOf(link)) > 0
+	return isInOne && !filepath.IsLocal(nameIn(environment, file)) && len(k.listings.mentionsOf(link)) > 0
 }
 
-// guide keeps a survey out of stores, and has it visit each link that would be replaced.
+// guide keeps a scan out of stores, and has it visit each link that would be replaced.
 type guide struct {
 	*disk
-	avoided []store.Store // their Top is the path that the walk took
+	avoided []PathNote // the stores, by the path that the walk took
 }
 
 func (g *guide) PlaceOf(path string) string { return g.placeOf(path) }
 
-// Avoids lets a walk go on that started inside a store, so that the files there are refused by name.
+// Avoids passes over stores, and over another run's drafts, which are about to go. It lets a walk go on that started
+// inside a store, so that the files there are refused by name.
 func (g *guide) Avoids(path string, isFolder bool) bool {
-	if isDraft := hiddenName().MatchString(filepath.Base(path)); isDraft || !isFolder {
-		return isDraft // another run's, which is about to go
+	if isDraft := files.IsDraft(path); isDraft || !isFolder {
+		return isDraft
 	}
 	entry := entryOf(path)
 	if g.stores.OfFolder(filepath.Dir(entry)) != nil {
@@ -106,8 +109,8 @@ func (g *guide) Avoids(path string, isFolder bool) bool {
 	}
 	for _, dir := range []string{entry, resolved(entry)} {
 		if s := g.stores.OfFolder(dir); s != nil && s.Top == dir {
-			if avoided := (store.Store{Top: path, Kind: s.Kind}); !slices.Contains(g.avoided, avoided) {
-				g.avoided = append(g.avoided, avoided)
+			if note := (PathNote{path, s.Kind}); !slices.Contains(g.avoided, note) {
+				g.avoided = append(g.avoided, note)
 			}
 			return true
 		}

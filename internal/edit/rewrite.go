@@ -20,7 +20,7 @@ type Splice struct {
 // Splicer says what to change in an ELF file, if anything. The name is its path on disk, or inside its wheel.
 type Splicer func(name string, file *io.SectionReader) ([]Splice, error)
 
-// refusing returns a splicer that fails where this one would change something.
+// refusing returns a splicer that fails where s would change something.
 func (s Splicer) refusing(refusal error) Splicer {
 	return func(name string, file *io.SectionReader) ([]Splice, error) {
 		splices, err := s(name, file)
@@ -43,24 +43,22 @@ func Rewrite(ctx context.Context, path string, splicer Splicer) (isChanged bool,
 	if s := k.stores.OfFile(place); s != nil {
 		splicer = splicer.refusing(refuseStored(s))
 	}
-	source, err := openOriginal(place)
+	d, err := newDraft(place, place)
 	if err != nil {
 		return false, err
 	}
-	defer source.close()
-	d := &draft{path: place, like: source.attributes}
 	defer d.discard()
-	if isELF(source.bytes()) {
+	if isELF(d.source.bytes()) {
 		d.keepsTime = true
-		isChanged, err = spliceFile(path, source, d, splicer)
+		isChanged, err = spliceFile(path, d, splicer)
 	} else if strings.HasSuffix(path, ".whl") {
-		isChanged, err = spliceWheel(ctx, source, d, splicer)
+		isChanged, err = spliceWheel(ctx, d, splicer)
 	}
 	if err != nil || !isChanged {
 		return false, err
 	}
 	if err = d.finish(); err == nil {
-		err = k.deliver(ctx, delivery{place: place, contents: d.file, draft: d, prepare: source.checkUnchanged})
+		err = k.deliver(ctx, d.asEdit())
 	}
 	return err == nil, err
 }
@@ -71,19 +69,19 @@ func isELF(r io.Reader) bool {
 	return err == nil && string(head) == elf.ELFMAG
 }
 
-func spliceFile(name string, source original, d *draft, splicer Splicer) (isChanged bool, err error) {
-	splices, err := splicer(name, source.bytes())
+func spliceFile(name string, d *draft, splicer Splicer) (isChanged bool, err error) {
+	splices, err := splicer(name, d.source.bytes())
 	if err != nil || len(splices) == 0 {
 		return false, err
 	}
-	if err := d.fill(source.file); err != nil {
+	if err := d.fill(d.source.file); err != nil {
 		return false, err
 	}
-	return true, applySplices(d.file, source.info.Size(), splices)
+	return true, applySplices(d.file, d.source.info.Size(), splices)
 }
 
-func spliceWheel(ctx context.Context, source original, d *draft, splicer Splicer) (isChanged bool, err error) {
-	w, err := openWheel(ctx, source.bytes())
+func spliceWheel(ctx context.Context, d *draft, splicer Splicer) (isChanged bool, err error) {
+	w, err := openWheel(ctx, d.source.bytes())
 	if err != nil {
 		return false, err
 	}

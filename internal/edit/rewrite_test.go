@@ -56,35 +56,36 @@ func lineOf(name, contents string) string {
 }
 
 func TestRewriteOfAnInstalledFile(t *testing.T) {
-	for name, link := range map[string]func(string, string) error{"hard link": os.Link, "symbolic link": os.Symlink} {
-		t.Run(name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			const cached, installed, record = "cache/ops.so", "site/ops.so", "site/ops-1.dist-info/RECORD"
-			built := time.Unix(1e9, 123)
-			check(t, files.Write("cache/CACHEDIR.TAG", nil, 0o644), files.Write(cached, []byte(oldELF), 0o750),
-				files.Write(record, []byte(lineOf("ops.so", oldELF)+"other.py,,\r\n"), 0o640),
-				unix.Setxattr(cached, "user.origin", []byte("ci"), 0), os.Chtimes(cached, built, built),
-				link(must(filepath.Abs(cached)), installed))
+	t.Run("hard link", func(t *testing.T) { rewriteInstalled(t, os.Link) })
+	t.Run("symbolic link", func(t *testing.T) { rewriteInstalled(t, os.Symlink) })
+}
 
-			_, err := Rewrite(t.Context(), cached, renew)
-			if refusal, _ := patch.RefusalOf(err); refusal.Reason != patch.InStore {
-				t.Errorf("the cache's own file gives %v", err)
-			}
-			if !must(Rewrite(t.Context(), installed, renew)) || read(installed) != newELF || read(cached) != oldELF {
-				t.Errorf("it is %q, and the cache has %q", read(installed), read(cached))
-			}
-			info := must(os.Lstat(installed))
-			origin := must(unix.Getxattr(installed, "user.origin", nil))
-			if info.Mode() != 0o750 || !info.ModTime().Equal(built) || origin != len("ci") {
-				t.Errorf("it has lost its attributes: %s", fs.FormatFileInfo(info))
-			}
-			if got := read(record); got != lineOf("ops.so", newELF)+"other.py,,\r\n" {
-				t.Errorf("RECORD is %q", got)
-			}
-			if must(Rewrite(t.Context(), installed, renew)) || !os.SameFile(info, must(os.Stat(installed))) {
-				t.Error("it is replaced though there is nothing to change")
-			}
-		})
+func rewriteInstalled(t *testing.T, link func(from, to string) error) {
+	t.Chdir(t.TempDir())
+	const cached, installed, record = "cache/ops.so", "site/ops.so", "site/ops-1.dist-info/RECORD"
+	built := time.Unix(1e9, 123)
+	check(t, files.Write("cache/CACHEDIR.TAG", nil, 0o644), files.Write(cached, []byte(oldELF), 0o750),
+		files.Write(record, []byte(lineOf("ops.so", oldELF)+"other.py,,\r\n"), 0o640),
+		unix.Setxattr(cached, "user.origin", []byte("ci"), 0), os.Chtimes(cached, built, built),
+		link(must(filepath.Abs(cached)), installed))
+
+	_, err := Rewrite(t.Context(), cached, renew)
+	if refusal, _ := patch.RefusalOf(err); refusal.Reason != patch.InStore {
+		t.Errorf("the cache's own file gives %v", err)
+	}
+	if !must(Rewrite(t.Context(), installed, renew)) || read(installed) != newELF || read(cached) != oldELF {
+		t.Errorf("it is %q, and the cache has %q", read(installed), read(cached))
+	}
+	info := must(os.Lstat(installed))
+	origin := must(unix.Getxattr(installed, "user.origin", nil))
+	if info.Mode() != 0o750 || !info.ModTime().Equal(built) || origin != len("ci") {
+		t.Errorf("it has lost its attributes: %s", fs.FormatFileInfo(info))
+	}
+	if got := read(record); got != lineOf("ops.so", newELF)+"other.py,,\r\n" {
+		t.Errorf("RECORD is %q", got)
+	}
+	if must(Rewrite(t.Context(), installed, renew)) || !os.SameFile(info, must(os.Stat(installed))) {
+		t.Error("it is replaced though there is nothing to change")
 	}
 }
 

@@ -14,79 +14,89 @@ import (
 
 // root is something that the user named. Nothing outside the roots is edited.
 type root struct {
-	name      string // as it was typed
-	place     string // see placeOf
-	isDir     bool
-	output    string // as it is shown; empty if the root's files are replaced
-	written   string // the place of the output
-	isWritten bool
+	name  string // as it was typed
+	place string // see placeOf
+	isDir bool
+
+	output      string // as it is shown; empty if the root's files are replaced
+	outputPlace string
+	isWritten   bool // the output is there by now
 }
 
-func (r root) holds(place string) bool { _, isInside := inside(r.place, place); return isInside }
+func (r *root) holds(place string) bool { return filepath.IsLocal(nameIn(r.place, place)) }
+
+func anyHolds(roots []*root, place string) bool {
+	return slices.ContainsFunc(roots, func(r *root) bool { return r.holds(place) })
+}
 
 // isLink reports whether the root is only another name for a file.
-func (r root) isLink() bool { return !r.isDir && entryOf(r.name) != r.place }
+func (r *root) isLink() bool { return !r.isDir && entryOf(r.name) != r.place }
 
-// copyOf returns where one of the root's paths lies in the output.
-func (r root) copyOf(place string) string {
-	name, _ := inside(r.place, place)
-	return filepath.Join(r.written, name)
+// copyOf returns where one of the root's places lies in the output.
+func (r *root) copyOf(place string) string {
+	return filepath.Join(r.outputPlace, nameIn(r.place, place))
 }
 
 // wouldAlter reports whether editing the root's files in a store would alter that store, or a whole copy of it.
-func (r root) wouldAlter(s *store.Store) bool {
-	return r.output == "" || r.holds(s.Top) && s.Top != r.place
+func (r *root) wouldAlter(s *store.Store) bool {
+	copiesStore := r.holds(s.Top) && s.Top != r.place
+	return r.output == "" || copiesStore
 }
 
-// rootsOf returns one for each of the survey's arguments, and fails if an output would destroy anything.
-func (k *disk) rootsOf(req Request) ([]root, error) {
-	var roots []root
-	for _, path := range req.Paths {
-		r := root{name: path, place: k.placeOf(path), isDir: files.IsDir(path), output: req.Output}
-		isInto := len(req.Paths) > 1 || !r.isDir && (files.IsDir(req.Output) || strings.HasSuffix(req.Output, "/"))
-		if abs, _ := filepath.Abs(path); req.Output != "" && isInto {
-			r.output = filepath.Join(req.Output, filepath.Base(abs))
-		}
-		if r.output != "" {
-			r.written = k.placeOf(r.output)
-		}
-		roots = append(roots, r)
+// findRoots returns a root for each of the scan's arguments, and fails if an output would destroy anything.
+func (e *editor) findRoots() (roots []*root, err error) {
+	for _, path := range e.Paths {
+		roots = append(roots, &root{name: path, place: e.placeOf(path), isDir: files.IsDir(path)})
 	}
-	for i, r := range roots {
-		if r.output == "" {
-			continue
-		}
-		if err := k.checkOutput(r, roots, roots[:i]); err != nil {
-			return nil, err
+	if e.Output != "" {
+		for _, r := range roots {
+			r.output = e.outputOf(r)
+			r.outputPlace = e.placeOf(r.output)
+			if err := e.checkOutput(r, roots); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if req.Python != nil {
-		roots = append(roots, root{name: req.Python.Interpreter, place: prefixOf(req.Python), isDir: true})
+	if e.Python != nil {
+		roots = append(roots, &root{name: e.Python.Interpreter, place: prefixOf(e.Python), isDir: true})
 	}
 	return roots, nil
 }
 
-func (k *disk) checkOutput(r root, all, earlier []root) error {
-	info, _ := os.Stat(r.written)
-	entries, _ := os.ReadDir(r.written)
+// outputOf puts several roots, or a file for which a folder is named, into that folder under their own names.
+func (e *editor) outputOf(r *root) string {
+	namesFolder := files.IsDir(e.Output) || strings.HasSuffix(e.Output, "/")
+	isFileIntoFolder := namesFolder && !r.isDir
+	if len(e.Paths) > 1 || isFileIntoFolder {
+		abs, _ := filepath.Abs(r.name)
+		return filepath.Join(e.Output, filepath.Base(abs))
+	}
+	return e.Output
+}
+
+func (e *editor) checkOutput(r *root, all []*root) error {
+	bad := func(why, advice string) error {
+		return fix.Advise("%s", advice).Errorf("the output %s %s", r.output, why)
+	}
+	info, _ := os.Stat(r.outputPlace)
 	switch {
-	case slices.ContainsFunc(all, func(in root) bool { return in.place == r.written }):
-		return fix.Advise("pass --in-place to replace it, or name another output").Errorf("the output %s is an input", r.output)
-	case slices.ContainsFunc(all, func(in root) bool { return in.holds(r.written) }):
-		return fix.Advise("name an output outside that folder").Errorf("the output %s lies inside an input", r.output)
-	case slices.ContainsFunc(earlier, func(other root) bool { return other.output == r.output }):
+	case slices.ContainsFunc(all, func(in *root) bool { return in.place == r.outputPlace }):
+		return bad("is an input", "pass --in-place to replace it, or name another output")
+	case anyHolds(all, r.outputPlace):
+		return bad("lies inside an input", "name an output outside that folder")
+	case slices.ContainsFunc(all, func(other *root) bool { return other != r && other.output == r.output }):
 		return fix.Advise("edit them one at a time").Errorf("two inputs would both be written to %s", r.output)
 	case info == nil:
-		return nil
-	case r.isDir && (!info.IsDir() || len(entries) > 0):
-		return fix.Advise("name a new or an empty folder").Errorf("the output %s is there already", r.output)
 	case r.isDir:
-		return nil
+		if entries, _ := os.ReadDir(r.outputPlace); !info.IsDir() || len(entries) > 0 {
+			return bad("is there already", "name a new or an empty folder")
+		}
 	case !info.Mode().IsRegular():
-		return fix.Advise("name a file; --dry-run writes nothing").Errorf("the output %s is not a regular file", r.output)
-	}
-	if s := k.stores.OfFile(r.written); s != nil {
-		return fix.Advise("name another output").Errorf("the output %s would replace a file in %s", r.output, s.Kind)
+		return bad("is not a regular file", "name a file; --dry-run writes nothing")
+	default:
+		if s := e.stores.OfFile(r.outputPlace); s != nil {
+			return bad("would replace a file in "+s.Kind, "name another output")
+		}
 	}
 	return nil
 }

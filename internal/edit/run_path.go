@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// ChangeRunPaths returns the splices that give an ELF file other run paths, and the run paths that it then has. One that
-// would not fit in the place of the old stays as it is.
+// ChangeRunPaths returns the splices that give an ELF file other run paths, and the run paths that it then has. A run
+// path stays as it is if the new one would not fit in its place.
 func ChangeRunPaths(file io.ReaderAt, change func(runPath string) string) (splices []Splice, runPaths []string) {
 	f, err := elf.NewFile(file)
 	if err != nil {
@@ -24,20 +24,24 @@ func ChangeRunPaths(file io.ReaderAt, change func(runPath string) string) (splic
 		offsets, _ := f.DynValue(tag)
 		for _, offset := range offsets {
 			stored, _, _ := bytes.Cut(names[min(offset, uint64(len(names))):], []byte{0})
-			old, wanted := string(stored), change(string(stored))
+			old := string(stored)
+			wanted := change(old)
 			room := len(old) + 1 - sharedEnding(f, old)
 			if wanted == old || len(wanted) >= room {
 				runPaths = append(runPaths, old)
 				continue
 			}
-			padded := append([]byte(wanted), make([]byte, room-len(wanted))...)
-			splices, runPaths = append(splices, Splice{int64(table.Offset + offset), padded}), append(runPaths, wanted)
+			padded := make([]byte, room)
+			copy(padded, wanted)
+			splices = append(splices, Splice{At: int64(table.Offset + offset), Bytes: padded})
+			runPaths = append(runPaths, wanted)
 		}
 	}
 	return splices, runPaths
 }
 
-// sharedEnding returns how many bytes at the end of a run path may also be a name: linkers store "b" as the end of "/lib".
+// sharedEnding returns how many bytes at the end of a run path may also be a name: linkers store "b" as the end of
+// "/lib".
 func sharedEnding(f *elf.File, runPath string) int {
 	needed, _ := f.DynString(elf.DT_NEEDED)
 	soname, _ := f.DynString(elf.DT_SONAME)

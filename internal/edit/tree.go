@@ -18,21 +18,28 @@ import (
 type tree struct {
 	*editor
 	root    *root
-	stage   string
+	stage   string   // the hidden name
 	folders []string // of the original, parents first
+	outcome Outcome  // so far
 }
 
 // editTree makes an edited copy of a folder, and renames it once it is whole.
-func (e *editor) editTree(r *root, jobs []job) (err error) {
-	t := tree{editor: e, root: r, stage: hiddenBeside(r.written)}
-	if err := os.MkdirAll(filepath.Dir(r.written), 0o777); err != nil {
-		return err
+func (e *editor) editTree(r *root, jobs []job) (Outcome, error) {
+	defer clear(e.edited) // the twins' paths are the stage's, and go with it
+	defer clear(e.copied)
+	t := tree{editor: e, root: r}
+	err := os.MkdirAll(filepath.Dir(r.outputPlace), 0o777)
+	if err == nil {
+		err = files.Replace(r.outputPlace, func(stage string) error {
+			t.stage = stage
+			return t.fill(jobs)
+		})
 	}
-	if err := os.Mkdir(t.stage, 0o700); err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(t.stage) }()
-	defer func() { clear(e.edited); clear(e.copied) }() // their paths go with the stage
+	return t.outcome, err
+}
+
+// fill makes the stage, and clears the way for its rename.
+func (t *tree) fill(jobs []job) error {
 	// The files to edit come last, when the listings that name them are there.
 	if err := t.copyAllBut(jobs); err != nil {
 		return err
@@ -42,23 +49,17 @@ func (e *editor) editTree(r *root, jobs []job) (err error) {
 			return err
 		}
 	}
-	for _, folder := range slices.Backward(t.folders) { // a folder's mode may forbid writing, and its ACL is handed down
-		err = cmp.Or(err, t.finishFolder(folder))
+	// A folder gets its attributes after all that it holds: its mode may forbid writing, and its ACL is handed down.
+	for _, folder := range slices.Backward(t.folders) {
+		if err := cmp.Or(t.finishFolder(folder), context.Cause(t.ctx)); err != nil {
+			return err
+		}
 	}
-	if err := cmp.Or(err, context.Cause(e.ctx)); err != nil {
-		return err
-	}
-	_ = os.Remove(r.written) // only if it is an empty folder
-	err = os.Rename(t.stage, r.written)
-	r.isWritten = err == nil
-	return err
+	_ = os.Remove(t.root.outputPlace) // only if it is an empty folder
+	return nil
 }
 
-func (t *tree) nameOf(path string) string {
-	name, _ := inside(t.root.place, path)
-	return name
-}
-
+func (t *tree) nameOf(path string) string { return nameIn(t.root.place, path) }
 func (t *tree) staged(path string) string { return filepath.Join(t.stage, t.nameOf(path)) }
 
 func (t *tree) copyAllBut(jobs []job) error {
@@ -74,20 +75,23 @@ func (t *tree) copyAllBut(jobs []job) error {
 	})
 }
 
+// edit stages a job's file: edited, or else as it is.
 func (t *tree) edit(j job) error {
-	changes := t.editFile(t.root, j, t.staged(j.place))
-	t.Changes = append(t.Changes, withOutput(changes, filepath.Join(t.root.output, t.nameOf(j.place)))...)
-	if slices.ContainsFunc(changes, isEdited) {
+	o := t.editFile(t.root, j, t.staged(j.place))
+	o.setOutput(filepath.Join(t.root.output, t.nameOf(j.place)))
+	t.outcome.add(o)
+	if o.hasEdit() {
 		return context.Cause(t.ctx)
 	}
 	return t.copy(j.place)
 }
 
+// copy stages a file, a link, or a folder without what it holds.
 func (t *tree) copy(path string) error {
 	info, err := os.Lstat(path)
-	switch {
-	case err != nil || t.ctx.Err() != nil:
-		return cmp.Or(err, context.Cause(t.ctx))
+	switch err = cmp.Or(err, context.Cause(t.ctx)); {
+	case err != nil:
+		return err
 	case info.IsDir():
 		t.folders = append(t.folders, path)
 		return os.MkdirAll(t.staged(path), 0o700)
@@ -99,10 +103,12 @@ func (t *tree) copy(path string) error {
 		}
 		return err
 	case !info.Mode().IsRegular():
-		remedy := fix.Advise("use --in-place, or name a folder without it")
-		return remedy.Errorf("%s cannot be copied, as it is no regular file", path)
+		return fix.Advise("use --in-place, or name a folder without it").
+			Errorf("%s cannot be copied, as it is no regular file", path)
 	}
-	return t.copyFile(path, t.staged(path), func(d *draft) error { return commit(d) })
+	losses, err := t.copyFile(path, t.staged(path), func(d *draft) error { return commit(d) })
+	t.outcome.add(Outcome{Losses: losses})
+	return err
 }
 
 // targetInCopy returns what the copy of a link has to hold. It leads to the copy of its target if that has one, and
@@ -110,22 +116,25 @@ func (t *tree) copy(path string) error {
 func (t *tree) targetInCopy(link string) (string, error) {
 	target, err := os.Readlink(link)
 	isRelative := !filepath.IsAbs(target)
-	if err != nil || isRelative && filepath.IsLocal(filepath.Join(filepath.Dir(t.nameOf(link)), target)) {
+	staysInside := isRelative && filepath.IsLocal(filepath.Join(filepath.Dir(t.nameOf(link)), target))
+	if err != nil || staysInside {
 		return target, err
 	}
-	folder, chain := filepath.Dir(t.root.copyOf(link)), chainOf(link)
-	copied := slices.Concat([]root{*t.root}, t.roots)
-	for _, next := range chain[1:] {
-		if holder, ok := list.Find(copied, func(r root) bool { return r.isDir && r.holds(next) }); ok {
+	folder := filepath.Dir(t.root.copyOf(link))
+	leadsTo := chainOf(link)[1:]
+	ownFirst := append([]*root{t.root}, t.roots...)
+	for _, next := range leadsTo {
+		if holder, ok := list.Find(ownFirst, func(r *root) bool { return r.isDir && r.holds(next) }); ok {
 			return filepath.Rel(folder, holder.copyOf(next))
 		}
 	}
-	if isRelative && files.Exists(link) && entryOf(filepath.Join(folder, target)) != chain[1] {
-		return chain[1], nil
+	if isRelative && files.Exists(link) && entryOf(filepath.Join(folder, target)) != leadsTo[0] {
+		return leadsTo[0], nil // from the copy's folder, the same words would lead elsewhere
 	}
 	return target, nil
 }
 
+// finishFolder gives the copy of a folder its attributes and its time.
 func (t *tree) finishFolder(path string) error {
 	old, err := openOriginal(path)
 	if err != nil {
@@ -136,6 +145,6 @@ func (t *tree) finishFolder(path string) error {
 	if err != nil {
 		return err
 	}
-	t.noteLosses(path, old.giveTo(folder, true))
+	t.outcome.add(Outcome{Losses: notesOn(path, old.giveTo(folder, true))})
 	return cmp.Or(folder.Close(), os.Chtimes(t.staged(path), time.Time{}, old.info.ModTime()))
 }

@@ -12,22 +12,23 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
-	"archc/internal/fix"
+	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/patch"
 )
 
-// wheel is an open wheel, with new contents for some of its members. It holds one file open, however many those are.
+// wheel is an open wheel, with new contents for some of its members. All the new contents take one open file.
 type wheel struct {
 	*zip.Reader
 	ctx      context.Context
 	members  map[string]*zip.File // by their clean names
 	replaced map[string]member    // by their names as the zip has them
-	spool    *os.File             // their packed contents, one after another
+	spool    *os.File             // the replaced members' packed contents, one after another
 }
 
-func damagedWheel(cause error) error {
-	return patch.Refuse(patch.Damaged, patch.GetItAgain, "the wheel is damaged: %v", cause)
+// damagedWheel takes an error, or words.
+func damagedWheel(cause any) error {
+	return patch.Refuse(patch.Damaged, "the wheel is damaged: %v", cause)
 }
 
 func openWheel(ctx context.Context, bytes *io.SectionReader) (w *wheel, err error) {
@@ -38,7 +39,7 @@ func openWheel(ctx context.Context, bytes *io.SectionReader) (w *wheel, err erro
 	for _, zipped := range w.File {
 		w.members[path.Clean(zipped.Name)] = zipped
 	}
-	w.spool, err = scratchFile()
+	w.spool, err = files.Scratch()
 	return w, err
 }
 
@@ -47,33 +48,27 @@ func (w *wheel) close() { _ = w.spool.Close() }
 // record finds the wheel's RECORD, and refuses a wheel that cannot be edited.
 func (w *wheel) record() (*zip.File, error) {
 	named := func(pattern string) []*zip.File {
-		return list.Filter(w.File, func(z *zip.File) bool { matches, _ := path.Match(pattern, z.Name); return matches })
+		return list.Filter(w.File, func(z *zip.File) bool {
+			matches, _ := path.Match(pattern, z.Name)
+			return matches
+		})
 	}
 	records := named("*.dist-info/RECORD")
 	switch {
 	case len(records) != 1:
-		return nil, damagedWheel(errors.New("it does not have one RECORD"))
+		return nil, damagedWheel("it does not have one RECORD")
 	case len(w.members) < len(w.File):
-		return nil, damagedWheel(errors.New("it has two files of one name"))
-	case named("*.dist-info/RECORD.jws") != nil || named("*.dist-info/RECORD.p7s") != nil:
-		remedy := fix.Advise("install it, and edit the installed files")
-		return nil, patch.Refuse(patch.Format, remedy, "the wheel is signed, and an edit would break its signature")
+		return nil, damagedWheel("it has two files of one name")
+	case len(named("*.dist-info/RECORD.jws")) > 0, len(named("*.dist-info/RECORD.p7s")) > 0:
+		return nil, patch.Refuse(patch.Format, "the wheel is signed, and an edit would break its signature").
+			Advising("install it, and edit the installed files")
 	}
 	return records[0], nil
 }
 
-// scratchFile has no name, so it goes when it is closed.
-func scratchFile() (*os.File, error) {
-	f, err := os.CreateTemp("", "archc-member-")
-	if err == nil {
-		_ = os.Remove(f.Name())
-	}
-	return f, err
-}
-
 // withUnpacked calls use with a member's contents, in a file that it may write to.
 func (w *wheel) withUnpacked(zipped *zip.File, use func(file *os.File, size int64) error) error {
-	file, err := scratchFile()
+	file, err := files.Scratch()
 	if err != nil {
 		return err
 	}
@@ -98,6 +93,7 @@ func (w *wheel) unzip(to io.Writer, zipped *zip.File) (int64, error) {
 	return size, cmp.Or(err, r.Close())
 }
 
+// stoppable is a reader that fails once its context has ended.
 type stoppable struct {
 	ctx context.Context
 	io.Reader

@@ -8,44 +8,43 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"archc/internal/files"
-	"archc/internal/patch"
 	"archc/internal/verify"
 )
 
-// editWheel edits some members of a wheel, and if any changes, writes the new wheel and reads it back.
-func (e *editor) editWheel(judged []*verify.File, bytes *io.SectionReader, d *draft) ([]Change, error) {
-	w, err := openWheel(e.ctx, bytes)
+// editWheel edits a job's members of a wheel. If any changes, it writes the new wheel and reads it back.
+func (e *editor) editWheel(d *draft, j job) (o Outcome, err error) {
+	w, err := openWheel(e.ctx, d.source.bytes())
 	if err != nil {
-		return nil, err
+		return o, err
 	}
 	defer w.close()
 	if _, err := w.record(); err != nil {
-		return nil, err
+		return o, err
 	}
-	var changes []Change
-	for _, f := range judged {
-		at := files.Location{Path: f.Location.Path, Members: f.Location.Members[:1]}
-		if zipped := w.members[at.Name()]; zipped != nil && len(f.Location.Members) == 1 {
+	onDisk := files.Location{Path: j.name}
+	for _, f := range j.judged {
+		at := onDisk.Inside(f.Location.Members[0])
+		switch zipped := w.members[at.Name()]; {
+		case zipped != nil && len(f.Location.Members) == 1:
 			c, err := e.editMember(f, w, zipped)
 			if err != nil {
-				return nil, err
+				return o, err
 			}
-			changes = append(changes, c)
-		} else if !slices.ContainsFunc(changes, func(c Change) bool { return c.Location.String() == at.String() }) {
-			changes = append(changes, Change{Location: at, Refusals: []patch.Refusal{otherArchive}})
+			o.Changes = append(o.Changes, c)
+		case !slices.ContainsFunc(o.Changes, func(c Change) bool { return c.path() == at.String() }):
+			o.Changes = append(o.Changes, givenUp(at, errOtherArchive)) // once for all that the member holds
 		}
 	}
 	if len(w.replaced) == 0 {
-		return changes, nil
+		return o, nil
 	}
 	size, err := w.write(d)
-	at := files.Location{Path: judged[0].Location.Path}
-	e.wheel = &Change{Location: at, IsEdited: true, Before: bytes.Size(), After: size}
-	return changes, err
+	o.Wheels = []Change{{Location: onDisk, Before: d.source.info.Size(), After: size}}
+	return o, err
 }
 
 func (e *editor) editMember(f *verify.File, w *wheel, zipped *zip.File) (c Change, err error) {
-	out, err := scratchFile()
+	out, err := files.Scratch()
 	if err != nil {
 		return c, err
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io"
 	"math"
@@ -14,15 +13,12 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 
-	"archc/internal/fix"
 	"archc/internal/patch"
 	"archc/internal/python"
 )
 
-// PyPI refuses a member whose sizes come behind it, in a data descriptor, as they do from zip's CreateHeader.
-// So new contents are packed first, and every member is written raw.
-
-// member is the new contents of a wheel's file.
+// member is the new contents of a wheel's file. PyPI refuses a member whose sizes come behind it, in a data descriptor,
+// as they do from zip's CreateHeader. So new contents are packed first, and every member is written raw.
 type member struct {
 	digest
 	crc    uint32
@@ -40,7 +36,8 @@ func (w *wheel) replace(zipped *zip.File, contents io.ReaderAt) error {
 	if zipped.Method == zip.Deflate {
 		const asTightAsZlib = 8                                // as wheels are usually packed
 		deflater, _ := flate.NewWriter(w.spool, asTightAsZlib) // the level is valid
-		packer, flush = deflater, deflater.Close
+		packer = deflater
+		flush = deflater.Close
 	}
 	sum, crc := sha256.New(), crc32.NewIEEE()
 	whole := stoppable{w.ctx, io.NewSectionReader(contents, 0, math.MaxInt64)}
@@ -50,7 +47,7 @@ func (w *wheel) replace(zipped *zip.File, contents io.ReaderAt) error {
 	}
 	end, err := w.spool.Seek(0, io.SeekCurrent)
 	packed := io.NewSectionReader(w.spool, start, end-start)
-	w.replaced[zipped.Name] = member{newDigest(sum, size), crc.Sum32(), packed}
+	w.replaced[zipped.Name] = member{digest: newDigest(sum, size), crc: crc.Sum32(), packed: packed}
 	return err
 }
 
@@ -79,13 +76,14 @@ func (w *wheel) write(d *draft) (int64, error) {
 	return size, w.readBack(io.NewSectionReader(out, 0, size))
 }
 
+// relist replaces RECORD by one with the digests of the replaced members.
 func (w *wheel) relist() error {
 	zipped, err := w.record()
 	if err != nil {
 		return err
 	}
 	if zipped.UncompressedSize64 > python.MaxMetadata {
-		return damagedWheel(errors.New("its RECORD is too long"))
+		return damagedWheel("its RECORD is too long")
 	}
 	var old bytes.Buffer
 	if _, err := w.unzip(&old, zipped); err != nil {
@@ -102,16 +100,20 @@ func (w *wheel) relist() error {
 func (w *wheel) addMember(to *zip.Writer, zipped *zip.File) error {
 	const hasDataDescriptor = 0x8
 	header := zipped.FileHeader
-	header.Flags, header.Extra = header.Flags&^hasDataDescriptor, lastingExtras(header.Extra)
+	header.Flags &^= hasDataDescriptor
+	header.Extra = lastingExtras(header.Extra)
 	packed, err := zipped.OpenRaw()
 	if err != nil {
 		return damagedWheel(err)
 	}
 	if m, isReplaced := w.replaced[zipped.Name]; isReplaced {
-		header.CRC32, header.UncompressedSize64, header.CompressedSize64 = m.crc, uint64(m.size), uint64(m.packed.Size())
+		header.CRC32 = m.crc
+		header.UncompressedSize64 = uint64(m.size)
+		header.CompressedSize64 = uint64(m.packed.Size())
 		packed = m.packed
 	} else if strings.HasSuffix(zipped.Name, "/") { // a folder may have the two bytes that deflate makes of nothing
-		header.Method, header.CRC32, header.UncompressedSize64, header.CompressedSize64 = zip.Store, 0, 0, 0
+		header.Method = zip.Store
+		header.CRC32, header.UncompressedSize64, header.CompressedSize64 = 0, 0, 0
 		packed = bytes.NewReader(nil)
 	}
 	raw, err := to.CreateRaw(&header)
@@ -127,14 +129,16 @@ func lastingExtras(extra []byte) (kept []byte) {
 	const zip64, headerSize = 1, 4
 	isDone := map[uint16]bool{zip64: true}
 	for len(extra) >= headerSize {
-		id, size := binary.LittleEndian.Uint16(extra), headerSize+int(binary.LittleEndian.Uint16(extra[2:]))
+		id := binary.LittleEndian.Uint16(extra)
+		size := headerSize + int(binary.LittleEndian.Uint16(extra[2:]))
 		if size > len(extra) {
 			break
 		}
 		if !isDone[id] {
 			kept = append(kept, extra[:size]...)
 		}
-		isDone[id], extra = true, extra[size:]
+		isDone[id] = true
+		extra = extra[size:]
 	}
 	return kept
 }
@@ -153,7 +157,7 @@ func (w *wheel) readBack(bytes *io.SectionReader) error {
 			return err
 		}
 		if m, isReplaced := w.replaced[zipped.Name]; isReplaced && m.digest != newDigest(h, size) {
-			return patch.Refuse(patch.NotTheSame, fix.Fix{}, "the new wheel's %s is not what was written", zipped.Name)
+			return patch.Refuse(patch.NotTheSame, "the new wheel's %s is not what was written", zipped.Name)
 		}
 	}
 	return nil

@@ -19,61 +19,81 @@ type arrangement struct {
 	containers []uint64 // their offsets
 }
 
+func alignUp(n, to uint64) uint64 { return (n + to - 1) / to * to }
+
 // place returns the new offset of any byte that is kept.
-func (a arrangement) place(offset uint64) uint64 {
+func (a *arrangement) place(offset uint64) uint64 {
 	if a.front.has(offset) {
 		return a.tail.Off + offset - a.front.start
 	}
 	return a.shift(offset)
 }
 
-// address returns that of an offset in the tail.
-func (a arrangement) address(offset uint64) uint64 { return a.tail.Vaddr + offset - a.tail.Off }
+// address returns the address of an offset in the tail.
+func (a *arrangement) address(offset uint64) uint64 { return a.tail.Vaddr + offset - a.tail.Off }
 
-// arrange lays out the file with containers and a list of edits of these sizes.
-func (f *File) arrange(v vacated, sizes []int64, editsSize uint64) arrangement {
-	a := arrangement{vacated: v, tail: f.startTail(v), header: f.header, sections: slices.Clone(f.sections), names: f.names, containers: make([]uint64, len(sizes))}
-	end := a.tail.Off + v.front.size()
-	for i, s := range f.sections {
-		moved := &a.sections[i]
+// arrange lays out the file with some contents, of which it needs only the sizes.
+func (f *File) arrange(c Contents) *arrangement {
+	a := &arrangement{
+		vacated:    f.vacated,
+		tail:       f.startTail(),
+		header:     f.header,
+		sections:   slices.Clone(f.sections),
+		names:      f.names,
+		containers: make([]uint64, len(c.Sizes)),
+	}
+	end := a.tail.Off + a.front.size()
+	for i := range a.sections {
+		s := &a.sections[i]
 		switch {
 		case s.holdsContainers():
 			align := max(s.Addralign, wordSize)
-			moved.Off = alignUp(end, align)
-			for n, c := range f.containers {
-				if c.section == i {
+			s.Off = alignUp(end, align)
+			for n, old := range f.containers {
+				if old.section == i {
 					a.containers[n] = alignUp(end, align)
-					end = a.containers[n] + uint64(sizes[n])
+					end = a.containers[n] + uint64(c.Sizes[n])
 				}
 			}
-			moved.Addr, moved.Size = a.address(moved.Off), end-moved.Off
-		case v.front.overlaps(s.inFile()):
-			moved.Off = a.place(s.Off)
-			moved.Addr = a.address(moved.Off)
+			s.Size = end - s.Off
+		case a.front.overlaps(s.inFile()):
+			s.Off = a.place(s.Off)
 		default:
-			moved.Off = v.shift(min(s.Off, v.end))
-			continue
+			s.Off = a.shift(min(s.Off, a.end))
+			continue // it stays out of the tail, and keeps its address
 		}
+		s.Addr = a.address(s.Off)
 		if s.has(elf.SHF_WRITE) {
 			a.tail.Flags |= uint32(elf.PF_W)
 		}
 	}
-	edits := a.editSection()
-	edits.Off, edits.Addr, edits.Size = end, a.address(end), editsSize
-	end += editsSize
-	a.tail.Filesz, a.tail.Memsz = end-a.tail.Off, end-a.tail.Off
-	a.arrangeSegments()
-
-	names := &a.sections[f.header.Shstrndx]
-	names.Off, names.Size = end, uint64(len(a.names))
-	a.header.Phoff, a.header.Phnum = headerSize, uint16(len(a.segments))
-	a.header.Shoff, a.header.Shnum = alignUp(end+names.Size, wordSize), uint16(len(a.sections))
+	a.finish(end, uint64(len(c.Edits)))
 	return a
 }
 
+// finish places all that follows the containers, from an offset on: the list of edits, which ends the tail, the
+// sections' names, and the sections' headers.
+func (a *arrangement) finish(offset, editsSize uint64) {
+	edits := a.editSection()
+	edits.Off = offset
+	edits.Addr = a.address(offset)
+	edits.Size = editsSize
+	a.tail.resize(offset + editsSize - a.tail.Off)
+	a.arrangeSegments()
+
+	names := &a.sections[a.header.Shstrndx]
+	names.Off = offset + editsSize
+	names.Size = uint64(len(a.names))
+	a.header.Phoff = headerSize
+	a.header.Phnum = uint16(len(a.segments))
+	a.header.Shoff = alignUp(names.Off+names.Size, wordSize)
+	a.header.Shnum = uint16(len(a.sections))
+}
+
 // startTail puts the new segment behind all others, in the file and in memory.
-func (f *File) startTail(v vacated) segment {
-	align, top := uint64(wordSize), uint64(0)
+func (f *File) startTail() segment {
+	v := f.vacated
+	var align, top uint64 = wordSize, 0
 	for _, s := range f.sections {
 		if s.holdsContainers() || v.front.overlaps(s.inFile()) {
 			align = max(align, s.Addralign)
@@ -84,7 +104,9 @@ func (f *File) startTail(v vacated) segment {
 	}
 	start := alignUp(v.shift(v.end), align) + v.front.start%align
 	address := alignUp(top, v.page) + start%v.page
-	return segment{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R), Off: start, Vaddr: address, Paddr: address, Align: v.page}
+	return segment{
+		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R), Off: start, Vaddr: address, Paddr: address, Align: v.page,
+	}
 }
 
 // editSection returns the section with the list of edits, and adds it to a file that has none.
@@ -92,24 +114,36 @@ func (a *arrangement) editSection() *section {
 	if i := slices.IndexFunc(a.sections, func(s section) bool { return s.name == fatbin.EditSection }); i >= 0 {
 		return &a.sections[i]
 	}
-	header := elf.Section64{Name: uint32(len(a.names)), Type: uint32(elf.SHT_PROGBITS), Flags: uint64(elf.SHF_ALLOC), Addralign: 1} // which strip keeps
-	a.sections, a.names = append(a.sections, section{header, fatbin.EditSection}), slices.Concat(a.names, []byte(fatbin.EditSection+"\x00"))
+	header := elf.Section64{
+		Name:      uint32(len(a.names)),
+		Type:      uint32(elf.SHT_PROGBITS),
+		Flags:     uint64(elf.SHF_ALLOC), // so that strip keeps it
+		Addralign: 1,
+	}
+	a.sections = append(a.sections, section{header, fatbin.EditSection})
+	a.names = append(slices.Clip(a.names), fatbin.EditSection+"\x00"...)
 	return &a.sections[len(a.sections)-1]
 }
 
+// arrangeSegments moves the segments with their bytes, and adds the tail behind the last that is loaded.
 func (a *arrangement) arrangeSegments() {
-	first, _ := list.Find(a.vacated.segments, segment.isLoaded)
+	old := a.vacated.segments
+	first := firstLoaded(old)
 	afterLoaded := 0
-	for i, p := range a.vacated.segments {
+	for i, p := range old {
 		switch {
 		case p.is(elf.PT_PHDR):
-			size := segmentSize * uint64(len(a.vacated.segments)+1)
-			p.Off, p.Vaddr, p.Paddr, p.Filesz, p.Memsz = headerSize, first.Vaddr+headerSize, first.Paddr+headerSize, size, size
+			p.Off = headerSize
+			p.Vaddr = first.Vaddr + headerSize
+			p.Paddr = first.Paddr + headerSize
+			p.resize(segmentSize * uint64(len(old)+1))
 		case p.isLoaded():
-			p.Off, afterLoaded = a.shift(p.Off), i+1
+			p.Off = a.shift(p.Off)
+			afterLoaded = i + 1
 		case a.front.overlaps(p.inFile()):
 			p.Off = a.place(p.Off)
-			p.Vaddr, p.Paddr = a.address(p.Off), a.address(p.Off)
+			p.Vaddr = a.address(p.Off)
+			p.Paddr = p.Vaddr
 		default:
 			p.Off = a.shift(p.Off)
 		}
@@ -117,5 +151,3 @@ func (a *arrangement) arrangeSegments() {
 	}
 	a.segments = slices.Insert(a.segments, afterLoaded, a.tail)
 }
-
-func (a arrangement) size() int64 { return int64(a.header.Shoff) + sectionSize*int64(len(a.sections)) }

@@ -3,103 +3,106 @@ package elfedit
 import (
 	"debug/elf"
 	"fmt"
-	"maps"
-	"slices"
-
-	"archc/internal/list"
 )
 
-// pointer is where a wrapper, which the host code hands to the CUDA runtime, has the address of its container.
+// wrapperSection holds the wrappers: the records that the host code hands to the CUDA runtime, one for each container.
+const wrapperSection = ".nvFatBinSegment"
+
+// pointer is the word in which a wrapper has the address of its container.
 type pointer struct {
-	address   uint64   // its own
-	container int      // an index
-	offsets   []uint64 // of the copies in the file: in place, and as a relocation's addend. Linkers write either or both
+	to uint64
+
+	// copies are the offsets at which the file has the value: in place, and as a relocation's addend. Linkers write
+	// either or both.
+	copies []uint64
 }
 
-const (
-	wordSize       = 8
-	relocationSize = 24
-	addendAt       = 16
-	typeRELR       = elf.SectionType(19)
-)
-
-// findPointers reads the wrappers, and fails unless every container has one.
-func (f *File) findPointers() error {
+// readPointers reads the wrappers' pointers as they are before relocation.
+func (f *File) readPointers() error {
 	const wrapperMagic = 0x466243b1
-	byAddress, values := map[uint64]*pointer{}, map[uint64]uint64{}
-	for _, s := range list.Filter(f.sections, func(s section) bool { return s.name == wrapperSection && s.has(elf.SHF_ALLOC) }) {
-		isNext := false // the pointer comes after a word with the magic number and a version
-		if err := f.eachRecord(s, wordSize, func(offset uint64, word []byte) error {
-			if address := s.Addr + offset - s.Off; isNext {
-				byAddress[address], values[address] = &pointer{address: address}, le.Uint64(word)
-				if values[address] != 0 {
-					byAddress[address].offsets = []uint64{offset}
-				}
-			}
-			isNext = !isNext && le.Uint32(word) == wrapperMagic
+	return f.eachSection(func(s section) error {
+		if s.name != wrapperSection || !s.isLoaded() {
 			return nil
-		}); err != nil {
-			return err
 		}
-	}
-	if err := f.eachRelocation(func(offset uint64, r elf.Rela64) error {
-		if p := byAddress[r.Off]; p != nil {
-			if !f.isRelative(r) {
-				return fmt.Errorf("%w: a wrapper's pointer goes through a symbol", ErrPointer)
+		isPointer := false // the pointer comes after a word with the magic number and a version
+		return f.eachRecord(s, wordSize, func(offset uint64, word []byte) error {
+			if isPointer {
+				p := &pointer{to: le.Uint64(word)}
+				if p.to != 0 {
+					p.copies = []uint64{offset}
+				}
+				f.pointers[s.addressOf(offset)] = p
 			}
-			p.offsets, values[r.Off] = append(p.offsets, offset+addendAt), uint64(r.Addend)
+			isPointer = !isPointer && le.Uint32(word) == wrapperMagic
+			return nil
+		})
+	})
+}
+
+// relocatePointers gives the pointers the values that the loader would.
+func (f *File) relocatePointers() error {
+	return f.eachRelocation(func(r relocation) error {
+		switch p := f.pointers[r.address]; {
+		case p == nil:
+		case !r.isRelative:
+			return fmt.Errorf("%w: a wrapper's pointer goes through a symbol", ErrPointer)
+		default:
+			p.to = r.addend
+			p.copies = append(p.copies, r.offset+addendAt)
 		}
 		return nil
-	}); err != nil {
-		return err
-	}
-	starts, isWrapped := f.starts(), make([]bool, len(f.containers))
-	for _, address := range slices.Sorted(maps.Keys(byAddress)) {
-		p, value := byAddress[address], values[address]
-		if i, ok := starts[value]; ok {
-			p.container, isWrapped[i] = i, true
-			f.pointers = append(f.pointers, *p)
-		} else if f.isAmongContainers(value) {
+	})
+}
+
+// matchPointers keeps only the pointers that lead to containers, and fails unless every container has one.
+func (f *File) matchPointers() error {
+	isWrapped := map[uint64]bool{}
+	for address, p := range f.pointers {
+		switch {
+		case f.isStart(p.to):
+			isWrapped[p.to] = true
+		case f.isAmongContainers(p.to):
 			return fmt.Errorf("%w: a wrapper points into the middle of a container", ErrDamaged)
+		default:
+			delete(f.pointers, address)
 		}
 	}
-	if i := slices.Index(isWrapped, false); i >= 0 {
-		return fmt.Errorf("%w: the one at address %#x has none of nvcc's wrappers", ErrPointer, f.containers[i].address)
-	}
-	return nil
-}
-
-// starts gives each container's index by its address.
-func (f *File) starts() map[uint64]int {
-	starts := map[uint64]int{}
-	for i, c := range f.containers {
-		starts[c.address] = i
-	}
-	return starts
-}
-
-func (f *File) isAmongContainers(address uint64) bool {
-	return slices.ContainsFunc(f.replaced, func(s span) bool { return s.has(address) })
-}
-
-func (f *File) isRelative(r elf.Rela64) bool {
-	if elf.Machine(f.header.Machine) == elf.EM_AARCH64 {
-		return elf.R_AARCH64(elf.R_TYPE64(r.Info)) == elf.R_AARCH64_RELATIVE
-	}
-	return elf.R_X86_64(elf.R_TYPE64(r.Info)) == elf.R_X86_64_RELATIVE
-}
-
-// eachRelocation visits those with addends that the loader applies.
-func (f *File) eachRelocation(visit func(offset uint64, r elf.Rela64) error) error {
-	for _, s := range f.sections {
-		if !s.is(elf.SHT_RELA) || !s.has(elf.SHF_ALLOC) { //nolint:misspell // ELF's name
-			continue
-		}
-		if err := f.eachRecord(s, relocationSize, func(offset uint64, r []byte) error {
-			return visit(offset, elf.Rela64{Off: le.Uint64(r), Info: le.Uint64(r[wordSize:]), Addend: int64(le.Uint64(r[addendAt:]))})
-		}); err != nil {
-			return err
+	for _, c := range f.containers {
+		if !isWrapped[c.address] {
+			return fmt.Errorf("%w: the one at address %#x has none of nvcc's wrappers", ErrPointer, c.address)
 		}
 	}
 	return nil
+}
+
+// addendAt is where a relocation's record has its addend.
+const addendAt = 16
+
+// relocation has the loader write a word.
+type relocation struct {
+	offset     uint64 // of its own record in the file
+	address    uint64 // of the word
+	addend     uint64
+	isRelative bool // the addend alone says where the word points, and no symbol does
+}
+
+// eachRelocation visits the relocations with addends that the loader applies.
+func (f *File) eachRelocation(visit func(relocation) error) error {
+	relative := uint32(elf.R_X86_64_RELATIVE)
+	if f.isFor(elf.EM_AARCH64) {
+		relative = uint32(elf.R_AARCH64_RELATIVE)
+	}
+	return f.eachSection(func(s section) error {
+		if !s.is(elf.SHT_RELA) || !s.isLoaded() { //nolint:misspell // ELF's name
+			return nil
+		}
+		return f.eachRecord(s, relocationSize, func(offset uint64, record []byte) error {
+			return visit(relocation{
+				offset:     offset,
+				address:    le.Uint64(record),
+				isRelative: le.Uint32(record[wordSize:]) == relative,
+				addend:     le.Uint64(record[addendAt:]),
+			})
+		})
+	})
 }

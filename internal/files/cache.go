@@ -24,8 +24,8 @@ func Key(parts ...string) string {
 // Cache returns a folder in archc's cache, made if needed. Builds in containers often have no home that
 // they can write to; those get a private folder under the temporary one.
 func Cache(sub string) (string, error) {
-	dir, private := cachePath(sub)
-	if !private && os.MkdirAll(dir, 0o755) == nil {
+	dir, canWrite := usualCache(sub)
+	if canWrite && os.MkdirAll(dir, 0o755) == nil {
 		return dir, nil
 	}
 	dir = filepath.Join(privateCache(), sub)
@@ -37,31 +37,37 @@ func Cache(sub string) (string, error) {
 		err = os.MkdirAll(dir, 0o755)
 	}
 	if err != nil {
-		return "", fix.Advise("set XDG_CACHE_HOME to a folder that you can write to").Errorf("no folder for archc's cache: %w", err)
+		return "", fix.Advise("set XDG_CACHE_HOME to a folder that you can write to").
+			Errorf("no folder for archc's cache: %w", err)
 	}
 	return dir, nil
 }
 
-// PeekCache returns where Cache would put a folder, and makes nothing. It reports whether the folder is there to be read.
+// PeekCache returns where Cache would put a folder, and whether the folder is there to be read. It makes nothing.
 func PeekCache(sub string) (dir string, exists bool) {
-	dir, private := cachePath(sub)
-	if fallback := filepath.Join(privateCache(), sub); !IsDir(dir) && IsDir(fallback) {
-		dir, private = fallback, true // making the usual one has failed before
+	usual, canWrite := usualCache(sub)
+	private := filepath.Join(privateCache(), sub)
+	switch {
+	case canWrite && IsDir(usual):
+		return usual, true
+	case canWrite && !IsDir(private): // if the private folder is there, making the usual one has failed before
+		return usual, false
 	}
-	return dir, IsDir(dir) && (!private || IsOwnFolder(privateCache()))
+	return private, IsDir(private) && IsOwnFolder(privateCache())
 }
 
 // Touch marks something in the cache as used now, so that it is not trimmed.
 func Touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 
-func cachePath(sub string) (dir string, private bool) {
-	if base, err := os.UserCacheDir(); err == nil {
-		dir = filepath.Join(base, "archc", sub)
-		if nearest, _ := list.Find(Upward(dir), Exists); IsDir(nearest) && Writable(nearest) {
-			return dir, false
-		}
+// usualCache returns a folder in the user's cache, and whether the user may make it or write to it.
+func usualCache(sub string) (dir string, canWrite bool) {
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "", false
 	}
-	return filepath.Join(privateCache(), sub), true
+	dir = filepath.Join(base, "archc", sub)
+	nearest, _ := list.Find(Upward(dir), Exists)
+	return dir, IsDir(nearest) && Writable(nearest)
 }
 
 func privateCache() string { return filepath.Join(os.TempDir(), fmt.Sprintf("archc-%d", os.Getuid())) }

@@ -43,12 +43,12 @@ func (l Location) WithName(name string) Location {
 // Under returns l's path from a folder whose Name is empty or ends in "/". If l lies in an archive under that folder,
 // it is the archive's path.
 func (l Location) Under(folder Location) (path string, ok bool) {
-	depth := len(folder.Members)
+	last := len(folder.Members) - 1
 	switch {
-	case depth == 0:
+	case last < 0:
 		return strings.CutPrefix(l.Path, folder.Path)
-	case len(l.Members) < depth || l.Path != folder.Path || !slices.Equal(l.Members[:depth-1], folder.Members[:depth-1]):
-		return "", false
+	case l.Path != folder.Path, len(l.Members) <= last, !slices.Equal(l.Members[:last], folder.Members[:last]):
+		return "", false // l is not in the folder's archive
 	}
-	return strings.CutPrefix(l.Members[depth-1], folder.Name())
+	return strings.CutPrefix(l.Members[last], folder.Name())
 }

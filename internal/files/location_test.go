@@ -27,7 +27,8 @@ func TestSiblingsShareNoMembers(t *testing.T) {
 	layer := at("/image.tar").Inside("a").Inside("b").Inside("layer")
 	first, second := layer.Inside("first"), layer.Inside("second")
 	renamed := first.WithName("third")
-	if got := first.String() + " " + second.Name() + " " + renamed.String(); got != "/image.tar!a!b!layer!first second /image.tar!a!b!layer!third" {
+	got := first.String() + " " + second.Name() + " " + renamed.String()
+	if got != "/image.tar!a!b!layer!first second /image.tar!a!b!layer!third" {
 		t.Error(got)
 	}
 }

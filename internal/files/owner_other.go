@@ -20,7 +20,8 @@ func Writable(string) bool { return true }
 // GiveToFolderOwner hands what root has made to the owner of its folder. Here there is no root.
 func GiveToFolderOwner(string) {}
 
-func copyOwner(*os.File, fs.FileInfo) {}
+// CopyOwner gives f the owner and the group of another file. Here there are none.
+func CopyOwner(*os.File, fs.FileInfo) {}
 
 // Arrived returns when a file was last written.
 func Arrived(path string) (time.Time, error) {

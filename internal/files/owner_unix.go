@@ -15,13 +15,16 @@ import (
 // Trusted reports whether the user or root owns a file.
 func Trusted(info fs.FileInfo) bool {
 	st, ok := info.Sys().(*syscall.Stat_t)
-	return ok && (st.Uid == 0 || int(st.Uid) == os.Getuid())
+	if !ok {
+		return false
+	}
+	return st.Uid == 0 || int(st.Uid) == os.Getuid()
 }
 
 // IsOwnFolder reports whether path is a folder of the user's own, and no link to one.
 func IsOwnFolder(path string) bool {
-	var st unix.Stat_t
-	return unix.Lstat(path, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR && int(st.Uid) == os.Getuid()
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()
 }
 
 // GiveToFolderOwner hands what root has made in another user's folder to that user, who could otherwise neither build
@@ -39,8 +42,8 @@ func GiveToFolderOwner(path string) {
 // Writable reports whether the user may change a file or folder.
 func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
-// copyOwner goes as far as the user may.
-func copyOwner(f *os.File, like fs.FileInfo) {
+// CopyOwner gives f the owner and the group of another file, or the group alone, as far as the user may.
+func CopyOwner(f *os.File, like fs.FileInfo) {
 	if st, ok := like.Sys().(*syscall.Stat_t); ok && f.Chown(int(st.Uid), int(st.Gid)) != nil {
 		_ = f.Chown(-1, int(st.Gid))
 	}

@@ -59,8 +59,9 @@ func IsSame(a, b string) bool {
 // Upward lists dir and then each folder above it.
 func Upward(dir string) []string {
 	dirs := []string{dir}
-	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		dirs = append(dirs, parent)
+	for filepath.Dir(dir) != dir {
+		dir = filepath.Dir(dir)
+		dirs = append(dirs, dir)
 	}
 	return dirs
 }

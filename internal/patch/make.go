@@ -1,64 +1,48 @@
 package patch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
-	"archc/archdb"
 	"archc/compiler/budget"
 	"archc/internal/fatbin"
-	"archc/internal/fix"
-	"archc/internal/list"
-	"archc/internal/process"
-	"archc/internal/text"
 )
 
-// Workshop is where new entries are made, and kept until the file is written.
+// Workshop is where one plan's new entries are made, and kept until the file is written.
 type Workshop struct {
-	Folder string // a temporary one
+	Folder string   // a temporary one, for the assemblers
+	Spool  *os.File // an empty one, for the entries
 	Budget func() *budget.Budget
-	Done   atomic.Int64 // of the assemblies
+	Done   atomic.Int64 // how many images have been assembled
 
-	spool *os.File
-	end   atomic.Int64
+	end atomic.Int64 // of the spool
 }
 
-// Close frees the entries.
-func (w *Workshop) Close() {
-	if w.spool != nil {
-		_ = w.spool.Close()
-	}
-}
-
-// Make repacks and assembles what the plan needs. The plan may turn out to change nothing, as not every image shrinks.
-func (p *Plan) Make(ctx context.Context, w *Workshop) (err error) {
-	if w.spool, err = os.CreateTemp(w.Folder, "entries-"); err != nil {
+// Make assembles and repacks what the plan needs. The plan may turn out to change nothing, as not every image shrinks.
+func (p *Plan) Make(ctx context.Context, w *Workshop) error {
+	if err := w.assembleAll(ctx, p.added()); err != nil {
 		return err
 	}
-	_ = os.Remove(w.spool.Name()) // so that it goes with this process, however that ends
-	if err := p.assemble(ctx, w); err != nil {
-		return err
-	}
-	return inParallel(ctx, p.containers, func(i int) error {
-		for _, e := range list.Filter(p.containers[i].entries, func(e *entry) bool { return e.stored == nil }) {
+	return p.inParallel(ctx, func(_ int, c *container) error {
+		for _, e := range c.entries {
+			if e.stored != nil {
+				continue
+			}
 			data, err := e.image.Repack(e.packing)
 			if err != nil {
 				return err
 			}
 			if p.Command == Slimming && int64(len(data)) >= e.image.Size {
 				*e = *keep(e.image)
-			} else if e.stored, err = w.store(data); err != nil {
+			} else if err := w.store(e, data); err != nil {
 				return err
 			}
 		}
@@ -66,21 +50,23 @@ func (p *Plan) Make(ctx context.Context, w *Workshop) (err error) {
 	})
 }
 
-func (w *Workshop) store(data []byte) (*io.SectionReader, error) {
+// store keeps an entry's bytes in the spool. Several goroutines may store at once.
+func (w *Workshop) store(e *entry, data []byte) error {
 	size := int64(len(data))
 	at := w.end.Add(size) - size
-	_, err := w.spool.WriteAt(data, at)
-	return io.NewSectionReader(w.spool, at, size), err
+	e.stored = io.NewSectionReader(w.Spool, at, size)
+	_, err := w.Spool.WriteAt(data, at)
+	return err
 }
 
-// assemble starts the largest first, so that none is left to run alone at the end.
-func (p *Plan) assemble(ctx context.Context, w *Workshop) error {
-	added := list.Filter(p.entries(), func(e *entry) bool { return e.sass != nil })
+// assembleAll starts the largest first, so that none is left to run alone at the end.
+func (w *Workshop) assembleAll(ctx context.Context, added []*entry) error {
+	const leastMemory, memoryPerByte = 100 << 20, 20
 	slices.SortStableFunc(added, func(a, b *entry) int { return cmp.Compare(b.sass.size(), a.sass.size()) })
 	group, running := errgroup.WithContext(ctx)
 	for _, e := range added {
-		const leastMemory, perByte = 100 << 20, 20
-		lease, err := w.Budget().Acquire(running, budget.Want{CPUs: 1, Memory: leastMemory + perByte*e.sass.size()})
+		want := budget.Want{CPUs: 1, Memory: leastMemory + memoryPerByte*e.sass.size()}
+		lease, err := w.Budget().Acquire(running, want)
 		if err != nil {
 			break
 		}
@@ -91,76 +77,34 @@ func (p *Plan) assemble(ctx context.Context, w *Workshop) error {
 				return err
 			}
 			data, err := fatbin.NewEntry(cubin, e.sass.arch, e.sass.model, e.packing)
-			if err == nil {
-				e.stored, err = w.store(data)
+			if err != nil {
+				return err
 			}
 			w.Done.Add(1)
-			return err
+			return w.store(e, data)
 		})
 	}
 	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
-func (a *assembly) size() (size int64) {
-	for _, s := range a.sources {
-		size += min(s.RawSize, 1<<31)
-	}
-	return size
-}
-
-// make runs the tools as nvcc does, in a folder of their own.
-func (a *assembly) make(ctx context.Context, parent string, lease *budget.Lease) ([]byte, error) {
-	folder, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	run := func(args ...string) error { return runTool(ctx, folder, lease, args) }
-	var cubins []string
-	for i, s := range a.sources {
-		data, err := s.Unpack()
-		if err != nil {
-			return nil, err
+// inParallel does some work for each container, on as many CPUs as their largest images leave room for.
+func (p *Plan) inParallel(ctx context.Context, work func(i int, c *container) error) error {
+	const unpackedAtOnce = 48 << 20 // bounds the images that are in memory together; a larger one is there alone
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	room := semaphore.NewWeighted(unpackedAtOnce)
+	for i, c := range p.containers {
+		var largest int64
+		for _, img := range c.Images {
+			largest = max(largest, min(img.RawSize, unpackedAtOnce))
 		}
-		ptx, cubin := fmt.Sprint(i, ".ptx"), fmt.Sprint(i, ".cubin")
-		cubins = append(cubins, cubin)
-		if s.Kind == archdb.SASS {
-			err = os.WriteFile(filepath.Join(folder, cubin), data, 0o600)
-		} else if err = os.WriteFile(filepath.Join(folder, ptx), bytes.TrimRight(data, "\x00"), 0o600); err == nil {
-			args := slices.Concat([]string{a.with.PTXAS, "-arch=" + a.arch.String(), "-m64"}, s.options)
-			if a.links {
-				args = append(args, "--compile-only")
-			}
-			err = run(append(args, ptx, "-o", cubin)...)
+		if running.Err() != nil || room.Acquire(running, largest) != nil {
+			break
 		}
-		if err != nil {
-			return nil, err
-		}
+		group.Go(func() error {
+			defer room.Release(largest)
+			return work(i, c)
+		})
 	}
-	result := cubins[0]
-	if a.links {
-		result = "linked.cubin"
-		if err := run(slices.Concat([]string{a.with.NVLink, "-m64", "--arch=" + a.arch.String(), "-o", result}, cubins)...); err != nil {
-			return nil, err
-		}
-	}
-	return os.ReadFile(filepath.Join(folder, result))
-}
-
-func runTool(ctx context.Context, folder string, lease *budget.Lease, args []string) error {
-	var said bytes.Buffer
-	cmd := process.Disposable(args[0], args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = folder, &said, &said
-	status, _, err := process.Measure(ctx, cmd, time.Second, lease.Grow)
-	switch {
-	case err != nil || ctx.Err() != nil:
-		return cmp.Or(err, context.Cause(ctx))
-	case status.Signal != 0:
-		return fix.Advise("if memory ran out, lower --jobs or --memory").Errorf("%s was ended by a signal: %v", args[0], status.Signal)
-	case status.OK():
-		return nil
-	}
-	lines := text.Lines(said.String())
-	complaint, _ := list.Find(lines, func(line string) bool { return strings.Contains(line, "error") || strings.Contains(line, "fatal") })
-	return Refuse(NotAssembled, fix.Fix{}, "%s fails on its code: %.300s", filepath.Base(args[0]), cmp.Or(complaint, lines[0]))
+	return cmp.Or(group.Wait(), context.Cause(ctx))
 }

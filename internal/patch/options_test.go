@@ -8,7 +8,8 @@ import (
 	"testing"
 )
 
-// TestEveryOptionOfPTXASIsSorted fails when a toolkit brings an option that a repair neither knows nor means to refuse.
+// TestEveryOptionOfPTXASIsSorted fails when a toolkit brings an option that a repair neither knows nor means to
+// refuse.
 func TestEveryOptionOfPTXASIsSorted(t *testing.T) {
 	refused := []string{
 		"--options-file", "--output-file", "--input-as-string", // these name other inputs and outputs
@@ -26,13 +27,16 @@ func TestEveryOptionOfPTXASIsSorted(t *testing.T) {
 			t.Fatalf("%s: only %d options were read from its help", toolkit, len(options))
 		}
 		for _, names := range options {
-			for _, name := range names[1:] {
-				_, alone := parseOptions(name, true)
-				_, withValue := parseOptions(name+" 1", true)
-				if isKnown := alone == nil || withValue == nil; isKnown == slices.Contains(refused, names[1]) {
-					t.Errorf("%s: %s is known: %t", toolkit, name, isKnown)
-				}
+			want := !slices.Contains(refused, names[1])
+			if isKnownOption(names[1]) != want || isKnownOption(names[2]) != want {
+				t.Errorf("%s: %s should be known: %t", toolkit, names[1:], want)
 			}
 		}
 	}
+}
+
+func isKnownOption(name string) bool {
+	_, alone := parseOptions(name, true)
+	_, withValue := parseOptions(name+" 1", true)
+	return alone == nil || withValue == nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"debug/elf"
-	"os"
 	"slices"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fatbin"
+	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/policy"
 )
@@ -49,12 +49,18 @@ func slimming(names []string, fallback policy.FallbackMode, compress bool) plann
 
 // repacking is a repair on a machine without a ptxas.
 func repacking(names ...string) planner {
-	return func(in Input) (*Plan, error) { return Repair(in, targets(names...), func() []Assembler { return nil }) }
+	return func(in Input) (*Plan, error) {
+		return Repair(in, targets(names...), func() []Assembler { return nil })
+	}
+}
+
+func read(data []byte) (*fatbin.File, error) {
+	return fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Usual)
 }
 
 // edit returns nil if there is no output.
 func edit(data []byte, plan planner) ([]byte, *Plan, error) {
-	f, err := fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Usual)
+	f, err := read(data)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,8 +68,8 @@ func edit(data []byte, plan planner) ([]byte, *Plan, error) {
 	if err != nil || !p.Changes() {
 		return nil, p, err
 	}
-	w := &Workshop{Folder: os.TempDir()}
-	defer w.Close()
+	w := &Workshop{Spool: must(files.Scratch())}
+	defer func() { _ = w.Spool.Close() }()
 	if err := p.Make(context.Background(), w); err != nil || !p.Changes() {
 		return nil, p, err
 	}
@@ -83,7 +89,8 @@ type loaded struct {
 
 func (p loaded) read(address, size uint64) []byte {
 	for _, s := range slices.Backward(p.Progs) { // a later mapping replaces an earlier one
-		if start := s.Vaddr / p.page * p.page; s.Type == elf.PT_LOAD && start <= address && address < s.Vaddr+s.Filesz {
+		start := s.Vaddr / p.page * p.page
+		if s.Type == elf.PT_LOAD && start <= address && address < s.Vaddr+s.Filesz {
 			return p.data[s.Off/p.page*p.page+address-start:][:size]
 		}
 	}
@@ -99,7 +106,7 @@ func (p loaded) containers() (all []*fatbin.Container) {
 			address = le.Uint64(p.read(relocations.Addr+at+16, 8))
 		}
 		container := p.read(address, 16+le.Uint64(p.read(address+8, 8)))
-		all = append(all, must(fatbin.Read(bytes.NewReader(container), int64(len(container)), fatbin.Usual)).Containers[0])
+		all = append(all, must(read(container)).Containers[0])
 	}
 	return all
 }
@@ -110,7 +117,8 @@ func (p loaded) firstTables() string {
 		s, _ := list.Find(p.Progs, func(s *elf.Prog) bool { return s.Type == kind })
 		return s.Vaddr
 	}
-	return string(p.read(at(elf.PT_NOTE), 24)) + string(p.read(le.Uint64(p.read(at(elf.PT_DYNAMIC)+8, 8)), p.Section(".hash").Size))
+	hash := le.Uint64(p.read(at(elf.PT_DYNAMIC)+8, 8))
+	return string(p.read(at(elf.PT_NOTE), 24)) + string(p.read(hash, p.Section(".hash").Size))
 }
 
 func checkLoads(t fataler, s shape, before, after []byte) (was, is []*fatbin.Container) {
@@ -118,7 +126,8 @@ func checkLoads(t fataler, s shape, before, after []byte) (was, is []*fatbin.Con
 	if s.machine == elf.EM_AARCH64 {
 		page = min(s.page, 64<<10)
 	}
-	old, edited := loaded{must(elf.NewFile(bytes.NewReader(before))), before, page}, loaded{must(elf.NewFile(bytes.NewReader(after))), after, page}
+	old := loaded{File: must(elf.NewFile(bytes.NewReader(before))), data: before, page: page}
+	edited := loaded{File: must(elf.NewFile(bytes.NewReader(after))), data: after, page: page}
 	for _, name := range []string{".text", ".rodata", ".eh_frame"} {
 		if s := old.Section(name); s != nil && !bytes.Equal(edited.read(s.Addr, s.Size), must(s.Data())) {
 			t.Fatalf("%s is not where it was", name)
@@ -126,7 +135,8 @@ func checkLoads(t fataler, s shape, before, after []byte) (was, is []*fatbin.Con
 	}
 	zeros := old.Section(".bss")
 	for _, p := range list.Filter(edited.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD }) {
-		if p.Align < page || (p.Vaddr-p.Off)%p.Align != 0 || p.Vaddr > zeros.Addr && p.Vaddr/page*page < zeros.Addr+zeros.Size {
+		coversZeros := p.Vaddr > zeros.Addr && p.Vaddr/page*page < zeros.Addr+zeros.Size
+		if p.Align < page || (p.Vaddr-p.Off)%p.Align != 0 || coversZeros {
 			t.Fatalf("%+v cannot be mapped", p.ProgHeader)
 		}
 	}
@@ -143,35 +153,58 @@ func TestEditsOfGeneratedFiles(t *testing.T) {
 		s := drawShape(t)
 		data := s.link()
 		for range rapid.IntRange(1, 4).Draw(t, "edits") {
-			driver := rapid.SampledFrom([]string{"", "@535", "@580"}).Draw(t, "driver")
-			names := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"7.5" + driver, "8.0" + driver, "8.9" + driver, "9.0" + driver}), 1, 2, rapid.ID).Draw(t, "targets")
-			plan := slimming(names, rapid.SampledFrom([]policy.FallbackMode{policy.Highest, policy.None}).Draw(t, "ptx"), rapid.Bool().Draw(t, "compress"))
-			if driver == "@535" && rapid.Bool().Draw(t, "repair") {
-				plan = repacking(names...)
-			}
-			out, p, err := edit(data, plan)
-			if err != nil || slices.ContainsFunc(p.Refusals, func(r Refusal) bool { return r.Reason != NoAssembler && p.Command == Slimming }) {
-				t.Fatalf("%v %+v", err, p)
-			}
-			if out == nil {
-				continue
-			}
-			was, is := checkLoads(t, s, data, out)
-			var freed int64
-			for i, c := range was {
-				checkContainer(t, c, is[i], targets(names...))
-				freed += c.Size - is[i].Size
-			}
-			const overhead = 2*64<<10 + 2000 // two holes that are not whole pages, the first sections, and the list of edits
-			if int64(len(out)) > int64(len(data))-freed+overhead || int64(len(out)) != p.Size() {
-				t.Fatalf("it went from %d to %d bytes, and the containers lost %d", len(data), len(out), freed)
-			}
-			if again, _, err := edit(out, plan); again != nil || err != nil {
-				t.Fatalf("a second run changes it: %v", err)
-			}
-			data = out
+			data = checkEdit(t, s, data)
 		}
 	})
+}
+
+func drawEdit(t *rapid.T) (plan planner, names []string) {
+	driver := rapid.SampledFrom([]string{"", "@535", "@580"}).Draw(t, "driver")
+	name := rapid.SampledFrom([]string{"7.5" + driver, "8.0" + driver, "8.9" + driver, "9.0" + driver})
+	names = rapid.SliceOfNDistinct(name, 1, 2, rapid.ID).Draw(t, "targets")
+	if driver == "@535" && rapid.Bool().Draw(t, "repair") {
+		return repacking(names...), names
+	}
+	fallback := rapid.SampledFrom([]policy.FallbackMode{policy.Highest, policy.None}).Draw(t, "ptx")
+	return slimming(names, fallback, rapid.Bool().Draw(t, "compress")), names
+}
+
+// checkEdit makes some edit of a file, and returns the file as it is afterwards.
+func checkEdit(t *rapid.T, s shape, data []byte) []byte {
+	plan, names := drawEdit(t)
+	out, p, err := edit(data, plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p.Command == Slimming && len(p.Refusals) > 0 {
+		t.Fatal(p.Refusals)
+	}
+	if len(out) == 0 {
+		return data
+	}
+	was, is := checkLoads(t, s, data, out)
+	var freed int64
+	for i, c := range was {
+		checkContainer(t, c, is[i], targets(names...))
+		freed += c.Size - is[i].Size
+	}
+	const overhead = 2*64<<10 + 2000 // two holes that are not whole pages, the first sections, and the list of edits
+	if int64(len(out)) > int64(len(data))-freed+overhead || int64(len(out)) != p.Size() {
+		t.Fatalf("it went from %d to %d bytes, and the containers lost %d", len(data), len(out), freed)
+	}
+	if again, _, err := edit(out, plan); len(again) > 0 || err != nil {
+		t.Fatalf("a second run changes it: %v", err)
+	}
+	return out
+}
+
+// wouldLoad reports whether a target would load an image from among some codes.
+func wouldLoad(target archdb.Target, img *fatbin.Image, codes []archdb.Code) bool {
+	isBetter := func(c archdb.Code) bool {
+		outranks := c.Kind == archdb.SASS || c.Capability > img.Capability
+		return target.Takes(c) == archdb.Yes && img.Kind == archdb.PTX && outranks
+	}
+	return target.Takes(img.Code) == archdb.Yes && !slices.ContainsFunc(codes, isBetter)
 }
 
 // checkContainer fails if an image has changed, or if one is gone that a target could load.
@@ -182,10 +215,7 @@ func checkContainer(t fataler, was, is *fatbin.Container, targets []archdb.Targe
 			t.Fatalf("%s has changed", img.Code)
 		}
 		for _, target := range targets {
-			isBetter := func(c archdb.Code) bool {
-				return target.Takes(c) == archdb.Yes && img.Kind == archdb.PTX && (c.Kind == archdb.SASS || c.Capability > img.Capability)
-			}
-			if !isKept && target.Takes(img.Code) == archdb.Yes && !slices.ContainsFunc(is.Codes(), isBetter) {
+			if !isKept && wouldLoad(target, img, is.Codes()) {
 				t.Fatalf("%s would have loaded %s; there is only %v", target, img.Code, is.Codes())
 			}
 		}
@@ -196,8 +226,11 @@ func checkContainer(t fataler, was, is *fatbin.Container, targets []archdb.Targe
 }
 
 func sample(p pointing, machine elf.Machine) shape {
-	own := fatbinOf(codes("sm_75 sm_80 sm_90 compute_90"), bytes.Repeat([]byte("code"), 400))
-	return shape{machine: machine, page: 4 << 10, pointing: p, isSplit: p == twice, hashSize: 400, containers: [][]byte{own, own}, objects: int(p) % 2}
+	own := fatbinOf("sm_75 sm_80 sm_90 compute_90", bytes.Repeat([]byte("code"), 200))
+	return shape{
+		machine: machine, page: 4 << 10, pointing: p, isSplit: p == twice, hashSize: 400,
+		containers: [][]byte{own, own}, objects: int(p) % 2,
+	}
 }
 
 var forH100 = slimming([]string{"9.0@580"}, policy.None, true)
@@ -205,7 +238,7 @@ var forH100 = slimming([]string{"9.0@580"}, policy.None, true)
 func TestAFileThatIsCutShortGivesNoOutput(t *testing.T) {
 	whole := sample(twice, elf.EM_X86_64).link()
 	for size := 0; size < len(whole); size += 13 {
-		if out, p, err := edit(whole[:size], forH100); out != nil || err == nil && p.Refusals == nil {
+		if out, _, err := edit(whole[:size], forH100); len(out) > 0 || err == nil {
 			t.Fatalf("its first %d bytes give %d, and no refusal", size, len(out))
 		}
 	}
@@ -221,20 +254,28 @@ func TestUnknownPointersAreRefused(t *testing.T) {
 	}{
 		{"no wrapper", fixed, elf.EM_X86_64, ".nvFatBinSegment", func(_, _ uint64) []byte { return []byte{0} }},
 		{"a constant", fixed, elf.EM_X86_64, ".eh_frame", func(_, to uint64) []byte { return encode(to) }},
-		{"MOV", fixed, elf.EM_X86_64, ".text", func(_, to uint64) []byte { return encode(byte(0xbf), uint32(to)) }},
-		{"LEA", byAddend, elf.EM_X86_64, ".text", func(at, to uint64) []byte { return encode([]byte{0x48, 0x8d, 0x3d}, uint32(to-at-7)) }},
-		{"ADR", byRELR, elf.EM_AARCH64, ".text", func(at, to uint64) []byte { return encode(uint32(0x10000000 | (to-at)>>2<<5)) }},
+		{"MOV", fixed, elf.EM_X86_64, ".text", func(_, to uint64) []byte {
+			return encode(byte(0xbf), uint32(to))
+		}},
+		{"LEA", byAddend, elf.EM_X86_64, ".text", func(at, to uint64) []byte {
+			return encode([]byte{0x48, 0x8d, 0x3d}, uint32(to-at-7))
+		}},
+		{"ADR", byRELR, elf.EM_AARCH64, ".text", func(at, to uint64) []byte {
+			return encode(uint32(0x10000000 | (to-at)>>2<<5))
+		}},
 		{"ADRP", twice, elf.EM_AARCH64, ".text", func(at, to uint64) []byte {
 			pages := to>>12 - at>>12
-			return encode(uint32(0x90000003|pages&3<<29|pages>>2<<5), uint32(0xd503201f), uint32(0x91000060|to&0xfff<<10))
+			adrp, add := uint32(0x90000003|pages&3<<29|pages>>2<<5), uint32(0x91000060|to&0xfff<<10)
+			return encode(adrp, uint32(0xd503201f), add)
 		}},
 	} {
 		data := sample(c.pointing, c.machine).link()
 		f := must(elf.NewFile(bytes.NewReader(data)))
 		s := f.Section(c.section)
 		copy(data[s.Offset:], c.bytes(s.Addr, f.Section(".nv_fatbin").Addr))
-		if out, p, err := edit(data, forH100); out != nil || err != nil || len(p.Refusals) != 1 || p.Refusals[0].Reason != UnknownPointer {
-			t.Errorf("%s: %v, %+v", c.name, err, p.Refusals)
+		out, _, err := edit(data, forH100)
+		if refusal, _ := RefusalOf(err); len(out) > 0 || refusal.Reason != UnknownPointer {
+			t.Errorf("%s: %v", c.name, err)
 		}
 	}
 }
@@ -251,28 +292,36 @@ func FuzzEdit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, plan := range []planner{forH100, repacking("9.0@535")} {
-			out, p, _ := edit(data, plan)
-			if out == nil {
-				continue
-			}
-			is := must(fatbin.Read(bytes.NewReader(out), int64(len(out)), fatbin.Usual))
-			if p.File.Damage != nil || is.Damage != nil || len(inSections(is)) != len(inSections(p.File)) || len(out) > 300*len(data) {
-				t.Fatalf("damage gave an output: %v, %v", p.File.Damage, is.Damage)
-			}
-			for i, c := range inSections(is) {
-				for _, img := range c.Images {
-					isSame := func(old *fatbin.Image) bool {
-						data, err := old.Unpack()
-						return old.Code == img.Code && err == nil && string(bytes.TrimRight(data, "\x00")) == unpacked(img)
-					}
-					if !slices.ContainsFunc(inSections(p.File)[i].Images, isSame) {
-						t.Fatalf("%s is not the input's", img.Name())
-					}
-				}
-			}
-			if again, _, _ := edit(out, plan); again != nil {
-				t.Fatal("a second run changes it")
+			checkAnyInput(t, data, plan)
+		}
+	})
+}
+
+func checkAnyInput(t *testing.T, data []byte, plan planner) {
+	out, p, _ := edit(data, plan)
+	if len(out) == 0 {
+		return
+	}
+	written := must(read(out))
+	was, is := inSections(p.File), inSections(written)
+	if p.File.Damage != nil || written.Damage != nil || len(is) != len(was) || len(out) > 300*len(data) {
+		t.Fatalf("damage gave an output: %v, %v", p.File.Damage, written.Damage)
+	}
+	for i, c := range is {
+		for _, img := range c.Images {
+			if !holdsSame(was[i], img) {
+				t.Fatalf("%s is not the input's", img.Name())
 			}
 		}
+	}
+	if again, _, _ := edit(out, plan); len(again) > 0 {
+		t.Fatal("a second run changes it")
+	}
+}
+
+func holdsSame(c *fatbin.Container, img *fatbin.Image) bool {
+	return slices.ContainsFunc(c.Images, func(own *fatbin.Image) bool {
+		data, err := own.Unpack()
+		return own.Code == img.Code && err == nil && string(bytes.TrimRight(data, "\x00")) == unpacked(img)
 	})
 }

@@ -1,5 +1,8 @@
-// Package patch edits the device code of one linked file. Slim and Repair make a Plan from the file's bytes and the targets;
-// Make does the plan's heavy work, and Write writes the new file and reads it back.
+// Package patch edits the device code of one linked file. Slim and Repair make a Plan from the file's bytes and the
+// targets; Make does the plan's heavy work; and Write writes the new file and reads it back.
+//
+// Any of them may give the whole file up, with an error for which RefusalOf has a reason. What a plan has to leave
+// undone while it does the rest is in Plan.Refusals.
 package patch
 
 import (
@@ -9,9 +12,7 @@ import (
 	"archc/archdb"
 	"archc/internal/elfedit"
 	"archc/internal/fatbin"
-	"archc/internal/fix"
 	"archc/internal/list"
-	"archc/internal/text"
 )
 
 // Command is the kind of an edit.
@@ -39,95 +40,82 @@ type Plan struct {
 	Input
 	Command  Command
 	Targets  []archdb.Target // those for the file's CPU
-	Refusals []Refusal       // of the file, or of some of its code
+	Refusals []Refusal       // of some of the file's code
 
-	containers []container // those in nvcc's sections, in order
+	containers []*container // those in nvcc's sections, in order
 	editor     *elfedit.File
 }
 
+// container is one of the old file's, with the entries that are to take the place of its images.
 type container struct {
-	was     *fatbin.Container
+	*fatbin.Container
 	entries []*entry
 
 	// Only a slim sets these.
-	holdsCode bool
-	spare     int // entries that no target loads
+	hadCode bool // HoldsCode, asked while the images were unpacked
+	spare   int  // how many entries no target loads
 }
 
-// entry is an image of the new file.
+// entry is an image of the new file: one that is kept, or SASS that is added.
 type entry struct {
-	image   *fatbin.Image // that is kept; or else
-	sass    *assembly     // what is added
+	code    archdb.Code
+	image   *fatbin.Image // nil for added SASS
+	sass    *assembly     // nil for a kept image
 	packing fatbin.Compression
 	stored  *io.SectionReader // nil until it is made
 }
 
 func keep(img *fatbin.Image) *entry {
-	return &entry{image: img, packing: img.Compression, stored: img.Entry()}
+	return &entry{code: img.Code, image: img, packing: img.Compression, stored: img.Entry()}
 }
 
-func (e *entry) repack(with fatbin.Compression) { e.packing, e.stored = with, nil }
-
-func (e *entry) isAsItWas() bool { return e.image != nil && e.packing == e.image.Compression }
-
-func (e *entry) code() archdb.Code {
-	if e.sass != nil {
-		return e.sass.arch.As(archdb.SASS)
-	}
-	return e.image.Code
+// repack has Make store the entry with another compression.
+func (e *entry) repack(with fatbin.Compression) {
+	e.packing = with
+	e.stored = nil
 }
 
-func (c container) changes() bool {
-	return len(c.entries) != len(c.was.Images) || !list.Every(c.entries, (*entry).isAsItWas)
+func (e *entry) isAdded() bool   { return e.sass != nil }
+func (e *entry) isAsItWas() bool { return !e.isAdded() && e.packing == e.image.Compression }
+
+func (c *container) changes() bool {
+	return len(c.entries) != len(c.Images) || !list.Every(c.entries, (*entry).isAsItWas)
 }
 
-// newPlan keeps everything. It has no containers if the file is of a kind that cannot be edited.
-func newPlan(command Command, in Input, targets []archdb.Target) *Plan {
-	isForCPU := func(t archdb.Target) bool { return t.Host == "" || t.Host == in.File.Host }
-	p := &Plan{Input: in, Command: command, Targets: list.Filter(targets, isForCPU)}
-	if refusal, ok := p.refusalOfKind(); ok {
-		p.refuse(refusal)
-		return p
+// newPlan returns a plan that keeps everything.
+func newPlan(command Command, in Input, targets []archdb.Target) (*Plan, error) {
+	if err := in.checkKind(); err != nil {
+		return nil, err
 	}
-	if p.Targets == nil {
-		p.refuse(Refuse(OtherHost, fix.Advise("name an architecture, such as sm_90, in place of the product"), "it is for %s, and no target has that CPU", in.File.Host))
-		return p
+	targets = list.Filter(targets, func(t archdb.Target) bool { return t.Host == "" || t.Host == in.File.Host })
+	if len(targets) == 0 {
+		return nil, Refuse(OtherHost, "it is for %s, and no target has that CPU", in.File.Host).
+			Advising("name an architecture, such as sm_90, in place of the product")
 	}
+	p := &Plan{Input: in, Command: command, Targets: targets}
 	for _, c := range inSections(in.File) {
-		planned := container{was: c}
-		for _, img := range c.Images {
-			planned.entries = append(planned.entries, keep(img))
-		}
-		p.containers = append(p.containers, planned)
+		p.containers = append(p.containers, &container{Container: c, entries: list.Map(c.Images, keep)})
 	}
-	return p
+	return p, nil
 }
 
-// refuse leaves the whole file as it is.
-func (p *Plan) refuse(r Refusal) { p.Refusals, p.containers = []Refusal{r}, nil }
-
-// note adds a refusal of some of the file's code, once.
+// note adds a refusal of some of the file's code, unless the user would read the same words twice.
 func (p *Plan) note(r Refusal) {
-	if !slices.ContainsFunc(p.Refusals, func(known Refusal) bool { return known.Text == r.Text }) {
+	if !slices.Contains(p.Refusals, r) {
 		p.Refusals = append(p.Refusals, r)
 	}
 }
 
-// openEditor refuses a file that the plan changes, if it cannot be edited safely. Others need not be examined.
-func (p *Plan) openEditor() error {
-	if !p.Changes() {
-		return nil
-	}
-	var err error
-	if p.editor, err = elfedit.Open(p.File.Bytes(), offsetsOf(p.File)); err == nil {
-		return nil
-	}
-	refusal, ok := RefusalOf(err)
-	if ok {
-		p.refuse(refusal)
-		return nil
+// openEditor refuses a file that cannot be edited safely. A file that the plan leaves as it is need not be examined.
+func (p *Plan) openEditor() (err error) {
+	if p.Changes() {
+		p.editor, err = editorOf(p.File)
 	}
 	return err
+}
+
+func editorOf(f *fatbin.File) (*elfedit.File, error) {
+	return elfedit.Open(f.Bytes(), list.Map(inSections(f), func(c *fatbin.Container) int64 { return c.Offset }))
 }
 
 // inSections lists the containers in nvcc's sections, the only ones that can be edited.
@@ -135,54 +123,53 @@ func inSections(f *fatbin.File) []*fatbin.Container {
 	return list.Filter(f.Containers, func(c *fatbin.Container) bool { return !c.Embedded })
 }
 
-func offsetsOf(f *fatbin.File) (offsets []int64) {
-	for _, c := range inSections(f) {
-		offsets = append(offsets, c.Offset)
-	}
-	return offsets
-}
-
 // Changes reports whether there is anything to write.
-func (p *Plan) Changes() bool { return slices.ContainsFunc(p.containers, container.changes) }
+func (p *Plan) Changes() bool { return slices.ContainsFunc(p.containers, (*container).changes) }
 
-// Edit sums the plan up, as the new file will.
-func (p *Plan) Edit() fatbin.Edit {
-	edit := fatbin.Edit{Command: string(p.Command), Targets: text.Strings(p.Targets)}
-	for _, t := range p.Targets {
-		edit.Archs = append(edit.Archs, t.Arch)
-	}
+// added returns the entries that have to be assembled.
+func (p *Plan) added() (all []*entry) {
 	for _, c := range p.containers {
-		for _, img := range c.was.Images {
-			if !slices.ContainsFunc(c.entries, func(e *entry) bool { return e.image == img }) {
-				edit.Dropped = append(edit.Dropped, img.Code)
-			}
-		}
-		for _, e := range c.entries {
-			if e.sass != nil {
-				edit.Added = append(edit.Added, e.code())
-			}
-		}
-	}
-	edit.Dropped, edit.Added = archdb.SortedCodes(edit.Dropped), archdb.SortedCodes(edit.Added)
-	if p.Command == Slimming {
-		edit.Cuts = p.cuts()
-	}
-	return edit
-}
-
-// Repacked counts the images that get another compression.
-func (p *Plan) Repacked() int {
-	return len(list.Filter(p.entries(), func(e *entry) bool { return e.image != nil && !e.isAsItWas() }))
-}
-
-// Assembled counts the images that are added.
-func (p *Plan) Assembled() int {
-	return len(list.Filter(p.entries(), func(e *entry) bool { return e.sass != nil }))
-}
-
-func (p *Plan) entries() (all []*entry) {
-	for _, c := range p.containers {
-		all = append(all, c.entries...)
+		all = append(all, list.Filter(c.entries, (*entry).isAdded)...)
 	}
 	return all
+}
+
+// Summary is what a plan does, under the keys that the commands' JSON has for it.
+type Summary struct {
+	Dropped   []archdb.Code `json:"dropped,omitempty"`
+	Added     []archdb.Code `json:"added,omitempty"`
+	Assembled int           `json:"images_assembled,omitempty"`
+	Repacked  int           `json:"images_repacked,omitempty"`
+
+	// Whole counts the containers that slim leaves as they are, though no target loads some of their images.
+	Whole int `json:"containers_kept_whole,omitempty"`
+	// Evidence counts the images of other containers that stay only because a verdict rests on them.
+	Evidence int `json:"images_kept_as_evidence,omitempty"`
+}
+
+// Summary sums the plan up.
+func (p *Plan) Summary() (s Summary) {
+	for _, c := range p.containers {
+		for _, img := range c.Images {
+			switch e, isKept := list.Find(c.entries, func(e *entry) bool { return e.image == img }); {
+			case !isKept:
+				s.Dropped = append(s.Dropped, img.Code)
+			case !e.isAsItWas():
+				s.Repacked++
+			}
+		}
+		if c.spare > 0 && len(c.entries) == len(c.Images) {
+			s.Whole++
+		} else {
+			s.Evidence += c.spare
+		}
+	}
+	s.Dropped = archdb.SortedCodes(s.Dropped)
+	s.Added = codesOf(p.added())
+	s.Assembled = len(p.added())
+	return s
+}
+
+func codesOf(entries []*entry) []archdb.Code {
+	return archdb.SortedCodes(list.Map(entries, func(e *entry) archdb.Code { return e.code }))
 }

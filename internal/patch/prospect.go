@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/internal/elfedit"
+	"archc/internal/list"
 )
 
 // Prospect is whether a repair would work for a target, given the ptxas of some toolkit.
@@ -16,13 +16,15 @@ type Prospect struct {
 // Prospects returns one for each target. It runs nothing.
 func Prospects(in Input, targets []archdb.Target) []Prospect {
 	canEdit := sync.OnceValue(func() bool {
-		_, err := elfedit.Open(in.File.Bytes(), offsetsOf(in.File))
+		_, err := editorOf(in.File)
 		return err == nil
 	})
-	var prospects []Prospect
-	for _, t := range targets {
-		p := planRepair(in, []archdb.Target{t}, conceivable)
-		prospects = append(prospects, Prospect{p.Changes() && p.Refusals == nil && canEdit(), p.Toolkits()})
-	}
-	return prospects
+	return list.Map(targets, func(t archdb.Target) Prospect {
+		p, err := planRepair(in, []archdb.Target{t}, everyReleased)
+		if err != nil {
+			return Prospect{}
+		}
+		versions := list.Map(p.added(), func(e *entry) archdb.CUDA { return e.sass.with.Version })
+		return Prospect{Works: p.Changes() && len(p.Refusals) == 0 && canEdit(), Toolkits: list.Distinct(versions)}
+	})
 }

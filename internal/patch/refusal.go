@@ -10,6 +10,7 @@ import (
 	"archc/internal/elfedit"
 	"archc/internal/fatbin"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -34,7 +35,7 @@ const (
 	NotTheSame     Reason = "read-back"
 )
 
-// Refusal is also the error of an edit that is given up.
+// Refusal is a reason with its words. It is also the error of an edit that is given up.
 type Refusal struct {
 	Reason Reason
 	fix.Message
@@ -42,13 +43,21 @@ type Refusal struct {
 
 func (r Refusal) Error() string { return r.String() }
 
-// Refuse makes a refusal.
-func Refuse(reason Reason, remedy fix.Fix, format string, args ...any) Refusal {
-	return Refusal{reason, fix.Message{Text: fmt.Sprintf(format, args...), Fix: remedy}}
+// Refuse makes a refusal. A damaged file's has its fix, and Advising gives one to any other.
+func Refuse(reason Reason, format string, args ...any) Refusal {
+	r := Refusal{Reason: reason}
+	r.Text = fmt.Sprintf(format, args...)
+	if reason == Damaged {
+		r.Fix.Advice = "download or build it again"
+	}
+	return r
 }
 
-// GetItAgain is the fix for a damaged file.
-var GetItAgain = fix.Advise("download or build it again")
+// Advising returns the refusal with a fix in words.
+func (r Refusal) Advising(advice string) Refusal {
+	r.Fix.Advice = advice
+	return r
+}
 
 // RefusalOf tells the errors that lie in a file from those of reading and writing.
 func RefusalOf(err error) (Refusal, bool) {
@@ -58,36 +67,34 @@ func RefusalOf(err error) (Refusal, bool) {
 	_, isMalformed := errors.AsType[*fatbin.FormatError](err)
 	switch {
 	case isMalformed, errors.Is(err, elfedit.ErrDamaged):
-		return Refuse(Damaged, GetItAgain, "%v", err), true
+		return Refuse(Damaged, "%v", err), true
 	case errors.Is(err, elfedit.ErrLayout):
-		return Refuse(Layout, fix.Fix{}, "%v", err), true
+		return Refuse(Layout, "%v", err), true
 	case errors.Is(err, elfedit.ErrPointer):
-		return Refuse(UnknownPointer, fix.Fix{}, "%v", err), true
+		return Refuse(UnknownPointer, "%v", err), true
 	}
 	return Refusal{}, false
 }
 
 // IsEditable reports whether the file is of a kind that may be edited, with containers in nvcc's sections.
-func (in Input) IsEditable() bool {
-	_, isRefused := in.refusalOfKind()
-	return !isRefused && inSections(in.File) != nil
-}
+func (in Input) IsEditable() bool { return in.checkKind() == nil && len(inSections(in.File)) > 0 }
 
-// refusalOfKind is for a file that no edit may change.
-func (in Input) refusalOfKind() (Refusal, bool) {
+// checkKind refuses a file that no edit may change.
+func (in Input) checkKind() error {
 	switch f := in.File; {
 	case archdb.IsClosed(f.Soname, in.Name):
-		return Refuse(Closed, fix.Fix{}, "it is one of NVIDIA's closed libraries, whose licence forbids changing it"), true
+		return Refuse(Closed, "it is one of NVIDIA's closed libraries, whose licence forbids changing it")
 	case f.Format == fatbin.PE:
-		return Refuse(Format, fix.Fix{}, "it is a PE file, for Windows, and archc edits only Linux's libraries and programs"), true
+		return Refuse(Format, "it is a PE file, for Windows, and archc edits only Linux's libraries and programs")
 	case f.Damage != nil && !errors.Is(f.Damage, fatbin.ErrHostLTO):
-		return Refuse(Damaged, GetItAgain, "%v", f.Damage), true
+		return Refuse(Damaged, "%v", f.Damage)
 	case !f.Linked:
-		return Refuse(Format, fix.Fix{}, "it is not a linked library or program"), true
+		return Refuse(Format, "it is not a linked library or program")
 	case f.Appended != 0 && !isPadding(f.Bytes(), f.Appended):
-		return Refuse(Layout, fix.Fix{}, "it carries other data behind its code, such as an archive or a signature, which may count on its place"), true
+		return Refuse(Layout,
+			"it carries other data behind its code, such as an archive or a signature, which may count on its place")
 	}
-	return Refusal{}, false
+	return nil
 }
 
 // isPadding reports whether a file ends in nothing but a few zeros, as patchelf leaves.
@@ -97,7 +104,11 @@ func isPadding(r *io.SectionReader, from int64) bool {
 	return err == nil && len(rest) <= longest && len(bytes.TrimLeft(rest, "\x00")) == 0
 }
 
-// embedded is the refusal of containers that a program keeps among its data.
-func embedded(n int) Refusal {
-	return Refuse(UnknownPointer, fix.Fix{}, "it loads %s from among its own data, where archc cannot tell what points at them", text.Count(n, "container"))
+// refuseEmbedded refuses the containers that a program keeps among its data, where the plan would have changed them.
+func (p *Plan) refuseEmbedded(wouldChange func(*fatbin.Container) bool) {
+	n := list.Count(p.File.Containers, func(c *fatbin.Container) bool { return c.Embedded && wouldChange(c) })
+	if n > 0 {
+		p.note(Refuse(UnknownPointer, "it loads %s from among its own data, where archc cannot tell what points at them",
+			text.Count(n, "container")))
+	}
 }

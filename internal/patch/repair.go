@@ -10,66 +10,57 @@ import (
 	"archc/internal/verdict"
 )
 
-// assembly is SASS to be made.
-type assembly struct {
-	arch    archdb.Arch
-	sources []source // one PTX image; or for a device link, an image of each of its objects
-	links   bool
-	with    Assembler
-	model   *fatbin.Image // whose header the new entry takes after
-}
-
-type source struct {
-	*fatbin.Image
-	options []string // for ptxas
-}
-
 // Mends reports whether a repair is for faults with this reason.
 func Mends(reason verdict.Reason) bool {
-	return slices.Contains([]verdict.Reason{verdict.PTXOnly, verdict.PTXTooNew, verdict.NeedsZstd, verdict.NotLinked}, reason)
+	switch reason {
+	case verdict.PTXOnly, verdict.PTXTooNew, verdict.NeedsZstd, verdict.NotLinked:
+		return true
+	}
+	return false
 }
 
 // Repair plans to give each target SASS that its driver loads. It asks for the assemblers only if it needs one.
 func Repair(in Input, targets []archdb.Target, assemblers func() []Assembler) (*Plan, error) {
-	p := planRepair(in, targets, assemblers)
+	p, err := planRepair(in, targets, assemblers)
+	if err != nil {
+		return nil, err
+	}
 	return p, p.openEditor()
 }
 
-func planRepair(in Input, targets []archdb.Target, assemblers func() []Assembler) *Plan {
-	r := repairer{Plan: newPlan(Repairing, in, targets), assemblers: assemblers, toolkit: toolkitOf(in.File)}
-	if r.Refusals != nil {
-		return r.Plan
-	}
-	objects := list.Filter(r.containers, func(c container) bool { return c.was.Relocatable })
-	isLinked := slices.ContainsFunc(objects, func(c container) bool { return c.was.HoldsCode() })
-	for i := range r.containers {
-		c := &r.containers[i]
-		if isOfLink := c.was.Relocatable || c.was.DeviceLinked && isLinked; !isOfLink && c.was.HoldsCode() {
-			r.assemble(c)
-		}
-	}
-	if isLinked {
-		r.link(objects)
-	}
-	// A driver without zstd may not pass over an image that has it, so none stays.
-	if slices.ContainsFunc(r.containers, r.lacksOnlyLZ4) || r.Changes() && slices.ContainsFunc(r.Targets, archdb.Target.LacksZstd) {
-		for _, e := range list.Filter(r.entries(), func(e *entry) bool { return e.packing == fatbin.Zstd }) {
-			e.repack(fatbin.LZ4)
-		}
-	}
-	if n := len(list.Filter(in.File.Containers, r.isEmbeddedAndMendable)); n > 0 {
-		r.note(embedded(n))
-	}
-	return r.Plan
-}
-
+// repairer is a repair's plan in the making.
 type repairer struct {
 	*Plan
 	assemblers func() []Assembler
-	toolkit    archdb.CUDA // the newest that built any of the file
+	toolkit    archdb.CUDA // that built the file
 }
 
-// toolkitOf is zero if the bytes do not say. A runtime that the file links outranks them.
+func planRepair(in Input, targets []archdb.Target, assemblers func() []Assembler) (*Plan, error) {
+	p, err := newPlan(Repairing, in, targets)
+	if err != nil {
+		return nil, err
+	}
+	r := repairer{Plan: p, assemblers: assemblers, toolkit: toolkitOf(in.File)}
+	objects := list.Filter(p.containers, func(c *container) bool { return c.Relocatable })
+	canRelink := slices.ContainsFunc(objects, (*container).HoldsCode)
+	for _, c := range p.containers {
+		isRelinked := c.DeviceLinked && canRelink
+		if !c.Relocatable && !isRelinked && c.HoldsCode() {
+			r.planSASS(c)
+		}
+	}
+	if canRelink {
+		r.planLink(objects)
+	}
+	if r.hasToLoseZstd() {
+		r.planLZ4()
+	}
+	p.refuseEmbedded(r.wouldRepair)
+	return p, nil
+}
+
+// toolkitOf returns the newest toolkit that built any of a file, or zero if the bytes do not say. A runtime that the
+// file links outranks them.
 func toolkitOf(f *fatbin.File) (newest archdb.CUDA) {
 	for _, c := range inSections(f) {
 		newest = max(newest, c.Toolkit())
@@ -82,110 +73,127 @@ func toolkitOf(f *fatbin.File) (newest archdb.CUDA) {
 	return newest
 }
 
-// lacksOnlyLZ4 reports whether another compression would let some target run a container.
-func (r repairer) lacksOnlyLZ4(c container) bool {
-	return slices.ContainsFunc(list.Filter(r.Targets, archdb.Target.LacksZstd), func(t archdb.Target) bool {
-		_, _, reason := verdict.Load(r.File, c.was, t)
-		return reason == verdict.NeedsZstd && c.was.HoldsCode()
+// hasToLoseZstd reports whether a target's driver lacks zstd, and the file changes anyway or would run without it.
+func (r repairer) hasToLoseZstd() bool {
+	return slices.ContainsFunc(r.Targets, func(t archdb.Target) bool {
+		failsByZstd := func(c *container) bool {
+			_, _, reason := verdict.Load(r.File, c.Container, t)
+			return reason == verdict.NeedsZstd && c.HoldsCode()
+		}
+		if !t.LacksZstd() {
+			return false
+		}
+		return r.Changes() || slices.ContainsFunc(r.containers, failsByZstd)
 	})
 }
 
-// isEmbeddedAndMendable passes over a few lines of PTX by hand, which no build would turn into SASS either.
-func (r repairer) isEmbeddedAndMendable(c *fatbin.Container) bool {
-	return c.Embedded && slices.ContainsFunc(r.Targets, func(t archdb.Target) bool {
+// planLZ4 repacks every entry that has zstd, since a driver without zstd may not pass over one.
+func (r repairer) planLZ4() {
+	for _, c := range r.containers {
+		for _, e := range c.entries {
+			if e.packing == fatbin.Zstd {
+				e.repack(fatbin.LZ4)
+			}
+		}
+	}
+}
+
+// wouldRepair reports whether a container has a fault that a repair is for.
+func (r repairer) wouldRepair(c *fatbin.Container) bool {
+	return slices.ContainsFunc(r.Targets, func(t archdb.Target) bool {
 		_, _, reason := verdict.Load(r.File, c, t)
-		return Mends(reason) && (!c.Bare || reason != verdict.PTXOnly)
+		isByHand := c.Bare && reason == verdict.PTXOnly // a few lines that no build would turn into SASS either
+		return Mends(reason) && !isByHand
 	})
 }
 
 // LacksSASS reports whether a repair would assemble any of a file's PTX.
 func LacksSASS(f *fatbin.File, targets []archdb.Target) bool {
 	return slices.ContainsFunc(inSections(f), func(c *fatbin.Container) bool {
-		return slices.ContainsFunc(targets, func(t archdb.Target) bool { _, lacks := ptxFor(f, c, t); return lacks })
+		return len(leftWithPTX(f, c, targets)) > 0
 	})
 }
 
-// ptxFor returns the PTX that a target is left with in a container, if SASS from that would mend it.
-func ptxFor(f *fatbin.File, c *fatbin.Container, t archdb.Target) (*fatbin.Image, bool) {
-	img, _, reason := verdict.Load(f, c, t)
-	return img, Mends(reason) && img.Kind == archdb.PTX
+// leftWithPTX returns the targets that are left with a container's PTX, and that SASS from it would serve.
+func leftWithPTX(f *fatbin.File, c *fatbin.Container, targets []archdb.Target) []archdb.Target {
+	return list.Filter(targets, func(t archdb.Target) bool {
+		img, _, reason := verdict.Load(f, c, t)
+		return Mends(reason) && img.Kind == archdb.PTX
+	})
 }
 
-// withNextOfKin adds the GPUs that would take a target's new SASS in the place of newer PTX of their own. A host that picks
-// its kernels by the list of architectures that it was built for would launch the wrong ones there.
-func withNextOfKin(targets []archdb.Target, codes []archdb.Code) []archdb.Target {
+// withAffected adds the GPUs that would take a target's new SASS in the place of newer PTX of their own. A host that
+// picks its kernels by the list of architectures that it was built for would launch the wrong ones there.
+func withAffected(targets []archdb.Target, codes []archdb.Code) []archdb.Target {
 	all := slices.Clone(targets)
 	for _, code := range codes {
-		kin := code.Plain().Target()
+		newer := code.Plain().Target()
 		t, isAffected := list.Find(targets, func(t archdb.Target) bool {
-			return code.Capability > t.Arch.Capability && kin.Takes(t.Arch.Plain().As(archdb.SASS)) == archdb.Yes
+			return code.Capability > t.Arch.Capability && newer.Takes(t.Arch.Plain().As(archdb.SASS)) == archdb.Yes
 		})
 		if code.Kind == archdb.PTX && isAffected {
-			kin.Driver = t.Driver
-			all = append(all, kin)
+			newer.Driver = t.Driver
+			all = append(all, newer)
 		}
 	}
 	return all
 }
 
-func (r repairer) assemble(c *container) {
-	lacking := list.Filter(r.Targets, func(t archdb.Target) bool { _, lacks := ptxFor(r.File, c.was, t); return lacks })
+// planSASS adds to a container the SASS that the targets lack.
+func (r repairer) planSASS(c *container) {
+	targets := withAffected(leftWithPTX(r.File, c.Container, r.Targets), c.Codes())
 	var planned []*assembly
-	for _, t := range withNextOfKin(lacking, c.was.Codes()) {
-		if ptx, lacks := ptxFor(r.File, c.was, t); lacks {
-			planned = append(planned, r.assemblyOf(t, false, ptx))
-		}
+	for _, t := range leftWithPTX(r.File, c.Container, targets) {
+		ptx, _, _ := verdict.Load(r.File, c.Container, t)
+		planned = append(planned, r.assemblyOf(t, false, ptx))
 	}
-	r.add(c, planned)
+	c.add(planned)
 }
 
-// assemblyOf notes why, and returns one without an assembler, if the SASS cannot be made.
+// assemblyOf plans a target's SASS from some images. If that cannot be made, it notes why, and the assembly has no
+// assembler.
 func (r repairer) assemblyOf(t archdb.Target, links bool, images ...*fatbin.Image) *assembly {
-	a := &assembly{arch: t.Arch.Plain(), links: links}
-	wanted := need{target: t, toolkit: r.toolkit, links: links}
+	a := &assembly{need: need{target: t, arch: t.Arch.Plain(), toolkit: r.toolkit, links: links}, model: images[0]}
 	for _, img := range images {
-		s := source{Image: img}
-		if img.Kind == archdb.PTX {
-			var err error
-			if s.options, err = optionsOf(img, links); err != nil {
-				refusal, _ := RefusalOf(err)
-				r.note(refusal)
-				return a
-			}
+		options, err := optionsOf(img, links)
+		if err != nil {
+			refusal, _ := RefusalOf(err)
+			r.note(refusal)
+			return a
 		}
-		a.sources, wanted.isa = append(a.sources, s), max(wanted.isa, img.ISA)
+		a.sources = append(a.sources, source{img, options})
+		a.isa = max(a.isa, img.ISA)
 		if a.arch.Suffix != archdb.Specific {
 			a.arch.Suffix = cmp.Or(img.Suffix, a.arch.Suffix)
 		}
 	}
-	wanted.arch = a.arch
 	var found bool
-	if a.with, found = wanted.choose(r.assemblers()); !found {
-		r.note(wanted.refusal(r.assemblers()))
+	if a.with, found = a.choose(r.assemblers()); !found {
+		r.note(a.refusal(r.assemblers()))
 	}
 	return a
 }
 
-// add puts new SASS before a container's PTX, packed as its other SASS is. If any of it cannot be made, a GPU might take
-// another's, so it then adds none of that generation.
-func (r repairer) add(c *container, planned []*assembly) {
+// add puts new SASS before the container's PTX, packed as its other SASS is. If any of it cannot be made, a GPU might
+// take another's, so it then adds none of that generation.
+func (c *container) add(planned []*assembly) {
 	var packing fatbin.Compression
-	if img, ok := list.Find(c.was.Images, func(img *fatbin.Image) bool { return img.Kind == archdb.SASS }); ok && img.Compression != fatbin.Zlib {
-		packing = img.Compression
+	other, hasSASS := list.Find(c.Images, func(img *fatbin.Image) bool { return img.Kind == archdb.SASS })
+	if hasSASS && other.Compression != fatbin.Zlib {
+		packing = other.Compression
 	}
 	for _, a := range planned {
-		isBlocked := slices.ContainsFunc(planned, func(kin *assembly) bool { return kin.with.PTXAS == "" && kin.arch.Major() == a.arch.Major() })
-		if isBlocked || slices.ContainsFunc(c.entries, func(e *entry) bool { return e.code() == a.arch.As(archdb.SASS) }) {
+		code := a.arch.As(archdb.SASS)
+		isBlocked := slices.ContainsFunc(planned, func(other *assembly) bool {
+			return other.with.PTXAS == "" && other.arch.Major() == a.arch.Major()
+		})
+		if isBlocked || slices.Contains(codesOf(c.entries), code) {
 			continue
 		}
-		a.model = a.sources[0].Image
-		if a.links {
-			a.model = list.FirstOr(c.was.Images, a.model)
-		}
-		at := slices.IndexFunc(c.entries, func(e *entry) bool { return e.code().Kind == archdb.PTX })
+		at := slices.IndexFunc(c.entries, func(e *entry) bool { return e.code.Kind == archdb.PTX })
 		if at < 0 {
 			at = len(c.entries)
 		}
-		c.entries = slices.Insert(c.entries, at, &entry{sass: a, packing: packing})
+		c.entries = slices.Insert(c.entries, at, &entry{code: code, sass: a, packing: packing})
 	}
 }

@@ -1,59 +1,57 @@
 package patch
 
 import (
-	"slices"
-
 	"archc/archdb"
 	"archc/internal/fatbin"
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/verdict"
 )
 
-// link does again what the file's device link did, for the targets that it left out.
-func (r repairer) link(objects []container) {
-	var links []*container
-	for i := range r.containers {
-		if c := &r.containers[i]; c.was.DeviceLinked {
-			links = append(links, c)
-		}
-	}
-	if withCode := list.Filter(links, func(c *container) bool { return c.was.HoldsCode() }); withCode != nil {
+// planLink does again what the file's device link did, for the targets that it left out.
+func (r repairer) planLink(objects []*container) {
+	links := list.Filter(r.containers, func(c *container) bool { return c.DeviceLinked })
+	if withCode := list.Filter(links, (*container).HoldsCode); len(withCode) > 0 {
 		links = withCode
 	}
-	lacks := func(t archdb.Target) bool {
-		_, canLink := r.objectsFor(objects, t)
-		return canLink && (links == nil || slices.ContainsFunc(links, func(c *container) bool { return fitting(c.was.Images, archdb.SASS, t) == nil }))
+	needsLink := func(t archdb.Target) bool {
+		hasSASS := func(c *container) bool { return len(fitting(c.Images, archdb.SASS, t)) > 0 }
+		isServed := len(links) > 0 && list.Every(links, hasSASS)
+		return !isServed && len(r.imagesToLink(objects, t)) > 0
 	}
-	lacking := list.Filter(r.Targets, lacks)
-	if lacking != nil && len(links) != 1 {
-		r.note(Refuse(Layout, fix.Fix{}, "it has %d device links, and archc cannot tell which of its objects went into which", len(links)))
+	lacking := list.Filter(r.Targets, needsLink)
+	if len(lacking) == 0 {
+		return
+	}
+	if len(links) != 1 {
+		r.note(Refuse(Layout, "it has %d device links, and archc cannot tell which of its objects went into which",
+			len(links)))
 		return
 	}
 	var codes []archdb.Code
 	for _, c := range objects {
-		codes = append(codes, c.was.Codes()...)
+		codes = append(codes, c.Codes()...)
 	}
 	var planned []*assembly
-	for _, t := range list.Filter(withNextOfKin(lacking, archdb.SortedCodes(codes)), lacks) {
-		images, _ := r.objectsFor(objects, t)
-		planned = append(planned, r.assemblyOf(t, true, images...))
+	for _, t := range list.Filter(withAffected(lacking, archdb.SortedCodes(codes)), needsLink) {
+		a := r.assemblyOf(t, true, r.imagesToLink(objects, t)...)
+		a.model = list.FirstOr(links[0].Images, a.model)
+		planned = append(planned, a)
 	}
-	if planned != nil {
-		r.add(links[0], planned)
-	}
+	links[0].add(planned)
 }
 
-// objectsFor returns the images that a target's driver would link, and whether every object with code has one.
-func (r repairer) objectsFor(objects []container, t archdb.Target) (images []*fatbin.Image, isWhole bool) {
+// imagesToLink returns the images that a target's driver would link, or none unless every object with code has one.
+func (r repairer) imagesToLink(objects []*container, t archdb.Target) (images []*fatbin.Image) {
 	for _, c := range objects {
-		img, v, reason := verdict.Load(r.File, c.was, t)
-		switch holdsCode := c.was.HoldsCode(); {
-		case v == verdict.Native || Mends(reason) || reason == verdict.EmptyImage && !holdsCode:
+		img, v, reason := verdict.Load(r.File, c.Container, t)
+		switch {
+		case v == verdict.Native, Mends(reason):
 			images = append(images, img)
-		case holdsCode:
-			return nil, false
+		case c.HoldsCode():
+			return nil
+		case reason == verdict.EmptyImage: // the object has no code for any GPU
+			images = append(images, img)
 		}
 	}
-	return images, true
+	return images
 }

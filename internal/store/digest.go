@@ -14,10 +14,11 @@ import (
 	"strings"
 
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
-// digestInName is the shortest digest, MD5's, less the digits that a store may take for folders.
+// digestInName matches as few digits as the shortest digest has, MD5's, less those that a store may take for folders.
 var digestInName = text.Pattern(`[0-9a-f]{28,}`)
 
 // isNamedByDigest recognises a file of a store wherever that was put, as those of Git LFS, DVC, pnpm, Hugging Face and
@@ -35,10 +36,7 @@ func isNamedByDigest(path string) bool {
 	asGitBlob := sha1.New()
 	_, _ = fmt.Fprintf(asGitBlob, "blob %d\x00", r.Size())
 	sums := []hash.Hash{md5.New(), sha1.New(), sha256.New(), sha512.New(), asGitBlob}
-	var all []io.Writer
-	for _, sum := range sums {
-		all = append(all, sum)
-	}
+	all := list.Map(sums, func(sum hash.Hash) io.Writer { return sum })
 	_, err = io.Copy(io.MultiWriter(all...), r)
 	return err == nil && slices.ContainsFunc(sums, func(sum hash.Hash) bool {
 		return strings.Contains(hex.EncodeToString(sum.Sum(nil)), claimed)

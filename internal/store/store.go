@@ -2,9 +2,7 @@
 // caches of package managers. Those tools count on the contents, and they are how a user gets an original back.
 package store
 
-import (
-	"path/filepath"
-)
+import "path/filepath"
 
 // Store is a folder that belongs to another tool, or a single file that is filed under its digest.
 type Store struct {
@@ -14,8 +12,8 @@ type Store struct {
 	isOnlyTagged bool // nothing but a CACHEDIR.TAG says so
 }
 
-// Finder remembers what it has seen of the disk. Its zero value is ready, and it is for one goroutine.
-// The paths that it takes are absolute, and have no links in them.
+// Finder finds the store that a path lies in, and remembers what it has seen of the disk. Its zero value is ready, and
+// it is for one goroutine. The paths that it takes are absolute, and have no links in them.
 type Finder struct {
 	folders map[string]*Store
 	files   map[string]*Store
@@ -50,10 +48,11 @@ func (f *Finder) OfFolder(dir string) *Store {
 	return f.folders[dir]
 }
 
+// storeAt returns the innermost store that a folder is or lies in, given the store of its parent.
 func storeAt(dir string, above *Store) *Store {
 	for _, s := range signs() {
 		if s.matches(dir) {
-			return &Store{Top: dir, Kind: s.kind}
+			return &Store{Top: dir, Kind: s.Kind}
 		}
 	}
 	if above == nil && hasAny(dir, "CACHEDIR.TAG") {
