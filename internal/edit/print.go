@@ -149,11 +149,11 @@ func printRefusals(p ui.Printer, changes []Change) {
 
 // PrintFailures says which files could not be read or written.
 func PrintFailures(p ui.Printer, r *Result) {
-	usual := fix.Advise("check that you may write to the output's folder, and that it and TMPDIR have room for the file")
+	const usual = "check that you may write to the output's folder, and that it and TMPDIR have room for the file"
 	for _, c := range r.Failures() {
 		m := fix.Of(c.Err)
 		m.Text = text.Printable(ui.ShortPath(c.path()) + " is as it was: " + m.Text)
-		m.Fix = cmp.Or(m.Fix, usual)
+		m.Fix = cmp.Or(m.Fix, fix.Advise(usual))
 		p.Message(m.String())
 	}
 }

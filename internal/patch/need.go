@@ -74,7 +74,8 @@ func (n need) refusalToInstall(v archdb.CUDA, installed []Assembler) Refusal {
 	}
 	r := Refuse(NoAssembler, "SASS for %s takes the %s of CUDA %s, and %s", n.target.Name, tools, v, have)
 	if v.Major() < 12 { // conda-forge has none so old
-		r.Fix = fix.Advise("install CUDA %s from developer.nvidia.com/cuda-toolkit-archive, and put its ptxas on PATH", v)
+		const archive = "developer.nvidia.com/cuda-toolkit-archive"
+		r.Fix = fix.Advise("install CUDA %s from %s, and put its ptxas on PATH", v, archive)
 		return r
 	}
 	r.Fix = fix.Advise("name the nvcc of CUDA %s with --nvcc; or name none, and install its ptxas", v)

@@ -108,7 +108,7 @@ func isPadding(r *io.SectionReader, from int64) bool {
 func (p *Plan) refuseEmbedded(wouldChange func(*fatbin.Container) bool) {
 	n := list.Count(p.File.Containers, func(c *fatbin.Container) bool { return c.Embedded && wouldChange(c) })
 	if n > 0 {
-		p.note(Refuse(UnknownPointer, "it loads %s from among its own data, where archc cannot tell what points at them",
-			text.Count(n, "container")))
+		const format = "it loads %s from among its own data, where archc cannot tell what points at them"
+		p.note(Refuse(UnknownPointer, format, text.Count(n, "container")))
 	}
 }
