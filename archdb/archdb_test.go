@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"archc/internal/fix"
 	"archc/internal/list"
 
 	"pgregory.net/rapid"
@@ -91,7 +92,8 @@ func TestTargetErrors(t *testing.T) {
 		{"@535", "unknown target"},
 	} {
 		_, err := ParseTargets([]string{c.written}, nil)
-		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "\nfix: ") {
+		if err == nil || !strings.Contains(fix.Of(err).String(), c.want) ||
+			!strings.Contains(fix.Of(err).String(), "\nfix: ") {
 			t.Errorf("%s: got %v, want %q and a fix", c.written, err, c.want)
 		}
 	}
@@ -103,7 +105,8 @@ func TestNoOtherArchitectureIsSuggested(t *testing.T) {
 		"GT 740", "GT 640", "GTX 745", "GTX 580", "GTX 860M", "K420", "Quadro M520", "RTX 4010", "P104-100", "B100",
 		"B30", "T10", "MX100", "TITAN Y", "fermi",
 	} {
-		if _, err := ParseTargets([]string{name}, nil); err == nil || strings.Contains(err.Error(), "did you mean") {
+		if _, err := ParseTargets([]string{name}, nil); err == nil ||
+			strings.Contains(fix.Of(err).String(), "did you mean") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -295,7 +298,8 @@ func TestParsedTargetsReadBack(t *testing.T) {
 
 func TestABareMajorIsNoTarget(t *testing.T) {
 	for _, name := range []string{"8", "10", "12"} {
-		if _, err := ParseTargets([]string{name}, nil); err == nil || !strings.Contains(err.Error(), name+".0") {
+		if _, err := ParseTargets([]string{name}, nil); err == nil ||
+			!strings.Contains(fix.Of(err).String(), name+".0") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -93,7 +93,7 @@ func ServeCacheMiss(miss ccache.Miss, command []string) process.Status {
 		told.Refusal = new(fix.Of(told.err))
 	}
 	if miss.WriteReport(told) != nil && told.err != nil {
-		say(told.err.Error())
+		say(fix.Of(told.err).String())
 	}
 	return told.status
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"archc/internal/fix"
 	"archc/internal/process"
 	"archc/internal/ui"
 )
@@ -18,7 +19,7 @@ var errNo = exit{process.Status{Code: 1}}
 
 // refuse says why the answer is no.
 func refuse(err error) error {
-	stderr().Message(err.Error())
+	stderr().Message(fix.Of(err).String())
 	return errNo
 }
 

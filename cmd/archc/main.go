@@ -14,6 +14,7 @@ import (
 	"archc/compiler"
 	"archc/compiler/ccache"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
 	"archc/internal/release"
 )
 
@@ -34,7 +35,7 @@ func main() {
 		e.Exit()
 	}
 	if err != nil {
-		stderr().Message(err.Error())
+		stderr().Message(fix.Of(err).String())
 		os.Exit(2)
 	}
 }

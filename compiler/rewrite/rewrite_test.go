@@ -11,6 +11,7 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
+	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/text"
@@ -223,7 +224,7 @@ func TestRules(t *testing.T) {
 			}
 			var got, said string
 			if p, err := Make(in); err != nil {
-				said = err.Error()
+				said = fix.Of(err).String()
 			} else {
 				got = strings.Join(text.Strings(built(p, in)), " ")
 				said = strings.Join(text.Strings(p.Messages), "\n")
@@ -320,7 +321,7 @@ func TestCoversEveryTargetAndKeepsTheRest(t *testing.T) {
 		in := randomInput(t)
 		p, err := Make(in)
 		if err != nil {
-			if !strings.Contains(err.Error(), "\nfix: ") {
+			if !strings.Contains(fix.Of(err).String(), "\nfix: ") {
 				t.Fatal("no fix: ", err)
 			}
 			return

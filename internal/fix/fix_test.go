@@ -30,7 +30,7 @@ func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
 	advice := Advise("name another")
 	err := fmt.Errorf("policy: %w", advice.Errorf("%s: %w", name, fs.ErrNotExist))
 	if want := (Message{Text: "policy: " + name + ": file does not exist", Fix: advice}); Of(err) != want ||
-		err.Error() != want.String() || !errors.Is(err, fs.ErrNotExist) {
+		err.Error() != want.Text || !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %q", Of(err))
 	}
 	if got := Of(errors.New(name)); got != (Message{Text: name}) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // ID names a kind of problem, so that no code has to decide by its words.
@@ -35,17 +34,17 @@ type fixable struct {
 	fix   Fix
 }
 
-func (e *fixable) Error() string { return Message{Text: e.cause.Error(), Fix: e.fix}.String() }
+func (e *fixable) Error() string { return e.cause.Error() }
 func (e *fixable) Unwrap() error { return e.cause }
 
-// Of returns what an error says, apart from the fix that it carries. Wrapping with a prefix keeps the fix.
+// Of returns what an error says, with the outermost fix that it carries. Whatever shows an error to the user calls it,
+// since an error's own text has no fix.
 func Of(err error) Message {
+	m := Message{Text: err.Error()}
 	if carrier, ok := errors.AsType[*fixable](err); ok {
-		if context, ok := strings.CutSuffix(err.Error(), carrier.Error()); ok {
-			return Message{Text: context + carrier.cause.Error(), Fix: carrier.fix}
-		}
+		m.Fix = carrier.fix
 	}
-	return Message{Text: err.Error()}
+	return m
 }
 
 // stored is a message as a shim hands it to `archc run`.

@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"archc/archdb"
+	"archc/internal/fix"
 )
 
 func tree(contents map[string]string) fstest.MapFS {
@@ -149,7 +150,7 @@ func TestGPUs(t *testing.T) {
 		},
 	} {
 		targets, err := c.gpus()
-		if archdb.Names(targets) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
+		if archdb.Names(targets) != c.want && (err == nil || !strings.Contains(fix.Of(err).String(), c.want)) {
 			t.Errorf("%s: got %v, %v; want %s", c.name, targets, err, c.want)
 		}
 	}

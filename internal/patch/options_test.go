@@ -1,3 +1,5 @@
+//go:build all
+
 package patch
 
 import (
@@ -19,7 +21,7 @@ func TestEveryOptionOfPTXASIsSorted(t *testing.T) {
 	heading := regexp.MustCompile(`(?m)^(--\S+).*\((-\S+)\)`)
 	for _, toolkit := range []string{"DEV_CUDA_12_0", "DEV_TOOLS", "DEV_CUDA_13_2"} {
 		if os.Getenv(toolkit) == "" {
-			t.Skip("it needs the toolkits that ./dev test installs")
+			t.Fatal("it needs the toolkits that ./dev test-all installs")
 		}
 		help := must(exec.Command(os.Getenv(toolkit)+"/bin/ptxas", "--help").Output())
 		options := heading.FindAllStringSubmatch(string(help), -1)

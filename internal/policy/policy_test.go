@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"archc/internal/fix"
 	"archc/testdata/fixture"
 
 	"pgregory.net/rapid"
@@ -53,7 +54,8 @@ func TestErrorsNameLineAndFix(t *testing.T) {
 		{"a = 1\n\x00\x01", "UTF-16 without a byte-order mark"},
 	} {
 		_, err := resolve(c.source)
-		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "\nfix: ") {
+		if err == nil || !strings.Contains(fix.Of(err).String(), c.want) ||
+			!strings.Contains(fix.Of(err).String(), "\nfix: ") {
 			t.Errorf("%q: got %v, want %q and a fix", c.source, err, c.want)
 		}
 	}
@@ -120,7 +122,7 @@ func TestSearch(t *testing.T) {
 	}
 	if os.Chown(root+"/a/b/"+FileName, 4321, -1) == nil { // only root can give a file away
 		_, err := Load(Sources{})
-		if err == nil || !strings.Contains(err.Error(), "export "+FileVariable+"="+root+"/a/b/") {
+		if err == nil || !strings.Contains(fix.Of(err).String(), "export "+FileVariable+"="+root+"/a/b/") {
 			t.Errorf("another user's policy gives %v", err)
 		}
 		p, err := Load(Sources{Flags: Layer{KeyTargets: {Words: []string{"t4"}}}})
@@ -195,7 +197,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		if _, err := resolve(source); err != nil && !strings.Contains(err.Error(), "\nfix: ") {
+		if _, err := resolve(source); err != nil && !strings.Contains(fix.Of(err).String(), "\nfix: ") {
 			t.Errorf("no fix in %v", err)
 		}
 	})
