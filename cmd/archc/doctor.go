@@ -7,28 +7,30 @@ import (
 
 	"archc/internal/doctor"
 	"archc/internal/record"
-	"archc/internal/ui"
 )
 
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [flags] [PATH...]",
 		Short: "Check that the GPU, driver, toolkit, compilers and software fit together",
-		Long: "Lists the problems, each with a fix to paste, and then what it found. It changes nothing, imports nothing,\n" +
+		Long: "Lists the problems, each with a fix to paste, and then what it found. " +
+			"It changes nothing, imports nothing,\n" +
 			"and needs no GPU, toolkit or Python. --target judges for another machine.\n\n" +
 			"It reads the Python on PATH; or, given a program, a library or a folder, all that this loads.",
-		Example: "  archc doctor\n  archc doctor build/bin/llama-server\n  archc doctor --target t4@535 --python .venv/bin/python --markdown",
+		Example: "  archc doctor\n  archc doctor build/bin/llama-server\n" +
+			"  archc doctor --target t4@535 --python .venv/bin/python --markdown",
 	}
 	e := addExamination(cmd)
 	markdown := cmd.Flags().Bool("markdown", false, "answer in Markdown, for a bug report")
-	recordFile := cmd.Flags().String("record", "", "the `file` that archc run --record saved, for what was built on another machine")
+	recordFile := cmd.Flags().String("record", "",
+		"the `file` that archc run --record saved, for what was built on another machine")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		if *markdown && e.json {
 			return usageError(cmd, errors.New("--json and --markdown exclude each other"))
 		}
 		req, err := e.request()
 		if err == nil && len(paths) > 0 {
-			err = req.Name(paths, e.python != "")
+			err = req.AddPaths(paths, e.python != "")
 		}
 		if err == nil && *recordFile != "" {
 			req.Record, err = record.Load(*recordFile)
@@ -37,15 +39,13 @@ func doctorCommand() *cobra.Command {
 			return err
 		}
 		machine := doctor.Examine(req)
-		problems := machine.Problems(req.Policy.Strict, req.Policy.AllowJIT)
+		problems := machine.Problems(req.Policy.Strict)
 		d := doctor.DiagnosisOf(machine, problems)
-		return answerWhether(doctor.Healthy(problems), e.options, d, func(out ui.Printer) {
-			if *markdown {
-				doctor.PrintMarkdown(out, d)
-			} else {
-				doctor.PrintDiagnosis(out, d)
-			}
-		})
+		printText := d.Print
+		if *markdown {
+			printText = d.PrintMarkdown
+		}
+		return answerWhether(doctor.Healthy(problems), e.options, d, printText)
 	}
 	return cmd
 }

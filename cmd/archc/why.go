@@ -16,8 +16,10 @@ func whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why [flags] [FILE]",
 		Short: "Name the cause and the fix of an error in a log",
-		Long: "Reads a log or a pasted error from FILE or standard input. Where the trace leads to this machine, it checks\n" +
-			"that and names the file at fault. For another machine it goes by the facts in the log, such as the output of\n" +
+		Long: "Reads a log or a pasted error from FILE or standard input. " +
+			"Where the trace leads to this machine, it checks\n" +
+			"that and names the file at fault. " +
+			"For another machine it goes by the facts in the log, such as the output of\n" +
 			"nvidia-smi, nvcc -V and collect_env. It exits 1 if it knows no error in the log.",
 		Example: "  archc why build.log\n  python train.py 2>&1 | archc why",
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -41,8 +43,8 @@ func whyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		x := why.ExplanationOf(why.Explain(why.Gather(log, req, e.python != "")))
-		return answerWhether(x.Known, e.options, x, func(out ui.Printer) { why.PrintExplanation(out, x) })
+		x := why.Explain(why.Gather(log, req, e.python != ""))
+		return answerWhether(x.Known, e.options, x, x.Print)
 	}
 	return cmd
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
@@ -16,85 +15,86 @@ import (
 	"archc/internal/verify"
 )
 
-// findCompilers looks for each where its user would.
-func (e *examiner) findCompilers(process loader.Process) {
-	e.m.Compilers = slices.Concat(e.findNVRTC(process), e.findPTXAS(), e.findNVVM())
-}
-
-// findNVRTC takes CuPy's if that is installed: from the environment, or else from the system.
+// findNVRTC looks in the environment, and then where Python's process would. With CuPy, it takes only CuPy's major.
 func (e *examiner) findNVRTC(process loader.Process) []Compiler {
-	c, major := Compiler{Tool: NVRTC}, 0
-	if cupy := cmp.Or(e.installed("cupy"), e.installed("cupy-cuda*")); cupy != nil {
+	c := Compiler{Tool: NVRTC}
+	var major int
+	if cupy := e.distribution("cupy", "cupy-cuda*"); cupy != nil {
 		c.User = cupy.Name
-		_, _ = fmt.Sscanf(python.NormalName(cupy.Name), "cupy-cuda%2d", &major) // conda's has none in its name
+		_, _ = fmt.Sscanf(python.NormalName(cupy.Name), "cupy-cuda%2d", &major) // conda's has no major in its name
 	}
-	found := slices.Clone(e.nvrtcs)
-	if system := process.Find(fmt.Sprint("libnvrtc.so.", major)); system != nil {
-		found = append(found, verify.NVRTC{Path: system.Real(), Version: archdb.VersionOf("nvrtc", filepath.Base(system.Real()))})
+	candidates := e.nvrtcs
+	if found := process.Find(fmt.Sprint("libnvrtc.so.", major)); found != nil {
+		version := archdb.VersionOf("nvrtc", filepath.Base(found.Real()))
+		candidates = append(candidates, verify.NVRTC{Path: found.Real(), Version: version})
 	}
-	n, ok := list.Find(found, func(n verify.NVRTC) bool { return major == 0 || n.Version.Major() == major })
-	if !ok {
-		return nil
+	for _, n := range candidates {
+		if major == 0 || n.Version.Major() == major {
+			c.Path = filepath.Dir(n.Path) // NVRTC is two libraries
+			c.Version = n.Version
+			return []Compiler{c}
+		}
 	}
-	c.Path, c.Version = filepath.Dir(n.Path), n.Version // it has two libraries
-	return []Compiler{c}
+	return nil
 }
 
-// findPTXAS finds Triton's own, of which it may have a second for Blackwell, or those that its variables name.
+// findPTXAS finds Triton's ptxas, and the second one that it may have for Blackwell. A variable may replace each.
 func (e *examiner) findPTXAS() []Compiler {
 	const firstUsed, firstBlackwell = 70, 100
-	triton := cmp.Or(e.installed("triton"), e.installed("pytorch-triton"), e.installed("triton-windows"))
+	triton := e.distribution("triton", "pytorch-triton", "triton-windows")
 	if triton == nil {
 		return nil
 	}
-	find := func(name, variable string, others ...string) (Compiler, bool) {
+	find := func(name, variable string, from archdb.Capability, lastResort ...string) (Compiler, bool) {
 		places := []string{os.Getenv(variable)}
-		for _, folder := range []string{"backends/nvidia/bin", "third_party/cuda/bin"} {
-			places = append(places, filepath.Join(triton.Site, "triton", folder, name), filepath.Join(triton.Site, "triton", folder, name+".exe"))
+		for _, folder := range []string{"triton/backends/nvidia/bin", "triton/third_party/cuda/bin"} {
+			path := filepath.Join(triton.Site, folder, name)
+			places = append(places, path, path+".exe")
 		}
-		path, found := list.Find(append(places, others...), files.Exists)
-		return Compiler{Tool: PTXAS, User: triton.Name, Path: path, Version: nvcc.ReadVersion(path), From: firstUsed, Variable: variable}, found
+		path, found := list.Find(append(places, lastResort...), files.Exists)
+		return Compiler{
+			Tool: PTXAS, User: triton.Name, Path: path, Version: nvcc.ReadVersion(path), from: from, variable: variable,
+		}, found
 	}
-	var condas []string
-	if e.Python.Conda != "" {
-		condas = []string{filepath.Join(e.Python.Conda, "bin", "ptxas")}
-	}
-	usual, found := find("ptxas", "TRITON_PTXAS_PATH", condas...)
+	usual, found := find("ptxas", "TRITON_PTXAS_PATH", firstUsed, under(e.env.Conda, "bin/ptxas")...)
 	if !found {
 		return nil
 	}
-	newer, hasNewer := find("ptxas-blackwell", "TRITON_PTXAS_BLACKWELL_PATH")
-	if !hasNewer {
+	newer, found := find("ptxas-blackwell", "TRITON_PTXAS_BLACKWELL_PATH", firstBlackwell)
+	if !found {
 		return []Compiler{usual}
 	}
-	usual.To, newer.From = firstBlackwell-1, firstBlackwell
+	usual.to = firstBlackwell - 1
 	return []Compiler{usual, newer}
 }
 
 // findNVVM finds Numba's toolkit. Only numba-cuda, and not the CUDA target that Numba itself has, looks into wheels.
 func (e *examiner) findNVVM() []Compiler {
-	plugIn := e.installed("numba-cuda")
-	user := cmp.Or(plugIn, e.installed("numba"))
+	user := e.distribution("numba-cuda", "numba")
 	if user == nil {
 		return nil
 	}
-	var folders []string
-	if prefix := e.Python.Conda; prefix != "" {
-		folders = append(folders, filepath.Join(prefix, "lib"), filepath.Join(prefix, "nvvm/lib64"))
+	folders := under(e.env.Conda, "lib", "nvvm/lib64")
+	if user == e.distribution("numba-cuda") {
+		folders = append(folders, under(user.Site, "nvidia/cuda_nvcc/nvvm/lib64", "nvidia/cu13/lib")...)
 	}
-	if plugIn != nil {
-		folders = append(folders, filepath.Join(plugIn.Site, "nvidia/cuda_nvcc/nvvm/lib64"), filepath.Join(plugIn.Site, "nvidia/cu13/lib"))
-	}
-	own := len(folders)
-	folders = append(folders, filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"), "nvvm/lib64"))
-	for i, folder := range folders {
-		if path, ok := list.Find(binariesIn(folder), func(path string) bool { return archdb.SharedLibraryNamed(path).Stem == "nvvm" }); ok {
+	home := cmp.Or(os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda")
+	for i, folder := range append(folders, filepath.Join(home, "nvvm/lib64")) {
+		if path, found := findStem(filesIn(folder), "nvvm"); found {
 			c := Compiler{Tool: NVVM, User: user.Name, Path: path, Version: nvcc.ReadVersion(path)}
-			if i >= own {
-				c.Variable = "CUDA_HOME"
+			if i == len(folders) {
+				c.variable = "CUDA_HOME"
 			}
 			return []Compiler{c}
 		}
 	}
 	return nil
+}
+
+// under joins some paths to a folder. It returns none if the folder is "".
+func under(dir string, paths ...string) []string {
+	if dir == "" {
+		return nil
+	}
+	return list.Map(paths, func(path string) string { return filepath.Join(dir, path) })
 }

@@ -7,30 +7,39 @@ import (
 
 	"archc/archdb"
 	"archc/internal/host"
-	"archc/internal/loader"
 )
 
-func (m *Machine) examineDriver(system *loader.System) {
-	m.GPUs, m.NoGPU = host.GPUs()
-	if failure, ok := errors.AsType[*host.DriverError](m.NoGPU); ok {
-		m.DriverSaid = failure.Said
+// examineDriver asks for the GPUs, and sees whether programs would get to them.
+func (e *examiner) examineDriver() {
+	e.libraryPath = e.system.LibraryPath()
+	e.gpus, e.gpusErr = host.GPUs()
+	if broken, ok := errors.AsType[*host.DriverError](e.gpusErr); ok {
+		e.driverSaid = broken.Said
 	}
-	m.AreHidden = m.GPUs != nil && host.LeavesNoGPU()
-	if m.LibraryPath = system.LibraryPath(); m.LibraryPath == nil || m.GPUs == nil {
-		return
+	if len(e.gpus) > 0 {
+		e.areHidden = host.LeavesNoGPU()
+		e.wrongLibcuda = e.findWrongLibcuda(e.gpus[0].Driver)
 	}
-	process, _ := system.Start("")
+}
+
+// findWrongLibcuda returns a libcuda that programs would take from LD_LIBRARY_PATH and that cannot work, or nil.
+func (e *examiner) findWrongLibcuda(kernel archdb.Driver) *libcuda {
+	if len(e.libraryPath) == 0 {
+		return nil
+	}
+	process, _ := e.system.Start("")
 	found := process.Find("libcuda.so.1")
 	if found == nil || !found.OnLibraryPath {
-		return
+		return nil
 	}
-	// The driver's own is named after its version, and cuda-compat's too, which counts only where it works.
+	if filepath.Base(filepath.Dir(found.Real())) == "stubs" {
+		return &libcuda{path: found.Path}
+	}
+	// A libcuda is named after its driver's version. Where cuda-compat works, its libcuda is newer, and is not wrong.
 	own, err := archdb.ParseDriver(strings.TrimPrefix(filepath.Base(found.Real()), "libcuda.so."))
-	kernel := m.GPUs[0].Driver
-	switch {
-	case filepath.Base(filepath.Dir(found.Real())) == "stubs":
-		m.WrongCUDA = &Libcuda{Path: found.Path}
-	case err == nil && kernel.Name == kernel.Version() && kernel.CUDA != 0 && own.CUDA != kernel.CUDA:
-		m.WrongCUDA = &Libcuda{found.Path, own}
+	usesCompat := kernel.Name != kernel.Version()
+	if err != nil || usesCompat || kernel.CUDA == 0 || own.CUDA == kernel.CUDA {
+		return nil
 	}
+	return &libcuda{path: found.Path, driver: own}
 }

@@ -13,61 +13,106 @@ import (
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/loader"
-	"archc/internal/remedy"
 	"archc/internal/verify"
 )
 
-// faultsOf lists what is wrong with a load. A driver's libraries may be absent, as they are where software is built.
-// Unless every symbol has to be there, only PyTorch's and CUDA's do.
-func faultsOf(l loader.Load, needsEverySymbol bool) []LoadFault {
-	missing := list.Filter(l.Missing, func(n loader.Need) bool { return archdb.SharedLibraryNamed(n.Library).From != archdb.FromDriver })
-	if missing == nil {
+func supplierOf(library string) archdb.Supplier { return archdb.SharedLibraryNamed(library).From }
+
+// stemOf returns "cublas" for a path such as lib/libcublas.so.12.
+func stemOf(library string) string { return archdb.SharedLibraryNamed(library).Stem }
+
+// findStem returns the first of some paths that is a library of a stem.
+func findStem(paths []string, stem string) (string, bool) {
+	return list.Find(paths, func(path string) bool { return stemOf(path) == stem })
+}
+
+func isTorchOrToolkit(from archdb.Supplier) bool {
+	return from == archdb.FromTorch || from == archdb.FromToolkit
+}
+
+// opened is the load of the file at a path.
+type opened struct {
+	loader.Load
+	path string
+}
+
+// librariesOf lists the real paths of all that some loads bring, but for the driver's libraries.
+func librariesOf(all []opened) (paths []string) {
+	for _, o := range all {
+		for _, library := range o.Libraries {
+			if supplierOf(library.Name()) != archdb.FromDriver {
+				paths = append(paths, library.Real())
+			}
+		}
+	}
+	return paths
+}
+
+// loadFaults lists what is wrong with a load. Either all the faults are Fatal, or all are Risky.
+//
+// The driver's libraries may be absent, as they are where software is built. Unless every symbol has to be there, only
+// PyTorch's and the toolkit's do.
+func loadFaults(l loader.Load, needsEverySymbol bool) []LoadFault {
+	isNeeded := func(s loader.Symbol) bool {
+		from := archdb.SupplierOf(s.Name)
+		if needsEverySymbol && l.IsWhole {
+			return from != archdb.FromDriver
+		}
+		return isTorchOrToolkit(from)
+	}
+	missing := list.Filter(l.Missing, func(n loader.Need) bool { return supplierOf(n.Library) != archdb.FromDriver })
+	if len(missing) == 0 {
 		missing = l.MissingVersions()
 	}
-	if missing == nil {
-		missing = l.MissingSymbols(func(s loader.Symbol) bool {
-			from := archdb.SupplierOf(s.Name)
-			return from == archdb.FromTorch || from == archdb.FromToolkit || needsEverySymbol && l.IsWhole && from != archdb.FromDriver
-		})
+	if len(missing) == 0 {
+		missing = l.MissingSymbols(isNeeded)
 	}
-	var faults []LoadFault
-	for _, need := range missing {
-		faults = append(faults, faultOf(l, need))
-	}
-	if faults != nil {
-		return faults
+	if len(missing) > 0 {
+		return list.Map(missing, func(need loader.Need) LoadFault { return unmet(l, need) })
 	}
 	return hiddenIn(l, func(library *loader.Library) bool {
-		from := archdb.SharedLibraryNamed(library.Name()).From
+		from := supplierOf(library.Name())
 		return from != "" && from != archdb.FromDriver
 	})
 }
 
-// hiddenIn lists the libraries, of those that matter, that come from LD_LIBRARY_PATH although their user has its own.
-func hiddenIn(l loader.Load, matters func(*loader.Library) bool) (faults []LoadFault) {
-	for _, library := range l.New {
-		if own := library.Hides; own != nil && own.IsOwn && matters(library) && !isSameSize(own.Path, library.Path) {
-			faults = append(faults, LoadFault{File: l.Root.Path, Library: library.Name(), Found: library.Path, Hidden: own.Real(), Weight: Risky})
-		}
-	}
-	return faults
+func areFatal(faults []LoadFault) bool {
+	return slices.ContainsFunc(faults, func(f LoadFault) bool { return f.Weight == Fatal })
 }
 
-func faultOf(l loader.Load, need loader.Need) LoadFault {
-	f := LoadFault{File: l.Root.Path, Library: need.Library, Version: need.Version, Symbol: need.Symbol, Damaged: need.Damaged}
+// unmet returns the fault for a need that a load does not meet.
+func unmet(l loader.Load, need loader.Need) LoadFault {
+	f := LoadFault{
+		File: l.Root.Path, Library: need.Library, Version: need.Version, Symbol: need.Symbol, Damaged: need.Damaged,
+	}
 	if need.By != l.Root {
 		f.By = need.By.Real()
 	}
 	if need.In != nil {
 		f.Found = need.In.Path
 	}
-	hidesIt := func(library *loader.Library) bool {
-		return library.Hides != nil && (library.Hides.Defines(need.Symbol) || library == need.In && library.Hides.Offers(need.Version))
-	}
-	if hider, ok := list.Find(l.Libraries, hidesIt); ok {
-		f.Library, f.Found, f.Hidden = hider.Name(), hider.Path, hider.Hides.Real()
+	for _, library := range l.Libraries {
+		switch hidden := library.Hides; {
+		case hidden == nil:
+		case hidden.Defines(need.Symbol), library == need.In && hidden.Offers(need.Version):
+			f.Library, f.Found, f.Hidden = library.Name(), library.Path, hidden.Real()
+			return f
+		}
 	}
 	return f
+}
+
+// hiddenIn has a fault for each library that matters, and that comes from LD_LIBRARY_PATH although its user has a
+// different copy of its own.
+func hiddenIn(l loader.Load, matters func(*loader.Library) bool) (faults []LoadFault) {
+	for _, library := range l.New {
+		if own := library.Hides; own != nil && own.IsOwn && matters(library) && !isSameSize(own.Path, library.Path) {
+			faults = append(faults, LoadFault{
+				File: l.Root.Path, Library: library.Name(), Found: library.Path, Hidden: own.Real(), Weight: Risky,
+			})
+		}
+	}
+	return faults
 }
 
 func isSameSize(a, b string) bool {
@@ -76,26 +121,36 @@ func isSameSize(a, b string) bool {
 	return errA == nil && errB == nil && x.Size() == y.Size()
 }
 
-// note gives some faults of one file to its package.
-func (e *examiner) note(faults []LoadFault) {
-	if faults == nil {
-		return
+// checkLoads gives the faults of some loads to their packages. The faults of a file that its software can do without
+// are doubtful, unless it is the file that the user named.
+func (e *examiner) checkLoads(all []opened, named string, faultsOf func(opened) []LoadFault) {
+	e.loading.Checked += len(all)
+	byFile := map[string][]LoadFault{}
+	for _, o := range outermost(all) {
+		byFile[o.path] = faultsOf(o)
 	}
-	f := e.fileAt(faults[0].File)
-	p := e.packageOf(f)
-	p.Loading = append(p.Loading, faults...)
-	all := append(slices.Clone(p.Files), f)
-	p.Way = lazyWay(sync.OnceValue(func() remedy.Origin { return e.wayOf(all) }))
+	for _, path := range slices.Sorted(maps.Keys(byFile)) {
+		faults := byFile[path]
+		if len(faults) > 0 && path != named && e.isOptional(path, byFile) {
+			for i := range faults {
+				faults[i].Weight = Doubtful
+			}
+		}
+		e.addLoadFaults(faults)
+	}
 }
 
-// opened is a file's load.
-type opened struct {
-	loader.Load
-	path string
+// addLoadFaults gives some faults to the package of their file.
+func (e *examiner) addLoadFaults(faults []LoadFault) {
+	if len(faults) > 0 {
+		p := e.packageOf(e.fileAt(faults[0].File))
+		p.LoadFaults = append(p.LoadFaults, faults...)
+	}
 }
 
-// entries leaves out the files that another one loads, as they may count on what that has loaded, and on its run path.
-func entries(all []opened) []opened {
+// outermost leaves out the files that another file loads, as they may count on its libraries and on its run path. Of
+// files that load each other, it keeps the first by path.
+func outermost(all []opened) []opened {
 	users := map[string][]opened{}
 	for _, o := range all {
 		for _, library := range o.Libraries[1:] {
@@ -103,60 +158,66 @@ func entries(all []opened) []opened {
 		}
 	}
 	return list.Filter(all, func(o opened) bool {
-		isAbove := func(user opened) bool {
-			return len(user.Libraries) > len(o.Libraries) || user.path < o.path && len(user.Libraries) == len(o.Libraries)
-		}
-		return !slices.ContainsFunc(users[o.Root.Real()], isAbove)
+		return !slices.ContainsFunc(users[o.Root.Real()], func(user opened) bool {
+			return cmp.Or(len(user.Libraries)-len(o.Libraries), cmp.Compare(o.path, user.path)) > 0
+		})
 	})
 }
 
-// excuseSpares marks the faults of the files that their software does without: a binding to a library that the user may
-// install, or the build for another CUDA of a file that loads.
-func (e *examiner) excuseSpares(byFile map[string][]LoadFault) {
-	for path, faults := range byFile {
-		f := e.binaries[path].judged
-		hasSoundSibling := false
-		for other, theirs := range byFile {
-			hasSoundSibling = hasSoundSibling || theirs == nil && verify.AreSiblings(path, other)
-		}
-		isSpare := f != nil && f.IsSpare || hasSoundSibling && (f == nil || !f.IsChosen)
-		isBinding := func(fault LoadFault) bool {
-			needed := archdb.SharedLibraryNamed(fault.Library)
-			return fault.IsMissing() && (needed.PlugIn || f == nil && needed.From != archdb.FromToolkit && needed.From != archdb.FromTorch)
-		}
-		if isSpare || slices.ContainsFunc(faults, isBinding) {
-			for i := range faults {
-				faults[i].Weight = Doubtful
-			}
+// isOptional reports whether software can do without one of its files. It can without a binding to a library that the
+// user may install, and without the build for another CUDA of a file that loads.
+func (e *examiner) isOptional(path string, byFile map[string][]LoadFault) bool {
+	judged := e.binaries[path].judged
+	for _, f := range list.Filter(byFile[path], LoadFault.isMissing) {
+		needed := archdb.SharedLibraryNamed(f.Library)
+		isHostBinding := judged == nil && !isTorchOrToolkit(needed.From)
+		if needed.PlugIn || isHostBinding {
+			return true
 		}
 	}
+	switch {
+	case judged == nil:
+	case judged.IsChosen, judged.IsSpare:
+		return judged.IsSpare
+	}
+	for other, faults := range byFile {
+		if len(faults) == 0 && verify.AreSiblings(path, other) {
+			return true
+		}
+	}
+	return false
 }
 
-// findMissingLibraries looks for each missing library, and for other versions of it, where the loader does not.
+// findMissingLibraries looks for each missing library among all the binaries and in the toolkits.
 func (e *examiner) findMissingLibraries() {
 	paths := sync.OnceValue(func() []string {
 		all := slices.Sorted(maps.Keys(e.binaries))
-		for _, k := range e.m.Toolkits {
+		for _, k := range e.Toolkits {
 			all = append(all, k.Libraries()...)
 		}
 		return all
 	})
-	for _, p := range e.m.Packages {
-		for i, f := range p.Loading {
-			if !f.IsMissing() {
-				continue
-			}
-			needed := archdb.SharedLibraryNamed(f.Library)
-			for _, path := range paths() {
-				other := archdb.SharedLibraryNamed(path)
-				switch there := filepath.Join(filepath.Dir(path), f.Library); {
-				case other.Stem != needed.Stem || strings.Contains(path, "/stubs/"):
-				case files.Exists(there):
-					p.Loading[i].Elsewhere = cmp.Or(p.Loading[i].Elsewhere, there)
-				case other.Number != "" && other.Number != needed.Number:
-					p.Loading[i].Instead = cmp.Or(p.Loading[i].Instead, filepath.Base(path))
-				}
+	for _, p := range e.Packages {
+		for i := range p.LoadFaults {
+			if f := &p.LoadFaults[i]; f.isMissing() {
+				f.Elsewhere, f.Instead = lookFor(f.Library, paths())
 			}
 		}
 	}
+}
+
+// lookFor finds a copy of a library beside any of some paths, and the name of another version among them.
+func lookFor(library string, paths []string) (copyPath, otherVersion string) {
+	needed := archdb.SharedLibraryNamed(library)
+	for _, path := range paths {
+		other := archdb.SharedLibraryNamed(path)
+		switch beside := filepath.Join(filepath.Dir(path), library); {
+		case other.Stem != needed.Stem, strings.Contains(path, "/stubs/"):
+		case files.Exists(beside):
+			copyPath = cmp.Or(copyPath, beside)
+		case other.Number != "" && other.Number != needed.Number:
+			otherVersion = cmp.Or(otherVersion, filepath.Base(path))
+		}
+	}
+	return copyPath, otherVersion
 }

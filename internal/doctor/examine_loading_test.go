@@ -1,10 +1,7 @@
 package doctor
 
 import (
-	"bytes"
 	"debug/elf"
-	bytesOf "encoding/binary"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,41 +12,51 @@ import (
 
 	"archc/internal/policy"
 	"archc/internal/python"
+	"archc/testdata/fixture"
 )
 
 // sharedObject writes the least that the loader's model reads. Each word is needs:NAME, runpath:FOLDER, has:SYMBOL or
 // takes:SYMBOL. The script loading.txtar holds that model against real imports.
 func sharedObject(words string) []byte {
-	names, symbols, dynamic := []byte{0}, []elf.Sym64{{}}, []elf.Dyn64{}
+	names := []byte{0}
+	symbols := []elf.Sym64{{}}
+	var dynamic []elf.Dyn64
 	for word := range strings.FieldsSeq(words) {
 		kind, name, _ := strings.Cut(word, ":")
 		at := len(names)
 		names = append(names, name+"\x00"...)
-		if tag, ok := map[string]elf.DynTag{"needs": elf.DT_NEEDED, "runpath": elf.DT_RUNPATH}[kind]; ok {
-			dynamic = append(dynamic, elf.Dyn64{Tag: int64(tag), Val: uint64(at)})
-		} else {
-			symbols = append(symbols, elf.Sym64{Name: uint32(at), Info: elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC), Shndx: map[string]uint16{"has": 1}[kind]})
+		symbol := elf.Sym64{Name: uint32(at), Info: elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC)}
+		switch kind {
+		case "needs":
+			dynamic = append(dynamic, elf.Dyn64{Tag: int64(elf.DT_NEEDED), Val: uint64(at)})
+		case "runpath":
+			dynamic = append(dynamic, elf.Dyn64{Tag: int64(elf.DT_RUNPATH), Val: uint64(at)})
+		case "has":
+			symbol.Shndx = 1
+			symbols = append(symbols, symbol)
+		case "takes":
+			symbols = append(symbols, symbol)
 		}
 	}
 	const headerSize = 64
-	body, sections := &bytes.Buffer{}, []elf.Section64{{}}
-	add := func(kind elf.SectionType, content any) {
-		at := body.Len()
-		_ = bytesOf.Write(body, bytesOf.LittleEndian, content)
-		sections = append(sections, elf.Section64{Type: uint32(kind), Off: uint64(headerSize + at), Size: uint64(body.Len() - at), Link: 1})
+	var body []byte
+	sections := []elf.Section64{{}}
+	add := func(kind elf.SectionType, content []byte) {
+		sections = append(sections, elf.Section64{
+			Type: uint32(kind), Off: uint64(headerSize + len(body)), Size: uint64(len(content)), Link: 1,
+		})
+		body = append(body, content...)
 	}
 	add(elf.SHT_STRTAB, names)
-	add(elf.SHT_DYNSYM, symbols)
-	add(elf.SHT_DYNAMIC, append(dynamic, elf.Dyn64{}))
+	add(elf.SHT_DYNSYM, fixture.Encode(symbols))
+	add(elf.SHT_DYNAMIC, fixture.Encode(dynamic, elf.Dyn64{}))
 	machine := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH]
-	file := &bytes.Buffer{}
-	for _, part := range []any{elf.Header64{
+	header := elf.Header64{
 		Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Type: uint16(elf.ET_DYN), Machine: uint16(machine), Version: 1,
-		Shoff: uint64(headerSize + body.Len()), Ehsize: headerSize, Shentsize: 64, Shnum: uint16(len(sections)), Shstrndx: 1,
-	}, body.Bytes(), sections} {
-		_ = bytesOf.Write(file, bytesOf.LittleEndian, part)
+		Ehsize: headerSize, Shoff: uint64(headerSize + len(body)),
+		Shentsize: 64, Shnum: uint16(len(sections)), Shstrndx: 1,
 	}
-	return file.Bytes()
+	return fixture.Encode(header, body, sections)
 }
 
 // layout is some files by their paths. A library or a program is described as for sharedObject.
@@ -61,7 +68,8 @@ func (l layout) examine(t *testing.T, program string) string {
 	if runtime.GOOS != "linux" {
 		t.Skip("loading is followed only on Linux")
 	}
-	tree, root := fstest.MapFS{"bin/python": {Data: sharedObject("")}}, t.TempDir()
+	root := t.TempDir()
+	tree := fstest.MapFS{"bin/python": {Data: sharedObject("")}}
 	for path, content := range l {
 		tree[path] = &fstest.MapFile{Data: []byte(content), Mode: 0o755}
 		if strings.Contains(path, ".so") || strings.HasPrefix(path, "bin/") {
@@ -71,18 +79,19 @@ func (l layout) examine(t *testing.T, program string) string {
 	if err := os.CopyFS(root, tree); err != nil {
 		t.Fatal(err)
 	}
-	for variable, value := range map[string]string{"PATH": "", "HOME": root, "CUDA_HOME": "", "LD_LIBRARY_PATH": filepath.Join(root, "other")} {
-		t.Setenv(variable, value)
-	}
-	req := Request{Policy: &policy.Policy{Targets: targets(t, "rtx-5090@575")}, Named: true}
-	req.Python = &python.Env{Interpreter: filepath.Join(root, "bin/python"), Sites: []string{filepath.Join(root, "site")}}
+	t.Setenv("PATH", "")
+	t.Setenv("HOME", root)
+	t.Setenv("CUDA_HOME", "")
+	t.Setenv("LD_LIBRARY_PATH", filepath.Join(root, "other"))
+	req := Request{Policy: &policy.Policy{Targets: fixture.Targets(t, "rtx-5090@575")}, Named: true}
+	req.Python = &python.Env{Interpreter: filepath.Join(root, "bin/python"), Sites: under(root, "site")}
 	if program != "" {
-		if err := req.Name([]string{filepath.Join(root, program)}, false); err != nil {
+		if err := req.AddPaths(under(root, program), false); err != nil {
 			t.Fatal(err)
 		}
 	}
 	var found []string
-	for _, p := range Examine(req).Problems(false, false) {
+	for _, p := range Examine(req).Problems(false) {
 		if slices.Contains([]Kind{InLoading, InPackage, InRunTime}, p.Kind) { // the toolkits are this machine's
 			found = append(found, strings.ReplaceAll(summary(p), root, ""))
 		}
@@ -90,51 +99,96 @@ func (l layout) examine(t *testing.T, program string) string {
 	return strings.Join(found, "\n")
 }
 
-// with adds a distribution from an index, with one file.
+// with adds a file to a distribution from an index.
 func (l layout) with(name, path, content string) layout {
-	info := fmt.Sprintf("site/%s-1.0.dist-info/", name)
-	l[info+"METADATA"], l[info+"INSTALLER"], l[info+"RECORD"] = "Name: "+name+"\nVersion: 1.0\n", "pip\n", path+",,\n"
+	info := "site/" + name + "-1.0.dist-info/"
+	l[info+"METADATA"] = "Name: " + name + "\nVersion: 1.0\n"
+	l[info+"INSTALLER"] = "pip\n"
+	l[info+"RECORD"] += path + ",,\n"
 	l["site/"+path] = content
 	return l
 }
 
-func (l layout) withTorch(needs string) layout {
-	l["site/torch/version.py"], l["site/torch/lib/libc10.so"] = "__version__ = '2.8.0+cu128'\ncuda = '12.8'\n", "has:_ZN3c103newEv"
-	return l.with("torch", "torch/_C.so", "runpath:$ORIGIN/lib needs:libc10.so "+needs)
+func (l layout) withTorch(words string) layout {
+	l["site/torch/version.py"] = "__version__ = '2.8.0+cu128'\ncuda = '12.8'\n"
+	l["site/torch/lib/libc10.so"] = "has:_ZN3c103newEv"
+	return l.with("torch", "torch/_C.so", "runpath:$ORIGIN/lib needs:libc10.so "+words)
+}
+
+func (l layout) withOps(words string) layout {
+	return l.with("ops", "ops/_C.so", "has:PyInit__C "+words)
 }
 
 func TestWhatLoads(t *testing.T) {
-	const cublas, ownCublas = "needs:libcublas.so.99 takes:cublasNew", "runpath:$ORIGIN needs:libcublas.so.99 takes:cublasNew"
-	ops := func(l layout, words string) layout { return l.with("ops", "ops/_C.so", "has:PyInit__C "+words) }
+	const (
+		cublas    = "needs:libcublas.so.99 takes:cublasNew"
+		ownCublas = "runpath:$ORIGIN " + cublas
+		oldTorch  = "needs:libc10.so takes:_ZN3c103oldEv"
+		ggml      = "runpath:$ORIGIN needs:libggml.so"
+	)
+	hiddenBy := func(words string) layout {
+		return layout{"site/ops/libcublas.so.99": "has:cublasNew", "other/libcublas.so.99": words}.withOps(ownCublas)
+	}
 	for name, c := range map[string]struct {
 		layout
 		program, want string
 	}{
-		"PyTorch brings its libraries": {ops(layout{}.withTorch(""), "needs:libc10.so takes:_ZN3c103newEv"), "", ""},
-		"another PyTorch":              {ops(layout{}.withTorch(""), "needs:libc10.so takes:_ZN3c103oldEv"), "", "loading: DoesNotLoad: archc run "},
-		"no PyTorch":                   {ops(layout{}, "needs:libc10.so"), "", "loading: DoesNotLoad: install the PyTorch that it was built for"},
-		"PyTorch has lost a library":   {layout{}.withTorch(cublas), "", "--force-reinstall torch==2.8.0 --index-url https://download.pytorch.org/whl/cu128"},
-		"its own library":              {ops(layout{"site/ops/libcublas.so.99": "has:cublasNew"}, ownCublas), "", ""},
-		"a library that is nowhere":    {ops(layout{}, cublas), "", "/bin/python -m pip install nvidia-cublas && export LD_LIBRARY_PATH="},
-		"one off the loader's path":    {ops(layout{}.with("blas", "blas/libcublas.so.99", "has:cublasNew"), cublas), "", "export LD_LIBRARY_PATH=/site/blas"},
-		"an older one that hides its own": {
-			ops(layout{"site/ops/libcublas.so.99": "has:cublasNew", "other/libcublas.so.99": "has:cublasOld"}, ownCublas), "", "DoesNotLoad: unset LD_LIBRARY_PATH",
+		"PyTorch brings its libraries": {
+			layout: layout{}.withTorch("").withOps("needs:libc10.so takes:_ZN3c103newEv"),
 		},
-		"another one that hides its own": {
-			ops(layout{"site/ops/libcublas.so.99": "has:cublasNew", "other/libcublas.so.99": "has:cublasNew has:more"}, ownCublas), "", "DoesNotLoad (warning): unset LD_LIBRARY_PATH",
+		"another PyTorch": {
+			layout: layout{}.withTorch("").withOps(oldTorch),
+			want:   "loading: ops does-not-load: archc run ",
+		},
+		"another PyTorch, and a later module that does not link it": {
+			layout: layout{}.withTorch("").withOps(oldTorch).
+				with("ops", "ops/z.so", "has:PyInit_z "+cublas),
+			want: "--no-build-isolation",
+		},
+		"no PyTorch": {
+			layout: layout{}.withOps("needs:libc10.so"),
+			want:   "loading: ops does-not-load: install the PyTorch that it was built for",
+		},
+		"PyTorch has lost a library": {
+			layout: layout{}.withTorch(cublas),
+			want:   "--force-reinstall torch==2.8.0" + torchIndex + "cu128",
+		},
+		"its own library": {layout: layout{"site/ops/libcublas.so.99": "has:cublasNew"}.withOps(ownCublas)},
+		"a library that is nowhere": {
+			layout: layout{}.withOps(cublas),
+			want:   "/bin/python -m pip install nvidia-cublas && export LD_LIBRARY_PATH=",
+		},
+		"a library off the loader's path": {
+			layout: layout{}.with("blas", "blas/libcublas.so.99", "has:cublasNew").withOps(cublas),
+			want:   "export LD_LIBRARY_PATH=/site/blas",
+		},
+		"an older library that hides its own": {
+			layout: hiddenBy("has:cublasOld"),
+			want:   "does-not-load: unset LD_LIBRARY_PATH",
+		},
+		"another library that hides its own": {
+			layout: hiddenBy("has:cublasNew has:more"),
+			want:   "does-not-load (warning): unset LD_LIBRARY_PATH",
 		},
 		"a program without its CUDA back end": {
-			layout{"bin/server": "runpath:$ORIGIN needs:libggml.so", "bin/libggml.so": ""}, "bin/server", "/bin/server will not run: archc run ",
+			layout:  layout{"bin/server": ggml, "bin/libggml.so": ""},
+			program: "bin/server",
+			want:    "/bin/server will-not-run: archc run ",
 		},
 		"a back end that misses a library": {
-			layout{"bin/server": "runpath:$ORIGIN needs:libggml.so", "bin/libggml.so": "", "bin/libggml-cuda.so": cublas}, "bin", "DoesNotLoad: install libcublas.so.99",
+			layout:  layout{"bin/server": ggml, "bin/libggml.so": "", "bin/libggml-cuda.so": cublas},
+			program: "bin",
+			want:    "does-not-load: install libcublas.so.99",
 		},
 		"Triton's ptxas from before the GPU": {
-			layout{}.with("triton", "triton/backends/nvidia/bin/ptxas", "Cuda compilation tools, release 12.4, V12.4.99"), "", "run-time: CompilerFails: ",
+			layout: layout{}.with("triton", "triton/backends/nvidia/bin/ptxas",
+				"Cuda compilation tools, release 12.4, V12.4.99"),
+			want: "run-time: triton compiler-fails: ",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := c.examine(t, c.program); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			got := c.examine(t, c.program)
+			if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

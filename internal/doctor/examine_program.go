@@ -3,8 +3,6 @@ package doctor
 import (
 	"bytes"
 	"io"
-	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,17 +17,19 @@ import (
 	"archc/internal/scan"
 	"archc/internal/text"
 	"archc/internal/verdict"
+	"archc/internal/verify"
 	"archc/plugins/projects"
 )
 
-// Name has the request examine some paths or commands, in place of a Python that was not chosen. A Python among them is
-// taken as the one to read.
-func (req *Request) Name(words []string, keepsPython bool) (err error) {
-	if !keepsPython {
+// AddPaths has the request examine some paths or commands, in place of a Python that the user did not choose. A Python
+// among them becomes the request's.
+func (req *Request) AddPaths(words []string, isPythonChosen bool) (err error) {
+	if !isPythonChosen {
 		req.Python = nil
 	}
 	for _, word := range words {
-		if python.IsInterpreter(strings.TrimSuffix(word, ".exe")) || files.IsDir(word) && python.IsEnvironment(word) {
+		isEnvironment := files.IsDir(word) && python.IsEnvironment(word)
+		if isEnvironment || python.IsInterpreter(strings.TrimSuffix(word, ".exe")) {
 			if req.Python, err = python.Find(word); err == nil {
 				continue
 			}
@@ -43,7 +43,7 @@ func (req *Request) Name(words []string, keepsPython bool) (err error) {
 	return nil
 }
 
-// findProgram returns the file or folder that a word stands for: a path, or a command.
+// findProgram returns the file or folder that a path or a command stands for.
 func findProgram(word string) (string, error) {
 	path := word
 	if found, err := exec.LookPath(word); err == nil && !files.Exists(word) {
@@ -52,95 +52,87 @@ func findProgram(word string) (string, error) {
 	if err := scan.Check(path); err != nil {
 		return "", fix.Advise("name a program, a library or their folder").Errorf("%s", text.Printable(err.Error()))
 	}
-	if head, closeFile, err := files.OpenRegular(path); err == nil {
-		defer closeFile()
-		switch start, _ := io.ReadAll(io.LimitReader(head, 512)); {
-		case bytes.HasPrefix(start, []byte("#!")):
-			return "", fix.Advise("name the program that it starts; for Python, give its interpreter with --python").Errorf("%s is a script", text.Printable(path))
-		case len(start) > 0 && !bytes.Contains(start, []byte{0}) && !bytes.HasPrefix(start, []byte("!<")): // an ar archive starts as text
-			return "", fix.Advise("give a log to `archc why`, and PTX to `archc verify`").Errorf("%s is text, not a program", text.Printable(path))
-		}
+	var start []byte
+	if content, closeFile, err := files.OpenRegular(path); err == nil {
+		start, _ = io.ReadAll(io.LimitReader(content, 512))
+		closeFile()
+	}
+	isArchive := bytes.HasPrefix(start, []byte("!<")) // ar's format starts as text
+	switch {
+	case bytes.HasPrefix(start, []byte("#!")):
+		return "", fix.Advise("name the program that it starts; for Python, give its interpreter with --python").
+			Errorf("%s is a script", text.Printable(path))
+	case len(start) > 0 && !slices.Contains(start, 0) && !isArchive:
+		return "", fix.Advise("give a log to `archc why`, and PTX to `archc verify`").
+			Errorf("%s is text, not a program", text.Printable(path))
 	}
 	return filepath.Abs(path)
 }
 
-// examineProgram judges a program or library with all that it loads, or each of those in a folder.
+// examineProgram judges a program or library with all that it loads, or each program and library in a folder.
 func (e *examiner) examineProgram(path string) {
 	starts := []string{path}
 	if files.IsDir(path) {
 		starts = binariesUnder(path)
 	}
-	all, paths := e.follow(starts)
-	known := len(e.m.Packages)
-	e.judge(list.Filter(paths, func(path string) bool { _, isJudged := e.binaries[path]; return !isJudged }), false)
-	byFile := map[string][]LoadFault{}
-	for _, o := range entries(all) {
-		if byFile[o.path] = faultsOf(o.Load, false); byFile[o.path] == nil {
-			byFile[o.path] = hiddenIn(o.Load, func(l *loader.Library) bool { return e.binaries[l.Real()].judged != nil })
-		}
+	loads, paths := e.follow(starts)
+	packagesBefore := len(e.Packages)
+	isNew := func(path string) bool {
+		_, isScanned := e.binaries[path]
+		return !isScanned
 	}
-	e.excuseSpares(byFile)
-	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		for i := range byFile[file] {
-			if f := &byFile[file][i]; file == files.Real(path) && f.Weight == Doubtful { // it was asked for
-				f.Weight = Fatal
-			}
+	e.addJudged(e.judge(list.Filter(paths, isNew)).Files)
+	e.checkLoads(loads, files.Real(path), func(o opened) []LoadFault {
+		if faults := loadFaults(o.Load, false); len(faults) > 0 {
+			return faults
 		}
-		e.note(byFile[file])
-	}
-	e.m.Loaded += len(all)
-	for _, file := range paths {
-		if b := e.binaries[file]; b.judged != nil && !b.isNative {
-			e.m.Unloaded++
-		}
-	}
+		return hiddenIn(o.Load, func(l *loader.Library) bool { return e.hasDeviceCode(l.Real()) })
+	})
+	withCode := list.Filter(paths, e.hasDeviceCode)
+	e.loading.NotChecked += list.Count(withCode, func(path string) bool { return !e.binaries[path].isNative })
 	e.holdAgainstLibtorch(paths)
-	if len(e.m.Packages) == known && !slices.ContainsFunc(paths, func(file string) bool { return e.binaries[file].judged != nil }) {
-		e.addWithoutCode(files.Real(path), "neither it nor any library that archc sees it load holds device code", paths)
+	if len(withCode) == 0 && len(e.Packages) == packagesBefore {
+		e.addWithoutCode(files.Real(path),
+			"neither it nor any library that archc sees it load holds device code", paths...)
 	}
 }
 
 // follow loads each file as a program of its own, and then its plug-ins. It also lists the files to judge.
-func (e *examiner) follow(starts []string) (all []opened, paths []string) {
+func (e *examiner) follow(starts []string) (loads []opened, paths []string) {
 	for _, start := range list.Map(starts, files.Real) {
 		paths = append(paths, start)
 		process, l := e.system.Start(start)
-		if l.Root == nil {
-			paths = append(paths, list.Filter(binariesIn(filepath.Dir(start)), isDLL)...) // where Windows looks first
+		if l.Root == nil { // it may be for Windows, which first looks beside a program
+			paths = append(paths, list.Filter(filesIn(filepath.Dir(start)), isDLL)...)
 			continue
 		}
-		loads := []opened{{l, start}}
+		loads = append(loads, opened{Load: l, path: start})
 		for _, plugIn := range plugInsOf(l) {
-			process.Fallback = []string{filepath.Dir(plugIn), filepath.Dir(filepath.Dir(plugIn))} // ollama puts them on the path
+			folder := filepath.Dir(plugIn)
+			process.Fallback = []string{folder, filepath.Dir(folder)} // ollama puts both on the loader's path
 			if l := process.Open(plugIn); l.Root != nil && !process.Has(plugIn) {
-				loads = append(loads, opened{l, files.Real(plugIn)})
+				loads = append(loads, opened{Load: l, path: plugIn})
 			}
 		}
-		for _, o := range loads {
-			for _, library := range list.Filter(o.Libraries, func(l *loader.Library) bool { return archdb.SharedLibraryNamed(l.Name()).From != archdb.FromDriver }) {
-				paths = append(paths, library.Real())
-			}
-		}
-		all = append(all, loads...)
 	}
-	return all, list.Distinct(paths)
+	return loads, list.Distinct(append(paths, librariesOf(loads)...))
 }
 
 func isDLL(path string) bool { return strings.EqualFold(filepath.Ext(path), ".dll") }
 
-// plugInsOf lists the libraries that a program may open itself: those under lib/NAME, as ollama's are, and those that are
-// named after one that it links, as libggml-cuda.so is, beside that or beside the program.
+// plugInsOf lists the real paths of the libraries that a program may open by itself. They lie under lib/NAME, as
+// ollama's do. Or they are named after a library that it links, as libggml-cuda.so is, and lie beside that library or
+// beside the program.
 func plugInsOf(l loader.Load) []string {
 	home, name := filepath.Split(l.Root.Real())
 	found := python.Modules(filepath.Join(home, "lib", name), filepath.Join(home, "..", "lib", name))
 	for _, library := range l.Libraries {
-		stem := archdb.SharedLibraryNamed(library.Name())
-		if stem.Stem == "" || stem.From != "" {
+		stem := stemOf(library.Name())
+		if stem == "" || supplierOf(library.Name()) != "" {
 			continue
 		}
-		for _, path := range slices.Concat(binariesIn(home), binariesIn(library.Folder())) {
-			rest, isKin := strings.CutPrefix(archdb.SharedLibraryNamed(path).Stem, stem.Stem)
-			if isKin && strings.Contains(rest, "cuda") {
+		for _, path := range append(filesIn(home), filesIn(library.Folder())...) {
+			if rest, ok := strings.CutPrefix(stemOf(path), stem); ok && strings.Contains(rest, "cuda") {
 				found = append(found, path)
 			}
 		}
@@ -148,47 +140,60 @@ func plugInsOf(l loader.Load) []string {
 	return list.Distinct(list.Map(found, files.Real))
 }
 
-func binariesIn(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	return list.Map(entries, func(e os.DirEntry) string { return filepath.Join(dir, e.Name()) })
-}
+func filesIn(dir string) []string { return glob(dir, "*") }
 
 // binariesUnder lists a folder's libraries, and the programs at its top and in its bin.
 func binariesUnder(dir string) []string {
-	isProgram := func(path string) bool { _, err := exec.LookPath(path); return err == nil }
-	return slices.Concat(list.Filter(slices.Concat(binariesIn(dir), binariesIn(filepath.Join(dir, "bin"))), isProgram), python.Modules(dir))
+	programs := list.Filter(append(filesIn(dir), glob(dir, "bin/*")...), func(path string) bool {
+		_, err := exec.LookPath(path)
+		return err == nil
+	})
+	return append(programs, python.Modules(dir)...)
 }
 
-// holdAgainstLibtorch judges the libraries of a program as its Python's would be, if it has PyTorch with CUDA.
+// holdAgainstLibtorch judges a program's libraries as Python's would be judged, if PyTorch with CUDA is among them.
 func (e *examiner) holdAgainstLibtorch(paths []string) {
-	path, _ := list.Find(paths, func(path string) bool { return archdb.SharedLibraryNamed(path).Stem == "torch_cuda" })
+	path, _ := findStem(paths, "torch_cuda")
 	libtorch := e.binaries[path].judged
-	if libtorch == nil || libtorch.Toolkits == nil {
+	if libtorch == nil || len(libtorch.Toolkits) == 0 {
 		return
 	}
+	cuda := libtorch.Toolkits[0]
 	for _, path := range paths {
-		switch f := e.binaries[path].judged; {
-		case f == nil && archdb.NeedsCUDA(archdb.SharedLibraryNamed(path).Stem):
-			e.addWithoutCode(path, "it was built without CUDA, beside a PyTorch with CUDA "+libtorch.Toolkits[0].String(), []string{path})
-		case f != nil && !e.binaries[path].isShipped:
-			f.Torch.CUDA = libtorch.Toolkits[0]
+		switch b := e.binaries[path]; {
+		case b.judged == nil && archdb.NeedsCUDA(stemOf(path)):
+			e.addWithoutCode(path, "it was built without CUDA, beside a PyTorch with CUDA "+cuda.String(), path)
+		case b.judged != nil && !b.isShipped:
+			e.packageOf(e.fileAt(path)).holdAgainstTorch(b.judged, cuda)
+		}
+	}
+}
+
+// holdAgainstTorch notes that one of the package's files will meet a PyTorch for some CUDA.
+func (p *Package) holdAgainstTorch(judged *verify.File, cuda archdb.CUDA) {
+	for i := range p.Files {
+		if f := &p.Files[i]; f.File.String() == judged.Location.String() {
+			f.Torch.CUDA = cuda
 			if f.LinksTorch {
-				f.Findings = verdict.AgainstTorch(f.Findings, f.Toolkits, f.Torch.CUDA)
+				f.Findings = verdict.AgainstTorch(f.Findings, judged.Toolkits, cuda)
 			}
 		}
 	}
 }
 
-// addWithoutCode blames a file for having no device code. The fix has the switch of the first project among some files.
-func (e *examiner) addWithoutCode(path, message string, among []string) {
+// addWithoutCode blames a file for having no device code. The fix names the CMake switch of the first known project
+// among some libraries.
+func (e *examiner) addWithoutCode(path, message string, libraries ...string) {
 	advice := "build it with CUDA turned on"
-	for _, library := range slices.Backward(among) {
-		if option := projects.SupplyOf(archdb.SharedLibraryNamed(library).Stem).CMakeSwitch; option != "" {
+	for _, library := range libraries {
+		if option := projects.SupplyOf(stemOf(library)).CMakeSwitch; option != "" {
 			advice = "configure it with `cmake " + option + "`, and build it again"
+			break
 		}
 	}
-	finding := verdict.Finding{Verdict: verdict.Fail, Reason: verdict.NoDeviceCode, Message: message, Fix: fix.Rebuild(advice)}
 	f := e.fileAt(path)
-	f.Findings = finding.ForEach(e.m.JudgedFor())
+	f.Findings = verdict.Finding{
+		Verdict: verdict.Fail, Reason: verdict.NoDeviceCode, Message: message, Fix: fix.Rebuild(advice),
+	}.ForEach(JudgedFor(e.Targets))
 	e.add(f)
 }

@@ -13,111 +13,135 @@ import (
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/loader"
+	"archc/internal/python"
 	"archc/internal/text"
 	"archc/internal/verify"
 )
+
+// examinePython judges all that Python can import, follows its loading, and finds its installers and compilers.
+func (e *examiner) examinePython() {
+	started := sync.OnceValue(e.startPython)
+	go started() // while the files are judged
+	if len(e.Installed) == 0 {
+		e.Installed = python.Installed(e.env.Sites...)
+	}
+
+	report := e.judge(verify.Importable(e.env, e.Installed))
+	// A distribution may be at fault for having no device code, but Python as a whole is not.
+	report.Missing = list.Filter(report.Missing, func(row *verify.File) bool { return row.Distribution != nil })
+	e.addJudged(report.Rows())
+
+	py := started()
+	e.addLoadFaults(py.torchFaults)
+	e.loading.Checked += py.torchFiles
+	modules := e.openModules(py)
+	e.checkLoads(modules, "", func(o opened) []LoadFault { return e.moduleFaults(o, py) })
+	e.judgeLinked(modules)
+
+	e.findInstallers()
+	e.compilers = slices.Concat(e.findNVRTC(py.bare), e.findPTXAS(), e.findNVVM())
+}
 
 // interpreter is Python's process, before and after it has imported PyTorch.
 type interpreter struct {
 	bare, withTorch loader.Process
 	torchFaults     []LoadFault
-	imported        int // files
+	torchFiles      int // how many the import opens
 }
 
-// startPython does what `import torch` does. That opens a library whose only job is to bring CUDA's, for all to see, and
-// takes those from NVIDIA's wheels if the loader finds none. Before PyTorch 1.5 all its own symbols were open too.
+// startPython does what `import torch` does. The import opens a library whose only job is to bring CUDA's libraries,
+// for all to see, and takes them from NVIDIA's wheels if the loader finds none. Before PyTorch 1.5 there was no such
+// library, and all of PyTorch's own symbols were open.
 func (e *examiner) startPython() interpreter {
-	bare, _ := e.system.Start(e.Python.Interpreter)
+	bare, _ := e.system.Start(e.env.Interpreter)
 	py := interpreter{bare: bare, withTorch: bare}
-	if e.m.Torch.Version == "" || e.m.IsWindows {
+	if e.Torch.Version == "" || e.isWindows {
 		return py
 	}
-	in := func(dir, pattern string) []string {
-		names, _ := fs.Glob(os.DirFS(dir), pattern)
-		return list.Map(names, func(name string) string { return filepath.Join(dir, name) })
+	for _, site := range e.env.Sites {
+		py.withTorch.Fallback = append(py.withTorch.Fallback, glob(site, "nvidia/*/lib")...)
 	}
-	for _, site := range e.Python.Sites {
-		py.withTorch.Fallback = append(py.withTorch.Fallback, in(site, "nvidia/*/lib")...)
+	site := e.Torch.Site
+	global := glob(site, "torch/lib/libtorch_global_deps.so")
+	modules := glob(site, "torch/_C.*so")
+	if len(modules) == 0 {
+		modules = append(glob(site, "torch/lib/libc10*.so"), glob(site, "torch/lib/libtorch*.so")...)
 	}
-	first, modules := in(e.m.Torch.Site, "torch/lib/libtorch_global_deps.so"), in(e.m.Torch.Site, "torch/_C.*so")
-	if modules == nil {
-		modules = slices.Concat(in(e.m.Torch.Site, "torch/lib/libc10*.so"), in(e.m.Torch.Site, "torch/lib/libtorch*.so"))
-	}
-	for i, path := range slices.Concat(first, modules) {
+	for i, path := range slices.Concat(global, modules) {
 		if l := py.withTorch.Open(path); l.Root != nil {
-			py.torchFaults = append(py.torchFaults, faultsOf(l, true)...)
-			py.withTorch = py.withTorch.With(l, i < len(first) || first == nil)
-			py.imported++
+			py.torchFaults = append(py.torchFaults, loadFaults(l, true)...)
+			py.withTorch = py.withTorch.With(l, i < len(global) || len(global) == 0)
+			py.torchFiles++
 		}
 	}
 	py.withTorch.Fallback = nil
 	return py
 }
 
-var moduleTag = text.Pattern(`\.cpython-(\d)(\d+)`)
-
-// loadModules follows the loading of each library that has device code, or that links CUDA or PyTorch.
-func (e *examiner) loadModules(py interpreter) {
-	e.note(py.torchFaults)
-	e.m.Loaded += py.imported
-	var all []opened
-	for _, path := range slices.Sorted(maps.Keys(e.binaries)) {
-		b, tag := e.binaries[path], moduleTag().FindStringSubmatch(filepath.Base(path))
-		switch {
-		case b.judged == nil && !b.links(archdb.FromTorch, archdb.FromToolkit, archdb.FromAddOn), b.isMissing:
-		case tag != nil && tag[1]+"."+tag[2] != e.Python.Version && e.Python.Version != "": // no import would find it
-		case !b.isNative:
-			e.m.Unloaded++
-		default:
-			process := py.bare
-			if b.links(archdb.FromTorch) || py.withTorch.Has(path) {
-				process = py.withTorch
-			}
-			if l := process.Open(path); l.Root != nil {
-				all = append(all, opened{l, path})
-			}
-		}
-	}
-	byFile := map[string][]LoadFault{}
-	for _, o := range entries(all) {
-		byFile[o.path] = e.faultsOfModule(o, py)
-	}
-	e.m.Loaded += len(all)
-	e.excuseSpares(byFile)
-	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		e.note(byFile[path])
-	}
-	e.judgeLinked(all)
+// glob takes the folder's own name as it is, whatever characters it has.
+func glob(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	return under(dir, names...)
 }
 
-func (e *examiner) faultsOfModule(o opened, py interpreter) []LoadFault {
-	linksTorch := e.binaries[o.path].links(archdb.FromTorch)
-	if linksTorch && slices.ContainsFunc(py.torchFaults, func(f LoadFault) bool { return f.Weight == Fatal }) {
+var moduleTag = text.Pattern(`\.cpython-(\d)(\d+)`)
+
+// openModules follows the loading of each library that has device code, or that links CUDA or PyTorch.
+func (e *examiner) openModules(py interpreter) (all []opened) {
+	for _, path := range slices.Sorted(maps.Keys(e.binaries)) {
+		b := e.binaries[path]
+		tag := moduleTag().FindStringSubmatch(filepath.Base(path))
+		process := py.bare
+		switch {
+		case b.judged == nil && !b.links(archdb.FromTorch, archdb.FromToolkit, archdb.FromAddOn):
+			continue
+		case len(tag) > 0 && e.env.Version != "" && tag[1]+"."+tag[2] != e.env.Version: // no import would find it
+			continue
+		case !b.isNative:
+			e.loading.NotChecked++
+			continue
+		case b.links(archdb.FromTorch), py.withTorch.Has(path):
+			process = py.withTorch
+		}
+		if l := process.Open(path); l.Root != nil {
+			all = append(all, opened{Load: l, path: path})
+		}
+	}
+	return all
+}
+
+// moduleFaults weighs a library's load faults by what its package's Python does before the library is loaded.
+func (e *examiner) moduleFaults(o opened, py interpreter) []LoadFault {
+	b := e.binaries[o.path]
+	linksTorch := b.links(archdb.FromTorch)
+	if linksTorch && areFatal(py.torchFaults) {
 		return nil // nothing can be told before PyTorch itself loads
 	}
 	name, _, _ := strings.Cut(filepath.Base(o.path), ".")
 	isModule := o.Root.Defines("PyInit_" + name)
-	faults := faultsOf(o.Load, isModule || linksTorch)
-	if faults == nil {
+	faults := loadFaults(o.Load, isModule || linksTorch)
+	if !areFatal(faults) {
+		return faults
+	}
+	sources := sync.OnceValue(e.fileAt(o.path).Distribution.Sources)
+	loadsAfterTorch := !linksTorch && !areFatal(loadFaults(py.withTorch.Open(o.path), isModule))
+	if loadsAfterTorch && slices.ContainsFunc(sources(), importsTorch().MatchString) {
 		return nil
 	}
-	f := e.fileAt(o.path)
-	sources := sync.OnceValue(f.Distribution.Sources)
-	isMendedByTorch := !linksTorch && faults[0].Weight == Fatal && list.Every(faultsOf(py.withTorch.Open(o.path), isModule), func(f LoadFault) bool { return f.Weight != Fatal })
-	if isMendedByTorch && slices.ContainsFunc(sources(), importsTorch().MatchString) {
-		return nil
-	}
-	for i, fault := range faults {
+	for i, f := range faults {
 		switch {
-		case fault.Weight != Fatal:
-		case !isModule && fault.IsMissing() && files.Exists(filepath.Join(filepath.Dir(o.path), fault.Library)), // its user may load both
-			e.mayBeLoadedByHand(fault, f, sources):
+		case !isModule && f.isMissing() && liesBeside(o.path, f.Library), // its user may load both
+			e.mayBeLoadedByHand(f, b, sources):
 			faults[i].Weight = Doubtful
-		case isMendedByTorch:
+		case loadsAfterTorch:
 			faults[i].Weight = AfterTorch
 		}
 	}
 	return faults
+}
+
+func liesBeside(path, library string) bool {
+	return files.Exists(filepath.Join(filepath.Dir(path), library))
 }
 
 var (
@@ -125,39 +149,35 @@ var (
 	loadsByHand  = text.Pattern(`CDLL|[lL]oad_?[lL]ibrary|dlopen|load_nvidia_dynamic_lib|preload`)
 )
 
-// mayBeLoadedByHand reports whether a package's Python may bring what the loader would miss, before the file is loaded.
-// NVIDIA's libraries are always loaded by others, which bring what they need.
-func (e *examiner) mayBeLoadedByHand(fault LoadFault, f *verify.File, sources func() []string) bool {
-	if !fault.IsMissing() {
-		isKnown := fault.Symbol == "" || archdb.SupplierOf(fault.Symbol) != ""
-		return !isKnown && slices.ContainsFunc(sources(), func(s string) bool { return strings.Contains(s, "RTLD_GLOBAL") })
+// mayBeLoadedByHand reports whether a package's Python may bring what the loader would miss, before a binary is loaded.
+func (e *examiner) mayBeLoadedByHand(f LoadFault, b binary, sources func() []string) bool {
+	if !f.isMissing() {
+		isOwnSymbol := f.Symbol != "" && archdb.SupplierOf(f.Symbol) == ""
+		sharesSymbols := func(source string) bool { return strings.Contains(source, "RTLD_GLOBAL") }
+		return isOwnSymbol && slices.ContainsFunc(sources(), sharesSymbols)
 	}
-	stem := archdb.SharedLibraryNamed(fault.Library).Stem
-	isInstalled := false
+	stem := stemOf(f.Library)
+	loadsIt := func(source string) bool {
+		return loadsByHand().MatchString(source) && strings.Contains(strings.ToLower(source), stem)
+	}
 	for path := range e.binaries {
-		isInstalled = isInstalled || archdb.SharedLibraryNamed(path).Stem == stem && files.Exists(filepath.Join(filepath.Dir(path), fault.Library))
+		if stemOf(path) == stem && liesBeside(path, f.Library) {
+			// NVIDIA's libraries are always loaded by other software, which brings what they need.
+			return b.isShipped || slices.ContainsFunc(sources(), loadsIt)
+		}
 	}
-	return isInstalled && (e.binaries[f.Location.Path].isShipped || slices.ContainsFunc(sources(), func(s string) bool {
-		return loadsByHand().MatchString(s) && strings.Contains(strings.ToLower(s), stem)
-	}))
+	return false
 }
 
 // judgeLinked adds the device code of the libraries that modules load from outside the environment, such as a project's
 // own in its build folder, or the system's cuBLAS.
-func (e *examiner) judgeLinked(all []opened) {
-	seen := map[string]bool{}
+func (e *examiner) judgeLinked(modules []opened) {
+	isScanned := map[string]bool{}
 	for path := range e.binaries {
-		seen[files.Real(path)] = true
+		isScanned[files.Real(path)] = true
 	}
-	var outside []string
-	for _, o := range all {
-		for _, library := range o.Libraries {
-			if !seen[library.Real()] && archdb.SharedLibraryNamed(library.Name()).From != archdb.FromDriver {
-				seen[library.Real()], outside = true, append(outside, library.Real())
-			}
-		}
-	}
-	if outside != nil {
-		e.judge(outside, false)
+	outside := list.Filter(librariesOf(modules), func(path string) bool { return !isScanned[path] })
+	if len(outside) > 0 {
+		e.addJudged(e.judge(list.Distinct(outside)).Files)
 	}
 }

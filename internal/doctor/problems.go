@@ -1,89 +1,114 @@
 package doctor
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 
 	"archc/internal/fix"
 	"archc/internal/list"
-	"archc/internal/toolkits"
 	"archc/internal/verdict"
-	"archc/internal/verify"
 )
 
 // Kind is what a problem is about.
 type Kind string
 
-// The kinds, in the order that they are to be mended.
+// The kinds, in the order in which their fixes are to be applied.
 const (
 	InDriver   Kind = "driver"
 	InTorch    Kind = "torch"
 	InToolkit  Kind = "toolkit"
-	InCompiler Kind = "compiler"
+	InCompiler Kind = "compiler" // the host compiler
 	InLoading  Kind = "loading"
 	InPackage  Kind = "package"
-	InRunTime  Kind = "run-time"
+	InRunTime  Kind = "run-time" // a Compiler
 )
 
-// Problem is a cause and its fix.
+// The IDs of the problems. The function that finds a problem also has its words.
+const (
+	BrokenDriver   fix.ID = "broken-driver"
+	HiddenGPUs     fix.ID = "hidden-gpus"
+	WrongLibcuda   fix.ID = "wrong-libcuda"
+	DriverMismatch fix.ID = "driver-mismatch"
+
+	BadNVCC          fix.ID = "bad-nvcc"
+	NoToolkit        fix.ID = "no-toolkit"
+	NoFittingToolkit fix.ID = "no-fitting-toolkit"
+	EmptyHome        fix.ID = "empty-home"
+	WrongDefault     fix.ID = "wrong-default"
+
+	NoHostCompiler fix.ID = "no-host-compiler"
+	GCCTooOld      fix.ID = "gcc-too-old"
+	GCCTooNew      fix.ID = "gcc-too-new"
+	TrialFails     fix.ID = "trial-fails"
+
+	TorchWithoutCUDA fix.ID = "torch-without-cuda"
+	DoesNotLoad      fix.ID = "does-not-load"
+	CompilerFails    fix.ID = "compiler-fails"
+
+	// How badly a package's device code falls short.
+	LacksSASS    fix.ID = "lacks-sass"    // it runs, through PTX or by choosing other kernels
+	LacksKernels fix.ID = "lacks-kernels" // it runs, but for some features that need a newer GPU or NVRTC
+	FailsInPart  fix.ID = "fails-in-part"
+	MayNotRun    fix.ID = "may-not-run"
+	WillNotRun   fix.ID = "will-not-run"
+)
+
+// Problem is one thing that is wrong, with its fix.
 type Problem struct {
+	fix.Message
 	Kind       Kind
-	Warning    bool // nothing that is installed fails because of it
-	IsDoubtful bool // only an error can confirm it, so doctor does not report it
 	Package    string
-	Cause      Cause
+	IsWarning  bool // nothing that is installed fails because of it
+	IsDoubtful bool // only an error can confirm it, so doctor does not report it
 	Faults     []Fault
-	Fix        fix.Fix
+
+	LoadFaults []LoadFault // of DoesNotLoad
+	Signature  string      // of TrialFails: the name of the known error that the trial showed, if any
 }
 
 // Fault is what is wrong with one file.
 type Fault struct {
-	File *verify.File
-	verdict.Finding
+	Path    string          `json:"path"`
+	Reason  verdict.Reason  `json:"reason"`
+	Message string          `json:"message"`
+	Verdict verdict.Verdict `json:"-"`
 }
+
+// saying returns the problem with its ID, its fix and its words.
+func (p Problem) saying(id fix.ID, f fix.Fix, format string, args ...any) Problem {
+	p.ID, p.Fix, p.Text = id, f, fmt.Sprintf(format, args...)
+	return p
+}
+
+func isWarning(p Problem) bool { return p.IsWarning }
 
 // Healthy reports whether none of the problems is more than a warning.
 func Healthy(problems []Problem) bool { return list.Every(problems, isWarning) }
 
-func isWarning(p Problem) bool { return p.Warning }
-
-// Problems lists what is wrong, in the order to mend it, and then the warnings. Each fix counts on those before it.
-func (m *Machine) Problems(strict, allowJIT bool) []Problem {
-	return list.Filter(m.Suspicions(strict, allowJIT), func(p Problem) bool { return !p.IsDoubtful })
+// WarningsLast returns the problems in their order, but with the warnings after all the others.
+func WarningsLast(problems []Problem) []Problem {
+	return append(slices.DeleteFunc(slices.Clone(problems), isWarning), list.Filter(problems, isWarning)...)
 }
 
-// Suspicions are the Problems with the doubtful ones.
-func (m *Machine) Suspicions(strict, allowJIT bool) []Problem {
-	problems := m.driverProblems()
-	needs := toolkits.Needs{Targets: m.Targets, Torch: m.Torch.CUDA, Release: m.torchRelease()}
-	var replaced []string // PyTorch, and what comes along with it
-	if p, ok := m.torchProblem(allowJIT); ok {
-		if build, found := m.torchBuild(); found && !p.Warning {
-			p.Fix = m.installTorch(build)
-			replaced = append([]string{"torch", "triton", "pytorch-triton"}, list.Filter(m.Companions, build.Carries)...)
-			if needs.Torch = build.CUDA; !build.Has(needs.Release) { // pip then takes the index's newest
-				needs.Release = cmp.Or(build.Last, build.First)
-			}
-		}
-		problems = append(problems, p)
+// Problems lists what doctor reports. If it is strict, a warning counts as a problem.
+func (m *Machine) Problems(isStrict bool) []Problem {
+	problems := list.Filter(m.Suspicions(), func(p Problem) bool { return !p.IsDoubtful })
+	for i, p := range problems {
+		problems[i].IsWarning = p.IsWarning && !isStrict
 	}
-	var packages []Problem
-	for _, p := range list.Filter(m.Packages, func(p *Package) bool { return !slices.Contains(replaced, p.Name) }) {
-		loading := m.loadingProblems(p, needs)
-		if p.Kind == PyTorch {
-			problems = append(problems, loading...)
-			continue
-		}
-		packages = append(packages, loading...)
-		if problem, ok := m.packageProblem(p, allowJIT); ok {
-			problem.Fix = m.mend(p, problem.Faults, needs)
-			packages = append(packages, problem)
-		}
-	}
-	mustBuild := slices.ContainsFunc(packages, func(p Problem) bool { return p.Fix.Rebuilds && !p.Warning })
-	problems = slices.Concat(problems, m.toolkitProblems(needs, mustBuild), packages, m.compilerProblems(replaced))
-	for i := range problems {
-		problems[i].Warning = problems[i].Warning && !strict
-	}
-	return append(list.Filter(problems, func(p Problem) bool { return !p.Warning }), list.Filter(problems, isWarning)...)
+	return WarningsLast(problems)
+}
+
+// Suspicions lists all that is or may be wrong. Each fix counts on the fixes before it.
+func (m *Machine) Suspicions() []Problem {
+	isForCPU := m.Torch.Version != "" && m.Torch.CUDA == 0
+	ofTorch, after := m.TorchProblems(m.Packages, isForCPU)
+	ofPackages := after.PackageProblems(m.Packages)
+	return slices.Concat(
+		m.ownDriverProblems(), DriverProblems(m.Targets),
+		ofTorch,
+		after.missingToolkitProblems(ofPackages), after.ToolkitProblems(ofPackages),
+		ofPackages,
+		after.CompilerProblems(list.Filter(m.compilers, m.isJudgedApart)...),
+	)
 }

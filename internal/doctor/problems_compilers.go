@@ -12,95 +12,132 @@ import (
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/text"
-	"archc/internal/toolkits"
 	"archc/internal/verdict"
 )
 
-// compilerProblems holds each compiler that runs later against the targets, unless it is about to be replaced.
-func (m *Machine) compilerProblems(replaced []string) []Problem {
-	var problems []Problem
-	for _, c := range m.Compilers {
-		cause, fails := m.failureOf(c)
-		if !fails || slices.Contains(replaced, cmp.Or(c.User, "torch")) || c.Tool == NVRTC && c.User == "" && m.hasFaultAtRunTime() {
+// CompilerProblems finds the run-time compilers that make nothing which some target loads. It leaves out the compilers
+// of the packages that an earlier fix replaces.
+func (s Setup) CompilerProblems(compilers ...Compiler) (problems []Problem) {
+	for _, c := range compilers {
+		why, fails := c.failsOn(s.Targets)
+		if !fails || s.isReplaced(cmp.Or(c.User, "torch")) {
 			continue
 		}
-		isUsed := c.User != "" && c.User != "numba" // most who have Numba use it for the CPU
-		problems = append(problems, Problem{Kind: InRunTime, Warning: !isUsed, Package: c.User, Cause: cause, Fix: m.mendLaterCompiler(c)})
+		name := fmt.Sprintf("%s %s", c.Tool, c.Version)
+		if c.Path != "" {
+			name += " (" + s.short(c.Path) + ")"
+		}
+		mayBeUnused := c.User == "" || c.User == "numba" // most who have Numba use it for the CPU
+		p := Problem{Kind: InRunTime, Package: c.User, IsWarning: mayBeUnused}
+		problems = append(problems, p.saying(CompilerFails, s.compilerFix(c),
+			"%s compiles kernels at run time with %s, %s", cmp.Or(c.User, "a package here"), name, why))
 	}
 	return problems
 }
 
-func (m *Machine) hasFaultAtRunTime() bool {
-	return slices.ContainsFunc(m.Packages, func(p *Package) bool {
-		grave, slight := m.faultsOf(p, true)
-		return slices.ContainsFunc(append(grave, slight...), func(f Fault) bool { return f.Reason == verdict.RunTime })
+// short writes a path from the current folder, if it is under that folder.
+func (s Setup) short(path string) string { return strings.TrimPrefix(path, s.workDir) }
+
+// isJudgedApart reports whether a compiler may get a problem of its own. An NVRTC of no known user gets none where a
+// package's findings already show its fault.
+func (m *Machine) isJudgedApart(c Compiler) bool {
+	return c.User != "" || !slices.ContainsFunc(m.Packages, func(p *Package) bool {
+		return slices.ContainsFunc(m.failures(p), hasReason(verdict.RunTime))
 	})
 }
 
+// targetsAmong lists the targets that the compiler is used for. DriverProblems has those with the wrong driver.
 func (c Compiler) targetsAmong(all []archdb.Target) []archdb.Target {
 	return list.Filter(all, func(t archdb.Target) bool {
-		mismatch, _ := t.Mismatch() // a problem of its own
-		return mismatch == "" && t.Arch.Capability >= c.From && (c.To == 0 || t.Arch.Capability <= c.To)
+		mismatch, _ := t.Mismatch()
+		isTooNew := c.to != 0 && t.Arch.Capability > c.to
+		return mismatch == "" && t.Arch.Capability >= c.from && !isTooNew
 	})
 }
 
-func (m *Machine) failureOf(c Compiler) (cause CompilerFails, fails bool) {
-	cause.Compiler = c
+// failsOn says why the compiler makes nothing that loads on some of the targets, in a clause that follows its name.
+func (c Compiler) failsOn(targets []archdb.Target) (why string, fails bool) {
 	if c.Version == 0 {
-		return cause, false
+		return "", false
 	}
-	targets := c.targetsAmong(m.Targets)
-	if cause.On = list.Filter(targets, func(t archdb.Target) bool { return !c.builds(t) }); cause.On != nil {
-		return cause, true
+	targets = c.targetsAmong(targets)
+	if unbuilt := list.Filter(targets, c.cannotBuild); len(unbuilt) > 0 {
+		arch := unbuilt[0].Arch.Plain()
+		builtBy := cmp.Or(arch.BuiltBy(), "a newer one")
+		return fmt.Sprintf("which cannot build for %s: %s takes %s", text.List(unbuilt), arch, builtBy), true
 	}
-	cause.Need = archdb.NeedOfToolkit(c.Version)
+	need := archdb.NeedOfToolkit(c.Version)
 	if c.Tool == NVVM && c.Version.Known() {
-		cause.Need = archdb.NeedOfPTX(c.Version.Info().ISA)
+		need = archdb.NeedOfPTX(c.Version.Info().ISA)
 	}
-	cause.On = list.Filter(targets, func(t archdb.Target) bool { return t.Assumed().Meets(cause.Need) == archdb.No })
-	return cause, cause.On != nil
+	for _, t := range targets {
+		if t.Assumed().Meets(need) == archdb.No {
+			return fmt.Sprintf("whose code needs %s, and %s has %s", t.Describe(need), t.Name, t.Assumed()), true
+		}
+	}
+	return "", false
 }
 
-// builds reports whether the compiler makes what its user asks for on a GPU. Triton asks for that very architecture. CuPy
-// asks for SASS of the newest that is no newer, and Numba for PTX of it.
-func (c Compiler) builds(t archdb.Target) bool {
+// cannotBuild reports whether the compiler refuses what its user asks for on a GPU. Triton asks for that very
+// architecture. CuPy asks for SASS of the newest architecture that is no newer than the GPU, and Numba for its PTX.
+func (c Compiler) cannotBuild(t archdb.Target) bool {
 	if c.Version.Builds(t.Arch.Plain()) != archdb.No {
-		return true
+		return false
 	}
-	kind := map[Tool]archdb.Kind{NVRTC: archdb.SASS, NVVM: archdb.PTX}[c.Tool]
-	return kind != "" && slices.ContainsFunc(nvcc.Assumed(c.Version).Capabilities, func(known archdb.Capability) bool {
-		return t.Takes(known.Plain().As(kind)) == archdb.Yes
-	})
+	kind := archdb.SASS
+	if c.Tool == NVVM {
+		kind = archdb.PTX
+	}
+	runsThere := func(older archdb.Capability) bool { return t.Takes(older.Plain().As(kind)) == archdb.Yes }
+	return c.Tool == PTXAS || !slices.ContainsFunc(nvcc.Assumed(c.Version).Capabilities, runsThere)
 }
 
-// mendLaterCompiler points the user at a toolkit that is here and would do, or installs the compiler in a version that would.
-func (m *Machine) mendLaterCompiler(c Compiler) fix.Fix {
-	targets := c.targetsAmong(m.Targets)
-	for _, k := range list.Filter(m.Toolkits, func(k toolkits.Toolkit) bool { return c.Variable != "" && k.NVCC != "" }) {
+// compilerFix points a compiler's user at an installed toolkit that would do, or else installs another version.
+func (s Setup) compilerFix(c Compiler) fix.Fix {
+	for _, k := range s.Toolkits {
 		other := c
-		other.Version, other.Path = k.Version, filepath.Join(filepath.Dir(k.NVCC), "ptxas")
+		other.Version = k.Version
+		if _, fails := other.failsOn(s.Targets); fails || c.variable == "" {
+			continue
+		}
+		bin := filepath.Dir(k.NVCC)
+		value := filepath.Join(bin, "ptxas")
 		if c.Tool == NVVM {
-			other.Path = filepath.Dir(filepath.Dir(k.NVCC))
+			value = filepath.Dir(bin)
 		}
-		if _, fails := m.failureOf(other); !fails {
-			return fix.Fix{Advice: fmt.Sprintf("have it take %s's", k.Toolkit), Command: fix.Shell("export " + c.Variable + "=" + text.Quote(other.Path))}
-		}
+		export := fix.Shell("export " + c.variable + "=" + text.Quote(value))
+		return fix.Fix{Advice: "have it take " + k.String() + "'s", Command: export}
 	}
+	return s.installCompiler(c)
+}
+
+func (s Setup) installCompiler(c Compiler) fix.Fix {
+	targets := c.targetsAmong(s.Targets)
 	v := archdb.ToolkitFor(targets)
-	switch isCondas := m.Conda != nil && m.Conda.Channels != nil && strings.HasPrefix(c.Path, m.Conda.Prefix+"/") && !strings.Contains(c.Path, "-packages/"); {
+	switch {
 	case v == 0:
 		return fix.Advise("no one version serves all of %s; use an environment for each", text.List(targets))
-	case isCondas:
-		return fix.Fix{Advice: "move the environment to CUDA " + v.String(), Command: m.Conda.Install("cuda-version=" + v.String())}
+	case s.isInConda(c.Path) && !strings.Contains(c.Path, "-packages/"):
+		move := s.conda.Install("cuda-version=" + v.String())
+		return fix.Fix{Advice: "move the environment to CUDA " + v.String(), Command: move}
 	case c.Tool == PTXAS:
-		return fix.Advise("install CUDA %s and set %s to its ptxas; or install a newer Triton, with the PyTorch that brings it", v, c.Variable)
-	case c.Variable != "":
-		return fix.Advise("install CUDA %s, and set %s to it", v, c.Variable)
+		return fix.Advise("install CUDA %s and set %s to its ptxas; "+
+			"or install a newer Triton, with the PyTorch that brings it", v, c.variable)
+	case c.variable != "":
+		return fix.Advise("install CUDA %s, and set %s to it", v, c.variable)
 	case v.Major() != c.Version.Major():
-		return fix.Advise("install the build of %s for CUDA %d, with CUDA %s's %s", cmp.Or(c.User, "what uses it"), v.Major(), v, c.Tool)
+		return fix.Advise("install the build of %s for CUDA %d, with CUDA %s's %s",
+			cmp.Or(c.User, "what uses it"), v.Major(), v, c.Tool)
 	case strings.Contains(c.Path, "-packages/nvidia/") && v.Major() == 12:
-		wheel := map[Tool]string{NVRTC: "nvidia-cuda-nvrtc-cu12", NVVM: "nvidia-cuda-nvcc-cu12"}[c.Tool]
-		return fix.Fix{Advice: fmt.Sprintf("install %s %s", c.Tool, v), Command: fix.Run(append(slices.Clone(m.Installer), wheel+"=="+v.String()+".*")...)}
+		install := s.install(wheelsOfCUDA12[c.Tool] + "==" + v.String() + ".*")
+		return fix.Fix{Advice: fmt.Sprintf("install %s %s", c.Tool, v), Command: install}
 	}
 	return fix.Advise("install CUDA %s's %s in its place", v, c.Tool)
+}
+
+var wheelsOfCUDA12 = map[Tool]string{NVRTC: "nvidia-cuda-nvrtc-cu12", NVVM: "nvidia-cuda-nvcc-cu12"}
+
+// isInConda reports whether a path lies in a conda environment that a fix can install into.
+func (s Setup) isInConda(path string) bool {
+	return len(s.conda.Channels) > 0 && strings.HasPrefix(path, s.conda.Prefix+"/")
 }

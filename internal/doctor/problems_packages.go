@@ -9,75 +9,140 @@ import (
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/remedy"
-	"archc/internal/toolkits"
+	"archc/internal/text"
 	"archc/internal/verdict"
-	"archc/internal/verify"
 )
 
-// onAnyGPU are the faults that show without a target.
-var onAnyGPU = []verdict.Reason{verdict.ToolkitClash, verdict.NoDeviceCode, verdict.Unreadable}
+// PackageProblems finds what keeps each package but PyTorch from loading or running. It leaves out the packages that
+// an earlier fix replaces.
+func (s Setup) PackageProblems(packages []*Package) (problems []Problem) {
+	for _, p := range packages {
+		if p.Kind == PyTorch || s.isReplaced(p.Name) {
+			continue
+		}
+		problems = append(problems, s.loadingProblems(p)...)
+		if worst := s.worstFailures(p); len(worst) > 0 {
+			problems = append(problems, s.codeProblem(p, worst, s.packageFix(p, worst)))
+		}
+	}
+	return problems
+}
 
-// faultsOf sorts a package's findings into those that stop it from running, and those that do not.
-func (m *Machine) faultsOf(p *Package, allowJIT bool) (grave, slight []Fault) {
-	for _, f := range p.Files {
-		for i, x := range f.Findings {
+// failure is a finding that does not pass, with its file.
+type failure struct {
+	verdict.Finding
+	file remedy.File
+}
+
+func (f failure) needsAnotherBuild() bool { return f.file.NeedsAnotherBuild(f.Finding) }
+
+// hasReason returns a test for the failures that have one of some reasons.
+func hasReason(reasons ...verdict.Reason) func(failure) bool {
+	return func(f failure) bool { return slices.Contains(reasons, f.Reason) }
+}
+
+// failures lists all of a package's findings that do not pass.
+func (s Setup) failures(p *Package) (all []failure) {
+	showsOnAnyGPU := hasReason(verdict.ToolkitClash, verdict.NoDeviceCode, verdict.Unreadable)
+	for _, file := range p.Files {
+		for i, finding := range file.Findings {
+			f := failure{Finding: finding, file: file}
+			allAreForOtherCPUs := f.Verdict == verdict.NA && p.verdictOn(i) == verdict.NA
 			switch {
-			case len(m.Targets) == 0 && !slices.Contains(onAnyGPU, x.Reason):
-			case x.Reason == verdict.WrongDriver: // a problem of its own
-			case x.Verdict == verdict.Native, x.Verdict == verdict.Exempt, x.Verdict == verdict.JIT && (allowJIT || x.Reason == verdict.RunTime):
-			case x.Verdict == verdict.NA && p.Verdict(i) != verdict.NA: // it has files for several CPUs
-			case x.Verdict == verdict.JIT, x.Reason == verdict.Specialised && p.Kind != Extension, x.Reason == verdict.TooNew,
-				x.Reason == verdict.RunTime && x.Verdict == verdict.Unknown:
-				slight = append(slight, Fault{f, x})
-			default:
-				grave = append(grave, Fault{f, x})
+			case len(s.Targets) == 0 && !showsOnAnyGPU(f):
+			case f.Reason == verdict.WrongDriver: // DriverProblems has it
+			case !s.standard.Passes(finding), allAreForOtherCPUs:
+				all = append(all, f)
 			}
 		}
 	}
-	return grave, slight
+	return all
 }
 
-// packageProblem gathers a package's faults into a problem without a fix.
-func (m *Machine) packageProblem(p *Package, allowJIT bool) (Problem, bool) {
-	faults, slight := m.faultsOf(p, allowJIT)
-	cause := PackageFails{Package: p.String(), Degree: WillNotRun}
-	isUnsure := func(f Fault) bool { return f.Verdict == verdict.Unknown || f.Reason == verdict.Specialised }
-	if faults == nil {
-		faults, cause.Degree = slight, LacksSASS
-		if slices.ContainsFunc(slight, func(f Fault) bool { return f.Reason == verdict.TooNew || f.Reason == verdict.RunTime }) {
-			cause.Degree = LacksKernels
-		}
-	} else if list.Every(faults, func(f Fault) bool { return f.Reason == verdict.NearMiss }) {
-		cause.Degree = FailsInPart
-	} else if list.Every(faults, isUnsure) {
-		cause.Degree = MayNotRun
+// worstFailures lists the failures that stop a package from running, or else the slight ones.
+func (s Setup) worstFailures(p *Package) []failure {
+	if grave := slices.DeleteFunc(s.failures(p), p.runsDespite); len(grave) > 0 {
+		return grave
 	}
-	cause.On = list.Filter(m.Targets, func(t archdb.Target) bool {
-		return slices.ContainsFunc(faults, func(f Fault) bool { return f.Target.String() == t.String() })
-	})
-	faults = slices.CompactFunc(faults, func(a, b Fault) bool { return a.File == b.File && a.Message == b.Message })
-	return Problem{Kind: InPackage, Warning: cause.Degree <= LacksKernels, Package: p.Name, Cause: cause, Faults: faults}, faults != nil
+	return s.failures(p)
 }
 
-// mend returns the fix for a package's faults: another build, if that would mend any of them.
-func (m *Machine) mend(p *Package, faults []Fault, needs toolkits.Needs) fix.Fix {
-	if tooNew, ok := list.Find(faults, func(f Fault) bool { return f.Reason == verdict.TooNew }); ok { // no build helps
+// runsDespite reports whether a failure is slight: the package starts more slowly, or does without some kernels.
+func (p *Package) runsDespite(f failure) bool {
+	switch {
+	case f.Verdict == verdict.JIT, f.Reason == verdict.TooNew:
+		return true
+	case f.Reason == verdict.Specialised:
+		return p.Kind != Extension
+	}
+	return f.Reason == verdict.RunTime && f.Verdict == verdict.Unknown
+}
+
+// codeProblem words a package's worst failures.
+func (s Setup) codeProblem(p *Package, worst []failure, f fix.Fix) Problem {
+	problem := Problem{Kind: InPackage, Package: p.Name, IsWarning: p.runsDespite(worst[0])}
+	for _, x := range worst {
+		fault := Fault{Path: x.file.File.String(), Reason: x.Reason, Message: x.Message, Verdict: x.Verdict}
+		problem.Faults = append(problem.Faults, fault)
+	}
+	problem.Faults = slices.Compact(problem.Faults) // a file may fail alike on several targets
+
+	subject := p.String()
+	if p.IsUnsure {
+		subject = "PyTorch, or else an extension of it,"
+	}
+	id, words := degreeOf(worst, problem.IsWarning)
+	if on := s.targetsOf(worst); len(on) > 0 {
+		words += " on " + text.List(on)
+	}
+	return problem.saying(id, f, "%s %s", subject, words)
+}
+
+// degreeOf says how badly a package falls short.
+func degreeOf(worst []failure, areSlight bool) (id fix.ID, words string) {
+	isUnsettled := func(f failure) bool { return f.Verdict == verdict.Unknown || f.Reason == verdict.Specialised }
+	switch {
+	case areSlight && slices.ContainsFunc(worst, hasReason(verdict.TooNew, verdict.RunTime)):
+		return LacksKernels, "may lack some features"
+	case areSlight:
+		return LacksSASS, "lacks some SASS of its own"
+	case list.Every(worst, hasReason(verdict.NearMiss)):
+		return FailsInPart, "has kernels that will not run"
+	case list.Every(worst, isUnsettled):
+		return MayNotRun, "may not run"
+	}
+	return WillNotRun, "will not run"
+}
+
+// targetsOf lists the targets that have any of some failures.
+func (s Setup) targetsOf(failures []failure) []archdb.Target {
+	return list.Filter(s.Targets, func(t archdb.Target) bool {
+		return slices.ContainsFunc(failures, func(f failure) bool { return f.Target.String() == t.String() })
+	})
+}
+
+// packageFix gets another build of a package, if that would fix any of its failures.
+func (s Setup) packageFix(p *Package, worst []failure) fix.Fix {
+	if tooNew, found := list.Find(worst, hasReason(verdict.TooNew)); found { // no build helps
 		return tooNew.Fix
 	}
-	fault, ok := list.Find(faults, func(f Fault) bool { return f.File.ToRemedy().NeedsAnotherBuild(f.Finding) })
-	if !ok {
-		return faults[0].Fix
+	f, found := list.Find(worst, failure.needsAnotherBuild)
+	if !found {
+		return worst[0].Fix
 	}
-	w := fault.File.ToRemedy().Wants(fault.Finding, remedy.WithRepairs(list.Map(p.Files, (*verify.File).ToRemedy)), m.Targets)
-	w.Torch = cmp.Or(m.Torch, w.Torch)
-	return m.replace(p, w, needs)
+	wanted := f.file.Wants(f.Finding, p.Files, s.Targets)
+	wanted.Torch = cmp.Or(s.Torch, wanted.Torch)
+	return s.anotherBuild(p, wanted)
 }
 
-// replace returns the fix that gets another build of a package. If that is made here, it is with the best toolkit.
-func (m *Machine) replace(p *Package, w remedy.Wanted, needs toolkits.Needs) fix.Fix {
-	w.Targets, w.Toolkit = m.Targets, nvcc.Assumed(toolkitToInstall(needs))
-	if best, ok := needs.Choose(m.Toolkits); ok {
-		w.Toolkit, w.NameNVCC = m.Toolkits[best].Toolkit, !m.IsFromLog && (best != 0 || m.NoNVCC != nil || m.Toolkits[best].IsDependency)
+// anotherBuild returns the fix that replaces a package. If the user has to build it, that is with the best toolkit.
+func (s Setup) anotherBuild(p *Package, wanted remedy.Wanted) fix.Fix {
+	wanted.Targets = s.Targets
+	wanted.Toolkit = nvcc.Assumed(s.toolkitToInstall())
+	if i, found := s.needs().Choose(s.Toolkits); found {
+		best := s.Toolkits[i]
+		wanted.Toolkit = best.Toolkit
+		wanted.NameNVCC = i != 0 || s.nvccErr != nil || best.IsDependency
 	}
-	return p.Way.Fix(w)
+	return p.Origin.Fix(wanted)
 }

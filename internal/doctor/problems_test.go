@@ -9,35 +9,36 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
-	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/python"
 	"archc/internal/remedy"
 	"archc/internal/toolkits"
 	"archc/internal/verdict"
-	"archc/internal/verify"
+	"archc/testdata/fixture"
 )
 
-func targets(t *testing.T, names string) []archdb.Target {
-	t.Helper()
-	if names == "" {
-		return nil
-	}
-	all, err := archdb.ParseTargets([]string{names}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all
-}
-
+// change is one thing that a made-up machine has.
 type change = func(*Machine)
 
-// toolkit installs one, with GCC 14 as its host compiler.
+func machine(t *testing.T, targets string, changes ...change) *Machine {
+	t.Helper()
+	m := &Machine{Setup: Setup{CPU: archdb.X8664, Installer: []string{"pip", "install"}}}
+	if targets != "" {
+		m.Targets = fixture.Targets(t, targets)
+	}
+	for _, change := range changes {
+		change(m)
+	}
+	return m
+}
+
+// toolkit installs a toolkit, with GCC 14 as its host compiler.
 func toolkit(major, minor int) change {
 	return func(m *Machine) {
-		k := toolkits.Toolkit{Toolkit: nvcc.Assumed(archdb.NewCUDA(major, minor)), Compiler: nvcc.Host{GCC: 14}}
+		k := toolkits.Toolkit{Toolkit: nvcc.Assumed(archdb.NewCUDA(major, minor))}
 		k.NVCC = fmt.Sprintf("/cuda-%s/bin/nvcc", k.Version)
+		k.Compiler = nvcc.Host{Program: "gcc", Version: "14.2.0", GCC: 14}
 		m.Toolkits = append(m.Toolkits, k)
 	}
 }
@@ -46,188 +47,248 @@ func torchFor(major, minor int) change {
 	return func(m *Machine) { m.Torch = python.Torch{Version: "2.8.0", CUDA: archdb.NewCUDA(major, minor)} }
 }
 
-// has installs a package of one file, with the same finding for every target. Its fix is a rebuild, but for damage and new kernels.
+// has installs a package of one file, with the same finding for every target.
 func has(name string, kind PackageKind, v verdict.Verdict, reason verdict.Reason) change {
 	return func(m *Machine) {
-		advice := fix.Rebuild("build it again")
-		if words := map[verdict.Reason]string{verdict.Unreadable: "fetch it again", verdict.TooNew: "avoid them"}[reason]; words != "" {
-			advice = fix.Fix{Advice: words}
+		finding := verdict.Finding{Verdict: v, Reason: reason, Message: "it has a fault"}
+		switch reason {
+		case verdict.Unreadable:
+			finding.Fix = fix.Advise("fetch it again")
+		case verdict.TooNew:
+			finding.Fix = fix.Advise("avoid them")
+		default:
+			finding.Fix = fix.Rebuild("build it again")
 		}
-		f := &verify.File{Binary: verify.Binary{Location: files.Location{Path: "/site/" + name + "/_C.so"}}}
-		f.Findings = verdict.Finding{Verdict: v, Reason: reason, Fix: advice}.ForEach(m.JudgedFor())
-		var way remedy.Origin = remedy.Build{Command: []string{"pip", "install", "/src/" + name}}
-		if kind == Prebuilt {
-			way = remedy.Makers{Name: name}
+		var f remedy.File
+		f.File.Path = "/site/" + name + "/_C.so"
+		f.Findings = finding.ForEach(JudgedFor(m.Targets))
+		p := &Package{Name: name, Kind: kind, Files: []remedy.File{f}, Origin: remedy.Makers{Name: name}}
+		if kind != Prebuilt {
+			p.Origin = remedy.Build{Command: []string{"pip", "install", "/src/" + name}}
 		}
-		m.Packages = append(m.Packages, &Package{
-			Name: name, Kind: kind, Files: []*verify.File{f}, Way: way,
-		})
+		m.Packages = append(m.Packages, p)
 	}
 }
 
-// summary is a problem's kind, the type of its cause, and the command of its fix or else the advice.
+// summary is a problem's kind, package and ID, and then the command of its fix or else the advice.
 func summary(p Problem) string {
-	cause := strings.TrimPrefix(fmt.Sprintf("%T", p.Cause), "doctor.")
-	if c, ok := p.Cause.(PackageFails); ok {
-		cause = c.Package + " " + []string{"lacks SASS", "lacks kernels", "fails in part", "may not run", "will not run"}[c.Degree]
-	}
-	if p.Warning {
-		cause += " (warning)"
+	what := strings.TrimSpace(p.Package + " " + string(p.ID))
+	if p.IsWarning {
+		what += " (warning)"
 	}
 	if p.Fix.Command.IsZero() {
-		return fmt.Sprintf("%s: %s: %s", p.Kind, cause, p.Fix.Advice)
+		return fmt.Sprintf("%s: %s: %s", p.Kind, what, p.Fix.Advice)
 	}
-	return fmt.Sprintf("%s: %s: %s", p.Kind, cause, p.Fix.Command)
+	return fmt.Sprintf("%s: %s: %s", p.Kind, what, p.Fix.Command)
 }
 
-func machine(t *testing.T, names string, changes ...change) *Machine {
+// expectLike checks each of a machine's summaries with a comparison.
+func expectLike(t *testing.T, isLike func(got, want string) bool, m *Machine, want ...string) {
 	t.Helper()
-	m := &Machine{CPU: archdb.X8664, Targets: targets(t, names), Installer: []string{"pip", "install"}}
-	for _, change := range changes {
-		change(m)
+	if got := list.Map(m.Problems(false), summary); !slices.EqualFunc(got, want, isLike) {
+		t.Errorf("\n got %q\nwant %q", got, want)
 	}
-	return m
 }
 
-func TestProblems(t *testing.T) {
-	const rebuildOps = "package: ops will not run: archc run --target t4 -- pip install /src/ops"
-	brokenOps, cuda129 := has("ops", Extension, verdict.Fail, verdict.NoImage), toolkit(12, 9)
-	for name, c := range map[string]struct {
-		machine *Machine
-		want    []string // how each summary starts
-	}{
-		"healthy":                          {machine(t, "t4", cuda129, torchFor(12, 9), has("ops", Extension, verdict.Native, "")), nil},
-		"no toolkit, and nothing to build": {machine(t, "t4"), nil},
-		"a driver older than the GPU":      {machine(t, "h100@470", cuda129), []string{"driver: DriverMismatch: "}},
-		"a package for another GPU":        {machine(t, "t4", cuda129, brokenOps), []string{rebuildOps}},
-		"kernels for newer GPUs":           {machine(t, "t4", has("ops", Extension, verdict.Partial, verdict.TooNew)), []string{"package: ops lacks kernels (warning): avoid them"}},
-		"PTX that is made at run time":     {machine(t, "t4", has("ops", Prebuilt, verdict.JIT, verdict.RunTime)), nil},
-		"a near miss":                      {machine(t, "b300", has("ops", Prebuilt, verdict.Partial, verdict.NearMiss)), []string{"package: ops fails in part: install another"}},
-		"no toolkit to build it with": {machine(t, "t4", torchFor(12, 6), brokenOps), []string{
-			"toolkit: NoToolkit: conda install -c conda-forge cuda-nvcc=12.6 ", rebuildOps,
-		}},
-		"a toolkit that is not PyTorch's": {machine(t, "t4", toolkit(13, 0), torchFor(12, 8)), []string{
-			"toolkit: NoFittingToolkit: conda install -c conda-forge cuda-nvcc=12.8 ",
-		}},
-		"the right toolkit is the second": {machine(t, "t4", toolkit(13, 0), cuda129, torchFor(12, 8), brokenOps), []string{
-			"package: ops will not run: archc run --target t4 --nvcc /cuda-12.9/bin/nvcc -- ",
-			"toolkit: WrongDefault (warning): export CUDA_HOME=/cuda-12.9;",
-		}},
-		"no toolkit for both ends": {machine(t, "sm_35,b200", cuda129), []string{"toolkit: NoFittingToolkit: no one toolkit builds"}},
-		"a GCC that is too new":    {machine(t, "t4", toolkit(12, 0)), []string{"compiler: BadCompiler: export CC=gcc-12 "}},
-		"an older GCC is there": {
-			machine(t, "t4", toolkit(12, 0), func(m *Machine) { m.Toolkits[0].OlderGCC = 11 }), []string{"compiler: BadCompiler: export CC=gcc-11 "},
-		},
-		"no host compiler": {
-			machine(t, "t4", cuda129, func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }), []string{"compiler: BadCompiler: install g++"},
-		},
-		"the policy's nvcc is gone": {
-			machine(t, "t4", func(m *Machine) { m.NoNVCC = fix.Advise("name another").Errorf("gone") }), []string{"toolkit: BadNVCC: name another"},
-		},
-		"a PyTorch for the CPU, whose companion comes with it": {
-			machine(t, "t4", cuda129, torchFor(0, 0), has("torchvision", Extension, verdict.Fail, verdict.NoDeviceCode), func(m *Machine) { m.Companions = []string{"torchvision"} }),
-			[]string{"torch: TorchWithoutCUDA: pip install --force-reinstall torch==2.8.0 torchvision --index-url https://download.pytorch.org/whl/cu1"},
-		},
-		"a PyTorch for the CPU, and no GPU": {machine(t, "", torchFor(0, 0)), nil},
-		"a PyTorch on a Jetson": {
-			machine(t, "jetson-nano", torchFor(10, 2), has("torch", PyTorch, verdict.Fail, verdict.NoImage)), []string{"torch: torch will not run: on the Jetson"},
-		},
-		"a library that users do not build": {
-			machine(t, "t4", has("cutensor", Prebuilt, verdict.Fail, verdict.NoImage)), []string{"package: cutensor will not run: install another published build of cutensor, one that supports t4"},
-		},
-		"only PTX": {machine(t, "t4", has("ops", Extension, verdict.JIT, verdict.PTXOnly)), []string{"package: ops lacks SASS (warning): archc run "}},
-		"kernels for another GPU, in a library and in an extension": {
-			machine(t, "t4", cuda129, has("lib", Prebuilt, verdict.Partial, verdict.Specialised), has("ops", Extension, verdict.Partial, verdict.Specialised)),
-			[]string{"package: ops may not run: ", "package: lib lacks SASS (warning): "},
-		},
-		"without a target, only what fails on any GPU": {
-			machine(t, "", brokenOps, has("cut", Extension, verdict.Unknown, verdict.Unreadable)), []string{"package: cut may not run: fetch it again"},
-		},
-	} {
-		got := list.Map(c.machine.Problems(false, false), summary)
-		if !slices.EqualFunc(got, c.want, strings.HasPrefix) {
-			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
-		}
+// expect checks a machine's summaries.
+func expect(t *testing.T, m *Machine, want ...string) {
+	t.Helper()
+	expectLike(t, func(got, want string) bool { return got == want }, m, want...)
+}
+
+// expectStarts checks how each of a machine's summaries starts.
+func expectStarts(t *testing.T, m *Machine, want ...string) {
+	t.Helper()
+	expectLike(t, strings.HasPrefix, m, want...)
+}
+
+const rebuildOps = "package: ops will-not-run: archc run --target t4 -- pip install /src/ops"
+
+var (
+	brokenOps = has("ops", Extension, verdict.Fail, verdict.NoImage)
+	cuda129   = toolkit(12, 9)
+)
+
+func TestHealthyMachines(t *testing.T) {
+	expect(t, machine(t, "t4", cuda129, torchFor(12, 9), has("ops", Extension, verdict.Native, "")))
+	expect(t, machine(t, "t4")) // no toolkit, and nothing to build
+	expect(t, machine(t, "t4", has("ops", Prebuilt, verdict.JIT, verdict.RunTime)))
+	expect(t, machine(t, "", torchFor(0, 0))) // a PyTorch for the CPU, and no GPU
+}
+
+func TestDrivers(t *testing.T) {
+	expectStarts(t, machine(t, "h100@470", cuda129), "driver: driver-mismatch: ")
+
+	broken := func(m *Machine) { m.driverSaid = "Failed to initialize NVML: Driver/library version mismatch" }
+	expectStarts(t, machine(t, "t4", broken), "driver: broken-driver: reboot after a driver update")
+	expectStarts(t, machine(t, "t4", broken, func(m *Machine) { m.isForOthers = true }),
+		"driver: broken-driver (warning): ")
+
+	stub := func(m *Machine) { m.wrongLibcuda = &libcuda{path: "/cuda/stubs/libcuda.so.1"} }
+	expect(t, machine(t, "t4", stub), "driver: wrong-libcuda: unset LD_LIBRARY_PATH")
+
+	hidden := machine(t, "t4", func(m *Machine) { m.areHidden = true })
+	expect(t, hidden)
+	if all := hidden.Suspicions(); len(all) != 1 || all[0].ID != HiddenGPUs {
+		t.Errorf("hidden GPUs are no suspicion: %v", all)
+	}
+}
+
+func TestPackages(t *testing.T) {
+	expect(t, machine(t, "t4", cuda129, brokenOps), rebuildOps)
+	expect(t, machine(t, "t4", has("ops", Extension, verdict.Partial, verdict.TooNew)),
+		"package: ops lacks-kernels (warning): avoid them")
+	expectStarts(t, machine(t, "b300", has("ops", Prebuilt, verdict.Partial, verdict.NearMiss)),
+		"package: ops fails-in-part: install another")
+	expect(t, machine(t, "t4", has("cutensor", Prebuilt, verdict.Fail, verdict.NoImage)),
+		"package: cutensor will-not-run: install another published build of cutensor, one that supports t4")
+	expectStarts(t, machine(t, "t4", has("ops", Extension, verdict.JIT, verdict.PTXOnly)),
+		"package: ops lacks-sass (warning): archc run ")
+
+	// Kernels for another GPU are meant in a library, and may not be in an extension.
+	library := has("lib", Prebuilt, verdict.Partial, verdict.Specialised)
+	extension := has("ops", Extension, verdict.Partial, verdict.Specialised)
+	expectStarts(t, machine(t, "t4", cuda129, library, extension),
+		"package: ops may-not-run: ", "package: lib lacks-sass (warning): ")
+
+	// Without a target, only what fails on any GPU is a problem.
+	expect(t, machine(t, "", brokenOps, has("cut", Extension, verdict.Unknown, verdict.Unreadable)),
+		"package: cut may-not-run: fetch it again")
+}
+
+func TestAFileForAnotherCPUFailsOnlyAlone(t *testing.T) {
+	m := machine(t, "t4", cuda129, has("ops", Extension, verdict.NA, verdict.OtherHost))
+	expectStarts(t, m, "package: ops will-not-run: ")
+
+	sound := machine(t, "t4", has("ops", Extension, verdict.Native, ""))
+	m.Packages[0].Files = append(m.Packages[0].Files, sound.Packages[0].Files...)
+	expect(t, m)
+}
+
+func TestToolkits(t *testing.T) {
+	expectStarts(t, machine(t, "t4", torchFor(12, 6), brokenOps),
+		"toolkit: no-toolkit: conda install -c conda-forge cuda-nvcc=12.6 ", rebuildOps)
+	expectStarts(t, machine(t, "t4", toolkit(13, 0), torchFor(12, 8)),
+		"toolkit: no-fitting-toolkit: conda install -c conda-forge cuda-nvcc=12.8 ")
+	expectStarts(t, machine(t, "t4", toolkit(13, 0), cuda129, torchFor(12, 8), brokenOps),
+		"package: ops will-not-run: archc run --target t4 --nvcc /cuda-12.9/bin/nvcc -- ",
+		"toolkit: wrong-default (warning): export CUDA_HOME=/cuda-12.9;")
+	expectStarts(t, machine(t, "sm_35,b200", cuda129), "toolkit: no-fitting-toolkit: no one toolkit builds")
+	expectStarts(t, machine(t, "t4", cuda129, torchFor(12, 9), func(m *Machine) { m.emptyHome = "/empty" }),
+		"toolkit: empty-home (warning): export CUDA_HOME=/cuda-12.9;")
+	expect(t, machine(t, "t4", func(m *Machine) { m.nvccErr = fix.Advise("name another").Errorf("gone") }),
+		"toolkit: bad-nvcc: name another")
+}
+
+func TestHostCompilers(t *testing.T) {
+	expectStarts(t, machine(t, "t4", toolkit(12, 0)), "compiler: gcc-too-new: export CC=gcc-12 ")
+	expectStarts(t, machine(t, "t4", toolkit(12, 0), gcc(14, 11, 0)), "compiler: gcc-too-new: export CC=gcc-11 ")
+	expectStarts(t, machine(t, "t4", cuda129, func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }),
+		"compiler: no-host-compiler: install g++")
+
+	failsWith := func(said string) change { return func(m *Machine) { m.Toolkits[0].Clash = said } }
+	expectStarts(t, machine(t, "t4", cuda129, failsWith("error: odd")), "compiler: trial-fails: use a newer toolkit")
+	const glibc = `error: exception specification is incompatible with that of previous function "cospi"`
+	if got := machine(t, "t4", cuda129, failsWith(glibc)).Problems(false)[0].Signature; got != "glibc-too-new" {
+		t.Errorf("the trial shows the signature %q", got)
 	}
 }
 
 func TestStrictAndAllowJIT(t *testing.T) {
 	m := machine(t, "t4", has("ops", Extension, verdict.JIT, verdict.PTXOnly))
-	if usual, strict, allowed := m.Problems(false, false), m.Problems(true, false), m.Problems(true, true); !Healthy(usual) || Healthy(strict) || len(allowed) > 0 {
-		t.Errorf("usual %v, strict %v, allowed %v", usual, strict, allowed)
+	if usual, strict := m.Problems(false), m.Problems(true); !Healthy(usual) || Healthy(strict) {
+		t.Errorf("usual %v, strict %v", usual, strict)
+	}
+	m.standard.AllowJIT = true
+	if allowed := m.Problems(true); len(allowed) > 0 {
+		t.Errorf("allowed %v", allowed)
 	}
 }
 
 func TestAPackageIsAsGoodAsItsWorstFile(t *testing.T) {
-	m := machine(t, "t4", has("a", Extension, verdict.NA, verdict.OtherHost), has("b", Extension, verdict.Partial, verdict.NoImage), has("c", Extension, verdict.JIT, verdict.PTXOnly))
+	m := machine(t, "t4",
+		has("a", Extension, verdict.NA, verdict.OtherHost),
+		has("b", Extension, verdict.Partial, verdict.NoImage),
+		has("c", Extension, verdict.JIT, verdict.PTXOnly))
 	p := Package{Files: slices.Concat(m.Packages[0].Files, m.Packages[1].Files, m.Packages[2].Files)}
-	if got := p.Verdict(0); got != verdict.Partial {
+	if got := p.verdictOn(0); got != verdict.Partial {
 		t.Error(got)
-	}
-}
-
-func checkProblems(t *testing.T, cases map[string]*Machine) {
-	t.Helper()
-	for want, m := range cases {
-		got := strings.Join(list.Map(m.Problems(false, false), summary), "; ")
-		if want = strings.TrimLeft(want, " "); got != want {
-			t.Errorf("\n got %q\nwant %q", got, want)
-		}
 	}
 }
 
 func compiles(user string, tool Tool, major, minor int) change {
 	return func(m *Machine) {
-		c := Compiler{Tool: tool, User: user, Path: "/env/site-packages/nvidia/" + string(tool), Version: archdb.NewCUDA(major, minor)}
+		c := Compiler{Tool: tool, User: user, Version: archdb.NewCUDA(major, minor)}
+		c.Path = "/env/site-packages/nvidia/" + string(tool)
 		if tool == PTXAS {
-			c.Variable = "TRITON_PTXAS_PATH"
+			c.variable = "TRITON_PTXAS_PATH"
 		}
-		m.Compilers = append(m.Compilers, c)
+		m.compilers = append(m.compilers, c)
 	}
 }
 
-func TestCompilersThatRunLater(t *testing.T) {
-	checkProblems(t, map[string]*Machine{
-		"run-time: CompilerFails: pip install 'nvidia-cuda-nvrtc-cu12==12.9.*'":          machine(t, "rtx-5080@575", compiles("cupy", NVRTC, 12, 6)),
-		"run-time: CompilerFails: export TRITON_PTXAS_PATH=/cuda-13.0/bin/ptxas":         machine(t, "12.1", toolkit(13, 0), compiles("triton", PTXAS, 12, 8)),
-		"run-time: CompilerFails: pip install 'nvidia-cuda-nvcc-cu12==12.2.*'":           machine(t, "t4@535", compiles("numba-cuda", NVVM, 12, 9)),
-		"run-time: CompilerFails (warning): pip install 'nvidia-cuda-nvcc-cu12==12.2.*'": machine(t, "t4@535", compiles("numba", NVVM, 12, 9)),
-		"":  machine(t, "l4@535", compiles("cupy", NVRTC, 12, 9), compiles("triton", PTXAS, 12, 8)), // they make SASS
-		" ": machine(t, "l4", compiles("cupy", NVRTC, 11, 7)),                                       // sm_86 runs there
-	})
+func TestRunTimeCompilers(t *testing.T) {
+	expect(t, machine(t, "rtx-5080@575", compiles("cupy", NVRTC, 12, 6)),
+		"run-time: cupy compiler-fails: pip install 'nvidia-cuda-nvrtc-cu12==12.9.*'")
+	expect(t, machine(t, "12.1", toolkit(13, 0), compiles("triton", PTXAS, 12, 8)),
+		"run-time: triton compiler-fails: export TRITON_PTXAS_PATH=/cuda-13.0/bin/ptxas")
+	expect(t, machine(t, "t4@535", compiles("numba-cuda", NVVM, 12, 9)),
+		"run-time: numba-cuda compiler-fails: pip install 'nvidia-cuda-nvcc-cu12==12.2.*'")
+	expect(t, machine(t, "t4@535", compiles("numba", NVVM, 12, 9)),
+		"run-time: numba compiler-fails (warning): pip install 'nvidia-cuda-nvcc-cu12==12.2.*'")
+
+	// These make SASS, which an older driver of their major loads.
+	expect(t, machine(t, "l4@535", compiles("cupy", NVRTC, 12, 9), compiles("triton", PTXAS, 12, 8)))
+	// This makes sm_86, which runs there.
+	expect(t, machine(t, "l4", compiles("cupy", NVRTC, 11, 7)))
 }
 
-func misses(f LoadFault) change {
+func misses(faults ...LoadFault) change {
 	return func(m *Machine) {
-		m.Packages = append(m.Packages, &Package{Name: "ops", Kind: Extension, Loading: []LoadFault{f}, Way: remedy.Build{Command: []string{"pip", "install", "."}, IsPip: true}})
+		origin := remedy.Build{Command: []string{"pip", "install", "."}, IsPip: true}
+		m.Packages = append(m.Packages, &Package{Name: "ops", Kind: Extension, LoadFaults: faults, Origin: origin})
 	}
 }
 
 func TestLoading(t *testing.T) {
+	const doesNotLoad = "loading: ops does-not-load: "
+	expect(t, machine(t, "t4", cuda129, torchFor(12, 9), misses(LoadFault{Symbol: "_ZN3c105ErrorC2Ev"})),
+		doesNotLoad+"archc run --target t4 -- pip install . --no-cache-dir")
+	expect(t, machine(t, "t4", misses(LoadFault{Library: "libnvinfer.so.10", Weight: Doubtful})))
+
+	onPath := func(m *Machine) { m.libraryPath = []string{"/mine", "/cuda/lib64/"} }
+	expect(t, machine(t, "t4", onPath, misses(LoadFault{Found: "/cuda/lib64/libnvJitLink.so.12", Hidden: "/own"})),
+		doesNotLoad+"export LD_LIBRARY_PATH=/mine")
+
+	const there = "--prefix /env --override-channels -c conda-forge "
 	inConda := func(m *Machine) {
-		m.Conda = &remedy.Channel{Tool: "conda", Prefix: "/env", Channels: []string{"conda-forge"}}
+		m.conda = remedy.Channel{Tool: "conda", Prefix: "/env", Channels: []string{"conda-forge"}}
 	}
-	onPath := func(m *Machine) { m.LibraryPath = []string{"/mine", "/cuda/lib64/"} }
-	const conda = "--prefix /env --override-channels -c conda-forge "
-	checkProblems(t, map[string]*Machine{
-		"loading: DoesNotLoad: archc run --target t4 -- pip install . --no-cache-dir": machine(t, "t4", toolkit(12, 9), torchFor(12, 9), misses(LoadFault{Symbol: "_ZN3c105ErrorC2Ev"})),
-		"loading: DoesNotLoad: export LD_LIBRARY_PATH=/mine":                          machine(t, "t4", onPath, misses(LoadFault{Found: "/cuda/lib64/libnvJitLink.so.12", Hidden: "/own"})),
-		"loading: DoesNotLoad: conda install " + conda + "libcublas cuda-version=12":  machine(t, "t4", inConda, misses(LoadFault{Library: "libcublas.so.12"})),
-		"loading: DoesNotLoad: conda update " + conda + "libstdcxx-ng":                machine(t, "t4", inConda, misses(LoadFault{Library: "libstdc++.so.6", Found: "/env/lib/libstdc++.so.6", Version: "GLIBCXX_3.4.32"})),
-		"": machine(t, "t4", misses(LoadFault{Library: "libnvinfer.so.10", Weight: Doubtful})),
-	})
+	expect(t, machine(t, "t4", inConda, misses(LoadFault{Library: "libcublas.so.12"})),
+		doesNotLoad+"conda install "+there+"libcublas cuda-version=12")
+	oldCXX := LoadFault{Library: "libstdc++.so.6", Found: "/env/lib/libstdc++.so.6", Version: "GLIBCXX_3.4.32"}
+	expect(t, machine(t, "t4", inConda, misses(oldCXX)), doesNotLoad+"conda update "+there+"libstdcxx-ng")
 }
 
-func TestAPyTorchFixSaysWhenItGoesBack(t *testing.T) {
-	for _, c := range []struct{ target, version, advice, command string }{
-		{"rtx-5090@580", "2.13.0+cu126", "install PyTorch's build for CUDA 13.0", "torch==2.13.0 --index-url https://download.pytorch.org/whl/cu130"},
-		{"rtx-5090@570", "2.14.0+cu126", "update to driver 580 (CUDA 13.0) or newer; or go back from PyTorch 2.14 to 2.11", "torch --index-url https://download.pytorch.org/whl/cu128"},
-		{"k80", "2.12.0+cu126", "go back from PyTorch 2.12 to 2.7", "torch --index-url https://download.pytorch.org/whl/cu118"},
-		{"rtx-5090", "2.5.1+cu126", "which is of a newer release than your 2.5", "torch --index-url https://download.pytorch.org/whl/cu128"},
+func TestLoadFaultsInWords(t *testing.T) {
+	for want, faults := range map[string][]LoadFault{
+		"it needs one and 2 symbols more, which none of its libraries has": {
+			{Symbol: "one"}, {Symbol: "two"}, {Symbol: "three"},
+		},
+		"it needs libz.so.1, which the loader does not find; there is only libz.so.2": {
+			{Library: "libz.so.1", Instead: "libz.so.2"},
+		},
+		"its liba.so needs version V2, which lib/libb.so lacks": {
+			{By: "/work/liba.so", Found: "/work/lib/libb.so", Version: "V2"},
+		},
+		"it gets /a/libz.so; that is on LD_LIBRARY_PATH, and hides libz.so": {
+			{Found: "/a/libz.so", Hidden: "/work/libz.so"},
+		},
+		"it needs /a/libz.so, which is damaged or cut short":   {{Damaged: "/a/libz.so"}},
+		"it needs libz.so, and the loader does not look in /a": {{Library: "libz.so", Elsewhere: "/a/libz.so"}},
 	} {
-		m := machine(t, c.target, torchFor(12, 6), has("torch", PyTorch, verdict.Fail, verdict.NoImage), func(m *Machine) { m.Torch.Version = c.version })
-		if got := m.Problems(false, false)[0].Fix; !strings.Contains(got.Advice, c.advice) || !strings.Contains(got.Command.String(), c.command) {
-			t.Errorf("%s on %s: %s", c.version, c.target, got)
+		if got := (Setup{workDir: "/work/"}).wordLoadFaults(faults); len(got) != 1 || got[0].Message != want {
+			t.Errorf("\n got %v\nwant %s", got, want)
 		}
 	}
 }

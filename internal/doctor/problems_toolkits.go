@@ -1,93 +1,163 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
 	"archc/internal/fix"
 	"archc/internal/text"
 	"archc/internal/toolkits"
+	"archc/internal/ui"
 )
 
-// toolkitProblems takes a machine without any toolkit for healthy, unless something has to be built.
-func (m *Machine) toolkitProblems(needs toolkits.Needs, mustBuild bool) []Problem {
-	var problems []Problem
-	if m.NoNVCC != nil {
-		problems = append(problems, Problem{Kind: InToolkit, Cause: BadNVCC{m.NoNVCC}, Fix: fix.Of(m.NoNVCC).Fix})
-	}
-	if len(m.Toolkits) == 0 {
-		if mustBuild && !m.IsFromLog {
-			problems = append(problems, Problem{Kind: InToolkit, Cause: NoToolkit{}, Fix: installToolkit(needs)})
+// needs is what a toolkit has to build for, once an earlier fix has replaced PyTorch.
+func (s Setup) needs() toolkits.Needs {
+	needs := toolkits.Needs{Targets: s.Targets, Torch: s.Torch.CUDA, Release: s.torchRelease()}
+	if next := s.nextTorch; next != nil {
+		needs.Torch = next.CUDA
+		if !next.Has(needs.Release) { // pip then takes the index's newest
+			needs.Release = cmp.Or(next.Last, next.First)
 		}
-		return problems
 	}
-	first := m.Toolkits[0]
-	isIdle := func(k toolkits.Toolkit) bool { return k.IsDependency && !mustBuild }
-	flaw, _ := needs.FlawOf(first.Toolkit)
-	i, found := needs.Choose(m.Toolkits)
-	if !found {
-		return append(problems, Problem{Kind: InToolkit, Warning: isIdle(first), Cause: NoFittingToolkit{first, flaw}, Fix: installToolkit(needs)})
+	return needs
+}
+
+// takeABuild reports whether any of some problems can be fixed only by building something.
+func takeABuild(problems []Problem) bool {
+	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Fix.Rebuilds && !p.IsWarning })
+}
+
+// missingToolkitProblems takes a machine without any toolkit for healthy, unless the packages' problems take a build.
+func (s Setup) missingToolkitProblems(ofPackages []Problem) (problems []Problem) {
+	p := Problem{Kind: InToolkit}
+	if s.nvccErr != nil {
+		bad := fix.Of(s.nvccErr)
+		problems = append(problems, p.saying(BadNVCC, bad.Fix, "%s", bad.Text))
 	}
-	best := m.Toolkits[i]
-	use := fix.Fix{Advice: "have builds take " + best.String(), Command: toolkits.Use(best.Toolkit)}
-	if m.EmptyHome != "" && m.Torch.CUDA != 0 {
-		problems = append(problems, Problem{Kind: InToolkit, Warning: true, IsDoubtful: isIdle(best), Cause: EmptyHome{m.EmptyHome}, Fix: use})
-	} else if i != 0 {
-		problems = append(problems, Problem{Kind: InToolkit, Warning: true, IsDoubtful: isIdle(first), Cause: WrongDefault{first, flaw}, Fix: use})
-	}
-	if old, isOld := needs.WithOldGCC(best); isOld { // it still compiles what does not use PyTorch
-		problems = append(problems, Problem{
-			Kind: InCompiler, Warning: !mustBuild, IsDoubtful: isIdle(best),
-			Cause: BadCompiler{Toolkit: old}, Fix: useNewerGCC(best, needs.OldestGCC()),
-		})
-	} else if !best.CanCompile() {
-		why, remedy := known(best.Clash, mendCompiler(best, needs.OldestGCC()))
-		problems = append(problems, Problem{Kind: InCompiler, Warning: isIdle(best), IsDoubtful: isIdle(best), Cause: BadCompiler{best, why}, Fix: remedy})
+	if len(s.Toolkits) == 0 && takeABuild(ofPackages) {
+		problems = append(problems, p.saying(NoToolkit, s.installToolkit(), "no CUDA toolkit is installed"))
 	}
 	return problems
 }
 
-// toolkitToInstall is PyTorch's own version if that will do, and zero if none will.
-func toolkitToInstall(needs toolkits.Needs) archdb.CUDA {
-	if needs.Torch != 0 {
-		if _, flawed := needs.FlawOf(nvcc.Assumed(needs.Torch)); !flawed {
+// ToolkitProblems finds what is wrong with the known toolkits, and with the host compiler of the best. That weighs more
+// where the packages' problems take a build.
+func (s Setup) ToolkitProblems(ofPackages []Problem) (problems []Problem) {
+	if len(s.Toolkits) == 0 {
+		return nil
+	}
+	mustBuild := takeABuild(ofPackages)
+	isIdle := func(k toolkits.Toolkit) bool { return k.IsDependency && !mustBuild }
+	first := s.Toolkits[0]
+	i, found := s.needs().Choose(s.Toolkits)
+	if !found {
+		p := Problem{Kind: InToolkit, IsWarning: isIdle(first)}
+		p = p.saying(NoFittingToolkit, s.installToolkit(), "no installed toolkit will do: %s", s.worstOf(first))
+		return []Problem{p}
+	}
+
+	best := s.Toolkits[i]
+	useBest := fix.Fix{Advice: "have builds take " + best.String(), Command: toolkits.Use(best.Toolkit)}
+	switch p := (Problem{Kind: InToolkit, IsWarning: true}); {
+	case s.emptyHome != "" && s.Torch.CUDA != 0:
+		p.IsDoubtful = isIdle(best)
+		p = p.saying(EmptyHome, useBest, "PyTorch's builds look for nvcc in CUDA_HOME, and %s has none", s.emptyHome)
+		problems = append(problems, p)
+	case i != 0:
+		p.IsDoubtful = isIdle(first)
+		p = p.saying(WrongDefault, useBest, "a build would take %s: %s", first.NVCC, s.worstOf(first))
+		problems = append(problems, p)
+	}
+
+	p := Problem{Kind: InCompiler, IsWarning: isIdle(best), IsDoubtful: isIdle(best)}
+	oldestGCC := s.needs().OldestGCC()
+	switch withOld, isOld := s.needs().WithOldGCC(best); {
+	case isOld:
+		p.IsWarning = !mustBuild // it still compiles what does not use PyTorch
+		return append(problems, p.saying(GCCTooOld, newerGCCFix(best, oldestGCC), "%s", s.worstOf(withOld)))
+	case !best.CanCompile():
+		id, words := hostCompilerFault(best)
+		p = p.saying(id, hostCompilerFix(best, oldestGCC), "%s", words)
+		return append(problems, p.explainedBy(best.Clash, "; "))
+	}
+	return problems
+}
+
+// worstOf says the worst that there is to say of a toolkit.
+func (s Setup) worstOf(k toolkits.Toolkit) string {
+	switch flaw, _ := s.needs().FlawOf(k.Toolkit); {
+	case flaw.OtherTorch != 0:
+		return fmt.Sprintf("%s does not go with a PyTorch for CUDA %s", k.Toolkit, flaw.OtherTorch)
+	case flaw.Unreachable != nil:
+		return fix.Of(flaw.Unreachable).Text
+	case k.CanCompile():
+		return k.String() + " is too old for a target's own SASS"
+	}
+	_, words := hostCompilerFault(k)
+	return words
+}
+
+// hostCompilerFault says why a toolkit cannot compile.
+func hostCompilerFault(k toolkits.Toolkit) (id fix.ID, words string) {
+	c := k.Compiler
+	switch {
+	case k.CompilerErr != nil:
+		return NoHostCompiler, fmt.Sprintf("%s has no host compiler that works: %v", k.Toolkit, k.CompilerErr)
+	case k.Refuses(c):
+		return GCCTooNew, fmt.Sprintf("%s takes GCC up to %d, and %s is %s",
+			k.Toolkit, k.Version.Info().GCC, c.Program, c.Version)
+	}
+	firstError, _, _ := strings.Cut(k.Clash, "\n")
+	return TrialFails, fmt.Sprintf("%s cannot compile a few plain lines with %s %s (%s)",
+		k.Toolkit, c.Program, c.Version, ui.Clip(firstError, false))
+}
+
+// toolkitToInstall is PyTorch's own CUDA version if that will do, and zero if no version will.
+func (s Setup) toolkitToInstall() archdb.CUDA {
+	if needs := s.needs(); needs.Torch != 0 {
+		if _, isFlawed := needs.FlawOf(nvcc.Assumed(needs.Torch)); !isFlawed {
 			return needs.Torch
 		}
 	}
-	return archdb.ToolkitFor(needs.Targets)
+	return archdb.ToolkitFor(s.Targets)
 }
 
-func installToolkit(needs toolkits.Needs) fix.Fix {
-	switch version := toolkitToInstall(needs); {
+func (s Setup) installToolkit() fix.Fix {
+	version := s.toolkitToInstall()
+	switch {
 	case version == 0:
-		return fix.Advise("no one toolkit builds for all of %s; build for them one at a time, with --target", text.List(needs.Targets))
+		return fix.Advise("no one toolkit builds for all of %s; build for them one at a time, with --target",
+			text.List(s.Targets))
 	case toolkits.InstallCommand(version).IsZero():
 		return toolkits.Install("install another", version)
-	default:
-		return toolkits.Install("install CUDA "+version.String(), version)
 	}
+	return toolkits.Install("install CUDA "+version.String(), version)
 }
 
-func useNewerGCC(k toolkits.Toolkit, oldest int) fix.Fix {
-	if k.NewerGCC >= oldest {
+func newerGCCFix(k toolkits.Toolkit, oldestGCC int) fix.Fix {
+	if k.NewerGCC >= oldestGCC {
 		return useGCC(k.NewerGCC)
 	}
-	return installGCC(oldest)
+	return installGCC(oldestGCC)
 }
 
-// mendCompiler never goes back to a GCC before the oldest that PyTorch takes.
-func mendCompiler(k toolkits.Toolkit, oldest int) fix.Fix {
-	newest := k.Version.Info().GCC
+// hostCompilerFix never goes back to a GCC before the oldest that PyTorch takes.
+func hostCompilerFix(k toolkits.Toolkit, oldestGCC int) fix.Fix {
+	newestGCC := k.Version.Info().GCC
 	switch {
 	case k.CompilerErr != nil:
 		return fix.Advise("install g++, and unset CC and NVCC_CCBIN if they name a compiler that is not there")
-	case k.Clash != "" && k.Compiler.GCC <= newest:
-		return fix.Advise("use a newer toolkit, or an older host compiler; see that NVCC_APPEND_FLAGS and CPLUS_INCLUDE_PATH bring nothing in")
-	case k.OlderGCC != 0 && k.OlderGCC >= oldest:
+	case k.Clash != "" && k.Compiler.GCC <= newestGCC:
+		return fix.Advise("use a newer toolkit, or an older host compiler; " +
+			"see that NVCC_APPEND_FLAGS and CPLUS_INCLUDE_PATH bring nothing in")
+	case k.OlderGCC != 0 && k.OlderGCC >= oldestGCC:
 		return useGCC(k.OlderGCC)
 	}
-	return installGCC(newest)
+	return installGCC(newestGCC)
 }
 
 func useGCC(major int) fix.Fix {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"archc/archdb"
 	"archc/internal/fix"
@@ -12,107 +11,161 @@ import (
 	"archc/internal/verdict"
 )
 
-func (m *Machine) torchProblem(allowJIT bool) (p Problem, found bool) {
-	torch, hasCode := list.Find(m.Packages, func(p *Package) bool { return p.Kind == PyTorch })
-	switch {
-	case m.Torch.Version != "" && m.Torch.CUDA == 0 && len(m.Targets) > 0 && (!m.IsFromLog || strings.HasSuffix(m.Torch.Version, "+cpu")):
-		p, found = Problem{Cause: TorchWithoutCUDA{m.Torch.Version}}, true
-	case hasCode:
-		p, found = m.packageProblem(torch, allowJIT)
+// TorchProblems finds what is wrong with the PyTorch among some packages. It also returns the setup for the decisions
+// that follow, which count on the build of PyTorch that a fix installs.
+func (s Setup) TorchProblems(packages []*Package, isForCPU bool) (_ []Problem, after Setup) {
+	torch := list.FirstOr(list.Filter(packages, func(p *Package) bool { return p.Kind == PyTorch }), &Package{})
+	var p Problem
+	switch worst := s.worstFailures(torch); {
+	case isForCPU && len(s.Targets) > 0:
+		p = p.saying(TorchWithoutCUDA, s.unpublishedTorchFix(nil), "PyTorch %s was built without CUDA", s.Torch.Version)
+	case len(worst) > 0:
+		p = s.codeProblem(torch, worst, s.unpublishedTorchFix(worst))
+	default:
+		return s.loadingProblems(torch), s
 	}
-	p.Kind, p.Package = InTorch, "torch"
-	p.Fix = fix.Advise("install a build of PyTorch for %s, or build it from source", text.List(m.Targets))
-	if tooNew, ok := list.Find(p.Faults, func(f Fault) bool { return f.Reason == verdict.TooNew }); ok {
-		p.Fix = tooNew.Fix
-	} else if slices.ContainsFunc(m.Targets, func(t archdb.Target) bool { return t.Arch.Info().Tegra }) {
-		p.Fix = fix.Advise("on the Jetson, install the PyTorch that NVIDIA builds for its JetPack")
-	} else if cause, _ := p.Cause.(PackageFails); cause.On != nil && len(cause.On) < len(m.Targets) {
-		p.Fix.Advice = fmt.Sprintf("hide %s from it with CUDA_VISIBLE_DEVICES; or %s", text.List(cause.On), p.Fix.Advice)
+	p.Kind = InTorch
+	p.Package = "torch"
+	build, isPublished := s.torchBuild()
+	if !isPublished || p.IsWarning {
+		return append([]Problem{p}, s.loadingProblems(torch)...), s
 	}
-	return p, found
+	p.Fix = s.installTorch(build)
+	s.nextTorch = &build
+	return []Problem{p}, s
 }
 
-// torchBuild returns the published build of PyTorch to install here, if there is one.
-func (m *Machine) torchBuild() (archdb.TorchBuild, bool) {
-	if t, ok := list.Find(m.Targets, func(t archdb.Target) bool { return t.Host != "" }); ok && t.Host != m.CPU {
-		return archdb.TorchBuild{}, false // pip here would install it for the wrong CPU
+// isReplaced reports whether a package comes anew with the PyTorch that an earlier fix installs.
+func (s Setup) isReplaced(name string) bool {
+	if s.nextTorch == nil {
+		return false
 	}
-	toolkit := m.Torch.CUDA
-	if len(m.Toolkits) > 0 {
-		toolkit = m.Toolkits[0].Version
+	return slices.Contains(append(s.companionsIn(*s.nextTorch), "torch", "triton", "pytorch-triton"), name)
+}
+
+// companionsIn lists the installed companions that a build's index has too.
+func (s Setup) companionsIn(build archdb.TorchBuild) []string {
+	return list.Filter(s.Companions, build.Carries)
+}
+
+// unpublishedTorchFix is the fix for PyTorch where no published build is to be installed.
+func (s Setup) unpublishedTorchFix(worst []failure) fix.Fix {
+	advice := "install a build of PyTorch for " + text.List(s.Targets) + ", or build it from source"
+	tooNew, isTooNew := list.Find(worst, hasReason(verdict.TooNew))
+	switch on := s.targetsOf(worst); {
+	case isTooNew:
+		return tooNew.Fix
+	case slices.ContainsFunc(s.Targets, func(t archdb.Target) bool { return t.Arch.Info().Tegra }):
+		return fix.Advise("on the Jetson, install the PyTorch that NVIDIA builds for its JetPack")
+	case len(on) > 0 && len(on) < len(s.Targets):
+		return fix.Advise("hide %s from it with CUDA_VISIBLE_DEVICES; or %s", text.List(on), advice)
 	}
-	build, found := archdb.TorchFor(m.torchRelease(), m.Targets, m.CPU, toolkit, m.Companions...)
+	return fix.Fix{Advice: advice}
+}
+
+// torchBuild returns the published build of PyTorch to install, if there is one.
+func (s Setup) torchBuild() (build archdb.TorchBuild, found bool) {
+	if CPUOf(s.Targets, s.CPU) != s.CPU { // pip would install it for the wrong CPU
+		return build, false
+	}
+	toolkit := s.Torch.CUDA
+	if len(s.Toolkits) > 0 {
+		toolkit = s.Toolkits[0].Version
+	}
+	build, found = archdb.TorchFor(s.torchRelease(), s.Targets, s.CPU, toolkit, s.Companions...)
 	// conda-forge skips minor versions, and its solver takes the build before, which may lack a new GPU.
-	if newest := archdb.ToolkitFor(m.Targets); m.isTorchCondaForges() && newest.Major() == build.CUDA.Major() {
+	if newest := archdb.ToolkitFor(s.Targets); s.isTorchFromCondaForge() && newest.Major() == build.CUDA.Major() {
 		build.CUDA = max(build.CUDA, newest)
 	}
 	return build, found
 }
 
-func (m *Machine) torchRelease() archdb.TorchRelease {
-	return archdb.ParseTorchRelease(m.Torch.Version)
+// CPUOf returns the CPU of the first target that comes with its own, as a Jetson does.
+func CPUOf(targets []archdb.Target, otherwise archdb.CPU) archdb.CPU {
+	for _, t := range targets {
+		if t.Host != "" {
+			return t.Host
+		}
+	}
+	return otherwise
 }
 
-func (m *Machine) isTorchCondaForges() bool {
-	return m.TorchConda != nil && list.FirstOr(m.TorchConda.Channels, "") == "conda-forge"
+func (s Setup) torchRelease() archdb.TorchRelease { return archdb.ParseTorchRelease(s.Torch.Version) }
+
+func (s Setup) isTorchFromCondaForge() bool {
+	return s.TorchConda != nil && list.FirstOr(s.TorchConda.Channels, "") == "conda-forge"
 }
 
-// installTorch keeps the release where it can, since extensions are built for one, and says so where it goes back.
-func (m *Machine) installTorch(build archdb.TorchBuild) fix.Fix {
+// installTorch keeps the installed release where it can, since extensions are built for one release, and says so where
+// it cannot.
+func (s Setup) installTorch(build archdb.TorchBuild) fix.Fix {
 	const again = ", then run `archc doctor` again"
-	installed := m.torchRelease()
-	advice, requirement := fmt.Sprintf("install PyTorch's build for CUDA %s", build.CUDA), "torch"
-	switch {
+	advice := "install PyTorch's build for CUDA " + build.CUDA.String()
+	requirement := "torch"
+	switch installed := s.torchRelease(); {
 	case build.EndsBefore(installed):
-		advice = m.goingBack(build, installed)
-	case build.Has(installed) && m.Torch.IsRelease():
-		requirement += "==" + m.Torch.Release()
+		advice = s.goBackTo(build)
+	case build.Has(installed) && s.Torch.IsRelease():
+		requirement += "==" + s.Torch.Release()
 	case installed != 0 && !build.Has(installed):
-		advice += fmt.Sprintf(", which is of a newer release than your %s", installed)
+		advice += ", which is of a newer release than your " + installed.String()
 	}
-	switch c := m.TorchConda; {
-	case m.Torch.IsNVIDIAs():
-		return fix.Advise("this PyTorch is part of NVIDIA's container, so take a release of that for %s", text.List(m.Targets))
-	case m.isTorchCondaForges():
+	switch conda := s.TorchConda; {
+	case s.Torch.IsNVIDIAs():
+		return fix.Advise("this PyTorch is part of NVIDIA's container, so take a release of that for %s",
+			text.List(s.Targets))
+	case s.isTorchFromCondaForge():
 		advice = fmt.Sprintf("install conda-forge's PyTorch for CUDA %s, which may be an older release", build.CUDA)
-		return fix.Fix{Advice: advice + again, Command: c.Install("pytorch=*=cuda*", "cuda-version="+build.CUDA.String())}
-	case c != nil:
-		return fix.Advise("this PyTorch is conda's, so install a build of it for CUDA %s, if `%s search pytorch` lists one; or else make a new environment, and there %s, from %s",
-			build.CUDA, c.Tool, advice, build.Index())
+		install := conda.Install("pytorch=*=cuda*", "cuda-version="+build.CUDA.String())
+		return fix.Fix{Advice: advice + again, Command: install}
+	case conda != nil:
+		return fix.Advise("this PyTorch is conda's, so install a build of it for CUDA %s, if `%s search pytorch` "+
+			"lists one; or else make a new environment, and there %s, from %s",
+			build.CUDA, conda.Tool, advice, build.Index())
 	}
-	return fix.Fix{Advice: advice + again, Command: m.fromIndex(requirement, build)}
+	return fix.Fix{Advice: advice + again, Command: s.installFromIndex(requirement, build)}
 }
 
-// goingBack announces an index that has ended, and the driver with which there would be no need of it.
-func (m *Machine) goingBack(build archdb.TorchBuild, installed archdb.TorchRelease) string {
-	advice := fmt.Sprintf("go back to PyTorch %s, the last for CUDA %s", build.Last, build.CUDA)
+// goBackTo advises a build whose index ended before the installed release. If a newer driver would spare the user that
+// step back, it names the driver first.
+func (s Setup) goBackTo(build archdb.TorchBuild) string {
+	installed := s.torchRelease()
+	step := "to PyTorch"
 	if installed != 0 {
-		advice = fmt.Sprintf("go back from PyTorch %s to %s, the last for CUDA %s", installed, build.Last, build.CUDA)
+		step = "from PyTorch " + installed.String() + " to"
 	}
-	withNewest := slices.Clone(m.Targets)
-	for i := range withNewest {
-		withNewest[i].Driver = archdb.Driver{}
+	advice := fmt.Sprintf("go back %s %s, the last for CUDA %s", step, build.Last, build.CUDA)
+	withNewestDriver := slices.Clone(s.Targets)
+	for i := range withNewestDriver {
+		withNewestDriver[i].Driver = archdb.Driver{}
 	}
-	if better, ok := archdb.TorchFor(installed, withNewest, m.CPU, m.Torch.CUDA); ok && !better.EndsBefore(installed) {
-		advice = fmt.Sprintf("update to %s or newer; or %s", m.Targets[0].Describe(archdb.NeedOfToolkit(better.CUDA)), advice)
+	better, found := archdb.TorchFor(installed, withNewestDriver, s.CPU, s.Torch.CUDA)
+	if !found || better.EndsBefore(installed) {
+		return advice
 	}
-	return advice
+	return "update to " + s.Targets[0].Describe(archdb.NeedOfToolkit(better.CUDA)) + " or newer; or " + advice
 }
 
-func (m *Machine) fromIndex(requirement string, build archdb.TorchBuild) fix.Command {
-	what := append([]string{"--force-reinstall", requirement}, list.Filter(m.Companions, build.Carries)...)
-	return fix.Run(slices.Concat(m.Installer, what, []string{"--index-url", build.Index()})...)
+func (s Setup) installFromIndex(requirement string, build archdb.TorchBuild) fix.Command {
+	what := append([]string{"--force-reinstall", requirement}, s.companionsIn(build)...)
+	return s.install(append(what, "--index-url", build.Index())...)
 }
 
-// reinstallTorch brings back the libraries that PyTorch came with, where another package has removed or replaced one.
-func (m *Machine) reinstallTorch() fix.Fix {
-	const advice = "install PyTorch again, with the libraries that it needs"
-	switch c := m.TorchConda; {
-	case c != nil && c.Channels != nil:
-		return fix.Fix{Advice: advice, Command: c.Install("--force-reinstall", c.Name)}
-	case c == nil && m.Torch.IsFromIndex():
-		build := archdb.TorchIndex(m.Torch.CUDA)
-		return fix.Fix{Advice: advice, Command: m.fromIndex("torch=="+m.Torch.Release(), build)}
+// install returns the command that installs into Python.
+func (s Setup) install(args ...string) fix.Command {
+	return fix.Run(slices.Concat(s.Installer, args)...)
+}
+
+// reinstallTorch brings back the libraries that PyTorch came with, after another package has removed or replaced one.
+func (s Setup) reinstallTorch() fix.Fix {
+	f := fix.Advise("install PyTorch again, with the libraries that it needs")
+	switch conda := s.TorchConda; {
+	case conda != nil && len(conda.Channels) > 0:
+		f.Command = conda.Install("--force-reinstall", conda.Name)
+	case conda == nil && s.Torch.IsFromIndex():
+		f.Command = s.installFromIndex("torch=="+s.Torch.Release(), archdb.TorchIndex(s.Torch.CUDA))
+	default:
+		f.Advice += ", from where it came"
 	}
-	return fix.Advise("%s, from where it came", advice)
+	return f
 }

@@ -4,11 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"archc/internal/list"
 	"archc/internal/verdict"
 )
 
 func torchRelease(version string) change { return func(m *Machine) { m.Torch.Version = version } }
+
+func companions(names ...string) change { return func(m *Machine) { m.Companions = names } }
 
 // gcc gives the first toolkit a host compiler, and others on PATH.
 func gcc(major, older, newer int) change {
@@ -18,27 +19,49 @@ func gcc(major, older, newer int) change {
 	}
 }
 
+const torchIndex = " --index-url https://download.pytorch.org/whl/"
+
+var brokenTorch = has("torch", PyTorch, verdict.Fail, verdict.NoImage)
+
+func TestPyTorchForTheCPUBringsItsCompanion(t *testing.T) {
+	vision := has("torchvision", Extension, verdict.Fail, verdict.NoDeviceCode)
+	expectStarts(t, machine(t, "t4", cuda129, torchFor(0, 0), vision, companions("torchvision")),
+		"torch: torch torch-without-cuda: pip install --force-reinstall torch==2.8.0 torchvision"+torchIndex+"cu1")
+}
+
+func TestPyTorchOnAJetson(t *testing.T) {
+	expectStarts(t, machine(t, "jetson-nano", torchFor(10, 2), brokenTorch), "torch: torch will-not-run: on the Jetson")
+}
+
 func TestPyTorchAsksForANewEnoughGCC(t *testing.T) {
-	brokenOps := has("ops", Extension, verdict.Fail, verdict.NoImage)
-	for _, c := range []struct {
-		version string
-		changes []change
-		want    string
-	}{
-		{"2.10.0", []change{gcc(9, 0, 0)}, ""},
-		{"2.13.0", []change{gcc(10, 0, 0)}, ""},
-		{"2.14.1", []change{gcc(11, 0, 0)}, ""},
-		{"2.14.1", []change{gcc(0, 0, 0)}, ""}, // clang
-		{"2.13.0", []change{gcc(9, 0, 0)}, "compiler: BadCompiler (warning): export CC=gcc-10 "},
-		{"2.14.1", []change{gcc(9, 0, 10)}, "compiler: BadCompiler (warning): export CC=gcc-11 "},
-		{"2.15.0", []change{gcc(10, 0, 12), brokenOps}, "compiler: BadCompiler: export CC=gcc-12 "},
-		{"2.14.1", []change{gcc(15, 10, 0)}, "compiler: BadCompiler: export CC=gcc-13 "},
-		{"2.13.0", []change{gcc(15, 10, 0)}, "compiler: BadCompiler: export CC=gcc-10 "},
+	with := func(version string, changes ...change) *Machine {
+		return machine(t, "t4", append([]change{toolkit(12, 6), torchFor(12, 6), torchRelease(version)}, changes...)...)
+	}
+	expect(t, with("2.10.0", gcc(9, 0, 0)))
+	expect(t, with("2.13.0", gcc(10, 0, 0)))
+	expect(t, with("2.14.1", gcc(11, 0, 0)))
+	expect(t, with("2.14.1", gcc(0, 0, 0))) // clang
+	expectStarts(t, with("2.13.0", gcc(9, 0, 0)), "compiler: gcc-too-old (warning): export CC=gcc-10 ")
+	expectStarts(t, with("2.14.1", gcc(9, 0, 10)), "compiler: gcc-too-old (warning): export CC=gcc-11 ")
+	expectStarts(t, with("2.15.0", gcc(10, 0, 12), brokenOps), "compiler: gcc-too-old: export CC=gcc-12 ", rebuildOps)
+	expectStarts(t, with("2.14.1", gcc(15, 10, 0)), "compiler: gcc-too-new: export CC=gcc-13 ")
+	expectStarts(t, with("2.13.0", gcc(15, 10, 0)), "compiler: gcc-too-new: export CC=gcc-10 ")
+}
+
+func TestAPyTorchFixSaysWhenItGoesBack(t *testing.T) {
+	for _, c := range []struct{ target, version, advice, requirement, index string }{
+		{"rtx-5090@580", "2.13.0+cu126", "install PyTorch's build for CUDA 13.0", "torch==2.13.0", "cu130"},
+		{
+			"rtx-5090@570", "2.14.0+cu126",
+			"update to driver 580 (CUDA 13.0) or newer; or go back from PyTorch 2.14 to 2.11", "torch", "cu128",
+		},
+		{"k80", "2.12.0+cu126", "go back from PyTorch 2.12 to 2.7", "torch", "cu118"},
+		{"rtx-5090", "2.5.1+cu126", "which is of a newer release than your 2.5", "torch", "cu128"},
 	} {
-		m := machine(t, "t4", append([]change{toolkit(12, 6), torchFor(12, 6), torchRelease(c.version)}, c.changes...)...)
-		got := strings.Join(list.Map(m.Problems(false, false), summary), "; ")
-		if !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s with %+v:\n got %q\nwant %q", c.version, m.Toolkits[0].Compiler, got, c.want)
+		got := machine(t, c.target, torchFor(12, 6), brokenTorch, torchRelease(c.version)).Problems(false)[0].Fix
+		command := c.requirement + torchIndex + c.index
+		if !strings.Contains(got.Advice, c.advice) || !strings.Contains(got.Command.String(), command) {
+			t.Errorf("%s on %s: %s", c.version, c.target, got)
 		}
 	}
 }
@@ -49,18 +72,17 @@ func TestAPyTorchFixNamesOnlyWhatTheIndexHas(t *testing.T) {
 		{"sm_107@615", "2.14.1+cpu", "torchvision", "torch==2.14.1 torchvision", "cu132"},
 		{"rtx-5090@595", "2.14.1+cpu", "torchvision torchaudio", "torch==2.14.1 torchvision torchaudio", "cu130"},
 	} {
-		m := machine(t, c.target, torchRelease(c.version), func(m *Machine) { m.Companions = strings.Fields(c.companions) })
-		want := "--force-reinstall " + c.packages + " --index-url https://download.pytorch.org/whl/" + c.index
-		if got := m.Problems(false, false)[0].Fix.Command.String(); !strings.HasSuffix(got, want) {
+		m := machine(t, c.target, torchRelease(c.version), companions(strings.Fields(c.companions)...))
+		want := "--force-reinstall " + c.packages + torchIndex + c.index
+		if got := m.Problems(false)[0].Fix.Command.String(); !strings.HasSuffix(got, want) {
 			t.Errorf("%s on %s: %s", c.version, c.target, got)
 		}
 	}
 	for version, want := range map[string]string{
-		"2.15.0+cu134": "torch==2.15.0 --index-url https://download.pytorch.org/whl/cu134",
+		"2.15.0+cu134": "torch==2.15.0" + torchIndex + "cu134",
 		"2.14.0+cu134": "from where it came",
 	} {
-		m := machine(t, "t4", torchFor(13, 4), torchRelease(version))
-		m.Companions = []string{"torchaudio"}
+		m := machine(t, "t4", torchFor(13, 4), torchRelease(version), companions("torchaudio"))
 		if got := m.reinstallTorch().String(); !strings.HasSuffix(got, want) {
 			t.Errorf("%s: %s", version, got)
 		}

@@ -27,26 +27,51 @@ func samples(t *testing.T) map[string][]string {
 	return byName
 }
 
-func found(log string) string {
-	return strings.Join(list.Map(In(Read([]byte(log))), func(m Match) string { return m.Name }), " ")
+// found names the errors in a log.
+func found(log string) string { return strings.Join(list.Map(Read([]byte(log)).Errors(), nameOf), " ") }
+
+func TestEverySignatureHasASampleThatShowsIt(t *testing.T) {
+	samples := samples(t)
+	for _, s := range signatures() {
+		if len(samples[s.Name]) == 0 {
+			t.Errorf("%s has no sample in testdata/samples.txtar", s.Name)
+		}
+	}
+	for name, logs := range samples {
+		for _, log := range logs {
+			if got := found(log); got != name {
+				t.Errorf("%q is %q, want %s", log, got, name)
+			}
+		}
+	}
 }
 
-func TestEverySignature(t *testing.T) {
-	samples := samples(t)
-	for _, s := range all() {
-		if samples[s.Name] == nil || s.Cause == "" || s.Fix == "" && s.Look == nil {
-			t.Errorf("%s lacks a sample, a cause or a fix", s.Name)
+func TestEverySignatureIsWhole(t *testing.T) {
+	names := list.Map(signatures(), func(s Signature) string { return s.Name })
+	problemKinds := strings.Fields("driver torch toolkit compiler loading package run-time")
+	symptoms := []Symptom{
+		"", NoImage, NoFunction, OnlyPTX, Unreadable, TooNew, NoDeviceCode, CPUTorch, DoesNotLoad,
+		NoGPU, RefusedCompiler, OldCompiler, NoCompiler,
+	}
+	areAmong := func(known, words []string) bool {
+		return list.Every(words, func(word string) bool { return slices.Contains(known, word) })
+	}
+	for _, s := range signatures() {
+		switch {
+		case s.Cause == "", s.Fix == "" && len(s.Look) == 0:
+			t.Errorf("%s lacks a cause or a fix", s.Name)
+		case !areAmong(names, s.Hides):
+			t.Errorf("%s hides %q, which are not all signatures", s.Name, s.Hides)
+		case !areAmong(problemKinds, s.Look):
+			t.Errorf("%s looks at %q, and the kinds are %q", s.Name, s.Look, problemKinds)
+		case !slices.Contains(symptoms, s.Shows):
+			t.Errorf("%s shows %q, and the symptoms are %q", s.Name, s.Shows, symptoms)
 		}
-		for _, log := range samples[s.Name] {
-			if found(log) != s.Name {
-				t.Errorf("%q is %q, want %s", log, found(log), s.Name)
-			}
-		}
-		for _, name := range s.Hides {
-			if samples[name] == nil {
-				t.Errorf("%s hides %s, which is no signature", s.Name, name)
-			}
-		}
+	}
+}
+
+func TestEveryPatternStartsWithPlainText(t *testing.T) {
+	for _, s := range signatures() {
 		for _, p := range s.Text {
 			if prefix, _ := p.LiteralPrefix(); len(prefix) < 3 {
 				t.Errorf("%s would be slow to find", p)
@@ -56,10 +81,15 @@ func TestEverySignature(t *testing.T) {
 }
 
 func TestNumbers(t *testing.T) {
-	for _, s := range all() {
-		for _, code := range slices.DeleteFunc([]int{s.Code, s.OldCode}, func(code int) bool { return code == 0 }) {
-			for _, form := range []string{"%d", "error %d", "CUDA error: %d", "CUDA error %d.", "cuda runtime error (%d) : unknown", "cudaError_t=%d, line 7", "cudaMalloc returned %d",
-				"err == cudaSuccess (%d vs. 0)", "CUDA failure %d at k.cu:3", "CUDA error at k.cu:31 code=%d(unknown)", "CUDA runtime call failed with error code %d"} {
+	forms := []string{
+		"%d", "error %d", "CUDA error: %d", "CUDA error %d.", "cuda runtime error (%d) : unknown",
+		"cudaError_t=%d, line 7", "cudaMalloc returned %d", "err == cudaSuccess (%d vs. 0)",
+		"CUDA failure %d at k.cu:3", "CUDA error at k.cu:31 code=%d(unknown)",
+		"CUDA runtime call failed with error code %d",
+	}
+	for _, s := range signatures() {
+		for _, code := range list.Filter([]int{s.Code, s.OldCode}, func(code int) bool { return code != 0 }) {
+			for _, form := range forms {
 				if log := fmt.Sprintf(form, code); found(log) != s.Name {
 					t.Errorf("%q is %q, want %s", log, found(log), s.Name)
 				}
@@ -69,10 +99,12 @@ func TestNumbers(t *testing.T) {
 }
 
 func TestTheErrorThatSaysMostStays(t *testing.T) {
-	for log, want := range map[string]string{
-		"Error 804: forward compatibility was attempted on non supported HW\nNo CUDA GPUs are available": "compat-unsupported",
-		"Failed to detect a default CUDA architecture.\ngcc versions later than 12 are not supported!":   "host-compiler-too-new",
-		"Could not find TensorRT\nCUDA error 209":                                                        "no-kernel-image tensorflow-lacks-tensorrt",
+	for want, log := range map[string]string{
+		"compat-unsupported": "Error 804: forward compatibility was attempted on non supported HW\n" +
+			"No CUDA GPUs are available",
+		"host-compiler-too-new": "Failed to detect a default CUDA architecture.\n" +
+			"gcc versions later than 12 are not supported!",
+		"no-kernel-image tensorflow-lacks-tensorrt": "Could not find TensorRT\nCUDA error 209",
 	} {
 		if got := found(log); got != want {
 			t.Errorf("%q is %q, want %s", log, got, want)
@@ -82,10 +114,24 @@ func TestTheErrorThatSaysMostStays(t *testing.T) {
 
 func TestOtherErrorsAreNotKnown(t *testing.T) {
 	for _, log := range []string{
-		"CUDA error: out of memory", "CUDA error: 2090", "CUDA error at k.cu:209", "cuda runtime error (8) : profiler already stopped", "CUDA 8.0 status: 8.0",
-		"using cuda:8", "cuda is available\nOSError: [Errno 98] Address already in use", "loading cuda\nurllib.error.HTTPError: HTTP Error 500", "make: *** [all] Error 35",
-		"make: *** [cuda] Error 35", "ModuleNotFoundError: No module named 'torch'", "CUDA out of memory. Tried to allocate 20.00 GiB in rasterize_gaussians", "HIP error: invalid device function",
-		"IndexError: list index out of range", "Killed", "Could not run 'aten::add' with arguments from the 'CPU' backend", "cuda_ops.cu(209): error: expected a ;",
+		"CUDA error: out of memory",
+		"CUDA error: 0",
+		"CUDA error: 2090",
+		"CUDA error at k.cu:209",
+		"cuda runtime error (8) : profiler already stopped",
+		"CUDA 8.0 status: 8.0",
+		"using cuda:8",
+		"cuda is available\nOSError: [Errno 98] Address already in use",
+		"loading cuda\nurllib.error.HTTPError: HTTP Error 500",
+		"make: *** [all] Error 35",
+		"make: *** [cuda] Error 35",
+		"ModuleNotFoundError: No module named 'torch'",
+		"CUDA out of memory. Tried to allocate 20.00 GiB in rasterize_gaussians",
+		"HIP error: invalid device function",
+		"IndexError: list index out of range",
+		"Killed",
+		"Could not run 'aten::add' with arguments from the 'CPU' backend",
+		"cuda_ops.cu(209): error: expected a ;",
 	} {
 		if got := found(log); got != "" {
 			t.Errorf("%q is taken for %s", log, got)
@@ -97,9 +143,14 @@ var likeAPrefix = text.Pattern(`^\s*(\d+\.\d+ |[>#\[]|=> |E )`)
 
 // mangle wraps, prefixes, colours and saves a log as tools and people do.
 func mangle(t *rapid.T, log string) string {
+	prefixes := []string{
+		"", "      ", "#12 34.56 ", "34.56       ", "2026-01-02T03:04:05.678Z ", "> ", "[rank0]: ", "app-1  | ",
+		"E   ", "│ ", " => => # ", "(Worker pid=7) ",
+	}
+	colours := []string{"%s", "\x1b[1;31m%s\x1b[0m", "^[[91m%s^[[0m", "[91m%s[0m"}
 	width := rapid.IntRange(20, 120).Draw(t, "width")
-	prefix := rapid.SampledFrom([]string{"", "      ", "#12 34.56 ", "34.56       ", "2026-01-02T03:04:05.678Z ", "> ", "[rank0]: ", "app-1  | ", "E   ", "│ ", " => => # ", "(Worker pid=7) "}).Draw(t, "prefix")
-	colour := rapid.SampledFrom([]string{"%s", "\x1b[1;31m%s\x1b[0m", "^[[91m%s^[[0m", "[91m%s[0m"}).Draw(t, "colour")
+	prefix := rapid.SampledFrom(prefixes).Draw(t, "prefix")
+	colour := rapid.SampledFrom(colours).Draw(t, "colour")
 	end := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end")
 	var out string
 	for line := range strings.SplitSeq(log, "\n") {
@@ -118,10 +169,12 @@ func mangle(t *rapid.T, log string) string {
 
 func TestMangledLogsMeanTheSame(t *testing.T) {
 	samples := samples(t)
-	const trace = "File \"/opt/conda/lib/python3.7/site-packages/torch/nn/module.py\", line 9\nFile \"/opt/conda/lib/python3.7/site-packages/mmcv/ops/nms.py\", line 3\n"
+	const trace = `File "/opt/conda/lib/python3.7/site-packages/torch/nn/module.py", line 9
+File "/opt/conda/lib/python3.7/site-packages/mmcv/ops/nms.py", line 3
+`
 	rapid.Check(t, func(t *rapid.T) {
 		for range 3 {
-			s := rapid.SampledFrom(all()).Draw(t, "signature")
+			s := rapid.SampledFrom(signatures()).Draw(t, "signature")
 			log := mangle(t, rapid.SampledFrom(samples[s.Name]).Draw(t, "sample"))
 			if found(log) != s.Name {
 				t.Fatalf("got %q, want %s:\n%s", found(log), s.Name, log)

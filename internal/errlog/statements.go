@@ -1,7 +1,6 @@
 package errlog
 
 import (
-	"embed"
 	"regexp"
 	"strings"
 	"sync"
@@ -9,78 +8,85 @@ import (
 	"archc/archdb"
 )
 
-//go:embed facts.toml
-var factTable embed.FS
+// FactKind is what a fact is about. The groups in facts.toml are named after the kinds.
+type FactKind string
 
-// Kind is what a fact is about. facts.toml names its groups after these.
-type Kind string
-
-// The kinds.
+// The kinds that an answer may name.
 const (
-	GPU        Kind = "gpu"
-	Capability Kind = "capability"
-	Driver     Kind = "driver"
-	DriverCUDA Kind = "driver_cuda"
-	JetPack    Kind = "jetpack"
-	L4T        Kind = "l4t"
-	CPU        Kind = "cpu"
-	NVCC       Kind = "nvcc"
-	GCC        Kind = "gcc"
-	Torch      Kind = "torch"
-	TorchCUDA  Kind = "torch_cuda"
-	TorchCodes Kind = "torch_codes"
-	TorchRange Kind = "torch_range" // the oldest and the newest of those
-	NVRTC      Kind = "nvrtc"
-	BuiltWith  Kind = "built_with" // the toolkit of the code that failed
-	BuiltOn    Kind = "built_on"   // the GPU of the machine that built it
-	Codes      Kind = "codes"      // its images
+	GPU        FactKind = "gpu"
+	Driver     FactKind = "driver"
+	DriverCUDA FactKind = "driver_cuda"
+	JetPack    FactKind = "jetpack"
+	L4T        FactKind = "l4t"
+	NVCC       FactKind = "nvcc"
+	GCC        FactKind = "gcc"
+	Torch      FactKind = "torch"
+	TorchCUDA  FactKind = "torch_cuda"
+	TorchCodes FactKind = "torch_codes" // PyTorch's images
+	TorchRange FactKind = "torch_range" // only the oldest and the newest of PyTorch's images
+	NVRTC      FactKind = "nvrtc"
+	BuiltWith  FactKind = "built_with" // the toolkit of the code that failed
+	BuiltOn    FactKind = "built_on"   // the GPU of the machine that built the code that failed
+	Codes      FactKind = "codes"      // the images of the code that failed
+)
 
-	// What the loader says.
-	File    Kind = "file"
-	Library Kind = "library"
-	Found   Kind = "found"
-	Version Kind = "version"
-	Symbol  Kind = "symbol"
+// The kinds that no answer names.
+const (
+	capability = "capability"
+	cpu        = "cpu"
+
+	// The fields of a LoadError.
+	loadFile    = "file"
+	loadLibrary = "library"
+	loadFound   = "found"
+	loadVersion = "version"
+	loadSymbol  = "symbol"
 )
 
 // Fact is one thing that a log states.
 type Fact struct {
-	Kind   Kind
-	Value  string
-	Source string // the tool that printed it
+	Kind   FactKind `json:"kind"`
+	Value  string   `json:"value"`
+	Source string   `json:"source"` // the tool that printed it
 }
 
+// source is a row of facts.toml: a tool, and the patterns of its output.
 type source struct {
 	Name string
 	Text []*regexp.Regexp
 }
 
-// sources decodes the embedded table. It is part of the program, so a fault in it is a bug that every test finds.
 var sources = sync.OnceValue(func() []source {
 	var file struct{ Source []source }
-	archdb.DecodeTable(factTable, "facts.toml", &file)
+	archdb.DecodeTable(tables, "facts.toml", &file)
 	return file.Source
 })
 
-// statements lists all that looks like a fact, from the most trusted source first.
-func (l Log) statements() []Fact {
-	const mostOfEach = 64
-	var all []Fact
+// statementsIn lists all that looks like a fact in a log's words, from the most trusted source first.
+func statementsIn(words string) (all []Fact) {
 	for _, s := range sources() {
 		for _, expr := range s.Text {
-			rest := " " + ends(l.words)
-			for range mostOfEach {
-				at := expr.FindStringSubmatchIndex(rest)
-				if at == nil {
-					break
-				}
-				all = append(all, s.factsIn(rest, expr, at)...)
-				if gpu := expr.SubexpIndex(string(GPU)); gpu == expr.NumSubexp() && at[2*gpu] > at[0] {
-					at[1] = at[2*gpu] // it may have run on over the next one
-				}
-				rest = rest[at[1]:]
-			}
+			all = append(all, s.statements(" "+words, expr)...)
 		}
+	}
+	return all
+}
+
+// statements lists what one of the source's patterns finds.
+func (s source) statements(rest string, expr *regexp.Regexp) (all []Fact) {
+	const mostMatches = 64
+	gpuGroup := expr.SubexpIndex(string(GPU))
+	for range mostMatches {
+		at := expr.FindStringSubmatchIndex(rest)
+		if len(at) == 0 {
+			break
+		}
+		all = append(all, s.factsIn(rest, expr, at)...)
+		end := at[1]
+		if gpuGroup == expr.NumSubexp() && at[2*gpuGroup] > at[0] {
+			end = at[2*gpuGroup] // a GPU's name at the end of a pattern may have run on over the next match
+		}
+		rest = rest[end:]
 	}
 	return all
 }
@@ -92,10 +98,10 @@ func (s source) factsIn(words string, expr *regexp.Regexp, at []int) (facts []Fa
 			continue
 		}
 		value := strings.TrimSpace(words[at[2*i]:at[2*i+1]])
-		if last := len(facts) - 1; last >= 0 && facts[last].Kind == Kind(name) {
+		if last := len(facts) - 1; last >= 0 && facts[last].Kind == FactKind(name) {
 			facts[last].Value += "." + value
 		} else {
-			facts = append(facts, Fact{Kind(name), value, s.Name})
+			facts = append(facts, Fact{Kind: FactKind(name), Value: value, Source: s.Name})
 		}
 	}
 	return facts

@@ -25,6 +25,27 @@ func parseCUDA(s string) (v archdb.CUDA, ok bool) {
 	return v, v.Major() >= 8 && v.Major() <= archdb.NewestToolkit().Major()+1
 }
 
+// parseDriver reads a statement of one of the kinds that tell the driver.
+func parseDriver(kind FactKind, s string) (archdb.Driver, bool) {
+	switch kind {
+	case JetPack:
+		s = "jetpack-" + s
+	case L4T:
+		s, _ = archdb.JetPackOfL4T(s)
+	case DriverCUDA:
+		v, _ := parseCUDA(s)
+		s = "cuda-" + v.String()
+	}
+	d, err := archdb.ParseDriver(s)
+	return d, err == nil
+}
+
+func parseMajor(s string) (int, bool) {
+	major, _, _ := strings.Cut(s, ".")
+	n, err := strconv.Atoi(major)
+	return n, err == nil
+}
+
 func parseCapability(s string) (archdb.Arch, bool) {
 	arch, ok := archdb.ParseArch(s)
 	return arch.Plain(), ok && arch.Known()
@@ -33,7 +54,7 @@ func parseCapability(s string) (archdb.Arch, bool) {
 // cutShort is a name as the table of an old nvidia-smi has it: GeForce GTX 108...
 var cutShort = text.Pattern(`(TX \d{3})\.\.\.`)
 
-// parseGPU takes as many of some words as name a product, since nothing marks the end of a name.
+// parseGPU takes the most words from the start of a text that name a product, since nothing marks the end of a name.
 func parseGPU(s string) (archdb.Target, bool) {
 	s = cutShort().ReplaceAllString(s, "${1}0")
 	if _, err := strconv.Atoi(s); err == nil {
@@ -48,19 +69,22 @@ func parseGPU(s string) (archdb.Target, bool) {
 	return archdb.Target{}, false
 }
 
-var codeIn = text.Pattern(`(sm|compute)_(\d+[af]?)(\.ptx)?|\b(\d\d?\.\d[af]?)(\+PTX)?|\b(\d{2,3})0\b`)
+// imageName is NVIDIA's sm_86, compute_86 or sm_86.ptx, PyTorch's 8.6 or 8.6+PTX, or ggml's 860.
+var imageName = text.Pattern(`(sm|compute)_(\d+[af]?)(\.ptx)?|\b(\d\d?\.\d[af]?)(\+PTX)?|\b(\d{2,3})0\b`)
 
-// parseCodes reads a list as nvcc, PyTorch or ggml writes it. ggml's does not say which has PTX.
-func parseCodes(s string) (codes []archdb.Code) {
-	for _, m := range codeIn().FindAllStringSubmatch(s, -1) {
-		arch, ok := archdb.ParseArch(m[2] + m[4] + m[6])
-		isPTX := m[1] == "compute" || m[3] != ""
-		if ok && arch.Known() && !isPTX {
+// parseCodes reads a list of images. ggml's list does not say which has PTX.
+func parseCodes(s string) (codes []archdb.Code, ok bool) {
+	for _, m := range imageName().FindAllStringSubmatch(s, -1) {
+		arch, isArch := archdb.ParseArch(m[2] + m[4] + m[6])
+		switch {
+		case !isArch, !arch.Known():
+		case m[1] == "compute", m[3] == ".ptx":
+			codes = append(codes, arch.As(archdb.PTX))
+		case m[5] == "+PTX":
+			codes = append(codes, arch.As(archdb.SASS), arch.As(archdb.PTX))
+		default:
 			codes = append(codes, arch.As(archdb.SASS))
 		}
-		if ok && arch.Known() && (isPTX || m[5] != "") {
-			codes = append(codes, arch.As(archdb.PTX))
-		}
 	}
-	return codes
+	return codes, len(codes) > 0
 }

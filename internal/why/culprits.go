@@ -1,92 +1,114 @@
 package why
 
 import (
-	"errors"
 	"slices"
 
 	"archc/archdb"
 	"archc/internal/doctor"
 	"archc/internal/errlog"
 	"archc/internal/list"
-	"archc/internal/toolkits"
 	"archc/internal/verdict"
 )
 
-// culprits picks the problems that would explain an error. If a package in the trace has one, other packages are left
-// out. Otherwise they are suspects too, since CUDA may report a failed launch long after it was made.
+// culprits picks the problems that would explain an error. If a package in the trace has such a problem, the other
+// packages are left out. Otherwise they are suspects too, since CUDA may report a failed launch long after it was made.
 func culprits(m errlog.Match, problems []doctor.Problem, inTrace []string) []doctor.Problem {
-	found := list.Filter(problems, func(p doctor.Problem) bool { return isExplainedBy(m, p) })
-	isOfPackage := func(p doctor.Problem) bool { return p.Kind == doctor.InPackage || p.Kind == doctor.InRunTime }
+	var found, ofTools []doctor.Problem
+	for _, p := range doctor.WarningsLast(problems) {
+		switch {
+		case explains(p, m):
+			isConfirmed := isOfKind(p, doctor.InLoading, doctor.InRunTime) || m.Shows == errlog.OldCompiler
+			p.IsWarning = p.IsWarning && !isConfirmed
+			found = append(found, p)
+		case isOfKind(p, doctor.InToolkit, doctor.InCompiler) && !p.IsWarning:
+			ofTools = append(ofTools, p)
+		}
+	}
+	isOfPackage := func(p doctor.Problem) bool { return isOfKind(p, doctor.InPackage, doctor.InRunTime) }
 	isInTrace := func(p doctor.Problem) bool { return isOfPackage(p) && slices.Contains(inTrace, p.Package) }
 	if slices.ContainsFunc(found, isInTrace) {
 		found = list.Filter(found, func(p doctor.Problem) bool { return !isOfPackage(p) || isInTrace(p) })
 	}
-	for i, p := range found {
-		isConfirmed := p.Kind == doctor.InLoading || p.Kind == doctor.InRunTime || m.Shows == errlog.OldCompiler
-		found[i].Warning = p.Warning && !isConfirmed
+	if firstBuild := slices.IndexFunc(found, func(p doctor.Problem) bool { return p.Fix.Rebuilds }); firstBuild >= 0 {
+		return slices.Insert(found, firstBuild, ofTools...) // a build needs its toolkit and compiler first
 	}
-	firstBuild := slices.IndexFunc(found, func(p doctor.Problem) bool { return p.Fix.Rebuilds })
-	if firstBuild < 0 {
-		return found
-	}
-	// A build needs its toolkit and compiler first.
-	tools := list.Filter(problems, func(p doctor.Problem) bool {
-		return !p.Warning && (p.Kind == doctor.InToolkit || p.Kind == doctor.InCompiler) && !isExplainedBy(m, p)
-	})
-	return slices.Insert(found, firstBuild, tools...)
+	return found
 }
 
+func isOfKind(p doctor.Problem, kinds ...doctor.Kind) bool { return slices.Contains(kinds, p.Kind) }
+
+// looksAt reports whether problems of any of some kinds may explain an error.
 func looksAt(m errlog.Match, kinds ...doctor.Kind) bool {
 	return slices.ContainsFunc(kinds, func(kind doctor.Kind) bool { return slices.Contains(m.Look, string(kind)) })
 }
 
-func isExplainedBy(m errlog.Match, p doctor.Problem) bool {
+// explains reports whether a problem would lead to an error.
+func explains(p doctor.Problem, m errlog.Match) bool {
 	hasNoCode := slices.ContainsFunc(p.Faults, func(f doctor.Fault) bool { return f.Reason == verdict.NoDeviceCode })
-	runsThroughPTX := p.Warning && p.Faults != nil
-	switch compiler, isCompilers := p.Cause.(doctor.BadCompiler); {
+	switch {
 	case !looksAt(m, p.Kind):
 		return false
-	case p.Cause == doctor.Cause(doctor.HiddenGPUs{}):
-		return m.Shows == errlog.NoGPU
-	case isCompilers:
-		return isCompilerToBlame(m, compiler)
 	case p.Kind == doctor.InPackage && hasNoCode != (m.Shows == errlog.NoDeviceCode):
 		return false
-	}
-	return !runsThroughPTX || m.Shows == errlog.OnlyPTX
-}
-
-func isCompilerToBlame(m errlog.Match, compiler doctor.BadCompiler) bool {
-	k := compiler.Toolkit
-	cause, _ := m.Words(nil)
-	switch _, isOld := errors.AsType[toolkits.OldGCC](k.CompilerErr); {
-	case isOld:
-		return m.Shows == errlog.OldCompiler
-	case m.IsWeak, compiler.Why == cause:
+	case p.Kind == doctor.InCompiler && p.ID != doctor.GCCTooOld && m.IsWeak:
 		return true
-	case m.Shows == errlog.RefusedCompiler:
-		return k.Refuses(k.Compiler)
 	}
-	return m.Shows == errlog.NoCompiler && k.CompilerErr != nil
+	switch p.ID {
+	case doctor.HiddenGPUs:
+		return m.Shows == errlog.NoGPU
+	case doctor.LacksSASS, doctor.LacksKernels: // the package runs, as long as its PTX does
+		return m.Shows == errlog.OnlyPTX
+	case doctor.GCCTooOld:
+		return m.Shows == errlog.OldCompiler
+	case doctor.GCCTooNew:
+		return m.Shows == errlog.RefusedCompiler
+	case doctor.NoHostCompiler:
+		return m.Shows == errlog.NoCompiler
+	case doctor.TrialFails:
+		return p.Signature == m.Name
+	}
+	return true
 }
 
-// missing names the first fact that the log lacks, of those that would settle an error's cause.
-func (e Evidence) missing(m errlog.Match, found []doctor.Problem) errlog.Kind {
-	f := e.facts
-	hasDriver := slices.ContainsFunc(e.targets, func(t archdb.Target) bool { return t.Driver.CUDA != 0 })
-	isOfDriver := m.Shows == errlog.OnlyPTX || m.Shows == errlog.Unreadable || m.Shows == errlog.TooNew
-	hasNoImage := m.Shows == errlog.NoImage || m.Shows == errlog.NoFunction
+// agreesWithLoader reports whether a problem in loading has a fault that the loader complains of in the log. Where the
+// log has no such complaint, a sure fault of a package in the trace will do. Every other kind of problem agrees.
+func (e Evidence) agreesWithLoader(p doctor.Problem) bool {
+	said := e.facts.Load
 	switch {
-	case (isOfDriver || hasNoImage) && len(e.targets) == 0 && found == nil:
+	case p.ID != doctor.DoesNotLoad:
+		return true
+	case said == errlog.LoadError{}:
+		return !p.IsDoubtful && slices.Contains(e.inTrace, p.Package)
+	}
+	both := func(a, b string) bool { return a != "" && a == b }
+	return slices.ContainsFunc(p.LoadFaults, func(f doctor.LoadFault) bool {
+		return both(f.Symbol, said.Symbol) || both(f.Version, said.Version) || both(f.Library, said.Library)
+	})
+}
+
+// missingFact names the first fact that the log lacks, of the facts that would settle an error's cause.
+func (e Evidence) missingFact(m errlog.Match, found []doctor.Problem) errlog.FactKind {
+	f := e.facts
+	lacksDriver := list.Every(e.targets, func(t archdb.Target) bool { return t.Driver.CUDA == 0 })
+	lacksTorchCUDA := e.trace.IsTorch && f.Torch.CUDA == 0 && len(f.TorchCodes) == 0 && len(f.Codes) == 0
+	lacksToolkit := f.NVCC == 0 && f.BuiltWith == 0 && len(f.Codes) == 0
+
+	isOfDriver := m.Shows == errlog.OnlyPTX || m.Shows == errlog.Unreadable || m.Shows == errlog.TooNew
+	isOpen := len(found) == 0
+	needsGPU := isOfDriver || m.Shows.LacksImage()
+	needsVersions := isOfDriver && isOpen // of the CUDA that built the code
+	installsTorch := func(p doctor.Problem) bool { return p.Kind == doctor.InTorch && !p.Fix.Command.IsZero() }
+	switch {
+	case len(e.targets) == 0 && needsGPU && isOpen:
 		return errlog.GPU
-	case isOfDriver && !hasDriver:
+	case lacksDriver && isOfDriver:
 		return errlog.Driver
-	case (isOfDriver && found == nil || hasNoImage) && e.trace.IsTorch && f.Torch.CUDA == 0 && f.TorchCodes == nil && f.Codes == nil:
+	case lacksTorchCUDA && needsVersions, lacksTorchCUDA && m.Shows.LacksImage():
 		return errlog.TorchCUDA
-	case (isOfDriver && found == nil || m.Shows == errlog.NoFunction) && f.NVCC == 0 && f.BuiltWith == 0 && f.Codes == nil:
+	case lacksToolkit && needsVersions, lacksToolkit && m.Shows == errlog.NoFunction:
 		return errlog.NVCC
-	case !hasDriver && slices.ContainsFunc(found, func(p doctor.Problem) bool { return p.Kind == doctor.InTorch && !p.Fix.Command.IsZero() }):
-		return errlog.Driver // it decides which index will do
+	case lacksDriver && slices.ContainsFunc(found, installsTorch): // the driver decides which index will do
+		return errlog.Driver
 	}
 	return ""
 }

@@ -2,6 +2,7 @@ package why
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"archc/archdb"
@@ -13,59 +14,111 @@ import (
 	"archc/internal/remedy"
 	"archc/internal/toolkits"
 	"archc/internal/verdict"
-	"archc/internal/verify"
 )
 
-// machineWith has a T4, a toolkit, and a package of each name with the reason why it fails, if any.
-func machineWith(names []string, reasons ...verdict.Reason) *doctor.Machine {
-	m := &doctor.Machine{
-		Targets:  []archdb.Target{archdb.Capability(75).Plain().Target()},
-		Toolkits: []toolkits.Toolkit{{Toolkit: nvcc.Assumed(archdb.NewCUDA(12, 9))}},
+var sm75 = []archdb.Target{archdb.Capability(75).Plain().Target()}
+
+// extension returns a package that fails for a reason, or that runs if the reason is "".
+func extension(name string, reason verdict.Reason) *doctor.Package {
+	finding := verdict.Finding{Verdict: verdict.Fail, Reason: reason, Fix: fix.Rebuild("")}
+	if reason == "" {
+		finding = verdict.Finding{Verdict: verdict.Native}
 	}
-	for i, name := range names {
-		finding := verdict.Finding{Verdict: verdict.Fail, Reason: reasons[i], Fix: fix.Rebuild("")}
-		if reasons[i] == "" {
-			finding = verdict.Finding{Verdict: verdict.Native}
-		}
-		file := &verify.File{Result: verdict.Result{Findings: finding.ForEach(m.Targets)}}
-		way := remedy.Build{Command: []string{"pip", "install", name}}
-		m.Packages = append(m.Packages, &doctor.Package{Name: name, Kind: doctor.Extension, Files: []*verify.File{file}, Way: way})
+	return &doctor.Package{
+		Name: name, Kind: doctor.Extension,
+		Files:  []remedy.File{{Result: verdict.Result{Findings: finding.ForEach(sm75)}}},
+		Origin: remedy.Build{Command: []string{"pip", "install", name}},
 	}
+}
+
+// machineWith has a GPU, a toolkit and some packages.
+func machineWith(packages ...*doctor.Package) *doctor.Machine {
+	m := &doctor.Machine{Packages: packages}
+	m.Targets = sm75
+	m.Toolkits = []toolkits.Toolkit{{Toolkit: nvcc.Assumed(archdb.NewCUDA(12, 9))}}
 	return m
 }
 
-func TestExplain(t *testing.T) {
-	const noImage, noCUDA = "no kernel image is available for execution on the device", "nms is not compiled with GPU support"
+func explainOn(e Evidence, log string) []Error {
+	e.matches = errlog.Read([]byte(log)).Errors()
+	return Explain(e).Errors
+}
+
+func TestExplainOnThisMachine(t *testing.T) {
 	const rebuild = "archc run --target sm_75 -- pip install "
-	machine := machineWith([]string{"a", "b", "cpu", "fine"}, verdict.NoImage, verdict.NoImage, verdict.NoDeviceCode, "")
-	healthy, noToolkit, noGPU := machineWith([]string{"fine"}, ""), machineWith([]string{"a"}, verdict.NoImage), machineWith(nil)
+	a, fine := extension("a", verdict.NoImage), extension("fine", "")
+	machine := machineWith(a, extension("b", verdict.NoImage), extension("cpu", verdict.NoDeviceCode), fine)
+	noToolkit := machineWith(a)
 	noToolkit.Toolkits = nil
-	noGPU.Targets, noGPU.Packages = nil, []*doctor.Package{{Name: "a", Kind: doctor.Extension}}
+	noGPU := machineWith(&doctor.Package{Name: "a", Kind: doctor.Extension})
+	noGPU.Targets = nil
 	for name, c := range map[string]struct {
 		log      string
 		evidence Evidence
 		blamed   []string // a toolkit's problem has no package
 		command  string
-		cleared  []string
+		note     string
 	}{
-		"the package in the trace":      {noImage, Evidence{machine: machine, inTrace: []string{"b"}}, []string{"b"}, rebuild + "b", nil},
-		"every suspect, if it is sound": {noImage, Evidence{machine: machine, inTrace: []string{"fine"}}, []string{"a", "b"}, rebuild + "a", nil},
-		"only one built without CUDA":   {noCUDA, Evidence{machine: machine}, []string{"cpu"}, rebuild + "cpu", nil},
-		"a log from another machine":    {noImage, Evidence{machine: machine, elsewhere: true}, nil, "archc doctor", nil},
-		"nothing is wrong here":         {noImage, Evidence{machine: healthy, inTrace: []string{"fine"}}, nil, "archc doctor", []string{"fine"}},
-		"no GPU to judge for":           {noImage, Evidence{machine: noGPU, inTrace: []string{"a"}}, nil, "archc doctor --target GPU", nil},
+		"the package in the trace": {
+			log: noImage, evidence: Evidence{machine: machine, inTrace: []string{"b"}},
+			blamed: []string{"b"}, command: rebuild + "b",
+		},
+		"every suspect, if the package in the trace is sound": {
+			log: noImage, evidence: Evidence{machine: machine, inTrace: []string{"fine"}},
+			blamed: []string{"a", "b"}, command: rebuild + "a",
+		},
+		"only the package that was built without CUDA": {
+			log: "nms is not compiled with GPU support", evidence: Evidence{machine: machine},
+			blamed: []string{"cpu"}, command: rebuild + "cpu",
+		},
+		"a log from another machine": {
+			log: noImage, evidence: Evidence{machine: machine, isElsewhere: true},
+			command: "archc doctor",
+		},
+		"nothing is wrong here": {
+			log: noImage, evidence: Evidence{machine: machineWith(fine), inTrace: []string{"fine"}},
+			command: "archc doctor", note: "on this machine nothing is wrong with fine for sm_75",
+		},
+		"no GPU to judge for": {
+			log: noImage, evidence: Evidence{machine: noGPU, inTrace: []string{"a"}},
+			command: "archc doctor --target GPU",
+		},
 		"the toolkit comes before the build": {
-			noImage, Evidence{machine: noToolkit}, []string{"", "a"}, toolkits.InstallCommand(archdb.ToolkitFor(noToolkit.Targets)).String(), nil,
+			log: noImage, evidence: Evidence{machine: noToolkit},
+			blamed: []string{"", "a"}, command: toolkits.InstallCommand(archdb.ToolkitFor(sm75)).String(),
 		},
 	} {
-		c.evidence.matches = errlog.In(errlog.Read([]byte(c.log)))
-		found := Explain(c.evidence).Errors
+		found := explainOn(c.evidence, c.log)
 		if len(found) != 1 {
 			t.Fatalf("%s: %+v", name, found)
 		}
-		blamed := list.Map(found[0].Problems, func(p doctor.Problem) string { return p.Package })
-		if !slices.Equal(blamed, c.blamed) || found[0].Fix.Command.String() != c.command || !slices.Equal(found[0].Cleared, c.cleared) {
-			t.Errorf("%s: blames %q, clears %q, and advises %s", name, blamed, found[0].Cleared, found[0].Fix.Command)
+		blamed := list.Map(found[0].Problems, func(p doctor.ProblemJSON) string { return p.Package })
+		note, _, _ := strings.Cut(found[0].Note, ",")
+		if !slices.Equal(blamed, c.blamed) || found[0].Command != c.command || note != c.note {
+			t.Errorf("%s: blames %q, notes %q, and advises %s", name, blamed, note, found[0].Command)
+		}
+	}
+}
+
+func TestAFailedTrialExplainsOnlyItsOwnError(t *testing.T) {
+	const glibc = `error: exception specification is incompatible with that of previous function "cospi"`
+	m := machineWith()
+	m.Toolkits[0].Clash = glibc
+	for log, want := range map[string]int{glibc: 1, "gcc versions later than 12 are not supported!": 0} {
+		if got := explainOn(Evidence{machine: m}, log)[0].Problems; len(got) != want {
+			t.Errorf("%s: %+v", log, got)
+		}
+	}
+}
+
+func TestALoadFaultHasToBeTheOneInTheLog(t *testing.T) {
+	ops := extension("ops", "")
+	ops.LoadFaults = []doctor.LoadFault{{File: "/site/ops/_C.so", Library: "libcublas.so.12"}}
+	for library, isBlamed := range map[string]bool{"libcublas.so.12": true, "libcufft.so.11": false} {
+		log := "ImportError: " + library + ": cannot open shared object file"
+		e := Evidence{machine: machineWith(ops), facts: errlog.Read([]byte(log)).Facts()}
+		if got := explainOn(e, log)[0].Problems[0]; (got.Package == "ops") != isBlamed {
+			t.Errorf("%s: %+v", library, got)
 		}
 	}
 }

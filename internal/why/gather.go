@@ -3,12 +3,12 @@ package why
 import (
 	"cmp"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"archc/archdb"
 	"archc/internal/doctor"
 	"archc/internal/errlog"
+	"archc/internal/files"
 	"archc/internal/host"
 	"archc/internal/list"
 	"archc/internal/python"
@@ -22,84 +22,95 @@ type Evidence struct {
 	trace   errlog.Trace
 	targets []archdb.Target // on which the log's errors are taken to have happened
 
-	machine   *doctor.Machine // nil if the log is from another, or nothing here would explain it
-	inTrace   []string        // the distributions here that the trace passes through
-	isChosen  bool            // its Python was named, and the log describes no other
-	elsewhere bool            // the trace names packages, and none of them is here
+	machine     *doctor.Machine // nil if the log is from another machine
+	inTrace     []string        // this machine's distributions that the trace passes through
+	isChosen    bool            // the user named a Python, and the log describes no machine
+	isElsewhere bool            // the trace names packages, and this machine has none of them
 }
 
-// Gather examines as much of this machine as the log's errors call for, if the log may be from here. Unless the request's
-// Python was chosen, the trace may choose another, or a program.
-func Gather(l errlog.Log, req doctor.Request, pythonChosen bool) Evidence {
-	e := Evidence{matches: errlog.In(l)}
+// Gather examines as much of this machine as the log's errors call for, if the log may be from here. Unless the user
+// chose the request's Python, the trace may choose another Python, or a program.
+func Gather(l errlog.Log, req doctor.Request, isPythonChosen bool) Evidence {
+	e := Evidence{matches: l.Errors()}
 	if len(e.matches) == 0 {
 		return e
 	}
-	e.facts, e.trace = l.Facts(), l.Trace()
-	e.isChosen = pythonChosen && e.facts.Read == nil
-	isFound := pythonChosen || e.follow(&req)
+	e.facts = l.Facts()
+	e.trace = l.Trace()
+	describesMachine := len(e.facts.Read) > 0
+	e.isChosen = isPythonChosen && !describesMachine
+
+	e.targets = e.facts.GPUs
+	describesAllButGPU := describesMachine && len(e.targets) == 0 && !isPythonChosen
+	if req.Named || describesAllButGPU {
+		e.targets = archdb.WithDriver(req.Policy.Targets, e.facts.Driver)
+	}
+
 	gpus, _ := host.GPUs()
 	if req.Named {
 		gpus = req.Policy.Targets
 	}
-	here := setting{gpus, req.Python.Torch(), 0}
-	if e.facts.NVCC != 0 {
-		here.nvcc = toolkits.Default(req.Policy.NVCC).Version
+	if !isPythonChosen {
+		leadsHere := follow(e.trace, &req)
+		here := fingerprint{gpus: gpus, torch: req.Python.Torch()}
+		if e.facts.NVCC != 0 {
+			here.nvcc = toolkits.Default(req.Policy.NVCC).Version
+		}
+		if !here.mayHaveMade(e.facts, leadsHere) {
+			return e
+		}
 	}
-	if e.targets = e.facts.GPUs; req.Named || e.targets == nil && !pythonChosen && e.facts.Read != nil {
-		e.targets = archdb.WithDriver(req.Policy.Targets, e.facts.Driver)
-	}
-	if !pythonChosen && !here.mayHaveMade(e.facts, isFound) {
-		return e
-	}
-	if gpus == nil && len(req.Policy.Targets) == 0 {
+	if len(gpus) == 0 && len(req.Policy.Targets) == 0 {
 		req.Policy.Targets = e.targets
 	}
 	e.examine(l, req)
 	return e
 }
 
-// follow points a request at the environment or the program in the trace, and reports whether that is on this machine.
-func (e *Evidence) follow(req *doctor.Request) bool {
-	if !e.trace.IsProgram {
-		env := environmentOf(e.trace.Sites, req.Python)
+// follow points a request at the environment or the program in a trace, and reports whether this machine has it.
+func follow(trace errlog.Trace, req *doctor.Request) bool {
+	if !trace.IsProgram {
+		env := environmentOf(trace.Sites, req.Python)
 		req.Python = cmp.Or(env, req.Python)
 		return env != nil
 	}
 	req.Python = nil
-	found, _ := exec.LookPath(e.trace.Program)
-	path, err := filepath.Abs(found)
-	if err != nil || found == "" {
-		return false
+	found, _ := exec.LookPath(trace.Program)
+	if found != "" {
+		req.Programs = []string{files.Abs(found)}
 	}
-	req.Programs = []string{path}
-	return true
+	return found != ""
 }
 
+// examine adds this machine to the evidence.
 func (e *Evidence) examine(l errlog.Log, req doctor.Request) {
-	req.OnlyTargets = list.Every(e.matches, func(m errlog.Match) bool { return m.Look == nil })
+	req.Policy.AllowJIT = false // an error may come of PTX, whether or not the user accepts PTX
+	req.OnlyTargets = list.Every(e.matches, func(m errlog.Match) bool { return len(m.Look) == 0 })
 	if req.Python != nil && !req.OnlyTargets {
 		req.Installed = python.Installed(req.Python.Sites...)
 	}
-	named := distributionsIn(l, e.trace, req.Installed)
-	e.inTrace = list.Map(named, func(d *python.Distribution) string { return d.Name })
-	e.elsewhere = len(named) == 0 && l.LastIndex("-packages/") > 0
+	inTrace := distributionsIn(l, e.trace, req.Installed)
+	e.inTrace = list.Map(inTrace, func(d *python.Distribution) string { return d.Name })
+	e.isElsewhere = len(inTrace) == 0 && l.LastIndex("-packages/") > 0
 	for _, m := range e.matches {
-		if d := ownerOfOp(m, named); m.Shows == errlog.NoDeviceCode && d != nil {
-			req.NeedCUDA = append(req.NeedCUDA, d.Name)
+		if m.Shows == errlog.NoDeviceCode {
+			req.NeedCUDA = append(req.NeedCUDA, ownerOfOp(m.Groups[0], inTrace)...)
 		}
 	}
 	e.machine = doctor.Examine(req)
-	if req.Named || !e.elsewhere && e.machine.Targets != nil {
+	ranOnTheseTargets := !e.isElsewhere && len(e.machine.Targets) > 0
+	if req.Named || ranOnTheseTargets {
 		e.targets = e.machine.Targets
 	}
 }
 
-// ownerOfOp picks the distribution that an op without a CUDA kernel belongs to, or nil.
-func ownerOfOp(m errlog.Match, named []*python.Distribution) *python.Distribution {
-	for _, d := range slices.Backward(named) {
-		if python.NormalName(d.Name) != "torch" && (m.Groups[0] == "" || slices.Contains(d.Packages, m.Groups[0])) {
-			return d
+// ownerOfOp names the distribution, if any, that an op without a CUDA kernel belongs to. The error may name the op's
+// package.
+func ownerOfOp(opPackage string, inTrace []*python.Distribution) []string {
+	for _, d := range slices.Backward(inTrace) {
+		mayHaveIt := opPackage == "" || slices.Contains(d.Packages, opPackage)
+		if mayHaveIt && python.NormalName(d.Name) != "torch" {
+			return []string{d.Name}
 		}
 	}
 	return nil

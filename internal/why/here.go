@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -13,40 +12,46 @@ import (
 	"archc/internal/python"
 )
 
-// setting is what tells this machine from that of a log.
-type setting struct {
+// fingerprint is what tells this machine from the machine of a log.
+type fingerprint struct {
 	gpus  []archdb.Target
 	torch python.Torch
 	nvcc  archdb.CUDA
 }
 
-// mayHaveMade reports whether a log may be from here. Its GPU, driver and PyTorch must not differ. And if it describes a
-// machine at all, something has to agree, unless its trace has led to a place on this one.
-func (s setting) mayHaveMade(f errlog.Facts, isFound bool) bool {
+// mayHaveMade reports whether a log may be from this machine. Its GPU, driver and PyTorch must not differ. And if it
+// describes a machine at all, something has to agree, unless its trace leads to a place on this machine.
+func (here fingerprint) mayHaveMade(f errlog.Facts, leadsHere bool) bool {
 	var agrees []bool
-	if f.GPUs != nil && s.gpus != nil {
-		agrees = append(agrees, slices.ContainsFunc(f.GPUs, func(t archdb.Target) bool {
-			return slices.ContainsFunc(s.gpus, func(u archdb.Target) bool { return u.Arch.Chip() == t.Arch.Chip() })
-		}))
+	if len(f.GPUs) > 0 && len(here.gpus) > 0 {
+		agrees = append(agrees, slices.ContainsFunc(f.GPUs, here.hasChipOf))
 	}
-	if own := list.FirstOr(s.gpus, archdb.Target{}).Driver; f.Driver.CUDA != 0 && own.CUDA != 0 {
+	if own := list.FirstOr(here.gpus, archdb.Target{}).Driver; f.Driver.CUDA != 0 && own.CUDA != 0 {
 		agrees = append(agrees, f.Driver.CUDA == own.CUDA)
 	}
 	if f.Torch.Version != "" {
-		agrees = append(agrees, archdb.ParseTorchRelease(f.Torch.Version) == archdb.ParseTorchRelease(s.torch.Version))
+		release := archdb.ParseTorchRelease
+		agrees = append(agrees, release(f.Torch.Version) == release(here.torch.Version))
 	}
 	if f.Torch.CUDA != 0 {
-		agrees = append(agrees, f.Torch.CUDA == s.torch.CUDA)
+		agrees = append(agrees, f.Torch.CUDA == here.torch.CUDA)
 	}
-	hasOnlyNVCC := f.NVCC != 0 && f.NVCC == s.nvcc && len(f.Read) == 1
-	return !slices.Contains(agrees, false) && (agrees != nil || isFound || f.Read == nil || hasOnlyNVCC)
+	if len(agrees) > 0 {
+		return !slices.Contains(agrees, false)
+	}
+	statesOnlyThisNVCC := f.NVCC != 0 && f.NVCC == here.nvcc && len(f.Read) == 1
+	return leadsHere || len(f.Read) == 0 || statesOnlyThisNVCC
+}
+
+func (here fingerprint) hasChipOf(t archdb.Target) bool {
+	return slices.ContainsFunc(here.gpus, func(own archdb.Target) bool { return own.Arch.Chip() == t.Arch.Chip() })
 }
 
 // environmentOf returns the environment that one of a trace's sites is in, or nil. A log may come from anyone, and the
 // compilers in that environment are asked for their versions, so it must not be another user's.
 func environmentOf(sites []string, usual *python.Env) *python.Env {
 	for _, site := range sites {
-		if usual != nil && slices.ContainsFunc(usual.Sites, func(s string) bool { return files.Real(s) == files.Real(site) }) {
+		if usual != nil && slices.Contains(list.Map(usual.Sites, files.Real), files.Real(site)) {
 			return usual
 		}
 		prefix := site[:strings.LastIndex(site, "/lib/python")]
@@ -60,7 +65,7 @@ func environmentOf(sites []string, usual *python.Env) *python.Env {
 	return nil
 }
 
-// distributionsIn lists those that a trace passes through, the innermost last.
+// distributionsIn lists the installed distributions that a trace passes through, the innermost last.
 func distributionsIn(l errlog.Log, trace errlog.Trace, installed []*python.Distribution) []*python.Distribution {
 	place := map[*python.Distribution]int{}
 	for _, d := range installed {
@@ -68,13 +73,14 @@ func distributionsIn(l errlog.Log, trace errlog.Trace, installed []*python.Distr
 			top, _, _ := strings.Cut(name, ".")
 			place[d] = max(place[d], trace.Packages[strings.ToLower(top)])
 		}
-		for _, folder := range append(slices.Clone(d.Editable), d.Origin) { // a C++ check names its source where it was built
+		// A failed check in C++ names its source in the folder where that was built.
+		for _, folder := range append(slices.Clone(d.Editable), d.Origin) {
 			if strings.HasPrefix(folder, "/") {
 				place[d] = max(place[d], l.LastIndex(folder+"/"))
 			}
 		}
 	}
 	named := list.Filter(installed, func(d *python.Distribution) bool { return place[d] > 0 })
-	slices.SortStableFunc(named, func(a, b *python.Distribution) int { return cmp.Compare(place[a], place[b]) })
+	slices.SortStableFunc(named, func(a, b *python.Distribution) int { return place[a] - place[b] })
 	return named
 }

@@ -1,139 +1,165 @@
-// Package why names the cause of an error in a log. Gather has the doctor examine this machine where the error may lie
-// in it, and Explain is a pure function of what that found and of the facts in the log.
+// Package why is `archc why`. It names the cause of each known error in a log, and its fix.
+//
+// Gather reads the log, and has doctor examine this machine if the log may be from here. Explain is a pure function of
+// that evidence. For each error it takes the problems of this machine, or else infers problems from the log's facts
+// with doctor's functions, and keeps the problems that would explain the error.
 package why
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
-	"archc/archdb"
 	"archc/internal/doctor"
 	"archc/internal/errlog"
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/text"
-	"archc/internal/verdict"
+	"archc/internal/ui"
 )
 
-// Answer is what a log shows.
-type Answer struct {
-	Errors []Error       // the harmless ones last
-	Facts  []errlog.Fact // on which any of them was judged
+// Explanation is the answer of `archc why`.
+type Explanation struct {
+	Schema int           `json:"schema"`
+	Known  bool          `json:"known"`
+	Errors []Error       `json:"errors"`          // the harmless ones last
+	Facts  []errlog.Fact `json:"facts,omitempty"` // set if any error was judged by them
 }
 
-// Error is one that a log shows.
+// Error is a known error that a log shows.
 type Error struct {
-	Name       string
-	Code       int
-	Cause      string // from its signature
-	IsHarmless bool
-	Fix        fix.Fix
-	Problems   []doctor.Problem // Fix is then that of the first
-	IsFromLog  bool             // those were found in the log's facts, and not on this machine
-	Missing    errlog.Kind      // the fact that would tell more
+	Name     string               `json:"name"`
+	Code     int                  `json:"code,omitempty"`
+	Cause    string               `json:"cause"`
+	Harmless bool                 `json:"harmless,omitempty"`
+	Problems []doctor.ProblemJSON `json:"problems,omitempty"`
+	Note     string               `json:"note,omitempty"`
+	Missing  errlog.FactKind      `json:"missing,omitempty"` // the fact that would tell more
 
-	OldCode    int             // the log has only this number, from before CUDA 10.1
-	Cleared    []string        // the packages in the trace, if nothing is wrong with them here
-	ClearedFor []archdb.Target // and for which targets
+	doctor.FixJSON // the first problem's fix, or else the signature's
+
+	isInferred bool // the log's facts gave the problems, or showed the error to be harmless
 }
 
 // Explain lists the known errors in the evidence.
-func Explain(e Evidence) Answer {
-	var a Answer
+func Explain(e Evidence) Explanation {
+	x := Explanation{Schema: ui.Schema, Errors: []Error{}}
 	var harmless []Error
-	var shown []string
 	for _, m := range e.matches {
 		found := e.explain(m)
-		if found.IsFromLog || found.Missing != "" || found.IsHarmless != m.IsHarmless {
-			a.Facts = e.facts.Read
+		if found.isInferred || found.Missing != "" {
+			x.Facts = e.facts.Read
 		}
-		switch mended := list.Map(found.Problems, func(p doctor.Problem) string { return p.Package + p.Fix.String() }); {
-		case found.IsHarmless:
+		switch {
+		case found.Harmless:
 			harmless = append(harmless, found)
-		case m.NeedsFault && found.Problems == nil:
-		case len(mended) > 0 && list.Every(mended, func(s string) bool { return slices.Contains(shown, s) }): // two errors of one fault
-			found.Problems, found.Missing = nil, ""
-			fallthrough
-		default:
-			a.Errors, shown = append(a.Errors, found), append(shown, mended...)
+			continue
+		case m.NeedsFault && len(found.Problems) == 0:
+			continue
+		case len(found.Problems) > 0 && list.Every(found.Problems, x.shows): // two errors of one fault
+			found.Problems = nil
+			found.Missing = ""
+		case found.isInferred:
+			found.Note = cmp.Or(found.Note, "what follows is inferred from the log; on that machine, "+
+				"`archc doctor` reads the files themselves, or `archc doctor PATH` a program's")
 		}
+		x.Errors = append(x.Errors, found)
 	}
-	a.Errors = append(a.Errors, harmless...)
-	return a
+	x.Errors = append(x.Errors, harmless...)
+	x.Known = len(x.Errors) > 0
+	return x
 }
 
+// shows reports whether an earlier error already has the user apply a problem's fix to the same package.
+func (x Explanation) shows(p doctor.ProblemJSON) bool {
+	isSame := func(shown doctor.ProblemJSON) bool { return shown.Package == p.Package && shown.FixJSON == p.FixJSON }
+	return slices.ContainsFunc(x.Errors, func(e Error) bool { return slices.ContainsFunc(e.Problems, isSame) })
+}
+
+// explain starts from an error's signature, and adds what this machine shows, or else what the log's facts show.
 func (e Evidence) explain(m errlog.Match) Error {
-	found := Error{Name: m.Name, Code: m.Code, IsHarmless: m.IsHarmless}
+	words := m.Words(e.targets)
+	usual := Error{
+		Name: m.Name, Code: m.Code, Cause: words.Text, Harmless: m.IsHarmless, FixJSON: doctor.FixOf(words.Fix),
+	}
+	if words.Fix.IsZero() {
+		usual.FixJSON = e.runDoctor()
+	}
 	if m.ByOldCode {
-		found.OldCode = m.OldCode
+		usual.Note = fmt.Sprintf("that is what error %d meant before CUDA 10.1", m.OldCode)
 	}
-	if found.Cause, found.Fix = m.Words(e.targets); found.Fix.IsZero() {
-		found.Fix = e.lookThere()
+	if len(m.Look) == 0 {
+		return usual
 	}
-	if m.Look == nil || e.explainHere(m, &found) {
+	if found, isSettled := e.explainHere(m, usual); isSettled {
 		return found
 	}
-	if m.Cleared != "" && e.runs(list.Filter(e.facts.TorchCodes, func(c archdb.Code) bool { return c.Kind == archdb.SASS })) {
-		found.Cause, found.IsHarmless, found.Fix = m.Cleared, true, fix.Advise("nothing")
-		return found
+	return e.explainFromLog(m, usual)
+}
+
+// runDoctor is the fix for an error whose signature has none, as only the files tell which of them is at fault.
+func (e Evidence) runDoctor() doctor.FixJSON {
+	if e.trace.IsProgram {
+		return doctor.FixJSON{
+			Advice:  "find the library at fault and its fix, on the machine that failed",
+			Command: "archc doctor " + text.Quote(cmp.Or(e.trace.Program, "PROGRAM")),
+		}
 	}
-	machine := e.described(m)
-	problems := list.Filter(machine.Problems(false, false), func(p doctor.Problem) bool { return !isGuess(p) })
-	if found.Problems = culprits(m, problems, nil); found.Problems != nil {
-		found.Fix, found.IsFromLog = found.Problems[0].Fix, true
+	return doctor.FixJSON{
+		Advice: "find the file at fault and its fix, in the environment that failed; " +
+			"for a program that is not Python, add its path",
+		Command: "archc doctor",
 	}
-	found.Missing = e.missing(m, found.Problems)
+}
+
+// blaming returns the error with the problems that explain it, if there are any.
+func (found Error) blaming(problems []doctor.Problem) Error {
+	if len(problems) > 0 {
+		found.Problems = list.Map(problems, doctor.Problem.JSON)
+		found.FixJSON = found.Problems[0].FixJSON
+	}
 	return found
 }
 
-// isGuess reports whether a problem only says that too little is known.
-func isGuess(p doctor.Problem) bool {
-	return p.Faults != nil && list.Every(p.Faults, func(f doctor.Fault) bool { return f.Verdict != verdict.Fail })
-}
-
-// explainHere reports whether this machine has the last word on an error.
-func (e Evidence) explainHere(m errlog.Match, found *Error) bool {
-	// If the trace comes from another machine, the packages on this one are not to blame. Its build tools may be.
-	if e.machine == nil || e.elsewhere && !looksAt(m, doctor.InToolkit, doctor.InCompiler) {
-		return false
+// explainHere adds what this machine shows of an error, and reports whether that is the last word.
+func (e Evidence) explainHere(m errlog.Match, found Error) (_ Error, isSettled bool) {
+	// If the trace comes from another machine, this machine's packages are not to blame. Its build tools may be.
+	isOfOtherPackages := e.isElsewhere && !looksAt(m, doctor.InToolkit, doctor.InCompiler)
+	if e.machine == nil || isOfOtherPackages {
+		return found, false
 	}
-	problems := list.Filter(e.machine.Suspicions(false, false), func(p doctor.Problem) bool { return p.Kind != doctor.InLoading || e.isSaid(p) })
-	found.Problems = culprits(m, problems, e.inTrace)
+	problems := culprits(m, list.Filter(e.machine.Suspicions(), e.agreesWithLoader), e.inTrace)
 	checked := list.Filter(e.machine.Packages, func(p *doctor.Package) bool {
-		return slices.Contains(e.inTrace, p.Name) || e.isChosen && len(e.inTrace) == 0 && p.Files != nil
+		if len(e.inTrace) == 0 {
+			return e.isChosen && p.HasFiles()
+		}
+		return slices.Contains(e.inTrace, p.Name)
 	})
 	switch {
-	case found.Problems != nil:
-		found.Fix = found.Problems[0].Fix
-	case checked == nil || !looksAt(m, doctor.InPackage):
-		return false
+	case len(problems) > 0:
+		return found.blaming(problems), true
+	case len(checked) == 0, !looksAt(m, doctor.InPackage):
+		return found, false
 	case len(e.machine.Targets) == 0:
-		found.Fix = fix.Fix{
-			Advice:  "no GPU is visible here, so name the one that failed; `archc gpus` lists the names",
-			Command: fix.Run("archc", "doctor", "--target", "GPU"),
-		}
+		found.Advice = "no GPU is visible here, so name the one that failed; `archc gpus` lists the names"
+		found.Command = "archc doctor --target GPU"
 	default:
-		found.Cleared, found.ClearedFor = text.Strings(checked), e.machine.Targets
+		found.Note = fmt.Sprintf("on this machine nothing is wrong with %s for %s, so the log is from another, "+
+			"or the code was compiled at run time", text.List(checked), text.List(e.machine.Targets))
 	}
-	return true
+	return found, true
 }
 
-// isSaid reports whether a problem in loading is the one that the loader complains of in the log.
-func (e Evidence) isSaid(p doctor.Problem) bool {
-	said := e.facts.Load
-	cause, _ := p.Cause.(doctor.DoesNotLoad)
-	return slices.ContainsFunc(cause.Faults, func(f doctor.LoadFault) bool {
-		if said == (errlog.LoadError{}) {
-			return f.Weight != doctor.Doubtful && slices.Contains(e.inTrace, p.Package)
-		}
-		return f.Symbol != "" && f.Symbol == said.Symbol || f.Version != "" && f.Version == said.Version || f.Library != "" && f.Library == said.Library
-	})
-}
-
-// lookThere is the fix where the log does not tell which file is at fault.
-func (e Evidence) lookThere() fix.Fix {
-	if e.trace.IsProgram {
-		return fix.Fix{Advice: "find the library at fault and its fix, on the machine that failed", Command: fix.Run("archc", "doctor", cmp.Or(e.trace.Program, "PROGRAM"))}
+// explainFromLog adds what the log's facts show of an error.
+func (e Evidence) explainFromLog(m errlog.Match, found Error) Error {
+	if m.Cleared != "" && allRun(e.targets, onlySASS(e.facts.TorchCodes)) {
+		found.Cause = m.Cleared
+		found.FixJSON = doctor.FixJSON{Advice: "nothing"}
+		found.Harmless = true
+		found.isInferred = true
+		return found
 	}
-	return fix.Fix{Advice: "find the file at fault and its fix, in the environment that failed; for a program that is not Python, add its path", Command: fix.Run("archc", "doctor")}
+	problems := culprits(m, slices.DeleteFunc(e.infer(m), isGuess), nil)
+	found.isInferred = len(problems) > 0
+	found.Missing = e.missingFact(m, problems)
+	return found.blaming(problems)
 }
