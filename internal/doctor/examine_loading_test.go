@@ -145,6 +145,10 @@ func TestWhatLoads(t *testing.T) {
 				with("ops", "ops/z.so", "has:PyInit_z "+cublas),
 			want: "--no-build-isolation",
 		},
+		"a PyTorch from before 1.5, whose extensions do not link it": {
+			layout: layout{"site/ops/__init__.py": "import torch", "site/ops/libcublas.so.99": "has:cublasNew"}.
+				withTorch("").withOps(ownCublas + " takes:_ZN3c103newEv"),
+		},
 		"no PyTorch": {
 			layout: layout{}.withOps("needs:libc10.so"),
 			want:   "loading: ops does-not-load: install the PyTorch that it was built for",

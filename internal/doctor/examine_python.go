@@ -61,13 +61,8 @@ func (e *examiner) startPython() interpreter {
 	for _, site := range e.env.Sites {
 		py.withTorch.Fallback = append(py.withTorch.Fallback, glob(site, "nvidia/*/lib")...)
 	}
-	site := e.Torch.Site
-	global := glob(site, "torch/lib/libtorch_global_deps.so")
-	modules := glob(site, "torch/_C.*so")
-	if len(modules) == 0 {
-		modules = append(glob(site, "torch/lib/libc10*.so"), glob(site, "torch/lib/libtorch*.so")...)
-	}
-	for i, path := range slices.Concat(global, modules) {
+	global := glob(e.Torch.Site, "torch/lib/libtorch_global_deps.so")
+	for i, path := range slices.Concat(global, glob(e.Torch.Site, "torch/_C.*so")) {
 		if l := py.withTorch.Open(path); l.Root != nil {
 			py.torchFaults = append(py.torchFaults, loadFaults(l, true)...)
 			py.withTorch = py.withTorch.With(l, i < len(global) || len(global) == 0)

@@ -71,7 +71,7 @@ type Fault struct {
 	Path    string          `json:"path"`
 	Reason  verdict.Reason  `json:"reason"`
 	Message string          `json:"message"`
-	Verdict verdict.Verdict `json:"-"`
+	Verdict verdict.Verdict `json:"-"` // Fail for every load fault
 }
 
 // saying returns the problem with its ID, its fix and its words.

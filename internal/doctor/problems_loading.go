@@ -28,6 +28,7 @@ const (
 // loadingProblems has one problem for all of a package's load faults that weigh the same and take the same fix.
 func (s Setup) loadingProblems(p *Package) []Problem {
 	alike := list.Groups(p.LoadFaults, func(f LoadFault) any {
+		// AfterTorch and Risky both make a warning, so they weigh the same.
 		return [...]any{FixOf(s.loadingFix(p, f)), f.Weight == Fatal, f.Weight == Doubtful}
 	})
 	return list.Map(alike, func(faults []LoadFault) Problem {
