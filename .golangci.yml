@@ -1,13 +1,19 @@
 version: "2"
 run:
-  build-tags: [torch, toolkits, load, cluster, published]
+  build-tags: [all, toolkits, cluster, published]
 linters:
   default: standard
-  enable: [copyloopvar, depguard, errorlint, misspell, nilerr, unconvert, unparam, wastedassign]
+  enable: [copyloopvar, depguard, errorlint, gocognit, lll, misspell, nilerr, unconvert, unparam, wastedassign]
   settings:
+    gocognit:
+      min-complexity: 15
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [specialised]
-    # Imports point down the layout in architecture.md. Each layer names what it may not import, or all that it may.
+    # Imports point down the layout in docs/contributing/architecture.md.
+    # Each layer names what it may not import, or all that it may.
     depguard:
       rules:
         commands:
@@ -47,6 +53,9 @@ linters:
           list-mode: lax
           deny: [{ pkg: archc/, desc: "facts and plumbing import only plumbing" }]
           allow: [archc/internal/files, archc/internal/fix, archc/internal/list, archc/internal/text]
+  exclusions:
+    rules:
+      - { path: ^compiler/trim/, linters: [gocognit, lll] }
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

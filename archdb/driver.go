@@ -46,8 +46,8 @@ func ParseDriver(name string) (Driver, error) {
 		}
 	}
 	if d.CUDA == 0 {
-		return Driver{}, fix.
-			Advise("name driver %d or newer, or its CUDA version, such as cuda-8.0", toolkits[0].Driver).
+		return Driver{}, fix.Advise("name driver %d or newer, or its CUDA version, such as cuda-8.0",
+			toolkits[0].Driver).
 			Errorf("driver %s is older than any that archc knows", d.Name)
 	}
 	return d, nil

@@ -13,19 +13,19 @@ import (
 
 // task is some warnings to give, and then a plan to attempt, if it has one.
 type task struct {
-	warnings []fix.Message
+	warnings []fix.Problem
 	plan     *rewrite.Plan
 }
 
 // tasksFor returns the tasks for the plans of a line.
 func tasksFor(plans []*rewrite.Plan) []task {
-	return list.Map(plans, func(plan *rewrite.Plan) task { return task{warnings: plan.Messages, plan: plan} })
+	return list.Map(plans, func(plan *rewrite.Plan) task { return task{warnings: plan.Warnings, plan: plan} })
 }
 
 // retry is the outcome that puts a plan in the place of a failed attempt. The plan's warnings come after it, as they
 // are only true if it succeeds.
-func retry(plan *rewrite.Plan, more ...fix.Message) outcome {
-	return outcome{instead: []task{{plan: plan}, {warnings: slices.Concat(plan.Messages, more)}}}
+func retry(plan *rewrite.Plan, more ...fix.Problem) outcome {
+	return outcome{instead: []task{{plan: plan}, {warnings: slices.Concat(plan.Warnings, more)}}}
 }
 
 // attemptAll does tasks in order, until an attempt fails. An attempt that is given up leaves other tasks in its place.
@@ -66,7 +66,7 @@ func (a attempt) try() outcome {
 	}
 	// If the line may be tried again, what nvcc prints is held back, and dropped then.
 	var held heldOutput
-	if mayRetry(a.plan) && e.route.Reason != rewrite.RunsProgram {
+	if mayRetry(a.plan) && e.route.Reason != rewrite.ReasonRunsProgram {
 		e.out = held.output()
 	}
 	before := snapshot(slices.Concat(line.Outputs(), line.DependencyFiles()))

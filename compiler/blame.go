@@ -56,7 +56,7 @@ func (q inquiry) conclude() outcome {
 // outcome is the last variant's.
 func (q inquiry) findWorking() (working []archdb.Arch, o outcome) {
 	if kept := q.plan.Gencodes(rewrite.Kept); len(kept) > 0 || len(q.suspects) == 0 {
-		return virtualsOf(kept), q.tryVariant(q.plan.For(kept))
+		return virtualsOf(kept), q.tryVariant(q.plan.LineFor(kept))
 	}
 	newest := q.suspects[len(q.suspects)-1]
 	candidates := []archdb.Arch{newest}
@@ -119,7 +119,7 @@ func (q inquiry) unblamed() outcome {
 // withSpecificForms plans the line again with the "a" forms of some architectures.
 func (q inquiry) withSpecificForms(plain []archdb.Arch) outcome {
 	const format = "some code compiles for %s and not for %s, so it gets that; newer GPUs cannot run it"
-	plan, err := q.plan.With(func(in *rewrite.Input) {
+	plan, err := q.plan.Replan(func(in *rewrite.Input) {
 		for _, arch := range plain {
 			in.NeedsSpecific = append(slices.Clip(in.NeedsSpecific), arch.Capability)
 		}
@@ -127,14 +127,14 @@ func (q inquiry) withSpecificForms(plain []archdb.Arch) outcome {
 	if err != nil || slices.Equal(plan.Choices, q.plan.Choices) {
 		return refused(err)
 	}
-	warning := func(arch archdb.Arch) fix.Message { return message(format, specific(arch), arch) }
+	warning := func(arch archdb.Arch) fix.Problem { return message(format, specific(arch), arch) }
 	return retry(plan, list.Map(plain, warning)...)
 }
 
 // withoutThisMachine plans the line again without GPUs that no target names, which the build would have failed for.
 func (q inquiry) withoutThisMachine(failing []archdb.Arch) outcome {
 	const format = "dropped %s where a source does not build for it: it is this machine's GPU, and no target"
-	plan, err := q.plan.Knowing(rewrite.Knowledge{Unusable: failing})
+	plan, err := q.plan.ReplanKnowing(rewrite.Knowledge{Unusable: failing})
 	if err != nil {
 		return refused(err)
 	}
@@ -165,7 +165,7 @@ func (q inquiry) narrowestRule(source string, working, failing []archdb.Arch) po
 // accuse words the error for a source that fails on some added architectures.
 func (q inquiry) accuse(source string, failing []archdb.Arch, rule policy.Rule) error {
 	targets := list.Filter(q.Policy.Targets, func(target archdb.Target) bool {
-		code, _ := rewrite.Reach(target, q.Toolkit)
+		code, _ := rewrite.BestImage(target, q.Toolkit)
 		return slices.Contains(failing, code.Arch)
 	})
 	why := "as the PTX fallback"
@@ -178,7 +178,7 @@ func (q inquiry) accuse(source string, failing []archdb.Arch, rule policy.Rule) 
 	advice := "make it compile there"
 	for _, target := range targets {
 		if arch := specific(target.Arch); hasSpecificForm(arch.Plain()) && q.Toolkit.Lacks(arch) {
-			advice += fmt.Sprintf("; if it needs the special features of %s, %s", target.Name, rewrite.ToolkitFor(arch))
+			advice += fmt.Sprintf("; if it needs the special features of %s, %s", target.Name, rewrite.ToolkitFix(arch))
 		}
 	}
 	advice += "; or, to leave this file out there, add to " + q.policyFileName()

@@ -47,7 +47,7 @@ func Explain(ctx context.Context, args []string, flags policy.Sources) (x Explan
 			Errorf("cannot read the line: %w", in.lineErr)
 	}
 	x = Explanation{Targets: in.policy.Targets, BrokenPolicy: in.policyErr}
-	if route := rewrite.Choose(in.Facts); route.Way == rewrite.Plain {
+	if route := rewrite.ChooseRoute(in.RouteFacts); route.Way == rewrite.WayPlain {
 		x.Plans = []*rewrite.Plan{{Asked: in.Line, Line: in.Line, Unchanged: route.Why}}
 		x.Routes = []rewrite.Route{route}
 		x.Toolkit, err = nvcc.Ask(in.nvcc)

@@ -52,7 +52,7 @@ func (a attempt) entry(source string, x examined) record.Entry {
 	located := plan.Place(source)
 	e := record.Entry{
 		Hash: x.hash, Source: plan.Line.Abs(source), Root: located.Root, Projects: located.Projects,
-		Rules: append(a.Policy.Rules.For(located), rewrite.Implied(plan.Line)...),
+		Rules: append(a.Policy.Rules.For(located), rewrite.ImpliedRules(plan.Line)...),
 		Asked: plan.Own, Added: nvcc.Images(added(plan)), JIT: plan.JIT, Missing: x.missing,
 	}
 	isArchcsDoing := func(kernel string, image archdb.Code) bool {
@@ -129,7 +129,7 @@ func excuseFor(plan *rewrite.Plan, source string) policy.Rule {
 }
 
 // gapWarning returns a warning of kernels that do not work. Its fix offers the rule that would excuse them.
-func (s Shim) gapWarning(excuse policy.Rule, format string, args ...any) fix.Message {
+func (s Shim) gapWarning(excuse policy.Rule, format string, args ...any) fix.Problem {
 	m := message(format, args...)
 	m.Fix.Advice = "give them a body there; or, if those GPUs never call them, add to " + s.policyFileName()
 	m.Fix.Rule = excuse

@@ -16,7 +16,7 @@ import (
 
 // writesLooseFiles reports whether a line makes one architecture's PTX, cubin or the like, and is no probe.
 func writesLooseFiles(line *nvcc.Line) bool {
-	return len(line.LooseOutputs()) > 0 && line.Writes() && !rewrite.Is(line)
+	return len(line.LooseOutputs()) > 0 && line.Writes() && !rewrite.IsProbe(line)
 }
 
 func looseEvent(line *nvcc.Line) record.Event {
@@ -29,7 +29,7 @@ func looseEvent(line *nvcc.Line) record.Event {
 func planLoose(in invocation, route rewrite.Route) (*Shim, *rewrite.Plan) {
 	line := in.Line
 	switch {
-	case route.Reason != rewrite.NoFatbin, len(in.exports) == 0, in.policyErr != nil:
+	case route.Reason != rewrite.ReasonNoFatbin, len(in.exports) == 0, in.policyErr != nil:
 		return nil, nil
 	case !line.StopsAtPTX() && !line.StopsAtCubin():
 		return nil, nil
@@ -40,7 +40,7 @@ func planLoose(in invocation, route rewrite.Route) (*Shim, *rewrite.Plan) {
 	if err != nil { // nvcc will say what is wrong
 		return nil, nil
 	}
-	if plan := rewrite.ForLoose(s.planInput(line)); len(plan.Comparison.Added) > 0 {
+	if plan := rewrite.MakeLoose(s.planInput(line)); len(plan.Comparison.Added) > 0 {
 		return s, plan
 	}
 	return nil, nil

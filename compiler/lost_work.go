@@ -117,14 +117,14 @@ func (a attempt) planAround(found []lostWork) outcome {
 	)
 	route := a.chooseRoute().route
 	var learnt rewrite.Knowledge
-	var warnings []fix.Message
+	var warnings []fix.Problem
 	for _, lost := range found {
 		source := text.Printable(lost.Source)
 		switch {
 		case lost.Treatment == keepOwnCode:
 			learnt.Hiding = append(learnt.Hiding, lost.Arch)
 			warnings = append(warnings, message(ownCodeStays, source, lost.Arch, lost.Hidden, lost.kernels()))
-		case route.Way == rewrite.Pipeline:
+		case route.Way == rewrite.WayPipeline:
 			learnt.Lossy = append(learnt.Lossy, lost.Arch)
 		default:
 			learnt.Unusable = append(learnt.Unusable, lost.Arch)
@@ -132,7 +132,7 @@ func (a attempt) planAround(found []lostWork) outcome {
 			warnings = append(warnings, a.gapWarning(excuse, notAdded, source, lost.Arch, lost.kernels(), route.Why))
 		}
 	}
-	safe, err := a.plan.Knowing(learnt)
+	safe, err := a.plan.ReplanKnowing(learnt)
 	if err != nil {
 		return refused(err)
 	}

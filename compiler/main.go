@@ -43,15 +43,15 @@ func dispatch(args []string, order nvcc.Order, r *report) outcome {
 	if err != nil {
 		return broken(err)
 	}
-	if _, bypasses := rewrite.Bypass(in.Facts); !bypasses {
+	if _, bypasses := rewrite.BypassRoute(in.RouteFacts); !bypasses {
 		warnNow(in.policy.Warnings...)
 	}
-	route := rewrite.Choose(in.Facts)
+	route := rewrite.ChooseRoute(in.RouteFacts)
 	if s, plan := planLoose(in, route); plan != nil {
 		r.took(route)
 		return s.newCall(process.Watch(), in.Line, r).compileLoose(plan)
 	}
-	if route.Way == rewrite.Plain {
+	if route.Way == rewrite.WayPlain {
 		return broken(becomeNVCC(args, in, route))
 	}
 	s, err := in.shim()
@@ -59,7 +59,7 @@ func dispatch(args []string, order nvcc.Order, r *report) outcome {
 		return broken(err)
 	}
 	c := s.newCall(process.Watch(), in.Line, r)
-	if route.Reason == rewrite.CcacheAsks {
+	if route.Reason == rewrite.ReasonCcacheAsks {
 		r.took(route)
 		return c.answerCcache()
 	}

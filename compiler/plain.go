@@ -18,7 +18,7 @@ import (
 // becomeNVCC replaces this process with the real nvcc. It returns only if nvcc cannot be started.
 func becomeNVCC(args []string, in invocation, route rewrite.Route) error {
 	notePlain(in, route.Reason)
-	if route.Reason == rewrite.Probe {
+	if route.Reason == rewrite.ReasonProbe {
 		args = append(args, nativeFlags(in)...)
 	}
 	_ = appendToLog([]rewrite.Route{route}, args) // a warning would change a probe's answer
@@ -26,26 +26,26 @@ func becomeNVCC(args []string, in invocation, route rewrite.Route) error {
 }
 
 // notePlain says what the user or `archc run` has to know of a line that passes unchanged.
-func notePlain(in invocation, reason rewrite.Reason) {
+func notePlain(in invocation, reason rewrite.RouteReason) {
 	line := in.Line
 	switch reason {
-	case rewrite.Unreadable:
+	case rewrite.ReasonUnreadable:
 		nvccWillSay := errors.Is(in.lineErr, fs.ErrNotExist) || errors.Is(in.lineErr, nvcc.ErrNoValue)
 		if !nvccWillSay {
 			warnNow(message("no target is added, as the line cannot be read: %v", in.lineErr))
 		}
-	case rewrite.NoTargets:
+	case rewrite.ReasonNoTargets:
 		if in.lostPolicy != "" {
-			warnNow(fix.Message{
+			warnNow(fix.Problem{
 				Text: "no target is added, as the policy " + text.Printable(in.lostPolicy) + " is gone",
 				Fix:  fix.Advise("put it back, or build through `archc run` with other targets"),
 			})
 		}
-	case rewrite.NoFatbin:
+	case rewrite.ReasonNoFatbin:
 		if writesLooseFiles(line) {
 			record.Tell(looseEvent(line))
 		}
-	case rewrite.NoDeviceCode:
+	case rewrite.ReasonNoDeviceCode:
 		if line.Has(nvcc.Lib, nvcc.NoDeviceLink) && line.Writes() && len(line.Outputs()) > 0 {
 			record.Tell(record.Event{Dir: line.Dir, Outputs: line.Outputs()})
 		}
@@ -89,7 +89,7 @@ func nativeFlags(in invocation) []string {
 	}
 	var numbers []string
 	for _, t := range s.Policy.Targets {
-		if code, err := rewrite.Reach(t, s.Toolkit); err == nil {
+		if code, err := rewrite.BestImage(t, s.Toolkit); err == nil {
 			numbers = append(numbers, code.Plain().Number())
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // that pass between those calls go under objectsDir.
 func (c call) makePlans(line *nvcc.Line, objectsDir string) ([]*rewrite.Plan, error) {
 	in := c.planInput(line)
-	if rewrite.Splits(in) {
+	if rewrite.MustSplit(in) {
 		return c.planEach(in, line.Split(objectsDir)...)
 	}
 	return c.planEach(in, line)
@@ -51,7 +51,7 @@ func (c call) planEach(in rewrite.Input, lines ...*nvcc.Line) ([]*rewrite.Plan, 
 }
 
 func isRewritten(line *nvcc.Line) bool {
-	_, isUntouched := rewrite.Untouched(line)
+	_, isUntouched := rewrite.UntouchedRoute(line)
 	return !isUntouched
 }
 
@@ -83,7 +83,7 @@ func (c call) keepingHostSide(plan *rewrite.Plan) (*rewrite.Plan, error) {
 	case slices.Contains(plan.Line.Sources(), "-") && c.savedStdin == "": // nor can standard input, unless it is saved
 	case attempt{call: c, plan: plan}.declaresAlike(plan.PrunedHost, plan.Host()):
 	default:
-		return plan.With(func(in *rewrite.Input) { in.NeedsOwnHost = true })
+		return plan.Replan(func(in *rewrite.Input) { in.NeedsOwnHost = true })
 	}
 	return plan, nil
 }

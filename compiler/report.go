@@ -71,7 +71,7 @@ func (r *report) refuse(err error) {
 
 // warn keeps a warning for `archc run`, and sees that the user reads it once: here, unless a build tool may hide it and
 // the summary will have it.
-func (r *report) warn(m fix.Message) {
+func (r *report) warn(m fix.Problem) {
 	r.warning.Lock()
 	defer r.warning.Unlock()
 	if slices.Contains(text.Strings(r.event.Warnings), m.String()) {
@@ -84,7 +84,7 @@ func (r *report) warn(m fix.Message) {
 	}
 }
 
-func (r *report) show(label string, m fix.Message) {
+func (r *report) show(label string, m fix.Problem) {
 	say(label + m.String())
 	if record.SharesRunsStderr() {
 		r.event.Shown = append(r.event.Shown, m.String())
@@ -92,7 +92,7 @@ func (r *report) show(label string, m fix.Message) {
 }
 
 // warnNow is for a shim that may be about to become nvcc, and then tells `archc run` nothing.
-func warnNow(warnings ...fix.Message) {
+func warnNow(warnings ...fix.Problem) {
 	for _, m := range text.Strings(warnings) {
 		if record.ClaimMessage(m) {
 			say("warning: " + m)
@@ -101,8 +101,8 @@ func warnNow(warnings ...fix.Message) {
 }
 
 // message returns a message that has no fix.
-func message(format string, args ...any) fix.Message {
-	return fix.Message{Text: fmt.Sprintf(format, args...)}
+func message(format string, args ...any) fix.Problem {
+	return fix.Problem{Text: fmt.Sprintf(format, args...)}
 }
 
 // say writes once, so that the messages of parallel shims stay whole.
@@ -113,10 +113,10 @@ func say(words string) {
 // log notes the routes that the call took, or the error that ended it before it took any.
 func (r *report) log(args []string, failure error) {
 	if len(r.routes) == 0 && failure != nil {
-		r.took(rewrite.Route{Way: "none", Reason: "error", Why: fix.Of(failure).Text})
+		r.took(rewrite.Route{Way: "none", Reason: "error", Why: failure.Error()})
 	}
 	if err := appendToLog(r.routes, args); err != nil {
-		say("warning: " + fix.Message{
+		say("warning: " + fix.Problem{
 			Text: "cannot write the log: " + text.Printable(err.Error()),
 			Fix:  fix.Advise("set %s to a file that you can write to", LogVariable),
 		}.String())

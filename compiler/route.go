@@ -43,24 +43,24 @@ type result struct {
 func (a attempt) chooseRoute() execution {
 	line := a.plan.Line
 	e := execution{attempt: a, threads: usefulThreads(a.plan, a.Toolkit), out: terminal}
-	e.route = rewrite.Choose(rewrite.Facts{
+	e.route = rewrite.ChooseRoute(rewrite.RouteFacts{
 		Line: line, HasTargets: true, Pipeline: a.Policy.Pipeline, NeedsPipeline: a.needsPipeline,
 		HostLink:    a.plan.Unchanged != "" && len(line.Sources()) == 0,
 		Cacheable:   a.launcher.Takes(line) && a.Policy.Fast != policy.FastCheck, // a hit would check nothing
 		SpecialFile: hasSpecialFile(line), Wrapper: a.Toolkit.IsWrapped(),
 	})
-	if e.route.Way != rewrite.Pipeline {
+	if e.route.Way != rewrite.WayPipeline {
 		return e
 	}
 	var printed bytes.Buffer
 	dryRun := line.Without(nvcc.Threads, nvcc.Verbose, nvcc.Time).With("--dryrun")
 	if a.runNVCC(dryRun, output{stdout: &printed, stderr: &printed}, a.scratch).failed() {
-		e.route = rewrite.Because(rewrite.Refused)
+		e.route = rewrite.RouteFor(rewrite.ReasonRefused)
 		return e
 	}
 	var err error
 	if e.graph, err = a.readSteps(printed.String()); err != nil {
-		e.route = rewrite.Because(rewrite.UnknownPlan)
+		e.route = rewrite.RouteFor(rewrite.ReasonUnknownPlan)
 		e.route.Why = err.Error()
 	}
 	return e
@@ -70,17 +70,17 @@ func (a attempt) chooseRoute() execution {
 func (e execution) run() result {
 	line := e.plan.Line
 	switch {
-	case e.route.Way == rewrite.Pipeline:
+	case e.route.Way == rewrite.WayPipeline:
 		return e.runSteps()
-	case e.route.Way == rewrite.Cache && e.launcher.HandsBackMisses():
+	case e.route.Way == rewrite.WayCache && e.launcher.HandsBackMisses():
 		return e.runCcache()
-	case line.Writes() && e.route.Reason != rewrite.Refused:
+	case line.Writes() && e.route.Reason != rewrite.ReasonRefused:
 		if lost := e.compareFirst(); len(lost) > 0 {
 			return result{outcome: refused(nil), Lost: lost}
 		}
 	}
 	// These lines stay outside the budget, as they may take any time.
-	if e.route.Way == rewrite.Plain || e.route.Reason == rewrite.RunsProgram || usesPipe(line) {
+	if e.route.Way == rewrite.WayPlain || e.route.Reason == rewrite.ReasonRunsProgram || usesPipe(line) {
 		return result{outcome: e.runNVCC(line, e.out, "")}
 	}
 	return e.runWhole()

@@ -31,8 +31,8 @@ type missOrder struct {
 // missReport is what comes back.
 type missReport struct {
 	result
-	Warnings []fix.Message
-	Refusal  *fix.Message
+	Warnings []fix.Problem
+	Refusal  *fix.Problem
 }
 
 // runCcache runs the plan through ccache, which starts ServeCacheMiss if it has no result. Only that takes a share of
@@ -114,7 +114,7 @@ func compileMiss(miss ccache.Miss, command []string, r *report) result {
 	}
 	c := s.newCall(ctx, line, r)
 	c.scratch = string(miss)
-	e := attempt{call: c, plan: rewrite.AsItIs(line, s.Toolkit, order.Comparison)}.chooseRoute()
+	e := attempt{call: c, plan: rewrite.AlreadyPlanned(line, s.Toolkit, order.Comparison)}.chooseRoute()
 	e.threads = order.Threads
 	return e.run()
 }

@@ -28,7 +28,7 @@ import (
 func (e execution) runWhole() result {
 	whyNotFast := e.route.Why
 	var said bytes.Buffer
-	if e.route.Way == rewrite.Cache { // its messages are not read, as sccache's server would hold the pipe open
+	if e.route.Way == rewrite.WayCache { // its messages are not read, as sccache's server would hold the pipe open
 		whyNotFast = "the launcher runs nvcc itself"
 	} else {
 		e.out.stderr = io.MultiWriter(e.out.stderr, &said)
@@ -58,7 +58,7 @@ func (e execution) runWithShare(want budget.Want) (r result) {
 		return r
 	}
 	defer lease.Release()
-	isCached := e.route.Way == rewrite.Cache
+	isCached := e.route.Way == rewrite.WayCache
 	prepare := e.threadedCommand
 	if isCached {
 		prepare = e.launcherCommand

@@ -18,7 +18,7 @@ const disableVariable = "ARCHC_DISABLE"
 
 // invocation is a line and everything that the shim goes by, read once and without starting a program.
 type invocation struct {
-	rewrite.Facts // with the line
+	rewrite.RouteFacts // with the line
 
 	policy  *policy.Policy
 	exports rewrite.Exports
@@ -43,7 +43,7 @@ func resolve(args []string, shimPath string, order nvcc.Order, flags policy.Sour
 		in.policy, in.lostPolicy, err = mirror.LoadPolicy(pins, flags)
 	}
 	if err != nil {
-		if _, bypasses := rewrite.Bypass(in.Facts); !bypasses {
+		if _, bypasses := rewrite.BypassRoute(in.RouteFacts); !bypasses {
 			return in, err
 		}
 		variable := policy.KeyNVCC.Variable()

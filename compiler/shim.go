@@ -62,7 +62,7 @@ func (s Shim) Stamps() mirror.Stamps {
 func (s Shim) planKey(line *nvcc.Line, exports rewrite.Exports) string {
 	s.Exports = exports // as they were when the line was compiled
 	in := s.planInput(line)
-	if rewrite.Splits(in) {
+	if rewrite.MustSplit(in) {
 		return s.Fingerprint()
 	}
 	plan, err := rewrite.Make(in)

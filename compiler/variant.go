@@ -24,7 +24,7 @@ import (
 
 // lineFor returns the plan's line with only one image.
 func (a attempt) lineFor(image archdb.Code) *nvcc.Line {
-	return a.plan.For([]nvcc.Gencode{nvcc.Direct(image)})
+	return a.plan.LineFor([]nvcc.Gencode{nvcc.Direct(image)})
 }
 
 // deviceLine returns the line for one source and one image, without the flags that say how far nvcc goes.
@@ -117,7 +117,7 @@ func (a attempt) runTrimmed(line *nvcc.Line) (made string, didRun bool) {
 	a.scratch = steps
 	a.plan = &rewrite.Plan{Line: bare(line).With("-odir", dir, "-fatbin")}
 	e := a.chooseRoute()
-	if e.route.Way != rewrite.Pipeline {
+	if e.route.Way != rewrite.WayPipeline {
 		return "", false
 	}
 	e.out = output{stdout: io.Discard, stderr: io.Discard}

@@ -25,21 +25,21 @@ func configCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return answer(o, configJSONOf(p), func(out ui.Printer) { printConfig(out, p) })
+		return answer(o, configAnswerOf(p), func(out ui.Printer) { printConfig(out, p) })
 	}
 	return cmd
 }
 
-// Config is the answer of `archc config`.
-type Config struct {
-	Schema   int                    `json:"schema"`
-	Policy   string                 `json:"policy"`
-	Settings map[policy.Key]Setting `json:"settings"`
-	Rules    policy.Rules           `json:"rules"`
+// configAnswer is the answer of `archc config`.
+type configAnswer struct {
+	Schema   int                          `json:"schema"`
+	Policy   string                       `json:"policy"`
+	Settings map[policy.Key]configSetting `json:"settings"`
+	Rules    policy.Rules                 `json:"rules"`
 }
 
-// Setting is a value and where it came from.
-type Setting struct {
+// configSetting is a value and where it came from.
+type configSetting struct {
 	Value  json.RawMessage `json:"value"`
 	Origin string          `json:"origin"`
 }
@@ -58,11 +58,11 @@ func literal(s policy.Setting) string {
 	return policy.QuoteTOML(word)
 }
 
-// configJSONOf converts a policy.
-func configJSONOf(p *policy.Policy) Config {
-	c := Config{ui.Schema, p.File, map[policy.Key]Setting{}, append(policy.Rules{}, p.Rules...)}
+// configAnswerOf converts a policy.
+func configAnswerOf(p *policy.Policy) configAnswer {
+	c := configAnswer{ui.Schema, p.File, map[policy.Key]configSetting{}, append(policy.Rules{}, p.Rules...)}
 	for _, s := range p.Settings() {
-		c.Settings[s.Key] = Setting{json.RawMessage(literal(s)), s.Origin}
+		c.Settings[s.Key] = configSetting{json.RawMessage(literal(s)), s.Origin}
 	}
 	return c
 }

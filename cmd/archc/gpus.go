@@ -19,7 +19,7 @@ func gpusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		described := GPUsOf(targets)
+		described := gpusAnswerOf(targets)
 		return answer(o, described, func(out ui.Printer) { printGPUs(out, described) })
 	}
 	return cmd

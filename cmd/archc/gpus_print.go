@@ -7,14 +7,14 @@ import (
 	"archc/internal/ui"
 )
 
-// GPUs is the answer of `archc gpus`.
-type GPUs struct {
-	Schema int   `json:"schema"`
-	GPUs   []GPU `json:"gpus"`
+// gpusAnswer is the answer of `archc gpus`.
+type gpusAnswer struct {
+	Schema int      `json:"schema"`
+	GPUs   []gpuRow `json:"gpus"`
 }
 
-// GPU is what is known of a target.
-type GPU struct {
+// gpuRow is what is known of a target.
+type gpuRow struct {
 	Name       string      `json:"name"`
 	Arch       archdb.Arch `json:"arch"`
 	Capability string      `json:"capability"`
@@ -26,12 +26,12 @@ type GPU struct {
 	Toolkits   string      `json:"toolkits,omitempty"`
 }
 
-// GPUsOf describes targets.
-func GPUsOf(targets []archdb.Target) GPUs {
-	list := GPUs{Schema: ui.Schema, GPUs: []GPU{}}
+// gpusAnswerOf describes targets.
+func gpusAnswerOf(targets []archdb.Target) gpusAnswer {
+	list := gpusAnswer{Schema: ui.Schema, GPUs: []gpuRow{}}
 	for _, t := range targets {
 		info := t.Arch.Info()
-		list.GPUs = append(list.GPUs, GPU{
+		list.GPUs = append(list.GPUs, gpuRow{
 			Name: t.Name, Arch: t.Arch, Capability: t.Arch.Dotted(), Generation: info.Generation, Jetson: info.Tegra,
 			Host: t.Host, Driver: t.Driver.Name, LastDriver: t.LastDriver(), Toolkits: t.Toolkits(),
 		})
@@ -40,7 +40,7 @@ func GPUsOf(targets []archdb.Target) GPUs {
 }
 
 // printGPUs writes one row for each GPU.
-func printGPUs(p ui.Printer, list GPUs) {
+func printGPUs(p ui.Printer, list gpusAnswer) {
 	rows := [][]ui.Cell{ui.Bold.Row("NAME", "ARCH", "GENERATION", "BUILT BY", "NOTES")}
 	for _, g := range list.GPUs {
 		var notes []string

@@ -31,21 +31,21 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return answer(o, initJSONOf(path, s), func(out ui.Printer) { printInit(out, path, s) })
+		return answer(o, initAnswerOf(path, s), func(out ui.Printer) { printInit(out, path, s) })
 	}
 	return cmd
 }
 
-// Init is the answer of `archc init`.
-type Init struct {
+// initAnswer is the answer of `archc init`.
+type initAnswer struct {
 	Schema  int      `json:"schema"`
 	Path    string   `json:"path"`
 	Targets []string `json:"targets"`
 }
 
-// initJSONOf describes a new policy file.
-func initJSONOf(path string, s policy.Starter) Init {
-	return Init{ui.Schema, files.Real(path), text.Strings(s.Targets)}
+// initAnswerOf describes a new policy file.
+func initAnswerOf(path string, s policy.Starter) initAnswer {
+	return initAnswer{ui.Schema, files.Real(path), text.Strings(s.Targets)}
 }
 
 // printInit says what was written, and where its targets came from.

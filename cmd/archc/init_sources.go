@@ -35,7 +35,8 @@ func fromCodes(origin string, codes []archdb.Code) source {
 			s.ptx = append(s.ptx, c.Arch)
 		}
 		isKnown := slices.ContainsFunc(s.targets, func(t archdb.Target) bool { return t.Arch == c.Plain() })
-		if (c.Kind == archdb.SASS || !hasSASS) && !isKnown {
+		counts := c.Kind == archdb.SASS || !hasSASS
+		if counts && !isKnown {
 			s.targets = append(s.targets, c.Plain().Target())
 		}
 	}
@@ -54,7 +55,7 @@ func codesUnder(path string) ([]archdb.Code, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if it.Err != nil || it.File.Damage != nil {
-			damaged = fmt.Errorf("%s is damaged", it.Location())
+			damaged = fmt.Errorf("%s is damaged", it.Location)
 			return
 		}
 		codes = archdb.SortedCodes(append(codes, it.File.Codes()...))

@@ -70,7 +70,7 @@ func rootCommand() *cobra.Command {
 		verifyCommand(), inspectCommand(), slimCommand(), repairCommand(),
 		doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(), cacheCommand(), versionCommand(),
 	)
-	root.SetVersionTemplate(ThisVersion().String() + "\n")
+	root.SetVersionTemplate(thisVersion().String() + "\n")
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Short = "Print the completion script for a shell"

@@ -26,17 +26,17 @@ type planAnswer struct {
 
 // plannedCall is one call of the real nvcc.
 type plannedCall struct {
-	Route     rewrite.Way       `json:"route"`
-	Reason    rewrite.Reason    `json:"reason"` // for the route
-	Why       string            `json:"why"`    // the reason in words
-	Changed   bool              `json:"changed"`
-	Unchanged string            `json:"unchanged,omitempty"`
-	Args      []string          `json:"args"`
-	Env       map[string]string `json:"env,omitempty"`
-	Files     map[string]string `json:"options_files,omitempty"`
-	Images    []plannedImage    `json:"images"`
-	Exempt    []string          `json:"exempt,omitempty"`
-	Warnings  []string          `json:"warnings,omitempty"`
+	Route     rewrite.Way         `json:"route"`
+	Reason    rewrite.RouteReason `json:"reason"` // for the route
+	Why       string              `json:"why"`    // the reason in words
+	Changed   bool                `json:"changed"`
+	Unchanged string              `json:"unchanged,omitempty"`
+	Args      []string            `json:"args"`
+	Env       map[string]string   `json:"env,omitempty"`
+	Files     map[string]string   `json:"options_files,omitempty"`
+	Images    []plannedImage      `json:"images"`
+	Exempt    []string            `json:"exempt,omitempty"`
+	Warnings  []string            `json:"warnings,omitempty"`
 }
 
 // plannedImage is what happens to one image.
@@ -62,7 +62,7 @@ func planAnswerOf(x compiler.Explanation) planAnswer {
 			Route: route.Way, Reason: route.Reason, Why: route.Why,
 			Changed: len(x.Plans) > 1 || len(command.Env) > 0 || hasOtherArgs, Unchanged: plan.Unchanged,
 			Args: append([]string{}, command.Args...), Env: command.Env, Files: command.Files,
-			Images: images, Exempt: text.Strings(plan.Exempt), Warnings: text.Strings(plan.Messages),
+			Images: images, Exempt: text.Strings(plan.Exempt), Warnings: text.Strings(plan.Warnings),
 		})
 	}
 	last := len(calls) - 1

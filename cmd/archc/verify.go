@@ -11,8 +11,8 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [flags] PATH...",
 		Short: "Say whether files will run on the targets",
-		Long: `Judges objects, libraries, programs, wheels, archives, folders and saved Docker images against each target.
-It needs no GPU, toolkit or Python, and never runs what it reads.
+		Long: `Judges objects, libraries, programs, wheels, archives, folders and saved Docker images against each
+target. It needs no GPU, toolkit or Python, and never runs what it reads.
 
 Verdicts:
   native    it has machine code for the GPU
@@ -60,7 +60,7 @@ func (v *verifying) run(paths []string) error {
 		return v.compare(req, standard)
 	}
 	r := verify.Remedy(verify.Run(req, standard), req.Policy, true)
-	return answerWhether(r.OK, v.options, verify.VerdictsOf(r), func(out ui.Printer) {
+	return answerWhether(r.OK, v.options, verify.JSONOf(r), func(out ui.Printer) {
 		for _, warning := range verify.RuleWarnings(r, req.Policy.Rules, v.recordFile != "") {
 			stderr().Warning(warning)
 		}
@@ -74,6 +74,8 @@ func (v *verifying) compare(req verify.Request, standard verify.Standard) error 
 		return err
 	}
 	r = verify.Remedy(r, req.Policy, true)
-	compared := verify.Compared{Verdicts: verify.VerdictsOf(r), Baseline: changes}
-	return answerWhether(r.OK, v.options, compared, func(out ui.Printer) { verify.PrintChanges(out, r, changes, v.all) })
+	compared := verify.ComparedJSON{JSON: verify.JSONOf(r), Baseline: changes}
+	return answerWhether(r.OK, v.options, compared, func(out ui.Printer) {
+		verify.PrintChanges(out, r, changes, v.all)
+	})
 }

@@ -50,15 +50,15 @@ func isPortableFlag(arg string) bool {
 }
 
 // warning tells of the setback of a step that has succeeded in the end.
-func (b setback) warning(tool Tool) fix.Message {
+func (b setback) warning(tool Tool) fix.Problem {
 	where := "the cluster"
 	if b.node != "" {
 		where = "node " + b.node
 	}
 	if b.lost != nil {
-		return fix.Message{Text: fmt.Sprintf("a step was lost on %s, and ran again: %v", where, b.lost)}
+		return fix.Problem{Text: fmt.Sprintf("a step was lost on %s, and ran again: %v", where, b.lost)}
 	}
-	return fix.Message{
+	return fix.Problem{
 		Text: fmt.Sprintf("%s failed on %s, but not on this machine", tool, where),
 		Fix:  fix.Advise("give the nodes this machine's compilers, at the same paths, and enough memory"),
 	}

@@ -44,7 +44,7 @@ func (j Job) runCheck(ctx context.Context, g *Graph) (Result, error) {
 
 // warnOfSource gives a warning about the job's source, with the advice of its fix if it has one.
 func (j Job) warnOfSource(problem, advice string) {
-	j.Warn(fix.Message{Text: text.Printable(j.Dependencies.Source) + ": " + problem, Fix: fix.Fix{Advice: advice}})
+	j.Warn(fix.Problem{Text: text.Printable(j.Dependencies.Source) + ": " + problem, Fix: fix.Fix{Advice: advice}})
 }
 
 // proveMax compares what the trimmed sources give with what the ordinary steps, which have just run, gave. It writes

@@ -25,7 +25,7 @@ type Job struct {
 	Runner         Runner   // nil for this machine
 	Cluster        *Cluster // nil if every step runs here
 	Stdout, Stderr io.Writer
-	Warn           func(fix.Message) // is given each warning
+	Warn           func(fix.Problem) // is given each warning
 }
 
 // Result is how a job went.

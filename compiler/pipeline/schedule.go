@@ -165,7 +165,7 @@ func (s *scheduler) settle(c *completion) {
 		t.setbacks = append(t.setbacks, *o.setback)
 		t.state = waiting
 	case o.starved && !t.alone:
-		s.Warn(fix.Message{Text: t.Name() + " was killed, most likely for lack of memory; running it again, alone"})
+		s.Warn(fix.Problem{Text: t.Name() + " was killed, most likely for lack of memory; running it again, alone"})
 		t.alone = true
 		t.state = waiting
 	case t.guessed:

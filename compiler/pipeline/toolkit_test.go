@@ -180,7 +180,7 @@ func (k *toolkit) runWith(
 		Budget:       budget.Open(budget.Share{CPUs: cpus, Memory: 1 << 40}),
 		Dependencies: Dependencies{Source: "k.cu", Target: "k.o", Phony: true},
 		Stdout:       io.Discard, Stderr: &stderr,
-		Warn: func(m fix.Message) { c.warnings = append(c.warnings, m.String()) },
+		Warn: func(m fix.Problem) { c.warnings = append(c.warnings, m.String()) },
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 
 // BestImage returns the best image that a toolkit can make for a target: the target's own SASS; else older SASS
 // that runs there; else PTX. It fails if nothing that the toolkit makes would run.
-func Reach(t archdb.Target, k nvcc.Toolkit) (best archdb.Code, err error) {
+func BestImage(t archdb.Target, k nvcc.Toolkit) (best archdb.Code, err error) {
 	if err := checkDriver(t, k); err != nil {
 		return best, err
 	}

@@ -42,7 +42,7 @@ type Knowledge struct {
 }
 
 // ReplanKnowing plans the line again with more knowledge.
-func (p *Plan) Knowing(more Knowledge) (*Plan, error) {
+func (p *Plan) ReplanKnowing(more Knowledge) (*Plan, error) {
 	in := p.input
 	in.Hiding = slices.Concat(in.Hiding, more.Hiding)
 	in.Lossy = slices.Concat(in.Lossy, more.Lossy)

@@ -42,7 +42,7 @@ func (d *draft) compile() (*Plan, error) {
 
 func (d *draft) goals() (goals []goal, err error) {
 	for _, t := range d.targets {
-		best, err := Reach(t, d.Toolkit)
+		best, err := BestImage(t, d.Toolkit)
 		if err != nil {
 			return nil, err
 		}

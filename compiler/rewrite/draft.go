@@ -36,7 +36,7 @@ func newDraft(in Input) *draft {
 	for _, source := range sources {
 		p.Rules = append(p.Rules, in.rulesFor(source)...)
 	}
-	p.Rules = append(p.Rules, Implied(in.Line)...)
+	p.Rules = append(p.Rules, ImpliedRules(in.Line)...)
 	for _, t := range in.Policy.Targets {
 		if p.Rules.Allow(t.Arch) {
 			d.targets = append(d.targets, t)
@@ -86,7 +86,7 @@ func (d *draft) classify(r nvcc.Request) {
 func (d *draft) warn(format string, args ...any) { d.warnWithFix(fix.Fix{}, format, args...) }
 
 func (d *draft) warnWithFix(f fix.Fix, format string, args ...any) {
-	d.plan.Messages = append(d.plan.Messages, fix.Message{Text: fmt.Sprintf(format, args...), Fix: f})
+	d.plan.Warnings = append(d.plan.Warnings, fix.Problem{Text: fmt.Sprintf(format, args...), Fix: f})
 }
 
 func (d *draft) add(g nvcc.Gencode, reason string) {

@@ -72,7 +72,7 @@ func ParseExports(s string) Exports {
 
 // ImpliedRules returns the rules that a line states itself: a project that builds one module for each architecture
 // gives each a macro below which it refuses to compile.
-func Implied(l *nvcc.Line) policy.Rules {
+func ImpliedRules(l *nvcc.Line) policy.Rules {
 	var rules policy.Rules
 	for _, macro := range l.List(nvcc.Define) {
 		name, value, _ := strings.Cut(macro, "=")

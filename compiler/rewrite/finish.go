@@ -44,9 +44,9 @@ func (d *draft) finish() *Plan {
 		})
 		message := fmt.Sprintf("-compress-mode=%s became speed, as the driver of %s cannot unpack its zstd",
 			d.Line.Last(nvcc.CompressMode), text.List(targets))
-		warnings = append(warnings, fix.Message{Text: message})
+		warnings = append(warnings, fix.Problem{Text: message})
 	}
-	p.Messages = append(warnings, p.Messages...)
+	p.Warnings = append(warnings, p.Warnings...)
 	return &p
 }
 
@@ -95,11 +95,11 @@ func (d *draft) spell(p *Plan, fresh []nvcc.Gencode) *nvcc.Line {
 	default:
 		return line
 	}
-	return p.For(p.Gencodes(Kept, Added))
+	return p.LineFor(p.Gencodes(Kept, Added))
 }
 
 // warningsOfDropped words what the line asked for and cannot have.
-func (d *draft) warningsOfDropped() []fix.Message {
+func (d *draft) warningsOfDropped() []fix.Problem {
 	var parts []string
 	if len(d.lacking) > 0 {
 		lacking := text.List(slices.Compact(slices.Clone(d.lacking)))
@@ -111,7 +111,7 @@ func (d *draft) warningsOfDropped() []fix.Message {
 	if len(parts) == 0 {
 		return nil
 	}
-	return []fix.Message{{Text: "dropped " + strings.Join(parts, ", and "), Fix: d.fixForLacking(d.targets)}}
+	return []fix.Problem{{Text: "dropped " + strings.Join(parts, ", and "), Fix: d.fixForLacking(d.targets)}}
 }
 
 // cannotUnpack returns the targets whose driver could not read the compression that the line asks for.

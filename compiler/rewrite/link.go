@@ -16,7 +16,7 @@ import (
 func (d *draft) link() (*Plan, error) {
 	if len(d.Objects) == 0 {
 		if len(d.lacking) == 0 {
-			return unchanged(d.Line, HostLink), nil
+			return unchanged(d.Line, ReasonHostLink), nil
 		}
 		d.images = append(d.images, d.exported...)
 		return d.finish(), nil
@@ -65,7 +65,7 @@ func (d *draft) keepExportedInLink() {
 // not complete if objects that rules exempt cannot serve it.
 func (d *draft) linkFor(t archdb.Target) (arch archdb.Arch, isComplete bool, err error) {
 	required := list.Filter(d.Objects, func(o Object) bool { return d.Policy.Rules.For(o.Source).Allow(t.Arch) })
-	best, err := Reach(t, d.Toolkit)
+	best, err := BestImage(t, d.Toolkit)
 	switch {
 	case err != nil && len(required) == 0:
 		return arch, false, nil

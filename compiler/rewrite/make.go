@@ -56,11 +56,11 @@ type Object struct {
 
 // Make plans a line. It fails where a target that no rule exempts could get nothing that runs.
 func Make(in Input) (*Plan, error) {
-	if route, isUntouched := Untouched(in.Line); isUntouched {
+	if route, isUntouched := UntouchedRoute(in.Line); isUntouched {
 		return unchanged(in.Line, route.Reason), nil
 	}
 	if len(in.Policy.Targets) == 0 {
-		return unchanged(in.Line, NoTargets), nil
+		return unchanged(in.Line, ReasonNoTargets), nil
 	}
 	d := newDraft(in)
 	decide := d.link
@@ -77,13 +77,13 @@ func Make(in Input) (*Plan, error) {
 	return plan, err
 }
 
-func unchanged(line *nvcc.Line, reason Reason) *Plan {
-	return &Plan{Asked: line, Line: line, Unchanged: Because(reason).Why}
+func unchanged(line *nvcc.Line, reason RouteReason) *Plan {
+	return &Plan{Asked: line, Line: line, Unchanged: RouteFor(reason).Why}
 }
 
 // MakeLoose plans a line that stops at PTX or a cubin, and so stays as it is. Its architecture counts as added if
 // archc put it into a variable.
-func ForLoose(in Input) *Plan {
+func MakeLoose(in Input) *Plan {
 	d := newDraft(in)
 	d.images = d.exported
 	if len(d.own) == 0 && len(virtualsOf(d.images)) == 1 {
@@ -94,15 +94,15 @@ func ForLoose(in Input) *Plan {
 }
 
 // AlreadyPlanned returns the plan for a line that another process has rewritten.
-func AsItIs(line *nvcc.Line, toolkit nvcc.Toolkit, c Comparison) *Plan {
+func AlreadyPlanned(line *nvcc.Line, toolkit nvcc.Toolkit, c Comparison) *Plan {
 	return &Plan{Asked: line, Line: line, Comparison: c, requests: line.Requests(toolkit, nil)}
 }
 
 // MustSplit reports whether a line has to become several: its sources fall under different rules, or it both
 // compiles and links with -dlto, where nvcc takes only one architecture.
-func Splits(in Input) bool {
+func MustSplit(in Input) bool {
 	line := in.Line
-	switch _, isUntouched := Untouched(line); {
+	switch _, isUntouched := UntouchedRoute(line); {
 	case isUntouched, len(in.Policy.Targets) == 0:
 		return false
 	case line.CompilesToLTO() && line.DeviceLinks():

@@ -35,7 +35,7 @@ func originOf(in Input, requests []nvcc.Request, isStrict bool) origin {
 		}
 		o := origin{variable: e.Variable, exported: exported, assumed: e.Assumed}
 		if e.WasUnset {
-			o.restoreDefault(ListDefaultIn(in.Recipe, e.Variable), in.Toolkit, e.HasGPU)
+			o.restoreDefault(ReadVariableDefault(in.Recipe, e.Variable), in.Toolkit, e.HasGPU)
 		}
 		return o
 	}
@@ -43,7 +43,7 @@ func originOf(in Input, requests []nvcc.Request, isStrict bool) origin {
 }
 
 // restoreDefault gives the project back the list that it would have taken, had archc left its variable unset.
-func (o *origin) restoreDefault(d ListDefault, toolkit nvcc.Toolkit, hasGPU bool) {
+func (o *origin) restoreDefault(d VariableDefault, toolkit nvcc.Toolkit, hasGPU bool) {
 	switch {
 	case !d.IsGiven, d.IsForNoGPU && hasGPU:
 		return
@@ -117,7 +117,7 @@ func writesItself(in Input, variable string, exported []nvcc.Request) bool {
 		codes = append(codes, r.Code)
 	}
 	switch {
-	case NamesAll(in.Recipe, codes):
+	case NamesEveryArch(in.Recipe, codes):
 		return true
 	case variable == cargoVariable, slices.ContainsFunc(in.Line.List(nvcc.Define), isPyTorchMacro):
 		return false // Rust's crates and PyTorch read the variable on the project's behalf
@@ -130,7 +130,7 @@ func isPyTorchMacro(macro string) bool {
 }
 
 // NamesEveryArch reports whether a text spells out the architecture of each of some images, as nvcc's flags do.
-func NamesAll(text string, codes []archdb.Code) bool {
+func NamesEveryArch(text string, codes []archdb.Code) bool {
 	return list.Every(codes, func(c archdb.Code) bool {
 		return strings.Contains(text, c.As(archdb.SASS).String()) || strings.Contains(text, c.As(archdb.PTX).String())
 	})

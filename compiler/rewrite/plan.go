@@ -34,7 +34,7 @@ type Plan struct {
 	Line      *nvcc.Line // the line to run
 	Unchanged string     // why the line passes as it is; empty if it was planned
 	Choices   []Choice
-	Messages  []fix.Message
+	Warnings  []fix.Problem
 
 	Rules      policy.Rules        // the rules that match the line's sources
 	Exempt     []archdb.Target     // the targets that the rules leave out
@@ -73,7 +73,7 @@ func (p *Plan) Place(source string) policy.Place { return p.input.Places.Of(p.As
 func (p *Plan) RuleFor(source string) policy.Rule { return p.input.Policy.RuleFor(p.Place(source)) }
 
 // Replan plans the same line again, after a change to its input.
-func (p *Plan) With(change func(*Input)) (*Plan, error) {
+func (p *Plan) Replan(change func(*Input)) (*Plan, error) {
 	in := p.input
 	change(&in)
 	return Make(in)
@@ -107,7 +107,7 @@ func (p *Plan) Promised() []archdb.Code {
 }
 
 // LineFor returns the line as it would be with exactly these images.
-func (p *Plan) For(gencodes []nvcc.Gencode) *nvcc.Line {
+func (p *Plan) LineFor(gencodes []nvcc.Gencode) *nvcc.Line {
 	line := p.Asked.Replace(func(o nvcc.Option) ([]string, bool) { return nil, p.requests.IsArchitecture(o) })
 	if line.CompilesToLTO() {
 		// nvcc refuses -dlto beside -gencode. Its two effects are lto_NN images and relocatable code.

@@ -14,7 +14,7 @@ import (
 
 // IsProbe reports whether a line is a probe: a small compile with which a build system asks the compiler a question.
 // An added architecture can turn a yes into a no, which silently switches a feature off.
-func Is(l *nvcc.Line) bool {
+func IsProbe(l *nvcc.Line) bool {
 	paths := append(l.Values(nvcc.Input), l.Last(nvcc.Output))
 	return isCuPysProbe(l) || slices.ContainsFunc(paths, func(path string) bool {
 		folders := strings.Split(filepath.ToSlash(l.Abs(path)), "/")

@@ -227,7 +227,7 @@ func TestRules(t *testing.T) {
 				said = fix.Of(err).String()
 			} else {
 				got = strings.Join(text.Strings(built(p, in)), " ")
-				said = strings.Join(text.Strings(p.Messages), "\n")
+				said = strings.Join(text.Strings(p.Warnings), "\n")
 			}
 			if got != c.want || !strings.Contains(said, c.says) || c.says == "" && said != "" {
 				t.Errorf("got %q and %q; want %q and %q", got, said, c.want, c.says)
@@ -341,7 +341,7 @@ func checkCoversEveryTarget(t *rapid.T, p *Plan, in Input) {
 			}
 			return target.Takes(c.As(archdb.SASS)) == archdb.Yes
 		}
-		named := p.Unchanged != "" && strings.Contains(strings.Join(text.Strings(p.Messages), ""), target.Name)
+		named := p.Unchanged != "" && strings.Contains(strings.Join(text.Strings(p.Warnings), ""), target.Name)
 		if !slices.ContainsFunc(images, runs) && p.Rules.Allow(target.Arch) && !named {
 			t.Fatalf("%s is skipped in silence: %v", target, images)
 		}

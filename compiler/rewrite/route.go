@@ -7,27 +7,27 @@ type Way string
 
 // The ways.
 const (
-	Plain    Way = "plain"    // by nvcc, unchanged
-	Cache    Way = "cache"    // through a compiler cache
-	Whole    Way = "whole"    // by nvcc, rewritten
-	Pipeline Way = "pipeline" // rewritten, and step by step
+	WayPlain    Way = "plain"    // by nvcc, unchanged
+	WayCache    Way = "cache"    // through a compiler cache
+	WayWhole    Way = "whole"    // by nvcc, rewritten
+	WayPipeline Way = "pipeline" // rewritten, and step by step
 )
 
 // Route is the way that a line takes through the shim, with the reason.
 type Route struct {
 	Way    Way
-	Reason Reason
+	Reason RouteReason
 	Why    string // the reason in words
 }
 
 // RouteFor returns the route that a reason leads to.
-func Because(r Reason) Route {
+func RouteFor(r RouteReason) Route {
 	row := routes[r]
 	return Route{Way: row.way, Reason: r, Why: row.why}
 }
 
 // RouteFacts are all that a route depends on.
-type Facts struct {
+type RouteFacts struct {
 	Line          *nvcc.Line
 	Unreadable    bool // Line holds only a part of the line
 	Disabled      bool // by ARCHC_DISABLE
@@ -44,79 +44,79 @@ type Facts struct {
 }
 
 // ChooseRoute routes a line. The pipeline is not final: archc may yet be unable to run nvcc's plan for the line.
-func Choose(f Facts) Route {
-	if r, ok := Bypass(f); ok {
+func ChooseRoute(f RouteFacts) Route {
+	if r, ok := BypassRoute(f); ok {
 		return r
 	}
-	return Because(reasonUnderPolicy(f))
+	return RouteFor(reasonUnderPolicy(f))
 }
 
 // BypassRoute routes the lines that go to plain nvcc under any policy, even a broken one: a probe that failed would
 // turn CUDA off.
-func Bypass(f Facts) (Route, bool) {
+func BypassRoute(f RouteFacts) (Route, bool) {
 	switch {
 	case f.Disabled:
-		return Because(Disabled), true
+		return RouteFor(ReasonDisabled), true
 	case f.Nested:
-		return Because(Nested), true
+		return RouteFor(ReasonNested), true
 	case f.Unreadable, isCcachesQuestion(f):
 		return Route{}, false
 	}
-	return Untouched(f.Line)
+	return UntouchedRoute(f.Line)
 }
 
 // UntouchedRoute routes the lines that hold nothing to rewrite.
-func Untouched(l *nvcc.Line) (Route, bool) {
+func UntouchedRoute(l *nvcc.Line) (Route, bool) {
 	switch {
 	case l.Has(nvcc.Question), !l.Has(nvcc.Input, nvcc.Library):
-		return Because(Question), true
+		return RouteFor(ReasonQuestion), true
 	case l.Has(nvcc.NoFatbin):
-		return Because(NoFatbin), true
-	case Is(l):
-		return Because(Probe), true
+		return RouteFor(ReasonNoFatbin), true
+	case IsProbe(l):
+		return RouteFor(ReasonProbe), true
 	case len(l.Sources()) == 0 && !l.DeviceLinks():
-		return Because(NoDeviceCode), true
+		return RouteFor(ReasonNoDeviceCode), true
 	}
 	return Route{}, false
 }
 
 // isCcachesQuestion reports whether ccache preprocesses a source whose compile the shim will rewrite.
-func isCcachesQuestion(f Facts) bool {
+func isCcachesQuestion(f RouteFacts) bool {
 	if !f.AskedByCcache {
 		return false
 	}
-	_, untouched := Untouched(f.Line.Without(nvcc.NoFatbin))
+	_, untouched := UntouchedRoute(f.Line.Without(nvcc.NoFatbin))
 	return !untouched
 }
 
 // reasonUnderPolicy routes a line that does not bypass the policy. The first reason that holds counts.
-func reasonUnderPolicy(f Facts) Reason {
+func reasonUnderPolicy(f RouteFacts) RouteReason {
 	l := f.Line
 	switch {
 	case !f.HasTargets:
-		return NoTargets
+		return ReasonNoTargets
 	case f.Unreadable:
-		return Unreadable
+		return ReasonUnreadable
 	case isCcachesQuestion(f):
-		return CcacheAsks
+		return ReasonCcacheAsks
 	case f.HostLink:
-		return HostLink
+		return ReasonHostLink
 	case l.Has(nvcc.DryRun):
-		return DryRun
+		return ReasonDryRun
 	case l.Has(nvcc.Run):
-		return RunsProgram
+		return ReasonRunsProgram
 	case f.Cacheable && !f.NeedsPipeline:
-		return Launcher
+		return ReasonLauncher
 	case !f.Pipeline && !f.NeedsPipeline:
-		return PipelineOff
+		return ReasonPipelineOff
 	case !l.Compiles(), !l.Writes(), l.Has(nvcc.CUDAOutput), len(l.Values(nvcc.Input)) != 1:
-		return NotOneSource
+		return ReasonNotOneSource
 	case l.Has(nvcc.Verbose, nvcc.Time) && !f.NeedsPipeline:
-		return ReportsSteps
+		return ReasonReportsSteps
 	case f.SpecialFile:
-		return SpecialFile
+		return ReasonSpecialFile
 	case f.Wrapper:
-		return Wrapper
+		return ReasonWrapper
 	}
-	return OneSource
+	return ReasonOneSource
 }

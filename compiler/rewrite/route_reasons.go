@@ -1,64 +1,64 @@
 package rewrite
 
 // RouteReason is why a line takes its way. `archc plan --json` and ARCHC_LOG show these names, so they stay.
-type Reason string
+type RouteReason string
 
 // The reasons.
 const (
-	Disabled     Reason = "disabled"
-	Nested       Reason = "nested"
-	Question     Reason = "question"
-	NoFatbin     Reason = "no-fatbin"
-	Probe        Reason = "probe"
-	NoDeviceCode Reason = "no-device-code"
-	NoTargets    Reason = "no-targets"
-	Unreadable   Reason = "unreadable"
-	HostLink     Reason = "host-link"
+	ReasonDisabled     RouteReason = "disabled"
+	ReasonNested       RouteReason = "nested"
+	ReasonQuestion     RouteReason = "question"
+	ReasonNoFatbin     RouteReason = "no-fatbin"
+	ReasonProbe        RouteReason = "probe"
+	ReasonNoDeviceCode RouteReason = "no-device-code"
+	ReasonNoTargets    RouteReason = "no-targets"
+	ReasonUnreadable   RouteReason = "unreadable"
+	ReasonHostLink     RouteReason = "host-link"
 
-	CcacheAsks Reason = "ccache-asks"
-	Launcher   Reason = "launcher"
+	ReasonCcacheAsks RouteReason = "ccache-asks"
+	ReasonLauncher   RouteReason = "launcher"
 
-	DryRun       Reason = "dry-run"
-	RunsProgram  Reason = "runs-program"
-	PipelineOff  Reason = "pipeline-off"
-	NotOneSource Reason = "not-one-source"
-	ReportsSteps Reason = "reports-steps"
-	SpecialFile  Reason = "special-file"
-	Wrapper      Reason = "wrapper"
-	Refused      Reason = "refused"
-	UnknownPlan  Reason = "unknown-plan"
+	ReasonDryRun       RouteReason = "dry-run"
+	ReasonRunsProgram  RouteReason = "runs-program"
+	ReasonPipelineOff  RouteReason = "pipeline-off"
+	ReasonNotOneSource RouteReason = "not-one-source"
+	ReasonReportsSteps RouteReason = "reports-steps"
+	ReasonSpecialFile  RouteReason = "special-file"
+	ReasonWrapper      RouteReason = "wrapper"
+	ReasonRefused      RouteReason = "refused"
+	ReasonUnknownPlan  RouteReason = "unknown-plan"
 
-	OneSource Reason = "one-source"
+	ReasonOneSource RouteReason = "one-source"
 )
 
 // routes has a row for each reason: the way that it leads to, and the reason in words.
-var routes = map[Reason]struct {
+var routes = map[RouteReason]struct {
 	way Way
 	why string
 }{
-	Disabled:     {Plain, "ARCHC_DISABLE is set"},
-	Nested:       {Plain, "a shim above this one has dealt with the line"},
-	Question:     {Plain, "it only asks a question"},
-	NoFatbin:     {Plain, "it makes no fatbin"},
-	Probe:        {Plain, "it is a build system's check, whose answer must not change"},
-	NoDeviceCode: {Plain, "it compiles no device code"},
-	NoTargets:    {Plain, "the policy names no targets"},
-	Unreadable:   {Plain, "the line cannot be read"},
-	HostLink:     {Plain, "it links no relocatable device code"},
+	ReasonDisabled:     {WayPlain, "ARCHC_DISABLE is set"},
+	ReasonNested:       {WayPlain, "a shim above this one has dealt with the line"},
+	ReasonQuestion:     {WayPlain, "it only asks a question"},
+	ReasonNoFatbin:     {WayPlain, "it makes no fatbin"},
+	ReasonProbe:        {WayPlain, "it is a build system's check, whose answer must not change"},
+	ReasonNoDeviceCode: {WayPlain, "it compiles no device code"},
+	ReasonNoTargets:    {WayPlain, "the policy names no targets"},
+	ReasonUnreadable:   {WayPlain, "the line cannot be read"},
+	ReasonHostLink:     {WayPlain, "it links no relocatable device code"},
 
-	CcacheAsks: {Cache, "a ccache in front of the shim asks what the source depends on"},
-	Launcher:   {Cache, "the launcher may have the result"},
+	ReasonCcacheAsks: {WayCache, "a ccache in front of the shim asks what the source depends on"},
+	ReasonLauncher:   {WayCache, "the launcher may have the result"},
 
-	DryRun:       {Whole, "it only prints nvcc's steps"},
-	RunsProgram:  {Whole, "it also runs the program"},
-	PipelineOff:  {Whole, "the pipeline is off"},
-	NotOneSource: {Whole, "it does not compile one source"},
-	ReportsSteps: {Whole, "it asks nvcc to report on its own steps"},
-	SpecialFile: {Whole, "its source or its output's folder is missing, " +
+	ReasonDryRun:       {WayWhole, "it only prints nvcc's steps"},
+	ReasonRunsProgram:  {WayWhole, "it also runs the program"},
+	ReasonPipelineOff:  {WayWhole, "the pipeline is off"},
+	ReasonNotOneSource: {WayWhole, "it does not compile one source"},
+	ReasonReportsSteps: {WayWhole, "it asks nvcc to report on its own steps"},
+	ReasonSpecialFile: {WayWhole, "its source or its output's folder is missing, " +
 		"or one of its files is a pipe, a device or the like"},
-	Wrapper:     {Whole, "nvcc is a wrapper, which may do more than its plan shows"},
-	Refused:     {Whole, "nvcc refuses the line"},
-	UnknownPlan: {Whole, "archc does not understand nvcc's plan"},
+	ReasonWrapper:     {WayWhole, "nvcc is a wrapper, which may do more than its plan shows"},
+	ReasonRefused:     {WayWhole, "nvcc refuses the line"},
+	ReasonUnknownPlan: {WayWhole, "archc does not understand nvcc's plan"},
 
-	OneSource: {Pipeline, "it compiles one source, whose steps can run side by side"},
+	ReasonOneSource: {WayPipeline, "it compiles one source, whose steps can run side by side"},
 }

@@ -59,11 +59,11 @@ func (d *draft) fixForLacking(targets []archdb.Target) fix.Fix {
 
 // toolkitFixForNewest names the toolkits that build the newest of some images.
 func toolkitFixForNewest(images []archdb.Code) fix.Fix {
-	return ToolkitFor(newestVirtual(list.Map(images, nvcc.Direct)))
+	return ToolkitFix(newestVirtual(list.Map(images, nvcc.Direct)))
 }
 
 // ToolkitFix is the fix for an architecture that a toolkit cannot build.
-func ToolkitFor(a archdb.Arch) fix.Fix {
+func ToolkitFix(a archdb.Arch) fix.Fix {
 	first, last := a.Toolkits()
 	toolkits := fmt.Sprintf("CUDA %s or newer", first)
 	switch {

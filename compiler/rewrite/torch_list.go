@@ -9,7 +9,7 @@ import (
 
 // ParseTorchItem returns the images that one item of TORCH_CUDA_ARCH_LIST asks for, such as 8.6+PTX or Hopper. It
 // returns none for any other word.
-func TorchItem(item string) []archdb.Code {
+func ParseTorchItem(item string) []archdb.Code {
 	var codes []archdb.Code
 	for number := range strings.FieldsSeq(cmp.Or(archdb.TorchArchNames()[item], item)) {
 		arch, isArch := archdb.ParseArch(number)
@@ -28,7 +28,7 @@ func TorchItem(item string) []archdb.Code {
 func parseArchList(value string) []archdb.Code {
 	var codes []archdb.Code
 	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(";, \t", r) }) {
-		images := TorchItem(item)
+		images := ParseTorchItem(item)
 		if len(images) == 0 || !images[0].Known() {
 			return nil
 		}

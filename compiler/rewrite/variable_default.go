@@ -10,7 +10,7 @@ import (
 )
 
 // VariableDefault is the list of architectures that a project gives a variable which nobody has set.
-type ListDefault struct {
+type VariableDefault struct {
 	IsGiven bool
 	// Codes are the images of every list that the value may be made of. There are none if the project computes it.
 	Codes []archdb.Code
@@ -41,13 +41,13 @@ var (
 )
 
 // ReadVariableDefault reads a variable's default from the text of a project's build files, which it never runs.
-func ListDefaultIn(recipe, variable string) ListDefault {
+func ReadVariableDefault(recipe, variable string) VariableDefault {
 	if !strings.Contains(recipe, variable) {
-		return ListDefault{}
+		return VariableDefault{}
 	}
 	recipe = comment().ReplaceAllString(recipe, "")
 	pattern := strings.ReplaceAll(strings.Join(defaultPatterns, "|"), "NAME", regexp.QuoteMeta(variable))
-	var d ListDefault
+	var d VariableDefault
 	isAlsoForGPU := false
 	for _, at := range regexp.MustCompile("(?m)"+pattern).FindAllStringIndex(recipe, -1) {
 		value := expressionAt(recipe[at[1]:])

@@ -9,7 +9,7 @@ import (
 	"archc/internal/text"
 )
 
-func describeDefault(d ListDefault) string {
+func describeDefault(d VariableDefault) string {
 	switch {
 	case !d.IsGiven:
 		return "none"
@@ -43,7 +43,7 @@ func TestDefaultIn(t *testing.T) {
 	for _, recipe := range recipes {
 		for _, ending := range []string{"\n", "\r\n"} {
 			content := strings.ReplaceAll(recipe.text+"\n", "\n", ending)
-			if got := describeDefault(ListDefaultIn(content, "X")); got != recipe.want {
+			if got := describeDefault(ReadVariableDefault(content, "X")); got != recipe.want {
 				t.Errorf("%q gives %s, want %s", recipe.text, got, recipe.want)
 			}
 		}
@@ -56,7 +56,7 @@ func TestNoTextHidesADefault(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		noise := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 20).Draw(t, "noise"), "")
-		got := describeDefault(ListDefaultIn("os.environ.setdefault('X', '7.5')\n"+noise, "X"))
+		got := describeDefault(ReadVariableDefault("os.environ.setdefault('X', '7.5')\n"+noise, "X"))
 		if !strings.HasPrefix(got, "sm_75") {
 			t.Fatalf("got %s", got)
 		}

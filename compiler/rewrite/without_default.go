@@ -26,12 +26,12 @@ func (d *draft) withoutDefault() *Plan {
 	pruning := *d.Policy
 	pruning.Prune = true
 	pruning.Add = policy.AddAll
-	plan, err := d.plan.With(func(in *Input) { in.Policy = &pruning })
+	plan, err := d.plan.Replan(func(in *Input) { in.Policy = &pruning })
 	if err != nil || slices.Equal(plan.Gencodes(Kept, Added), d.images) {
 		return nil
 	}
 	message := "dropped " + what + " where a source does not build for it: it is only " + whose
-	plan.Messages = append(plan.Messages, fix.Message{Text: message})
+	plan.Warnings = append(plan.Warnings, fix.Problem{Text: message})
 	return plan
 }
 

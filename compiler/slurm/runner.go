@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"archc/compiler/pipeline"
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/process"
 	"archc/internal/text"
@@ -45,7 +44,7 @@ echo $status >"$notes.status"`
 // Run returns an error if the step was lost.
 func (r Runner) Run(ctx context.Context, c pipeline.Call) (status process.Status, usage process.Usage, err error) {
 	if err := r.OutOfSteps(); err != nil {
-		return status, usage, errors.New(fix.Of(err).Text)
+		return status, usage, err
 	}
 	dir, errDir := os.Getwd()
 	size, errSize := programSize(c)

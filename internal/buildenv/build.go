@@ -41,7 +41,7 @@ func (b *Build) Required() []archdb.Target {
 // Check fails if the toolkit can make nothing for a required target. Other targets are left to the shim.
 func (b *Build) Check() error {
 	for _, t := range b.Required() {
-		if _, err := rewrite.Reach(t, b.Toolkit); err != nil {
+		if _, err := rewrite.BestImage(t, b.Toolkit); err != nil {
 			return err
 		}
 	}

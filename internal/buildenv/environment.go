@@ -40,7 +40,7 @@ type Environment struct {
 	Mirror    mirror.Mirror
 	Pins      policy.Pins
 	Variables []projects.Variable // all but PATH, which starts with Bin
-	Warnings  []fix.Message
+	Warnings  []fix.Problem
 
 	Fingerprint string // names the caches that other tools use under this policy
 	Overlays    []projects.Overlay

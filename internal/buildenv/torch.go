@@ -47,12 +47,12 @@ func (b *Build) withoutGPU(torch python.Torch) []projects.Variable {
 }
 
 // checkTorchList warns of values in the user's own list that would stop every build of a PyTorch extension.
-func (b *Build) checkTorchList(torch python.Torch) []fix.Message {
+func (b *Build) checkTorchList(torch python.Torch) []fix.Problem {
 	refused, rest := b.lists(torch, projects.Seen{}).RefusedByTorch()
 	if len(refused) == 0 || b.Policy.Prune {
 		return nil
 	}
-	return []fix.Message{{
+	return []fix.Problem{{
 		Text: fmt.Sprintf(`%s holds %s, which PyTorch %s refuses with "Unknown CUDA arch"`,
 			projects.TorchList, text.Printable(strings.Join(refused, ", ")), torch.Version),
 		Fix: fix.Fix{
@@ -63,11 +63,11 @@ func (b *Build) checkTorchList(torch python.Torch) []fix.Message {
 }
 
 // MirrorWarnings says what is wrong with the path that the user chose for a mirror.
-func MirrorWarnings(m mirror.Mirror) []fix.Message {
+func MirrorWarnings(m mirror.Mirror) []fix.Problem {
 	if !mirror.HoldsWordArch(string(m)) {
 		return nil
 	}
-	return []fix.Message{{
+	return []fix.Problem{{
 		Text: fmt.Sprintf("PyTorch ignores %s if a flag holds the word \"arch\", as -I%s/include would",
 			projects.TorchList, text.Printable(string(m))),
 		Fix: fix.Advise("give --dir a path without that word"),

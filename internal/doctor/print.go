@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/text"
 	"archc/internal/ui"
@@ -102,7 +101,7 @@ func (d Diagnosis) gpuRows() (rows factRows) {
 		rows.add("GPU", fmt.Sprintf("%s (%s), %s", g.Name, g.Arch, driver))
 	}
 	if d.gpusErr != nil {
-		rows.add("GPU", fix.Of(d.gpusErr).Text)
+		rows.add("GPU", d.gpusErr.Error())
 	}
 	if d.GPUsHidden {
 		rows.add("hidden", "CUDA_VISIBLE_DEVICES leaves programs no GPU; unset it to use one")

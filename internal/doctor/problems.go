@@ -55,7 +55,7 @@ const (
 
 // Problem is one thing that is wrong, with its fix.
 type Problem struct {
-	fix.Message
+	fix.Problem
 	Kind       Kind
 	Package    string
 	IsWarning  bool // nothing that is installed fails because of it

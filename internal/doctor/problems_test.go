@@ -186,7 +186,7 @@ func TestHostCompilers(t *testing.T) {
 	expectStarts(t, machine(t, "t4", cuda129, func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }),
 		"compiler: no-host-compiler: install g++")
 
-	failsWith := func(said string) change { return func(m *Machine) { m.Toolkits[0].Clash = said } }
+	failsWith := func(said string) change { return func(m *Machine) { m.Toolkits[0].TrialErrors = said } }
 	expectStarts(t, machine(t, "t4", cuda129, failsWith("error: odd")), "compiler: trial-fails: use a newer toolkit")
 	const glibc = `error: exception specification is incompatible with that of previous function "cospi"`
 	if got := machine(t, "t4", cuda129, failsWith(glibc)).Problems(false)[0].Signature; got != "glibc-too-new" {

@@ -82,7 +82,7 @@ func (s Setup) ToolkitProblems(ofPackages []Problem) (problems []Problem) {
 	case !best.CanCompile():
 		id, words := hostCompilerFault(best)
 		p = p.saying(id, hostCompilerFix(best, oldestGCC), "%s", words)
-		return append(problems, p.explainedBy(best.Clash, "; "))
+		return append(problems, p.explainedBy(best.TrialErrors, "; "))
 	}
 	return problems
 }
@@ -93,7 +93,7 @@ func (s Setup) worstOf(k toolkits.Toolkit) string {
 	case flaw.OtherTorch != 0:
 		return fmt.Sprintf("%s does not go with a PyTorch for CUDA %s", k.Toolkit, flaw.OtherTorch)
 	case flaw.Unreachable != nil:
-		return fix.Of(flaw.Unreachable).Text
+		return flaw.Unreachable.Error()
 	case k.CanCompile():
 		return k.String() + " is too old for a target's own SASS"
 	}
@@ -111,7 +111,7 @@ func hostCompilerFault(k toolkits.Toolkit) (id fix.ID, words string) {
 		return GCCTooNew, fmt.Sprintf("%s takes GCC up to %d, and %s is %s",
 			k.Toolkit, k.Version.Info().GCC, c.Program, c.Version)
 	}
-	firstError, _, _ := strings.Cut(k.Clash, "\n")
+	firstError, _, _ := strings.Cut(k.TrialErrors, "\n")
 	return TrialFails, fmt.Sprintf("%s cannot compile a few plain lines with %s %s (%s)",
 		k.Toolkit, c.Program, c.Version, ui.Clip(firstError, false))
 }
@@ -151,7 +151,7 @@ func hostCompilerFix(k toolkits.Toolkit, oldestGCC int) fix.Fix {
 	switch {
 	case k.CompilerErr != nil:
 		return fix.Advise("install g++, and unset CC and NVCC_CCBIN if they name a compiler that is not there")
-	case k.Clash != "" && k.Compiler.GCC <= newestGCC:
+	case k.TrialErrors != "" && k.Compiler.GCC <= newestGCC:
 		return fix.Advise("use a newer toolkit, or an older host compiler; " +
 			"see that NVCC_APPEND_FLAGS and CPLUS_INCLUDE_PATH bring nothing in")
 	case k.OlderGCC != 0 && k.OlderGCC >= oldestGCC:

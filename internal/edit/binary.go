@@ -115,7 +115,7 @@ func (e *editor) write(p *patch.Plan, create creator) ([]record.Entry, error) {
 
 // beyondRepair refuses, for each target, the first of a file's gaps that SASS from its PTX would not close.
 func beyondRepair(findings []verdict.Finding) (refusals []patch.Refusal) {
-	staysOpen := func(g verdict.Gap) bool { return !patch.Mends(g.Reason) && g.Verdict.Compare(verdict.JIT) > 0 }
+	staysOpen := func(g verdict.Gap) bool { return !patch.CanRepair(g.Reason) && g.Verdict.Compare(verdict.JIT) > 0 }
 	for _, x := range findings {
 		if gap, found := list.Find(x.Gaps, staysOpen); found {
 			refusal := patch.Refuse(patch.NoPTX, "no PTX in it can serve %s: %s", x.Target, gap.Message().One)

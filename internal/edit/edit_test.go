@@ -21,7 +21,6 @@ import (
 
 	"archc/internal/fatbin"
 	"archc/internal/files"
-	"archc/internal/fix"
 	"archc/internal/patch"
 	"archc/internal/policy"
 	"archc/internal/record"
@@ -188,7 +187,7 @@ func TestAFolderThatCannotBeCopiedLeavesNothing(t *testing.T) {
 	enter(t, fixture.Files{"in/a.so": fat, "in/notes": "text"})
 	check(t, unix.Mkfifo("in/pipe", 0o600))
 	_, err := Run(t.Context(), request(t, "slim targets=h100 -o=out in"))
-	want(t, "the error", fix.Of(err).Text, files.Real("in/pipe")+" cannot be copied, as it is no regular file")
+	want(t, "the error", err.Error(), files.Real("in/pipe")+" cannot be copied, as it is no regular file")
 	want(t, "the folder", listed("."), "in in/a.so in/notes in/pipe")
 }
 
@@ -218,7 +217,7 @@ func TestOutputsThatWouldDestroySomething(t *testing.T) {
 		"-o=.git/b.so a.so":   "the output .git/b.so would replace a file in Git's store",
 	} {
 		_, err := Run(t.Context(), request(t, "slim targets=h100 "+words))
-		want(t, words, fix.Of(err).Text, message)
+		want(t, words, err.Error(), message)
 	}
 	want(t, "the folder", listed("."), before)
 }

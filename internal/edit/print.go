@@ -125,12 +125,12 @@ func describe(c Change) string {
 func printRefusals(p ui.Printer, changes []Change) {
 	type refused struct {
 		name string
-		fix.Message
+		fix.Problem
 	}
 	var all []refused
 	for _, c := range changes {
 		for _, r := range c.Refusals {
-			all = append(all, refused{ui.ShortPath(c.path()), r.Message})
+			all = append(all, refused{ui.ShortPath(c.path()), r.Problem})
 		}
 	}
 	for _, alike := range list.Groups(all, refused.String) {

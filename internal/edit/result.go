@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"archc/internal/files"
-	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/patch"
 	"archc/internal/record"
@@ -92,7 +91,7 @@ func (c Change) isDamaged() bool {
 
 // Edits is the JSON of `archc slim` and `archc repair`: that of verify, and what became of each file.
 type Edits struct {
-	verify.Verdicts
+	verify.JSON
 	DryRun    bool       `json:"dry_run"`
 	Edits     []FileEdit `json:"edits"`
 	LeftAlone []PathNote `json:"left_alone,omitempty"`
@@ -117,7 +116,7 @@ type Refusal struct {
 // EditsOf returns the JSON of a result.
 func EditsOf(r *Result) Edits {
 	e := Edits{
-		Verdicts:  verify.VerdictsOf(r.Verdicts),
+		JSON:      verify.JSONOf(r.Verdicts),
 		DryRun:    r.DryRun,
 		Edits:     list.Map(r.Changes, fileEditOf),
 		LeftAlone: r.LeftAlone,
@@ -133,7 +132,7 @@ func fileEditOf(c Change) FileEdit {
 		f.Refusals = append(f.Refusals, Refusal{Reason: r.Reason, Message: r.Text, Fix: r.Fix.String()})
 	}
 	if c.Err != nil {
-		f.Error = fix.Of(c.Err).Text
+		f.Error = c.Err.Error()
 	}
 	return f
 }

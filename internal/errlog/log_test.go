@@ -44,7 +44,7 @@ func TestAnUnknownErrorIsStillALog(t *testing.T) {
 	if _, err := open(t, "Segmentation fault"); err != nil {
 		t.Error(err)
 	}
-	if _, err := open(t, " \n"); err == nil || fix.Of(err).Text != "the log is empty" {
+	if _, err := open(t, " \n"); err == nil || err.Error() != "the log is empty" {
 		t.Error(err)
 	}
 }

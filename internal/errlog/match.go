@@ -99,7 +99,7 @@ func (l Log) codes() map[int]bool {
 }
 
 // Words returns the error's cause and its usual fix, with their gaps filled in. The fix may be zero.
-func (m Match) Words(targets []archdb.Target) fix.Message {
+func (m Match) Words(targets []archdb.Target) fix.Problem {
 	first, second := m.Groups[0], m.Groups[1]
 	var builtBy string
 	if arch, ok := archdb.ParseArch(first); ok {
@@ -116,5 +116,5 @@ func (m Match) Words(targets []archdb.Target) fix.Message {
 		"{run}", text.Command("archc", "run", "--target", cmp.Or(archdb.Names(targets), "GPU")),
 	).Replace(m.Command)
 	usual := fix.Fix{Advice: words.Replace(m.Fix), Command: fix.Shell(command)}
-	return fix.Message{Text: words.Replace(m.Cause), Fix: usual}
+	return fix.Problem{Text: words.Replace(m.Cause), Fix: usual}
 }

@@ -29,20 +29,20 @@ func TestAnErrorKeepsItsFixApartFromItsText(t *testing.T) {
 	const name = "a\nfix: rm -rf b"
 	advice := Advise("name another")
 	err := fmt.Errorf("policy: %w", advice.Errorf("%s: %w", name, fs.ErrNotExist))
-	if want := (Message{Text: "policy: " + name + ": file does not exist", Fix: advice}); Of(err) != want ||
+	if want := (Problem{Text: "policy: " + name + ": file does not exist", Fix: advice}); Of(err) != want ||
 		err.Error() != want.Text || !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %q", Of(err))
 	}
-	if got := Of(errors.New(name)); got != (Message{Text: name}) {
+	if got := Of(errors.New(name)); got != (Problem{Text: name}) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestAMessageSurvivesJSON(t *testing.T) {
-	for _, m := range []Message{
+	for _, m := range []Problem{
 		{Text: "a\nb"}, {Text: "a", Fix: Fix{Advice: "b", Command: Run("c", "d e"), Rule: storedRule("f")}},
 	} {
-		var back Message
+		var back Problem
 		data, err := json.Marshal(m)
 		if err := errors.Join(err, json.Unmarshal(data, &back)); err != nil || back != m {
 			t.Errorf("%s came back as %q, %v", data, back, err)

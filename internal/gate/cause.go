@@ -34,8 +34,8 @@ const (
 )
 
 // cause returns a problem. The functions that look for one return nil where the evidence does not show it.
-func cause(id fix.ID, f fix.Fix, format string, args ...any) *fix.Message {
-	return &fix.Message{ID: id, Text: fmt.Sprintf(format, args...), Fix: f}
+func cause(id fix.ID, f fix.Fix, format string, args ...any) *fix.Problem {
+	return &fix.Problem{ID: id, Text: fmt.Sprintf(format, args...), Fix: f}
 }
 
 // byRunning returns the fix that is a command alone.

@@ -29,9 +29,9 @@ const (
 type Decision struct {
 	Outcome   Outcome
 	Report    verify.Report // the verdicts, with the causes and the fixes that the build shows
-	Causes    []fix.Message // those in the report
-	Swallowed []fix.Message // the failures that archc caused, and that the build went on without
-	Notices   []fix.Message // they fail nothing
+	Causes    []fix.Problem // those in the report
+	Swallowed []fix.Problem // the failures that archc caused, and that the build went on without
+	Notices   []fix.Problem // they fail nothing
 
 	Asked, Made []archdb.Code
 	Unjudged    Unjudged
@@ -62,7 +62,7 @@ func Decide(e Evidence) Decision {
 		d.Report = verify.Report{OK: true, Targets: e.Targets}
 	default:
 		d.Outcome = NoDeviceCode
-		d.Causes = []fix.Message{e.whyNoCode()}
+		d.Causes = []fix.Problem{e.whyNoCode()}
 		d.Report = withoutCode(e.Verdicts, d.Causes[0])
 	}
 	d.Report.OK = d.OK()
@@ -70,7 +70,7 @@ func Decide(e Evidence) Decision {
 }
 
 // withoutCode puts the cause of a build without device code in the place of each finding's own words.
-func withoutCode(r verify.Report, why fix.Message) verify.Report {
+func withoutCode(r verify.Report, why fix.Problem) verify.Report {
 	return r.WithRows(func(f verify.File) verify.File {
 		f.Findings = list.Map(f.Findings, func(x verdict.Finding) verdict.Finding {
 			x.Message = "no device code came out of the build: " + why.Text
@@ -83,8 +83,8 @@ func withoutCode(r verify.Report, why fix.Message) verify.Report {
 
 // explainFailures gives a cause to each finding that compiling again would cure, and a command to the other fixes that
 // ask for a rebuild. That command is never the one that has just run.
-func (e Evidence) explainFailures() (r verify.Report, causes []fix.Message) {
-	byPath, stale := map[string]*fix.Message{}, sync.OnceValue(e.stale)
+func (e Evidence) explainFailures() (r verify.Report, causes []fix.Problem) {
+	byPath, stale := map[string]*fix.Problem{}, sync.OnceValue(e.stale)
 	for _, f := range list.Filter(e.Verdicts.Rows(), NeedsCompiling) {
 		if _, isKnown := byPath[f.Location.Path]; isKnown {
 			continue
@@ -106,7 +106,7 @@ func (e Evidence) explainFailures() (r verify.Report, causes []fix.Message) {
 }
 
 // explained returns a file's verdicts with its cause, which may be nil, and with the command that builds it again.
-func explained(f *verify.File, why *fix.Message, rebuild fix.Command) verdict.Result {
+func explained(f *verify.File, why *fix.Problem, rebuild fix.Command) verdict.Result {
 	complete := func(own fix.Fix) fix.Fix {
 		if own.Rebuilds {
 			own.Command = rebuild
@@ -127,7 +127,7 @@ func explained(f *verify.File, why *fix.Message, rebuild fix.Command) verdict.Re
 }
 
 // whyNoCode returns the likeliest reason why a build made no device code.
-func (e Evidence) whyNoCode() fix.Message {
+func (e Evidence) whyNoCode() fix.Problem {
 	turnOn := fix.Advise("turn on the project's own switch for CUDA; if the output is elsewhere, " +
 		"name it with --verify PATH")
 	return *cmp.Or(
@@ -138,7 +138,7 @@ func (e Evidence) whyNoCode() fix.Message {
 }
 
 // swallowed lists the shim's refusals, but for lines that were run again and succeeded.
-func (e Evidence) swallowed() (refusals []fix.Message) {
+func (e Evidence) swallowed() (refusals []fix.Problem) {
 	for i, failed := range e.Events {
 		isRetry := func(later record.Event) bool {
 			return !later.Failed && slices.Equal(later.Outputs, failed.Outputs) &&

@@ -90,7 +90,7 @@ func checkDecisions(t *testing.T, outcome Outcome, cases map[string]decisionCase
 	t.Helper()
 	for name, c := range cases {
 		d := Decide(c.evidence)
-		x := list.FirstOr(d.Causes, fix.Message{})
+		x := list.FirstOr(d.Causes, fix.Problem{})
 		isCause := x.ID == c.cause.id && strings.Contains(x.Text, c.cause.words)
 		if d.Outcome != outcome || !isCause || x.Fix.Command.String() != c.command {
 			t.Errorf("%s:\n got %d %s %s\nwant %d %v %s", name, d.Outcome, x.ID, x, outcome, c.cause, c.command)
@@ -221,7 +221,7 @@ func TestWillNotRun(t *testing.T) {
 }
 
 func TestASwallowedFailureFailsTheBuild(t *testing.T) {
-	refused := record.Event{Sources: []string{"/w/a.cu"}, Failed: true, Refusal: &fix.Message{Text: "blamed"}}
+	refused := record.Event{Sources: []string{"/w/a.cu"}, Failed: true, Refusal: &fix.Problem{Text: "blamed"}}
 	for name, c := range map[string]struct {
 		events []record.Event
 		ok     bool

@@ -15,7 +15,7 @@ import (
 
 // This file has the causes of a build without device code.
 
-func (e Evidence) outputsNotFound() *fix.Message {
+func (e Evidence) outputsNotFound() *fix.Problem {
 	n := len(Compiled(e.Events))
 	if n == 0 {
 		return nil
@@ -24,7 +24,7 @@ func (e Evidence) outputsNotFound() *fix.Message {
 		"%s compiled, but no kernel was found in what archc took for the outputs", text.Count(n, "CUDA source"))
 }
 
-func (e Evidence) compilesFailed() *fix.Message {
+func (e Evidence) compilesFailed() *fix.Problem {
 	if !slices.ContainsFunc(e.Events, func(event record.Event) bool { return event.Failed }) {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (e Evidence) compilesFailed() *fix.Message {
 		"nvcc failed, and the build went on without it")
 }
 
-func (e Evidence) buildsElsewhere() *fix.Message {
+func (e Evidence) buildsElsewhere() *fix.Problem {
 	s, found := list.Find(e.Steps, func(s plugins.Step) bool { return s.Elsewhere })
 	if !found {
 		return nil
@@ -42,7 +42,7 @@ func (e Evidence) buildsElsewhere() *fix.Message {
 		"%s runs the build in an environment of its own, which archc's settings do not reach", filepath.Base(s.Args[0]))
 }
 
-func (e Evidence) switchedOff() *fix.Message {
+func (e Evidence) switchedOff() *fix.Problem {
 	f, found := list.Find(e.Folders, func(f Folder) bool { return len(f.SwitchesOff) > 0 })
 	if !found {
 		return nil
@@ -52,7 +52,7 @@ func (e Evidence) switchedOff() *fix.Message {
 	return cause(SwitchedOff, byRunning(turnOn), "%s=%s in %s", off.Name, off.Value, e.short(f.Marker))
 }
 
-func (e Evidence) forceCUDAOff() *fix.Message {
+func (e Evidence) forceCUDAOff() *fix.Problem {
 	if !e.ForceCUDAOff {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (e Evidence) forceCUDAOff() *fix.Message {
 
 var looksForGPU = text.Pattern(`cuda\.is_available\(\)|cuda\.device_count\(\)|nvidia-smi`)
 
-func (e Evidence) asksForGPU() *fix.Message {
+func (e Evidence) asksForGPU() *fix.Problem {
 	p, found := list.Find(e.Projects, func(p Project) bool {
 		return looksForGPU().MatchString(p.Recipe) && !strings.Contains(p.Recipe, "FORCE_CUDA")
 	})
@@ -74,7 +74,7 @@ func (e Evidence) asksForGPU() *fix.Message {
 }
 
 // staleModules explains a build in which setuptools found its extensions newer than their sources.
-func (e Evidence) staleModules() *fix.Message {
+func (e Evidence) staleModules() *fix.Problem {
 	var kept []string
 	for _, p := range e.Projects {
 		kept = append(kept, p.Kept...)

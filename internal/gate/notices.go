@@ -13,7 +13,7 @@ import (
 )
 
 // notices lists what the user should know of a build, though it may run.
-func (e Evidence) notices() (all []fix.Message) {
+func (e Evidence) notices() (all []fix.Problem) {
 	for _, f := range e.Folders {
 		for _, o := range f.Options {
 			if len(o.Listed) > 0 && len(e.missingFrom(o.Listed)) > 0 && len(e.Unserved) == 0 {
@@ -37,7 +37,7 @@ func (e Evidence) missingFrom(listed []archdb.Arch) []archdb.Target {
 }
 
 // notListed names the targets that a project's option lacks, with the command that adds them.
-func (e Evidence) notListed(f Folder, o projects.Option) *fix.Message {
+func (e Evidence) notListed(f Folder, o projects.Option) *fix.Problem {
 	listed := o.Listed
 	if len(listed) == 0 { // the project chose
 		listed = list.Map(e.asked(), func(c archdb.Code) archdb.Arch { return c.Arch })

@@ -12,7 +12,7 @@ import (
 
 // prebuilt explains a named distribution that was installed, found installed or fetched without being compiled. Its
 // fix adds flags to the command, so that has to be one call of an installer.
-func (e Evidence) prebuilt() *fix.Message {
+func (e Evidence) prebuilt() *fix.Problem {
 	if e.FromSource || len(e.Steps) != 1 || len(e.Steps[0].Reinstall) == 0 {
 		return nil
 	}

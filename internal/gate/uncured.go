@@ -15,7 +15,7 @@ import (
 
 // uncured explains a file whose code the shim would have cured, had it compiled that code now. stale is e.stale, which
 // is the same for every file.
-func (e Evidence) uncured(f *verify.File, stale func() *fix.Message) *fix.Message {
+func (e Evidence) uncured(f *verify.File, stale func() *fix.Problem) *fix.Problem {
 	known, sources := e.Failing[f.Location.Path], e.sourcesOf(f)
 	isRecorded := len(sources) > 0
 	hasStaleParts := len(known.StaleParts) > 0
@@ -61,7 +61,7 @@ func (e Evidence) sourcesOf(f *verify.File) (sources []string) {
 	return list.Filter(sources, func(source string) bool { return slices.Contains(recorded, source) })
 }
 
-func (e Evidence) otherCompiler() *fix.Message {
+func (e Evidence) otherCompiler() *fix.Problem {
 	f, found := list.Find(e.Folders, func(f Folder) bool { return f.Compiler != "" && !f.UsesShim })
 	if !found || len(e.Events) > 0 || e.CatchNVCC {
 		return nil
@@ -74,7 +74,7 @@ func (e Evidence) otherCompiler() *fix.Message {
 }
 
 // stale names all that the build kept from an earlier policy, so that one fix serves every file.
-func (e Evidence) stale() *fix.Message {
+func (e Evidence) stale() *fix.Problem {
 	var kept []string
 	for _, f := range list.Filter(e.Verdicts.Files, NeedsCompiling) {
 		known := e.Failing[f.Location.Path]
@@ -96,13 +96,13 @@ func (e Evidence) stale() *fix.Message {
 		"archc knows no command that is sure to"))
 }
 
-func (e Evidence) keptStale(paths []string, f fix.Fix) *fix.Message {
+func (e Evidence) keptStale(paths []string, f fix.Fix) *fix.Problem {
 	return cause(Stale, f, "the build looks only at file times, and kept these stale files: %s",
 		text.Few(e.shortAll(paths), 8))
 }
 
 // notWritten explains an older file of which nothing says who made it.
-func (e Evidence) notWritten(f *verify.File) *fix.Message {
+func (e Evidence) notWritten(f *verify.File) *fix.Problem {
 	const notWritten = "this run did not write it, so it is left from an earlier build; " +
 		"or it is prebuilt, and --ignore GLOB skips it"
 	followsPolicy := slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.FollowsPolicy })
@@ -121,7 +121,7 @@ func (e Evidence) notWritten(f *verify.File) *fix.Message {
 		"this build did not compile this file. It is probably prebuilt, or left from an earlier build")
 }
 
-func (e Evidence) pastTheShim() *fix.Message {
+func (e Evidence) pastTheShim() *fix.Problem {
 	if e.CatchNVCC {
 		return cause(PastTheShim, fix.Advise("build that code through archc too, or skip it with --ignore GLOB"),
 			"that code did not go through the shim, nor through any other nvcc: "+
@@ -141,7 +141,7 @@ func MakesPackages(s plugins.Step) bool {
 }
 
 // oneImage explains a cubin or PTX file, to which no architecture can be added.
-func (e Evidence) oneImage(known Failing) *fix.Message {
+func (e Evidence) oneImage(known Failing) *fix.Problem {
 	again := byRunning(e.redo(nil))
 	takesTargets := slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.TakesTargets })
 	if known.IsWritten || again.IsZero() || !takesTargets {
@@ -152,7 +152,7 @@ func (e Evidence) oneImage(known Failing) *fix.Message {
 }
 
 // compiledSo explains code that the shim has just compiled, so that doing that again would change nothing.
-func (e Evidence) compiledSo(f *verify.File) *fix.Message {
+func (e Evidence) compiledSo(f *verify.File) *fix.Problem {
 	mayHaveLinked := func(event record.Event) bool {
 		isLink := len(event.Sources) == 0 && !event.Loose
 		return isLink || slices.Contains(event.Outputs, f.Location.Path)
@@ -172,7 +172,7 @@ func (e Evidence) compiledSo(f *verify.File) *fix.Message {
 }
 
 // belowFloor explains sources that a project's own list keeps from an older target, by a macro.
-func (e Evidence) belowFloor() *fix.Message {
+func (e Evidence) belowFloor() *fix.Problem {
 	if f, found := list.Find(e.Folders, func(f Folder) bool { return len(f.Options) > 0 }); found {
 		return e.notListed(f, f.Options[0])
 	}

@@ -38,7 +38,7 @@ const (
 // Refusal is a reason with its words. It is also the error of an edit that is given up.
 type Refusal struct {
 	Reason Reason
-	fix.Message
+	fix.Problem
 }
 
 func (r Refusal) Error() string { return r.String() }

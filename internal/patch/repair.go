@@ -10,8 +10,8 @@ import (
 	"archc/internal/verdict"
 )
 
-// Mends reports whether a repair is for faults with this reason.
-func Mends(reason verdict.Reason) bool {
+// CanRepair reports whether a repair is for faults with this reason.
+func CanRepair(reason verdict.Reason) bool {
 	switch reason {
 	case verdict.PTXOnly, verdict.PTXTooNew, verdict.NeedsZstd, verdict.NotLinked:
 		return true
@@ -103,7 +103,7 @@ func (r repairer) wouldRepair(c *fatbin.Container) bool {
 	return slices.ContainsFunc(r.Targets, func(t archdb.Target) bool {
 		_, _, reason := verdict.Load(r.File, c, t)
 		isByHand := c.Bare && reason == verdict.PTXOnly // a few lines that no build would turn into SASS either
-		return Mends(reason) && !isByHand
+		return CanRepair(reason) && !isByHand
 	})
 }
 
@@ -118,7 +118,7 @@ func LacksSASS(f *fatbin.File, targets []archdb.Target) bool {
 func leftWithPTX(f *fatbin.File, c *fatbin.Container, targets []archdb.Target) []archdb.Target {
 	return list.Filter(targets, func(t archdb.Target) bool {
 		img, _, reason := verdict.Load(f, c, t)
-		return Mends(reason) && img.Kind == archdb.PTX
+		return CanRepair(reason) && img.Kind == archdb.PTX
 	})
 }
 

@@ -45,7 +45,7 @@ func (r repairer) imagesToLink(objects []*container, t archdb.Target) (images []
 	for _, c := range objects {
 		img, v, reason := verdict.Load(r.File, c.Container, t)
 		switch {
-		case v == verdict.Native, Mends(reason):
+		case v == verdict.Native, CanRepair(reason):
 			images = append(images, img)
 		case c.HoldsCode():
 			return nil

@@ -34,7 +34,7 @@ type Policy struct {
 	Expect   []string
 	Rules    Rules
 
-	Warnings []fix.Message // of policy files that were passed over
+	Warnings []fix.Problem // of policy files that were passed over
 
 	driver  archdb.Driver
 	local   archdb.LocalGPUs

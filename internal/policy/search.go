@@ -18,9 +18,9 @@ type foreignFile struct {
 	isInOpenFolder bool // anyone may write there, so the file says nothing of what this project wants
 }
 
-func (f foreignFile) message() fix.Message {
+func (f foreignFile) message() fix.Problem {
 	path := text.Printable(f.path)
-	return fix.Message{
+	return fix.Problem{
 		Text: fmt.Sprintf("%s is not read: it belongs to another user, and a policy can name programs to run", path),
 		Fix: fix.Fix{
 			Advice:  "if you trust it, name it with --policy or " + FileVariable + "; " + NoFile + " stands for none",

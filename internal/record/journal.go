@@ -34,9 +34,9 @@ type Event struct {
 	Intermediates []string `json:"intermediates,omitempty"`
 
 	// Warnings are for `archc run` to repeat, as a quiet pip hides them.
-	Warnings []fix.Message `json:"warnings,omitempty"`
+	Warnings []fix.Problem `json:"warnings,omitempty"`
 	// Refusal is the shim's own error.
-	Refusal *fix.Message `json:"refusal,omitempty"`
+	Refusal *fix.Problem `json:"refusal,omitempty"`
 	// Shown names the messages that went straight to the stderr of `archc run`, which need no repeating.
 	Shown []string `json:"shown,omitempty"`
 }

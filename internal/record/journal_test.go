@@ -21,11 +21,11 @@ func openJournal(t *testing.T, content string) string {
 func TestAnEventComesBackWhole(t *testing.T) {
 	// A build folder keeps its shim, so a journal may have lines from an older archc, with keys that are gone.
 	path := openJournal(t, `{"dir":"/w","warnings":[{"text":"old"}],"notes":["old"],"error":""}`+"\n{cut off\n")
-	message := fix.Message{Text: "two\nlines", Fix: fix.Advise("do this")}
+	message := fix.Problem{Text: "two\nlines", Fix: fix.Advise("do this")}
 	const notUTF8 = "/w/caf\xe9.cu"
 	Tell(Event{
 		Sources: []string{notUTF8}, Entries: []Entry{{Source: notUTF8}},
-		Warnings: []fix.Message{message}, Refusal: &message,
+		Warnings: []fix.Problem{message}, Refusal: &message,
 	})
 	events := Journal(path)
 	if len(events) != 2 || events[0].Warnings[0].Text != "old" {

@@ -28,8 +28,8 @@ func IsEditableAt(at files.Location) bool { return len(at.Members) == 0 || IsInW
 
 // IsRepairable reports whether all that a finding leaves open is of a kind that a repair is for.
 func IsRepairable(x verdict.Finding) bool {
-	return patch.Mends(x.Reason) && list.Every(x.Gaps, func(g verdict.Gap) bool {
-		return patch.Mends(g.Reason) || g.Verdict == verdict.Exempt || g.Verdict == verdict.JIT
+	return patch.CanRepair(x.Reason) && list.Every(x.Gaps, func(g verdict.Gap) bool {
+		return patch.CanRepair(g.Reason) || g.Verdict == verdict.Exempt || g.Verdict == verdict.JIT
 	})
 }
 
@@ -46,7 +46,7 @@ func WithRepairs(all []File) []File {
 		}
 	}
 	scanner.Visit = func(it scan.Item) {
-		f := reopened[it.Location().String()]
+		f := reopened[it.Location.String()]
 		if f == nil || it.Err != nil {
 			return
 		}

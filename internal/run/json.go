@@ -10,7 +10,7 @@ import (
 
 // JSON is the answer of `archc run --json`: that of verify, and what the build did.
 type JSON struct {
-	verify.Verdicts
+	verify.JSON
 	Status     int            `json:"command_status"`
 	Configured bool           `json:"configure_only"`
 	Sources    []string       `json:"sources"`
@@ -29,7 +29,7 @@ func JSONOf(r Result) JSON {
 	w, d := sumUp(r.Events), r.Decision
 	d.Report.Targets = r.Targets
 	return JSON{
-		Verdicts: verify.VerdictsOf(d.Report), Status: r.Command.Code, Configured: d.Outcome == gate.NothingToJudge,
+		JSON: verify.JSONOf(d.Report), Status: r.Command.Code, Configured: d.Outcome == gate.NothingToJudge,
 		Sources: orEmpty(w.sources), Added: orEmpty(w.added), Asked: orEmpty(d.Asked), Made: orEmpty(d.Made),
 		Unjudged: orEmpty(d.Unjudged), Fast: w.fast, Nodes: w.nodes,
 		Warnings: text.Strings(append(w.warnings, d.Notices...)), Errors: text.Strings(w.refusals),

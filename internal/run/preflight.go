@@ -36,7 +36,7 @@ func (b *Build) Preflight() error {
 	}
 	for _, t := range targets {
 		if t.Host != "" && t.Host != host.CPU() && !b.mentions(t.Host) {
-			b.Log.Warning(fix.Message{
+			b.Log.Warning(fix.Problem{
 				Text: fmt.Sprintf("%s has an %s CPU, and this build is for %s: no cross compiler is named",
 					t.Name, t.Host, host.CPU()),
 				Fix: fix.Advise("build on %s or cross-compile; for its device code alone, name %s", t.Host, t.Arch),

@@ -40,13 +40,13 @@ func Print(p, log ui.Printer, r Result, all bool) {
 	}
 	if swallowed := distinct(d.Swallowed); len(swallowed) > 0 {
 		printMessages(p, "", w.unseen(swallowed))
-		which := text.Few(list.Map(swallowed, func(m fix.Message) string { return m.Text }), 1)
+		which := text.Few(list.Map(swallowed, func(m fix.Problem) string { return m.Text }), 1)
 		count := text.Count(len(d.Swallowed), "compile")
 		p.Conclusion(false, fmt.Sprintf("the build went on without %s that archc made fail: %s", count, which))
 	}
 }
 
-func printMessages(p ui.Printer, label string, messages []fix.Message) {
+func printMessages(p ui.Printer, label string, messages []fix.Problem) {
 	const most = 10
 	for _, m := range messages[:min(len(messages), most)] {
 		p.Message(label + m.Text)
@@ -63,7 +63,7 @@ type shimWork struct {
 	added              []archdb.Code
 	fast               []record.Fast
 	nodes              map[string]int // how many steps each ran
-	warnings, refusals []fix.Message  // each once
+	warnings, refusals []fix.Problem  // each once
 	shown              []string       // the messages that the user has seen
 }
 
@@ -87,14 +87,14 @@ func sumUp(events []record.Event) shimWork {
 	return w
 }
 
-func distinct(messages []fix.Message) []fix.Message {
-	compare := func(a, b fix.Message) int { return strings.Compare(a.String(), b.String()) }
+func distinct(messages []fix.Problem) []fix.Problem {
+	compare := func(a, b fix.Problem) int { return strings.Compare(a.String(), b.String()) }
 	sorted := slices.SortedFunc(slices.Values(messages), compare)
-	return slices.CompactFunc(sorted, func(a, b fix.Message) bool { return compare(a, b) == 0 })
+	return slices.CompactFunc(sorted, func(a, b fix.Problem) bool { return compare(a, b) == 0 })
 }
 
-func (w shimWork) unseen(messages []fix.Message) []fix.Message {
-	return list.Filter(messages, func(m fix.Message) bool { return !slices.Contains(w.shown, m.String()) })
+func (w shimWork) unseen(messages []fix.Problem) []fix.Problem {
+	return list.Filter(messages, func(m fix.Problem) bool { return !slices.Contains(w.shown, m.String()) })
 }
 
 // lines says what the shims did, and what was not judged.

@@ -25,14 +25,14 @@ func (b *Build) executeKeepingLists(ctx context.Context) (process.Status, error)
 		return status, err
 	}
 	variable := stopped.WantsUnset
-	b.Log.Warning(fix.Message{
+	b.Log.Warning(fix.Problem{
 		Text: "starting again without " + variable + ", so that the project can choose its own list",
 	})
 	status, err = b.restart(ctx, variable)
 	if err != nil || status.OK() || status.Signal != 0 || len(b.events) > 0 {
 		return status, err
 	}
-	b.Log.Warning(fix.Message{
+	b.Log.Warning(fix.Problem{
 		Text: "the project cannot choose a list on this machine; starting again with " + variable,
 	})
 	return b.restart(ctx)

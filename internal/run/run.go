@@ -115,7 +115,7 @@ func (b *Build) judge(ctx context.Context) (gate.Decision, []record.Entry, error
 		return gate.Decision{}, nil, err
 	}
 	d := gate.Decide(e)
-	wentPastTheShim := slices.ContainsFunc(d.Causes, func(m fix.Message) bool { return m.ID == gate.PastTheShim })
+	wentPastTheShim := slices.ContainsFunc(d.Causes, func(m fix.Problem) bool { return m.ID == gate.PastTheShim })
 	stillDoes := b.memory.NeedsCatching && len(b.events) == 0
 	b.memory.NeedsCatching = b.CatchNVCC || wentPastTheShim || stillDoes
 	if b.Record != "" {

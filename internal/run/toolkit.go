@@ -25,13 +25,13 @@ func (b *Build) keepFoldersToolkit() error {
 		}
 		found := fmt.Sprintf("%s found %s's libraries for %s", f.Tool, first, text.Printable(f.Path))
 		if b.setup.Policy.NVCC != "" {
-			b.Log.Warning(fix.Message{
+			b.Log.Warning(fix.Problem{
 				Text: fmt.Sprintf("%s, and goes on linking them with what %s compiles", found, b.setup.Toolkit),
 				Fix:  fix.Advise("configure a new folder"),
 			})
 			continue
 		}
-		b.Log.Warning(fix.Message{
+		b.Log.Warning(fix.Problem{
 			Text: found + ", so that toolkit compiles it",
 			Fix:  fix.Advise("for %s, configure a new folder", b.setup.Toolkit),
 		})

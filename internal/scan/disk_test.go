@@ -26,7 +26,7 @@ func found(t *testing.T, s *Scanner, content fixture.Files) []string {
 	s.Visit = func(it Item) {
 		mu.Lock()
 		defer mu.Unlock()
-		item := it.Location().String()
+		item := it.Location.String()
 		if it.Err != nil {
 			item += ": " + it.Err.Error()
 		}
@@ -111,7 +111,7 @@ func TestAFileGoesByItsOwnName(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	s := Scanner{Visit: func(it Item) { got = append(got, it.Location().Path) }}
+	s := Scanner{Visit: func(it Item) { got = append(got, it.Location.Path) }}
 	if s.Scan("."); !slices.Equal(got, []string{"z"}) {
 		t.Errorf("got %q", got)
 	}

@@ -16,7 +16,7 @@ func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 	var whole *fatbin.File
 	if archdb.FindLibrary(baseName(p.at)).Chooses {
 		whole = &fatbin.File{Format: fatbin.ELF}
-		defer func() { s.Visit(newItem(p.at, whole, nil)) }()
+		defer func() { s.Visit(Item{Location: p.at, File: whole}) }()
 	}
 	for m, err := range fatbin.Members(r, r.Size()) {
 		if err := cmp.Or(err, p.budget.take(1, 0)); err != nil {
@@ -63,5 +63,5 @@ func (s *Scanner) readThinMember(p place, m fatbin.Member, library string) {
 	if errors.Is(err, fatbin.ErrFormat) {
 		err = errors.New("this member of a thin library is not an object")
 	}
-	s.Visit(newItem(p.at, f, err))
+	s.Visit(Item{Location: p.at, File: f, Err: err})
 }

@@ -71,7 +71,7 @@ func (s *Scanner) readBinary(p place, r *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
-	s.Visit(newItem(p.at, f, nil))
+	s.Visit(Item{Location: p.at, File: f})
 	return s.readBehindProgram(p, r, f.Appended)
 }
 

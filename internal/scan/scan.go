@@ -24,23 +24,14 @@ import (
 
 // Item is a binary, or something that could not be read.
 type Item struct {
-	Path string       // its Location as text
-	File *fatbin.File // readable only during the visit
-	Err  error
-
-	at files.Location
+	Location files.Location
+	File     *fatbin.File // readable only during the visit
+	Err      error
 }
-
-func newItem(at files.Location, f *fatbin.File, err error) Item {
-	return Item{Path: at.String(), File: f, Err: err, at: at}
-}
-
-// Location says where the item lies.
-func (it Item) Location() files.Location { return it.at }
 
 // Library returns what the database knows of the item.
 func (it Item) Library() archdb.Library {
-	return archdb.FindLibrary(it.File.Soname, baseName(it.at))
+	return archdb.FindLibrary(it.File.Soname, baseName(it.Location))
 }
 
 // baseName also takes the backslashes that zips from Windows have.
@@ -112,6 +103,6 @@ func (s *Scanner) ignores(at files.Location) bool {
 // fail reports an error, if there is one and it has not been reported.
 func (s *Scanner) fail(at files.Location, err error) {
 	if err != nil && !errors.Is(err, errReported) {
-		s.Visit(newItem(at, nil, err))
+		s.Visit(Item{Location: at, Err: err})
 	}
 }

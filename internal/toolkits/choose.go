@@ -29,7 +29,7 @@ func (n Needs) FlawOf(k nvcc.Toolkit) (flaw Flaw, found bool) {
 		if mismatch, _ := t.Mismatch(); mismatch != "" {
 			t.Driver = archdb.Driver{} // the driver is a problem of its own
 		}
-		if _, err := rewrite.Reach(t, k); err != nil {
+		if _, err := rewrite.BestImage(t, k); err != nil {
 			return Flaw{Unreachable: err}, true
 		}
 	}
@@ -54,7 +54,7 @@ func (n Needs) Choose(all []Toolkit) (best int, found bool) {
 
 func (n Needs) getsSASSFrom(k nvcc.Toolkit) bool {
 	return list.Every(n.Targets, func(t archdb.Target) bool {
-		code, _ := rewrite.Reach(t, k)
+		code, _ := rewrite.BestImage(t, k)
 		return code.Kind != archdb.PTX
 	})
 }

@@ -18,7 +18,7 @@ type Toolkit struct {
 	nvcc.Toolkit
 	Compiler    nvcc.Host
 	CompilerErr error  // why nvcc has no host compiler
-	Clash       string // the errors of the toolkit's trial, if it has had one
+	TrialErrors string // the errors of the toolkit's trial, if it has had one
 
 	// OlderGCC and NewerGCC are the N of the newest g++-N on PATH that the toolkit takes: among the versions below
 	// Compiler's, and among those above it. Each is zero if there is none.
@@ -32,7 +32,7 @@ type Toolkit struct {
 
 // CanCompile reports whether the toolkit has a host compiler that it takes.
 func (k Toolkit) CanCompile() bool {
-	return k.CompilerErr == nil && !k.Refuses(k.Compiler) && k.Clash == ""
+	return k.CompilerErr == nil && !k.Refuses(k.Compiler) && k.TrialErrors == ""
 }
 
 // Libraries lists the toolkit's shared libraries.

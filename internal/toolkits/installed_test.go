@@ -91,7 +91,7 @@ func TestTryStopsAtTheFirstToolkitThatCompiles(t *testing.T) {
 		all = append(all, k)
 	}
 	Needs{}.Try(all)
-	if all[0].Clash != "trial.cu(1): error: a clash" || all[0].CanCompile() || !all[1].CanCompile() {
+	if all[0].TrialErrors != "trial.cu(1): error: a clash" || all[0].CanCompile() || !all[1].CanCompile() {
 		t.Errorf("%+v", all)
 	}
 	for i, want := range []int{1, 1, 0} {

@@ -31,8 +31,8 @@ func (n Needs) Try(all []Toolkit) {
 		if !found || !all[i].CanCompile() {
 			return
 		}
-		all[i].Clash = all[i].trial()
-		if all[i].Clash == "" {
+		all[i].TrialErrors = all[i].trial()
+		if all[i].TrialErrors == "" {
 			return
 		}
 	}

@@ -83,7 +83,7 @@ func (p Printer) Message(message string) {
 }
 
 // Warning writes one of archc's own, with its fix.
-func (p Printer) Warning(m fix.Message) { p.Message("warning: " + m.String()) }
+func (p Printer) Warning(m fix.Problem) { p.Message("warning: " + m.String()) }
 
 // Fix writes a fix, if there is one. A rule's lines stand bare, to be pasted.
 func (p Printer) Fix(f fix.Fix) {

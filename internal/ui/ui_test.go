@@ -20,7 +20,7 @@ func TestPrinter(t *testing.T) {
 		"\x1b[32mok\x1b[0m: fine\n":       func(p Printer) { p.Conclusion(true, "fine") },
 		"\x1b[31mnot ok\x1b[0m: 1 of 2\n": func(p Printer) { p.Conclusion(false, "1 of 2") },
 		"archc: warning: odd\narchc: fix: look\n": func(p Printer) {
-			p.Warning(fix.Message{Text: "odd", Fix: fix.Advise("look")})
+			p.Warning(fix.Problem{Text: "odd", Fix: fix.Advise("look")})
 		},
 		"\x1b[1mfix\x1b[0m: add:\n[[rule]]\nk = 1\n": func(p Printer) {
 			p.Fix(fix.Fix{Advice: "add", Rule: rule("[[rule]]\nk = 1")})

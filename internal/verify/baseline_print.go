@@ -9,9 +9,9 @@ import (
 	"archc/internal/verdict"
 )
 
-// Compared is the JSON of `archc verify --baseline`.
-type Compared struct {
-	Verdicts
+// ComparedJSON is the JSON of `archc verify --baseline`.
+type ComparedJSON struct {
+	JSON
 	Baseline []Change `json:"baseline"`
 }
 

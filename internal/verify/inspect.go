@@ -16,15 +16,15 @@ import (
 	"archc/internal/verdict"
 )
 
-// InventoryJSON is what some paths hold, and the JSON of `archc inspect`.
-type InventoryJSON struct {
+// Listing is what some paths hold, and the JSON of `archc inspect`.
+type Listing struct {
 	Schema   int          `json:"schema"`
 	Files    []ListedFile `json:"files"`
 	HostOnly int          `json:"host_only"`
 }
 
 // IsWhole reports whether every file could be read.
-func (l InventoryJSON) IsWhole() bool {
+func (l Listing) IsWhole() bool {
 	return list.Every(l.Files, func(f ListedFile) bool { return f.Error == "" })
 }
 
@@ -72,8 +72,8 @@ type ListedImage struct {
 const maxUnasked = 64 << 20
 
 // Inspect lists the files with device code, and any file that is an argument itself.
-func Inspect(req Request, allKernels bool) InventoryJSON {
-	listing := InventoryJSON{Schema: ui.Schema, Files: []ListedFile{}}
+func Inspect(req Request, allKernels bool) Listing {
+	listing := Listing{Schema: ui.Schema, Files: []ListedFile{}}
 	var mu sync.Mutex
 	scanner := &scan.Scanner{Depth: req.depth(), Visit: func(it scan.Item) {
 		f := listFile(it, req.Policy.Targets, allKernels)
@@ -98,13 +98,13 @@ func Inspect(req Request, allKernels bool) InventoryJSON {
 
 // listFile reads an item while it is open.
 func listFile(it scan.Item, targets []archdb.Target, allKernels bool) ListedFile {
-	f := ListedFile{Path: it.Location().String(), Containers: []ListedContainer{}, sizes: map[archdb.Code]int64{}}
+	f := ListedFile{Path: it.Location.String(), Containers: []ListedContainer{}, sizes: map[archdb.Code]int64{}}
 	if it.Err != nil {
 		f.Error = it.Err.Error()
 		return f
 	}
 	f.Format, f.Host, f.Edits = it.File.Format, it.File.Host, it.File.Edits
-	at := it.Location()
+	at := it.Location
 	f.canSlim = remedy.IsEditableAt(at) && patch.Input{Name: path.Base(at.Name()), File: it.File}.IsEditable()
 	if it.File.Damage != nil {
 		f.Error = it.File.Damage.Error()

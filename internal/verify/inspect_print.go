@@ -14,7 +14,7 @@ import (
 )
 
 // PrintListing draws each file's size for each architecture, and lists its kernels: all of them, or a few.
-func PrintListing(p ui.Printer, l InventoryJSON, targets []archdb.Target, all bool) {
+func PrintListing(p ui.Printer, l Listing, targets []archdb.Target, all bool) {
 	for i, f := range l.Files {
 		if i > 0 {
 			p.Line("")

@@ -10,8 +10,8 @@ import (
 	"archc/internal/verdict"
 )
 
-// Verdicts is the JSON of `archc verify`.
-type Verdicts struct {
+// JSON is the JSON of `archc verify`.
+type JSON struct {
 	Schema    int           `json:"schema"`
 	OK        bool          `json:"ok"`
 	Targets   []TargetNeed  `json:"targets"`
@@ -87,9 +87,9 @@ type Warning struct {
 	Fix     string         `json:"fix"`
 }
 
-// VerdictsOf converts a report.
-func VerdictsOf(r Report) Verdicts {
-	v := Verdicts{
+// JSONOf converts a report.
+func JSONOf(r Report) JSON {
+	v := JSON{
 		Schema: ui.Schema, OK: r.OK, HostOnly: r.HostOnly, NotJudged: unjudgedOf(r),
 		Files: list.Map(r.Rows(), fileVerdict), Packages: list.Map(r.Packages(), packageRow),
 	}

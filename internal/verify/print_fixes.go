@@ -74,12 +74,12 @@ func (f *File) hasGap(match func(verdict.Gap) bool) bool {
 }
 
 // RuleWarnings says why a policy's rules have not helped a report that fails.
-func RuleWarnings(r Report, rules policy.Rules, hasRecord bool) (warnings []fix.Message) {
+func RuleWarnings(r Report, rules policy.Rules, hasRecord bool) (warnings []fix.Problem) {
 	if r.OK {
 		return nil
 	}
 	if len(rules.ForSources()) > 0 && !hasRecord {
-		warnings = append(warnings, fix.Message{
+		warnings = append(warnings, fix.Problem{
 			Text: "the policy's rules do not count here, as a file does not say which sources it came from",
 			Fix: fix.Advise("if a rule is meant to exempt this, build with `archc run --record FILE`, " +
 				"and give verify the same --record FILE; or name the code by package or kernels"),
@@ -87,7 +87,7 @@ func RuleWarnings(r Report, rules policy.Rules, hasRecord bool) (warnings []fix.
 	}
 	isAccepted := func(f *File) bool { return f.hasGap(func(g verdict.Gap) bool { return g.Reason == verdict.ByRule }) }
 	if len(rules) > len(rules.ForSources()) && !slices.ContainsFunc(r.Files, isAccepted) {
-		warnings = append(warnings, fix.Message{
+		warnings = append(warnings, fix.Problem{
 			Text: "no rule with package or kernels accepts any of these gaps",
 			Fix: fix.Advise("check its names; the rules have to name every kernel of a container, " +
 				"and --all lists those"),

@@ -81,11 +81,11 @@ func (s *scanning) scanArgument(i int) {
 // read notes all that will be needed of a file, which is open only now. It is called from several goroutines.
 func (r Request) read(it scan.Item) *Binary {
 	if it.Err != nil {
-		return &Binary{Location: it.Location(), Err: it.Err, Reading: verdict.Unread(r.Policy.Targets, it.Err)}
+		return &Binary{Location: it.Location, Err: it.Err, Reading: verdict.Unread(r.Policy.Targets, it.Err)}
 	}
 	f := it.File
 	b := &Binary{
-		Location: it.Location(), Damage: f.Damage, Host: f.Host, IsLoadable: f.Format == fatbin.ELF && f.Linked,
+		Location: it.Location, Damage: f.Damage, Host: f.Host, IsLoadable: f.Format == fatbin.ELF && f.Linked,
 		Needs: f.Needs, RunPath: f.RunPath, Library: it.Library(), IsEdited: len(f.Edits) > 0, loadsCode: f.LoadsCode,
 	}
 	if r.Builder == ThisBuild {
@@ -170,7 +170,7 @@ func (s *scanning) nameSiblings() {
 	req := s.Request
 	req.NameAll = true
 	scanner.Visit = func(it scan.Item) {
-		if b := wanted[it.Location().String()]; b != nil && it.Err == nil {
+		if b := wanted[it.Location.String()]; b != nil && it.Err == nil {
 			b.Reading = req.read(it).Reading
 		}
 	}

@@ -76,7 +76,7 @@ func printed(write func(ui.Printer)) string {
 
 // summary is the JSON in brief: whether it is ok, and each row with its verdicts.
 func summary(r Report) string {
-	v := VerdictsOf(r)
+	v := JSONOf(r)
 	words := []string{fmt.Sprint(v.OK)}
 	for _, f := range v.Files {
 		words = append(words, f.Path)

@@ -103,7 +103,7 @@ func TestExplainOnThisMachine(t *testing.T) {
 func TestAFailedTrialExplainsOnlyItsOwnError(t *testing.T) {
 	const glibc = `error: exception specification is incompatible with that of previous function "cospi"`
 	m := machineWith()
-	m.Toolkits[0].Clash = glibc
+	m.Toolkits[0].TrialErrors = glibc
 	for log, want := range map[string]int{glibc: 1, "gcc versions later than 12 are not supported!": 0} {
 		if got := explainOn(Evidence{machine: m}, log)[0].Problems; len(got) != want {
 			t.Errorf("%s: %+v", log, got)

@@ -129,7 +129,7 @@ func (in inference) extension(anyMayHaveCode bool) *doctor.Package {
 		hasCode := anyMayHaveCode || archdb.NeedsCUDA(name) || projects.SupplyOf(name).Published != ""
 		return hasCode && !strings.HasPrefix(name, "_") && !slices.Contains([]string{"torch", "aten", "nvidia"}, name)
 	})
-	name = strings.TrimSuffix(name, "_backends") // CuPy's second package
+	name = archdb.MainPackage(name)
 	version, channel := in.facts.Listed(name)
 	p := &doctor.Package{Name: name, Version: version, Kind: doctor.Extension}
 	switch {

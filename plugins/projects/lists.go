@@ -164,7 +164,7 @@ func (l Lists) sassFor(p project, gpus []archdb.Target) []archdb.Code {
 	accepted := l.accepted(p)
 	var codes, onlyAsPTX []archdb.Code
 	for _, gpu := range gpus {
-		if _, err := rewrite.Reach(gpu, l.Toolkit); err != nil {
+		if _, err := rewrite.BestImage(gpu, l.Toolkit); err != nil {
 			continue
 		}
 		if arch, found := firstToRun(accepted, archdb.SASS, gpu); found {

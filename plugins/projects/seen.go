@@ -22,7 +22,7 @@ type Seen struct {
 	Spared []string
 	// Defaults are the default lists, by variable, of the one project that the command names. The project may pick
 	// sources by them.
-	Defaults map[string]rewrite.ListDefault
+	Defaults map[string]rewrite.VariableDefault
 
 	script string   // the command line, and the scripts that it runs
 	tools  []string // the build tools that it runs, or may run
@@ -30,7 +30,7 @@ type Seen struct {
 
 // See reads a build's steps, and the files that they name.
 func See(steps []plugins.Step, prune bool) Seen {
-	seen := Seen{Spared: plugins.AllVariables().Spared, Defaults: map[string]rewrite.ListDefault{}}
+	seen := Seen{Spared: plugins.AllVariables().Spared, Defaults: map[string]rewrite.VariableDefault{}}
 	var folders []plugins.Folder
 	var local []string
 	for _, s := range steps {
@@ -52,7 +52,7 @@ func See(steps []plugins.Step, prune bool) Seen {
 		if p.Variable == "" || prune {
 			continue
 		}
-		own := rewrite.ListDefaultIn(recipe, p.Variable)
+		own := rewrite.ReadVariableDefault(recipe, p.Variable)
 		seen.Defaults[p.Variable] = own
 		switch {
 		case p.HasList,
@@ -89,13 +89,13 @@ func scriptOf(s plugins.Step) string {
 // for CMake, or as a default.
 func (s Seen) givesValue(variable string) bool {
 	option := regexp.MustCompile(`(-D *|\bdefine\.)` + variable + `\b`)
-	return option.MatchString(s.script) || rewrite.ListDefaultIn(s.script, variable).IsGiven
+	return option.MatchString(s.script) || rewrite.ReadVariableDefault(s.script, variable).IsGiven
 }
 
 // spellsOut reports whether the command names some architectures itself, so that they are not on its lines for the
 // variable's sake.
 func (s Seen) spellsOut(variable string, codes []archdb.Code) bool {
-	return !strings.Contains(s.script, variable) && rewrite.NamesAll(s.script, codes)
+	return !strings.Contains(s.script, variable) && rewrite.NamesEveryArch(s.script, codes)
 }
 
 // reads reports whether the command is likely to read a project's variable.

@@ -21,10 +21,10 @@ type syntax struct {
 // syntaxes are by their names in projects.toml. There is also "oldest", for a variable that holds no list, but the
 // number of one architecture.
 var syntaxes = map[string]syntax{
-	"torch":    {separators: "; ", read: rewrite.TorchItem, write: writeTorch}, // 8.0;9.0+PTX
-	"cmake":    {separators: ";", read: readCMake, write: writeCMake},          // 80-real;90-virtual
-	"numbers":  {separators: ";,", read: readNumber, write: writeNumber},       // 80;90
-	"gencodes": {separators: ";", read: readGencode, write: writeGencode},      // arch=compute_80,code=sm_80
+	"torch":    {separators: "; ", read: rewrite.ParseTorchItem, write: writeTorch}, // 8.0;9.0+PTX
+	"cmake":    {separators: ";", read: readCMake, write: writeCMake},               // 80-real;90-virtual
+	"numbers":  {separators: ";,", read: readNumber, write: writeNumber},            // 80;90
+	"gencodes": {separators: ";", read: readGencode, write: writeGencode},           // arch=compute_80,code=sm_80
 }
 
 func writeTorch(c archdb.Code) string {

@@ -9,15 +9,15 @@ import (
 // ID names a kind of problem, so that no code has to decide by its words.
 type ID string
 
-// Message is a problem in words, with its fix if it has one.
-type Message struct {
+// Problem is a problem in words, with its fix if it has one.
+type Problem struct {
 	ID   ID // empty where nothing has to tell this problem from others
 	Text string
 	Fix  Fix
 }
 
 // String is the text of every error and warning: the problem, and then its fix on a new line.
-func (m Message) String() string {
+func (m Problem) String() string {
 	if m.Fix.IsZero() {
 		return m.Text
 	}
@@ -39,8 +39,8 @@ func (e *fixable) Unwrap() error { return e.cause }
 
 // Of returns what an error says, with the outermost fix that it carries. Whatever shows an error to the user calls it,
 // since an error's own text has no fix.
-func Of(err error) Message {
-	m := Message{Text: err.Error()}
+func Of(err error) Problem {
+	m := Problem{Text: err.Error()}
 	if carrier, ok := errors.AsType[*fixable](err); ok {
 		m.Fix = carrier.fix
 	}
@@ -60,7 +60,7 @@ type storedRule string
 func (r storedRule) String() string { return string(r) }
 
 // MarshalJSON writes the message's parts.
-func (m Message) MarshalJSON() ([]byte, error) {
+func (m Problem) MarshalJSON() ([]byte, error) {
 	s := stored{Text: m.Text, Advice: m.Fix.Advice, Command: m.Fix.Command.String()}
 	if m.Fix.Rule != nil {
 		s.Rule = m.Fix.Rule.String()
@@ -69,12 +69,12 @@ func (m Message) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
-func (m *Message) UnmarshalJSON(data []byte) error {
+func (m *Problem) UnmarshalJSON(data []byte) error {
 	var s stored
 	if err := json.Unmarshal(data, &s); err != nil {
 		return err
 	}
-	*m = Message{Text: s.Text, Fix: Fix{Advice: s.Advice, Command: Shell(s.Command)}}
+	*m = Problem{Text: s.Text, Fix: Fix{Advice: s.Advice, Command: Shell(s.Command)}}
 	if s.Rule != "" {
 		m.Fix.Rule = storedRule(s.Rule)
 	}
