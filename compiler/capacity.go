@@ -69,10 +69,10 @@ func (c call) cluster() *pipeline.Cluster {
 	if !ok {
 		return nil
 	}
-	if err := runner.Allocation.OutOfSteps(); err != nil {
+	if err := runner.OutOfSteps(); err != nil {
 		c.warn(fix.Of(err))
 		return nil
 	}
 	runner.Scratch = c.scratch
-	return &pipeline.Cluster{Runner: runner, Budget: c.budget().Beside("slurm "+runner.Allocation.Job, capacity)}
+	return &pipeline.Cluster{Runner: runner, Budget: c.budget().Beside("slurm "+runner.Job, capacity)}
 }

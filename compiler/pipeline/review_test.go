@@ -10,8 +10,8 @@ import (
 
 func TestPtxasRunsAgainOnlyForRevisedPTX(t *testing.T) {
 	turing, ampere := archdb.Capability(75).Plain(), archdb.Capability(80).Plain()
-	revise := func(_ context.Context, made map[archdb.Arch]DeviceFiles) (map[archdb.Arch]string, error) {
-		return map[archdb.Arch]string{turing: "revised " + read(made[turing].PTX)}, nil
+	revise := func(ctx context.Context, made map[archdb.Arch]DeviceFiles) (map[archdb.Arch]string, error) {
+		return map[archdb.Arch]string{turing: "revised " + read(made[turing].PTX)}, ctx.Err()
 	}
 	k := newToolkit(t)
 	g, _ := Parse(k.plan("75", "80"))

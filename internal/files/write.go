@@ -66,14 +66,15 @@ func Deliver(path string, r io.Reader) error {
 
 // Overwrite is Deliver, but a file that is there keeps its mode and group, as if it were written in place.
 func Overwrite(path string, r io.Reader) error {
-	inherit := func(f *os.File) error {
-		if old, err := os.Stat(path); err == nil {
-			CopyOwner(f, old)
-			_ = f.Chmod(old.Mode()) // some file systems have no modes
-		}
-		return nil
-	}
-	return Replace(path, func(draft string) error { return writeNew(draft, r, 0o666, inherit) })
+	return Replace(path, func(draft string) error {
+		return writeNew(draft, r, 0o666, func(f *os.File) error {
+			if old, err := os.Stat(path); err == nil {
+				CopyOwner(f, old)
+				_ = f.Chmod(old.Mode()) // some file systems have no modes
+			}
+			return nil
+		})
+	})
 }
 
 // Create writes a new file, and leaves none if that fails. Its error is fs.ErrExist if anything is at path, so of

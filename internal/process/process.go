@@ -36,8 +36,10 @@ func Measure(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func
 }
 
 func run(ctx context.Context, cmd *exec.Cmd, grace time.Duration, holds func(int64)) (Status, error) {
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done(): // an interrupt is a status, and no error
 		return stopStatus(ctx), nil
+	default:
 	}
 	adopt(cmd)
 	cmd.WaitDelay = time.Second // for a daemon that the child started, which holds its output open
