@@ -100,7 +100,8 @@ var varying = []struct {
 	{regexp.MustCompile(`(?m)^toolkit +CUDA \S+ at /.*\n`), ""},
 	{regexp.MustCompile(`; a build takes this one`), ""},
 	{regexp.MustCompile(`\b14\.\d+\.\d+\b`), "14.N.N"},
-	{regexp.MustCompile(`\d+\.\d kB +\d+\.\d kB`), "N kB  N kB"},
+	// a library's size depends on its compiler
+	{regexp.MustCompile(`\d+\.\d [kM]B +(\d+\.\d [kM]B|\?)`), "BEFORE  AFTER"},
 	{regexp.MustCompile(`("(?:offset|size_before|size_after|checked)": )\d+`), "${1}N"},
 }
 
