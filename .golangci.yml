@@ -55,7 +55,7 @@ linters:
           allow: [archc/internal/files, archc/internal/fix, archc/internal/list, archc/internal/text]
   exclusions:
     rules:
-      - { path: ^compiler/trim/, linters: [gocognit, lll] }
+      - { path: compiler/trim/, linters: [gocognit, lll] }
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

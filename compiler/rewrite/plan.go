@@ -91,7 +91,7 @@ func (p *Plan) Gencodes(actions ...Action) []nvcc.Gencode {
 }
 
 // Promised names the images that the output must hold: those that were added, and the line's own SASS. A
-// device link keeps no PTX. It is nil, and not only empty, where archc has no hand in the output.
+// device link keeps no PTX.
 func (p *Plan) Promised() []archdb.Code {
 	added := nvcc.Images(p.Gencodes(Added))
 	isLinkAsAsked := len(p.Line.Sources()) == 0 && len(added) == 0

@@ -86,7 +86,8 @@ func (inv *inventory) failingParts(whole string, j judgement) []string {
 		code := inv.contentsOf(path).compiledCode()
 		return len(code) > 0 && list.Every(code, func(h fatbin.Hash) bool { return inWhole[h] })
 	})
-	nothing := inv.made.Only(func(string) bool { return false })
+	nothing := inv.made
+	nothing.Binaries = nil
 	r := inv.judge(nothing.With(inv.contentsOf(parts...)), j.unserved)
 	return onDisk(list.Filter(r.Files, gate.NeedsCompiling))
 }

@@ -96,7 +96,7 @@ func (j judgement) objects() []string {
 func (b *Build) judgeOutputs(inv *inventory, o *outputs, anyIsNamed bool) judgement {
 	holdsCode := func(r verify.Report) bool { return anyIsNamed || gate.HoldsCode(r, o.installed, b.events) }
 	sealed := list.Filter(o.paths(gate.Made), inv.isSealed) // nothing says that those hold device code
-	sure := inv.made.Only(func(path string) bool { return !slices.Contains(sealed, path) })
+	sure := inv.made.Without(sealed)
 	choice := gate.Choice{
 		Judged: contents(sure.Binaries).everyHash(), HoldsCode: holdsCode(verify.Judge(sure)),
 		Events: b.events, OnlyPackages: b.onlyPackages(),

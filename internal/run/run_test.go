@@ -54,7 +54,7 @@ func runFor(t *testing.T, top string, req Request) (Result, string) {
 	t.Helper()
 	t.Setenv("PATH", top+"/cuda/bin:/usr/bin:/bin")
 	p, err := policy.Load(policy.Sources{File: policy.NoFile, Flags: policy.Layer{
-		policy.KeyTargets: {Words: []string{"t4"}}, policy.KeyIgnore: {Words: []string{"vendor.so"}},
+		policy.KeyTargets: {Words: []string{"t4"}}, policy.KeyIgnore: {Words: []string{"vendor.*"}},
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -116,6 +116,11 @@ func TestWhatABuildMadeIsJudged(t *testing.T) {
 			"what is ignored", "", "make", "cp $SHELF/good.so .; cp $SHELF/bad.so vendor.so", 0,
 			"1 path that the policy ignores",
 		},
+		{
+			"an older archive that is ignored",
+			"mkdir .deps; cp $SHELF/ops.whl .deps/vendor.whl; cp $SHELF/good.so k.o" + old,
+			"make", "", 0, "1 path that the policy ignores",
+		},
 		{"a sealed archive", "", "make", "cp $SHELF/good.so $SHELF/cut.gz .", 0, "archc cannot read: cut.gz"},
 		{"loose code", "", "make", "cp $SHELF/k.fatbin k.cubin", 1, "holds one architecture"},
 		{"nothing", "", "make", "", 1, "nvcc was never called"},
@@ -138,12 +143,22 @@ func TestWhatABuildMadeIsJudged(t *testing.T) {
 			`test -f ran && cp $SHELF/good.so . || { touch ran; tell '"wants_unset": "ARCHS"'; false; }`,
 			0, "starting again without ARCHS"},
 	} {
-		shell(t, "rm -rf * .archc ../lib; "+cmp.Or(c.before, "true"))
+		shell(t, "rm -rf * .archc .deps ../lib; "+cmp.Or(c.before, "true"))
 		t.Setenv("RECIPE", c.recipe)
 		r, text := runFor(t, top, command(c.command))
 		if r.Status.Code != c.status || !strings.Contains(text, c.says) || JSONOf(r).OK != (c.status == 0) {
 			t.Errorf("%s: status %d, want %d and %q in\n%s", c.name, r.Status.Code, c.status, c.says, text)
 		}
+	}
+}
+
+func TestADamagedArchiveFailsOnceItIsNamed(t *testing.T) {
+	top := machine(t)
+	t.Setenv("RECIPE", "mkdir dist; cp $SHELF/good.so $SHELF/cut.gz dist")
+	req := command("make")
+	req.Verify = []string{"dist"}
+	if r, text := runFor(t, top, req); r.Status.Code != 1 || !strings.Contains(text, "dist/cut.gz   unknown") {
+		t.Errorf("status %d, with\n%s", r.Status.Code, text)
 	}
 }
 

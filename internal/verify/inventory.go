@@ -61,24 +61,23 @@ type Container struct {
 	IsBare     bool // it is a cubin or PTX text with nothing around it
 }
 
-// Only returns the inventory with only what lies at the paths on disk that keep accepts.
-func (inv Inventory) Only(keep func(path string) bool) Inventory {
-	inv.Binaries = list.Filter(inv.Binaries, func(b *Binary) bool { return keep(b.Location.Path) })
-	inv.distributions = list.Filter(inv.distributions, func(d Binary) bool {
-		return len(d.Location.Members) == 0 || keep(d.Location.Path)
+// Without returns the inventory as if its last argument had not led to some files on disk.
+func (inv Inventory) Without(paths []string) Inventory {
+	inv.Binaries = list.Filter(inv.Binaries, func(b *Binary) bool {
+		return b.argument < len(inv.Arguments)-1 || !slices.Contains(paths, b.Location.Path)
 	})
 	return inv
 }
 
-// With returns the inventory as if its last argument had also led to some binaries of another scan. Those that the
-// policy ignores are only counted.
+// With returns the inventory as if its last argument had also led to some binaries of another scan. What the policy
+// ignores of those is only counted.
 func (inv Inventory) With(more []*Binary) Inventory {
 	last := len(inv.Arguments) - 1
 	inv.Binaries = slices.Clone(inv.Binaries)
-	inv.ignored = slices.Clone(inv.ignored)
+	skipped := map[string]bool{}
 	for _, b := range more {
-		if inv.ignores(b.Location) {
-			inv.ignored[last]++
+		if at, isIgnored := inv.ignoredAround(b.Location); isIgnored {
+			skipped[at.String()] = true
 			continue
 		}
 		moved := *b
@@ -86,7 +85,20 @@ func (inv Inventory) With(more []*Binary) Inventory {
 		inv.Binaries = append(inv.Binaries, &moved)
 	}
 	sortByLocation(inv.Binaries)
+	inv.ignored = slices.Clone(inv.ignored)
+	inv.ignored[last] += len(skipped)
 	return inv
+}
+
+// ignoredAround returns where a scan would have stopped on its way to a location: at an archive that the policy
+// ignores, or at the location itself.
+func (inv Inventory) ignoredAround(at files.Location) (files.Location, bool) {
+	for depth := range len(at.Members) + 1 {
+		if outer := (files.Location{Path: at.Path, Members: at.Members[:depth]}); inv.ignores(outer) {
+			return outer, true
+		}
+	}
+	return at, false
 }
 
 // WithoutFloors returns the inventory with verdict.Reading.WithoutFloors applied to every binary.

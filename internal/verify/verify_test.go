@@ -158,12 +158,12 @@ func TestTheStagesChangeNothingThatTheyAreGiven(t *testing.T) {
 
 func TestAnInventoryCanBeJudgedInPart(t *testing.T) {
 	enter(t)
-	req, standard := request(t, "targets=t4 ignore=ptx.so ampere.so good.so")
+	req, standard := request(t, "targets=t4 ignore=siblings.whl ampere.so good.so")
 	inv := Scan(req)
-	req, _ = request(t, "targets=t4 mended.so ptx.so")
-	part := inv.Only(func(path string) bool { return path == "good.so" }).With(Scan(req).Binaries)
+	req, _ = request(t, "targets=t4 mended.so siblings.whl")
+	part := inv.Without([]string{"ampere.so", "good.so"}).With(Scan(req).Binaries)
 	r := Pass(Judge(part), standard)
-	if got := summary(r); got != "false ampere.so fail:no-device-code good.so native mended.so native" ||
+	if got := summary(r); got != "false ampere.so fail:no-image mended.so native" ||
 		r.Ignored != 1 {
 		t.Errorf("got %s, and %d ignored", got, r.Ignored)
 	}
