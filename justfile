@@ -34,7 +34,7 @@ quick *flags:
 test *what:
     @.ci/test "$@"
 
-# Run the rest of CI's tests: the long tier, with PyTorch (about 30 minutes and 20 GB).
+# Run the rest of CI's tests: the long tier, with PyTorch (about 30 minutes and 17 GB).
 test-all *flags:
     @{{ toolkits }}; go test ./internal/patch -count=1 -tags all "$@"
     {{ e2e }} -tier long "$@"

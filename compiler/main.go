@@ -47,12 +47,14 @@ func dispatch(args []string, order nvcc.Order, r *report) outcome {
 		warnNow(in.policy.Warnings...)
 	}
 	route := rewrite.ChooseRoute(in.RouteFacts)
+	// A -ptx or -cubin line gets no images, but one whose architecture archc chose is checked for lost work.
 	if s, plan := planLoose(in, route); plan != nil {
 		r.took(route)
 		return s.newCall(process.Watch(), in.Line, r).compileLoose(plan)
 	}
 	if route.Way == rewrite.WayPlain {
-		return broken(becomeNVCC(args, in, route))
+		err := becomeNVCC(args, in, route) // it returns only if nvcc cannot start
+		return broken(err)
 	}
 	s, err := in.shim()
 	if err != nil {

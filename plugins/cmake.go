@@ -30,7 +30,8 @@ var cmakePlugin = plugin{
 	},
 	folder: cmakeFolder,
 	redo: func(s Step, _ []string) (Redo, bool) {
-		return cleanFirst("cmake", "--build", s.Folder, "--target", "clean"), s.Tool == "cmake" && s.Makes == InFolder
+		redo := followsPolicyOrCleans("cmake", "--build", s.Folder, "--target", "clean")
+		return redo, s.Tool == "cmake" && s.Makes == InFolder
 	},
 }
 

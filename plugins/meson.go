@@ -7,7 +7,8 @@ var mesonPlugin = plugin{
 	program: "meson",
 	step:    mesonStep,
 	redo: func(s Step, _ []string) (Redo, bool) {
-		return cleanFirst("meson", "compile", "-C", s.Folder, "--clean"), s.Tool == "meson" && s.Makes == InFolder
+		redo := followsPolicyOrCleans("meson", "compile", "-C", s.Folder, "--clean")
+		return redo, s.Tool == "meson" && s.Makes == InFolder
 	},
 }
 

@@ -6,7 +6,7 @@ var ninjaPlugin = plugin{
 	step:    ninjaStep,
 	folder:  markedBy("ninja", "build.ninja"),
 	redo: func(s Step, _ []string) (Redo, bool) {
-		return cleanFirst("ninja", "-C", s.Folder, "-t", "clean"), s.Tool == "ninja"
+		return followsPolicyOrCleans("ninja", "-C", s.Folder, "-t", "clean"), s.Tool == "ninja"
 	},
 }
 

@@ -3,7 +3,7 @@ package plugins
 // Redo is how to make a step build again what it takes for up to date. It removes only what the step can make again.
 type Redo struct {
 	Remove []string   // files to remove first
-	Before [][]string // commands to run first
+	Before [][]string // commands to run first; they start in archc's folder, so each names the step's
 	Args   []string   // arguments to add to the step
 	Env    string     // NAME=value, for a step that a script runs
 
@@ -30,8 +30,11 @@ func RedoOf(s Step, stale []string) (Redo, bool) {
 	return Redo{}, false
 }
 
-// cleanFirst is the Redo of a tool that reads the shim's dependency files, and has a command for cleaning.
-func cleanFirst(clean ...string) Redo { return Redo{Before: [][]string{clean}, FollowsPolicy: true} }
+// followsPolicyOrCleans is the Redo of a tool that reads the shim's dependency files, and so follows a changed policy
+// by itself. Its command for cleaning is for the exceptions.
+func followsPolicyOrCleans(clean ...string) Redo {
+	return Redo{Before: [][]string{clean}, FollowsPolicy: true}
+}
 
 // Rebuild returns the command that builds a file again, or nil if no system knows it.
 func Rebuild(file string) []string {

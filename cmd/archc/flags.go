@@ -43,7 +43,7 @@ var (
 		{policy.KeyPipeline, true, "run nvcc's steps in parallel; --pipeline=false hands each line to nvcc whole"},
 		{
 			policy.KeyFast, true,
-			"spend less CPU time on heavy headers; --fast=max spends far less, with no witness; " +
+			"spend less CPU time on heavy headers; --fast=max spends far less, and compares nothing; " +
 				"--fast=check proves both",
 		},
 		{

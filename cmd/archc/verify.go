@@ -16,7 +16,8 @@ target. It needs no GPU, toolkit or Python, and never runs what it reads.
 
 Verdicts:
   native    it has machine code for the GPU
-  jit       it runs, but the driver must compile some of it at load; this passes only with --allow-jit
+  jit       it runs, but the driver must compile some of it at load; this passes with --allow-jit,
+            or if that code is made at run time
   exempt    it runs, but for parts that a rule accepts, or that a published package has for other GPUs
   partial   some of its kernels will not run
   fail      none will
