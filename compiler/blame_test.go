@@ -3,6 +3,8 @@ package compiler
 import (
 	"strings"
 	"testing"
+
+	"archc/testdata/fixture"
 )
 
 func TestASourcesOwnErrorHasPlainNVCCsStatus(t *testing.T) {
@@ -16,7 +18,7 @@ func TestASourcesOwnErrorHasPlainNVCCsStatus(t *testing.T) {
 func TestAnOldTargetIsBlamedWithTheOldestThatCompiles(t *testing.T) {
 	r := newSandbox(t, source("fails 52", "fails 60"), "TARGETS=sm_52").nvcc(compileK)
 	r.want(1, "one-source", "error: fails 52", "k.cu does not compile for sm_52, which archc added for the target")
-	wantEqual(t, "the rule", r.event().Refusal.Fix.Rule.String(), "[[rule]]\nmatch = \"k.cu\"\nmin = \"sm_70\"")
+	fixture.WantEqual(t, "the rule", r.event().Refusal.Fix.Rule.String(), "[[rule]]\nmatch = \"k.cu\"\nmin = \"sm_70\"")
 }
 
 func TestANewTargetIsBlamedWithThoseThatCompile(t *testing.T) {
@@ -27,8 +29,8 @@ func TestANewTargetIsBlamedWithThoseThatCompile(t *testing.T) {
 func TestASourceThatNeedsTheSpecificFormGetsIt(t *testing.T) {
 	r := newSandbox(t, source("fails 90"), "TARGETS=h100", noPipeline).nvcc(compileK)
 	r.want(0, "pipeline-off", "compiles for sm_90a and not for sm_90").wantImages("k.o", "sm_80, sm_90a")
-	wantEqual(t, "the first attempt's error is shown", strings.Contains(r.said, "error"), false)
-	wantEqual(t, "steps", len(r.event().Steps), 2)
+	fixture.WantEqual(t, "the first attempt's error is shown", strings.Contains(r.said, "error"), false)
+	fixture.WantEqual(t, "steps", len(r.event().Steps), 2)
 }
 
 // The host's pass sees the list of architectures, so an added one can make it fail.
@@ -52,5 +54,5 @@ func TestALineWithNoArchitectureLeftIsHeldAgainstTheNewest(t *testing.T) {
 
 func TestAnOutputThatCannotBeWrittenIsNobodysFault(t *testing.T) {
 	r := newSandbox(t, source()).nvcc(compileK+" -o missing/k.o").want(1, "special-file", "fatal:")
-	wantEqual(t, "archc takes the blame", strings.Contains(r.said, "archc:"), false)
+	fixture.WantEqual(t, "archc takes the blame", strings.Contains(r.said, "archc:"), false)
 }

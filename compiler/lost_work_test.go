@@ -28,9 +28,10 @@ func TestOnlyGapsOnAddedArchitecturesAreWarnedOf(t *testing.T) {
 	c := madeUpShim(t).newCall(t.Context(), nil, &report{isSilent: true})
 	c.warnOfGaps(e)
 	c.warnOfGaps(e)
-	wantEqual(t, "warnings", len(c.event.Warnings), 1)
-	wantEqual(t, "the warning", c.event.Warnings[0].Text, "k.cu has no working code for some kernels on sm_75, "+
-		"which archc added; launching them there fails: add(int*)")
+	fixture.WantEqual(t, "warnings", len(c.event.Warnings), 1)
+	fixture.WantEqual(t, "the warning",
+		c.event.Warnings[0].Text, "k.cu has no working code for some kernels on sm_75, "+
+			"which archc added; launching them there fails: add(int*)")
 }
 
 func TestARuleKeepsHollowKernels(t *testing.T) {
@@ -60,19 +61,20 @@ func TestAHealthySourceIsComparedOnce(t *testing.T) {
 	s := newSandbox(t, source("declares 75"), noPipeline) // so that its text differs
 	isToPTX := func(call string) bool { return strings.Contains(call, "-ptx") }
 	for _, want := range []int{2, 0} {
-		wantEqual(t, "compiles to PTX", list.Count(s.nvcc(compileK).want(0, "pipeline-off").calls, isToPTX), want)
+		fixture.WantEqual(t, "compiles to PTX",
+			list.Count(s.nvcc(compileK).want(0, "pipeline-off").calls, isToPTX), want)
 	}
 }
 
 func TestAKernelThatIsEmptyAsAskedIsNoted(t *testing.T) {
 	s := newSandbox(t, source("hollow 75"), noPipeline)
 	entry := s.nvcc("-c k.cu -arch=sm_75").want(0, "pipeline-off").event().Entries[0]
-	wantEqual(t, "hollow, and hollow as asked", fmt.Sprint(len(entry.Hollow), len(entry.HollowAsAsked)), "0 1")
+	fixture.WantEqual(t, "hollow, and hollow as asked", fmt.Sprint(len(entry.Hollow), len(entry.HollowAsAsked)), "0 1")
 }
 
 func TestLoosePTXForAnExportedArchitectureLosesNoWork(t *testing.T) {
 	s := newSandbox(t, source("hollow 75"), "EXPORTED=CUDA_COMPUTE_CAP::sm_75,compute_75")
 	r := s.nvcc("-ptx k.cu -arch=sm_75").want(0, "no-fatbin", "on sm_75, which archc chose for the build: k")
-	wantEqual(t, "the kernel stays", strings.Contains(read(s.path("k.ptx")), ".entry k("), false)
-	wantEqual(t, "loose", r.event().Loose, true)
+	fixture.WantEqual(t, "the kernel stays", strings.Contains(read(s.path("k.ptx")), ".entry k("), false)
+	fixture.WantEqual(t, "loose", r.event().Loose, true)
 }

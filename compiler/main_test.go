@@ -33,22 +33,23 @@ func stepNames(e record.Event) string {
 func TestOneSourceTakesThePipeline(t *testing.T) {
 	s := newSandbox(t, source(), "PTX=highest")
 	r := s.nvcc(compileK).want(0, "one-source").wantImages("k.o", "sm_75, sm_80, compute_75")
-	wantEqual(t, "calls of nvcc", len(r.calls), 1) // the dry run
+	fixture.WantEqual(t, "calls of nvcc", len(r.calls), 1) // the dry run
 	e := r.event()
-	wantEqual(t, "added", text.List(e.Added), "sm_75, compute_75")
-	wantEqual(t, "files", fmt.Sprint(e.Sources, e.Outputs), fmt.Sprintf("[%s] [%s]", s.path("k.cu"), s.path("k.o")))
-	wantEqual(t, "asked", text.List(e.Entries[0].Asked), "sm_80")
-	wantEqual(t, "ptxas has run", strings.Contains(stepNames(e), "ptxas sm_75, ptxas sm_80"), true)
+	fixture.WantEqual(t, "added", text.List(e.Added), "sm_75, compute_75")
+	fixture.WantEqual(t, "files",
+		fmt.Sprint(e.Sources, e.Outputs), fmt.Sprintf("[%s] [%s]", s.path("k.cu"), s.path("k.o")))
+	fixture.WantEqual(t, "asked", text.List(e.Entries[0].Asked), "sm_80")
+	fixture.WantEqual(t, "ptxas has run", strings.Contains(stepNames(e), "ptxas sm_75, ptxas sm_80"), true)
 }
 
 func TestAWholeLineGetsThreads(t *testing.T) {
 	s := newSandbox(t, source(), noPipeline, "JOBS=4", "MEMORY=64GiB", "FAST=true")
 	r := s.nvcc(compileK+" --threads 8").want(0, "pipeline-off").wantImages("k.o", "sm_75, sm_80")
 	args, _, _ := strings.Cut(r.lastCall(), " --keep ")
-	wantEqual(t, "arguments", args, "-gencode=arch=compute_75,code=sm_75 -c k.cu "+forA100+" --threads 2")
+	fixture.WantEqual(t, "arguments", args, "-gencode=arch=compute_75,code=sm_75 -c k.cu "+forA100+" --threads 2")
 	e := r.event()
-	wantEqual(t, "steps", stepNames(e), "nvcc")
-	wantEqual(t, "fast", e.Fast[0], record.Fast{Source: "k.cu", Outcome: record.SteppedAside, Why: e.Whole})
+	fixture.WantEqual(t, "steps", stepNames(e), "nvcc")
+	fixture.WantEqual(t, "fast", e.Fast[0], record.Fast{Source: "k.cu", Outcome: record.SteppedAside, Why: e.Whole})
 }
 
 func TestLinesThatPassUnchanged(t *testing.T) {
@@ -60,16 +61,16 @@ func TestLinesThatPassUnchanged(t *testing.T) {
 		{setting: "JOBS=1", line: "-ptx k.cu", route: "no-fatbin"},
 	} {
 		r := newSandbox(t, source(), c.setting).nvcc(c.line).want(0, c.route)
-		wantEqual(t, c.route, fmt.Sprint(r.calls), "["+c.line+"]")
-		wantEqual(t, "told of a loose file", len(r.events) == 1 && r.event().Loose, c.route == "no-fatbin")
+		fixture.WantEqual(t, c.route, fmt.Sprint(r.calls), "["+c.line+"]")
+		fixture.WantEqual(t, "told of a loose file", len(r.events) == 1 && r.event().Loose, c.route == "no-fatbin")
 	}
 }
 
 func TestCMakeLearnsThatNativeIsTheTargets(t *testing.T) {
 	s := newSandbox(t, nil, "TARGETS=t4,h100")
 	const line = "-c CMakeScratch/CMakeCUDACompilerABI.cu -arch=all"
-	wantEqual(t, "arguments", s.nvcc(line).want(0, "probe").lastCall(), line+" -include archc_native.h")
-	wantEqual(t, "the targets are listed", strings.Contains(read(s.path("archc_native.h")), "{75, 90}"), true)
+	fixture.WantEqual(t, "arguments", s.nvcc(line).want(0, "probe").lastCall(), line+" -include archc_native.h")
+	fixture.WantEqual(t, "the targets are listed", strings.Contains(read(s.path("archc_native.h")), "{75, 90}"), true)
 }
 
 func TestTheShimsOwnErrors(t *testing.T) {
@@ -102,7 +103,7 @@ func TestAnOutputWithoutAPromisedImageIsDeleted(t *testing.T) {
 func TestAStarvedLineRunsAgainAlone(t *testing.T) {
 	r := newSandbox(t, source("starves"), noPipeline).nvcc(compileK).
 		want(0, "pipeline-off", "running the line again, alone").wantImages("k.o", "sm_75, sm_80")
-	wantEqual(t, "steps", len(r.event().Steps), 2)
+	fixture.WantEqual(t, "steps", len(r.event().Steps), 2)
 }
 
 func TestASourceOnStandardInputCanBeCompiledTwice(t *testing.T) {
@@ -114,8 +115,8 @@ func TestASourceOnStandardInputCanBeCompiledTwice(t *testing.T) {
 func TestAnOptionsFileIsCopiedAndNotChanged(t *testing.T) {
 	s := newSandbox(t, fixture.Files{"k.cu": "", "flags": "-O3 " + forA100}, noPipeline, "PRUNE=true")
 	r := s.nvcc("-c k.cu --options-file flags").want(0, "pipeline-off").wantImages("k.o", "sm_75")
-	wantEqual(t, "the user's file", read(s.path("flags")), "-O3 "+forA100)
-	wantEqual(t, "the copy is used", strings.Contains(r.lastCall(), s.own(".cache/archc/"+OptionsFolder)), true)
+	fixture.WantEqual(t, "the user's file", read(s.path("flags")), "-O3 "+forA100)
+	fixture.WantEqual(t, "the copy is used", strings.Contains(r.lastCall(), s.own(".cache/archc/"+OptionsFolder)), true)
 }
 
 func TestPruneKeepsWhatTheHostSideNeeds(t *testing.T) {
@@ -126,19 +127,19 @@ func TestPruneKeepsWhatTheHostSideNeeds(t *testing.T) {
 func TestKeptFilesHaveTheirUsualNames(t *testing.T) {
 	s := newSandbox(t, fixture.Files{"k.cu": "", "k.compute_80.ptx": "as built"}, noPipeline)
 	s.nvcc(compileK+" --keep").want(0, "pipeline-off")
-	wantEqual(t, "k.ptx", read(s.path("k.ptx")), "as built")
+	fixture.WantEqual(t, "k.ptx", read(s.path("k.ptx")), "as built")
 }
 
 func TestAnInterruptLeavesNothing(t *testing.T) {
 	s := newSandbox(t, source("hangs"), noPipeline)
 	cmd := s.command(compileK)
-	must(t, cmd.Start())
+	fixture.Check(t, cmd.Start())
 	for start := time.Now(); !files.Exists(s.path("k.o")) && time.Since(start) < 30*time.Second; {
 		time.Sleep(5 * time.Millisecond)
 	}
-	must(t, cmd.Process.Signal(syscall.SIGTERM))
-	wantEqual(t, "the end", fmt.Sprint(cmd.Wait()), "signal: terminated")
-	wantEqual(t, "a partial output is left", files.Exists(s.path("k.o")), false)
+	fixture.Check(t, cmd.Process.Signal(syscall.SIGTERM))
+	fixture.WantEqual(t, "the end", fmt.Sprint(cmd.Wait()), "signal: terminated")
+	fixture.WantEqual(t, "a partial output is left", files.Exists(s.path("k.o")), false)
 	s.wantNoScratch()
 }
 
@@ -165,12 +166,12 @@ func TestADeviceLinkNeedsEachTargetOfEachInput(t *testing.T) {
 
 	fixture.Files{"archc.toml": strings.Replace(ruleForOther, "other.cu", "libnew.a", 1)}.Write(t, s.dir)
 	r := s.nvcc(link).want(0, "not-one-source").wantImages("linked.o", "sm_75, sm_80")
-	wantEqual(t, "the exempt input", r.event().Entries[0].Source, s.path("lib/libnew.a"))
+	fixture.WantEqual(t, "the exempt input", r.event().Entries[0].Source, s.path("lib/libnew.a"))
 }
 
 func TestAHostLinkIsPlain(t *testing.T) {
 	r := newSandbox(t, fixture.Files{"main.o": ""}).nvcc("main.o -o app").want(0, "host-link")
-	wantEqual(t, "calls", fmt.Sprint(r.calls), "[main.o -o app]")
+	fixture.WantEqual(t, "calls", fmt.Sprint(r.calls), "[main.o -o app]")
 }
 
 func TestAnEditOfThePolicyRecompilesOnlyWhatItChanges(t *testing.T) {
@@ -178,32 +179,33 @@ func TestAnEditOfThePolicyRecompilesOnlyWhatItChanges(t *testing.T) {
 	const line = compileK + " -MD -MF k.d"
 	s.nvcc(line).want(0, "pipeline-off")
 	rules := read(s.path("k.d"))
-	wantEqual(t, "stamps", strings.Count(rules, s.path(record.Folder)), 4) // two files, each with an empty rule
-	wantEqual(t, "the folder is stamped", files.Exists(s.path(mirror.StampFile)), true)
+	fixture.WantEqual(t, "stamps", strings.Count(rules, s.path(record.Folder)), 4) // two files, each with an empty rule
+	fixture.WantEqual(t, "the folder is stamped", files.Exists(s.path(mirror.StampFile)), true)
 
 	edit := func(content string) ran {
 		fixture.Files{"archc.toml": content}.Write(t, s.dir)
-		must(t, os.Chtimes(s.path("archc.toml"), time.Time{}, time.Now().Add(time.Hour)))
+		fixture.Check(t, os.Chtimes(s.path("archc.toml"), time.Time{}, time.Now().Add(time.Hour)))
 		return s.nvcc(line)
 	}
-	wantEqual(t, "calls of nvcc", len(edit(ruleForOther).want(0, "").calls), 0)
-	wantEqual(t, "the dependency file", read(s.path("k.d")), rules)
+	fixture.WantEqual(t, "calls of nvcc", len(edit(ruleForOther).want(0, "").calls), 0)
+	fixture.WantEqual(t, "the dependency file", read(s.path("k.d")), rules)
 	edit(strings.Replace(ruleForOther, "other.cu", "k.cu", 1)).want(0, "pipeline-off").wantImages("k.o", "sm_80")
 }
 
 func TestADryRunShowsTheTargets(t *testing.T) {
 	r := newSandbox(t, source()).nvcc(compileK+" --dryrun").want(0, "dry-run", "-arch=sm_75").wantImages("k.o", "")
-	wantEqual(t, "events", len(r.events), 0)
+	fixture.WantEqual(t, "events", len(r.events), 0)
 }
 
 func TestAMissOfCcacheTakesThePipeline(t *testing.T) {
 	s := newSandbox(t, source(), "LAUNCHER=ccache", "FAST=true")
 	missed := s.nvcc(compileK).want(0, "launcher").wantImages("k.o", "sm_75, sm_80")
-	wantEqual(t, "the miss's steps are told", strings.Contains(stepNames(missed.event()), "cicc compute_75"), true)
+	fixture.WantEqual(t, "the miss's steps are told",
+		strings.Contains(stepNames(missed.event()), "cicc compute_75"), true)
 
 	hit := s.nvcc(compileK).want(0, "launcher").wantImages("k.o", "sm_75, sm_80")
-	wantEqual(t, "calls of nvcc", len(hit.calls), 0)
-	wantEqual(t, "fast", hit.event().Fast[0].Why, "the cache had a result of this level")
+	fixture.WantEqual(t, "calls of nvcc", len(hit.calls), 0)
+	fixture.WantEqual(t, "fast", hit.event().Fast[0].Why, "the cache had a result of this level")
 }
 
 func TestAMissOfCcacheReportsBack(t *testing.T) {
@@ -216,13 +218,13 @@ func TestAMissOfCcacheReportsBack(t *testing.T) {
 func TestAnotherLauncherRunsNVCCItself(t *testing.T) {
 	r := newSandbox(t, source(), "LAUNCHER=sccache").nvcc(compileK)
 	r.want(0, "launcher").wantImages("k.o", "sm_75, sm_80")
-	wantEqual(t, "steps", stepNames(r.event()), "nvcc")
+	fixture.WantEqual(t, "steps", stepNames(r.event()), "nvcc")
 }
 
 func TestACcacheInFrontLearnsOfAllThatIsRead(t *testing.T) {
 	s := newSandbox(t, fixture.Files{"k.cu": "", "k.h": "int a;"})
 	// The shim knows ccache by the name of its parent's program.
-	must(t, files.Write(s.own("front/ccache"), []byte(read("/bin/sh")), 0o755))
+	fixture.Check(t, files.Write(s.own("front/ccache"), []byte(read("/bin/sh")), 0o755))
 	ask := func() string {
 		cmd := s.command("-E k.cu -o k.ii " + forA100)
 		cmd.Args = append([]string{"sh", "-c", `"$@"; exit`, "sh"}, cmd.Args...)
@@ -231,8 +233,8 @@ func TestACcacheInFrontLearnsOfAllThatIsRead(t *testing.T) {
 		return read(s.path("k.ii"))
 	}
 	first := ask()
-	wantEqual(t, "the header is named", strings.Contains(first, `# 1 "k.h"`), true)
-	wantEqual(t, "the same question", ask(), first)
+	fixture.WantEqual(t, "the header is named", strings.Contains(first, `# 1 "k.h"`), true)
+	fixture.WantEqual(t, "the same question", ask(), first)
 	s.set("TARGETS=h100")
-	wantEqual(t, "other targets get the same answer", ask() == first, false)
+	fixture.WantEqual(t, "other targets get the same answer", ask() == first, false)
 }

@@ -32,8 +32,8 @@ func newSandbox(t *testing.T, project fixture.Files, settings ...string) *sandbo
 	project.Write(t, s.dir)
 	fixture.Files{"tmp/.keep": "", "bin/.keep": ""}.Write(t, s.machine)
 	self, err := os.Executable()
-	must(t, err)
-	must(t, makeToolkit(s.own("bin")))
+	fixture.Check(t, err)
+	fixture.Check(t, makeToolkit(s.own("bin")))
 	s.env = []string{
 		"FAKE_PROGRAM=" + self, roleVariable + "=shim", callsVariable + "=" + s.own("calls"),
 		"PATH=" + s.own("bin") + ":/usr/bin:/bin", "HOME=" + s.machine, "TMPDIR=" + s.own("tmp"),
@@ -42,13 +42,6 @@ func newSandbox(t *testing.T, project fixture.Files, settings ...string) *sandbo
 	s.set("LOG="+s.own("log"), "JOURNAL="+s.own("journal"), "TARGETS=t4", "PTX=none", "JOBS=1")
 	s.set(settings...)
 	return s
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (s *sandbox) set(settings ...string) {
@@ -143,7 +136,7 @@ func (r ran) wantKernelIn(name, want string) ran {
 			}
 		}
 	})
-	wantEqual(r.t, "the images of "+name+" with the kernel", text.List(archdb.SortedCodes(codes)), want)
+	fixture.WantEqual(r.t, "the images of "+name+" with the kernel", text.List(archdb.SortedCodes(codes)), want)
 	return r
 }
 
@@ -157,10 +150,3 @@ func (r ran) event() record.Event {
 }
 
 func (r ran) lastCall() string { return r.calls[len(r.calls)-1] }
-
-func wantEqual[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}

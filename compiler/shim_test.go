@@ -21,7 +21,7 @@ import (
 func madeUpShim(t *testing.T) Shim {
 	t.Setenv("ARCHC_TARGETS", "t4,h100")
 	p, err := policy.Load(policy.Sources{File: policy.NoFile})
-	must(t, err)
+	fixture.Check(t, err)
 	return Shim{Policy: p, Toolkit: nvcc.Toolkit{
 		Version: archdb.NewCUDA(12, 9), Build: "12.9.86", Capabilities: []archdb.Capability{52, 75, 80, 86, 90, 120},
 	}}
@@ -29,7 +29,7 @@ func madeUpShim(t *testing.T) Shim {
 
 func lineOf(t *testing.T, words string) *nvcc.Line {
 	line, err := nvcc.Parse(strings.Fields(words), nvcc.World{Dir: "/w", Getenv: func(string) string { return "" }})
-	must(t, err)
+	fixture.Check(t, err)
 	return line
 }
 
@@ -37,8 +37,8 @@ func lineOf(t *testing.T, words string) *nvcc.Line {
 // rewrite.Comparison's fields are part of a plan's key.
 func TestStoredKeysStay(t *testing.T) {
 	stamps := madeUpShim(t).Stamps()
-	wantEqual(t, "fingerprint", stamps.Fingerprint, "a1567a4f42fd9547\n")
-	wantEqual(t, "plan", stamps.PlanKey(lineOf(t, "-c k.cu -arch=sm_80 -MD"), nil), "5b16a529775f7d72")
+	fixture.WantEqual(t, "fingerprint", stamps.Fingerprint, "a1567a4f42fd9547\n")
+	fixture.WantEqual(t, "plan", stamps.PlanKey(lineOf(t, "-c k.cu -arch=sm_80 -MD"), nil), "5b16a529775f7d72")
 }
 
 func TestUsefulThreads(t *testing.T) {
@@ -48,9 +48,9 @@ func TestUsefulThreads(t *testing.T) {
 		"-c k.cu -arch=sm_80 -t 9": 3, "-M k.cu -arch=sm_80": 1, "k.cu -arch=sm_80": 1,
 	} {
 		plan, err := rewrite.Make(s.planInput(lineOf(t, words)))
-		must(t, err)
-		wantEqual(t, words, usefulThreads(plan, s.Toolkit), want)
-		wantEqual(t, words+" before 11.2", usefulThreads(plan, nvcc.Assumed(archdb.NewCUDA(11, 1))), 1)
+		fixture.Check(t, err)
+		fixture.WantEqual(t, words, usefulThreads(plan, s.Toolkit), want)
+		fixture.WantEqual(t, words+" before 11.2", usefulThreads(plan, nvcc.Assumed(archdb.NewCUDA(11, 1))), 1)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestSteadyNamesOnlyWhereNobodySeesThem(t *testing.T) {
 		"-c a.cu b.cu": true, "-c a.cu sub/a.x.cu": false, "-c a.cu -v": false, "-c a.cu --keep-dir d": false,
 	} {
 		line := lineOf(t, words)
-		wantEqual(t, words, withSteadyNames(line, t.TempDir()) != line, want)
+		fixture.WantEqual(t, words, withSteadyNames(line, t.TempDir()) != line, want)
 	}
 }
 
@@ -75,29 +75,29 @@ func TestAnInterruptJustBeforeNVCCStarts(t *testing.T) {
 		return true
 	}
 	e := execution{attempt: attempt{call: c, plan: &rewrite.Plan{Line: line}}}
-	wantEqual(t, "it ends by a signal", e.runWithShare(budget.Want{CPUs: 1}).status.Signal != 0, true)
+	fixture.WantEqual(t, "it ends by a signal", e.runWithShare(budget.Want{CPUs: 1}).status.Signal != 0, true)
 }
 
 func TestOnlyTheScratchOfDeadShimsIsSwept(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	living, removeLiving, err := newScratch("k.o", policy.RemoteNone)
-	must(t, err)
+	fixture.Check(t, err)
 	parent := filepath.Dir(living)
 	starting := fmt.Sprint(os.Getpid(), "-1")
 	fixture.Files{"ndead/lock": "", "0-1/file": "", starting + "/file": ""}.Write(t, parent)
 
 	second, removeSecond, err := newScratch("k.o", policy.RemoteNone)
-	must(t, err)
-	wantEqual(t, "two shims share a folder", second == living, false)
+	fixture.Check(t, err)
+	fixture.WantEqual(t, "two shims share a folder", second == living, false)
 	for name, want := range map[string]bool{filepath.Base(living): true, starting: true, "ndead": false, "0-1": false} {
-		wantEqual(t, name+" stays", files.Exists(filepath.Join(parent, name)), want)
+		fixture.WantEqual(t, name+" stays", files.Exists(filepath.Join(parent, name)), want)
 	}
 	removeSecond()
 	removeLiving()
 	again, remove, err := newScratch("k.o", policy.RemoteNone)
-	must(t, err)
+	fixture.Check(t, err)
 	defer remove()
-	wantEqual(t, "the path for the same output", again, living)
+	fixture.WantEqual(t, "the path for the same output", again, living)
 }
 
 func TestOnlyTheProjectsOwnTextCounts(t *testing.T) {
@@ -106,13 +106,14 @@ func TestOnlyTheProjectsOwnTextCounts(t *testing.T) {
 		const format = "# 1 \"/cuda/cuda_runtime.h\"\n# 1 \"/cuda/crt/a.h\" 1\n%s\n# 2 \"k.cu\" 2\n%s\n"
 		return h.digestOwn(fmt.Appendf(nil, format, toolkits, own))
 	}
-	wantEqual(t, "another toolkit's text is alike", digestOf("a", "x") == digestOf("b", " x"), true)
-	wantEqual(t, "another own text is alike", digestOf("a", "x") == digestOf("a", "y"), false)
+	fixture.WantEqual(t, "another toolkit's text is alike", digestOf("a", "x") == digestOf("b", " x"), true)
+	fixture.WantEqual(t, "another own text is alike", digestOf("a", "x") == digestOf("a", "y"), false)
 }
 
 func TestCapacityKeepsAReserve(t *testing.T) {
-	wantEqual(t, "capacity", Capacity(&policy.Policy{Jobs: 3, Memory: 8 << 20}), budget.Share{CPUs: 3, Memory: 7 << 20})
-	wantEqual(t, "with no cluster", RemoteCapacity(&policy.Policy{Jobs: 3}), budget.Share{})
+	fixture.WantEqual(t, "capacity",
+		Capacity(&policy.Policy{Jobs: 3, Memory: 8 << 20}), budget.Share{CPUs: 3, Memory: 7 << 20})
+	fixture.WantEqual(t, "with no cluster", RemoteCapacity(&policy.Policy{Jobs: 3}), budget.Share{})
 }
 
 func TestExplainCompilesNothing(t *testing.T) {
@@ -130,9 +131,9 @@ func TestExplainCompilesNothing(t *testing.T) {
 		"-E k.cu":          "no-fatbin: -E k.cu",
 	} {
 		x, err := Explain(t.Context(), strings.Fields(words), policy.Sources{})
-		must(t, err)
-		wantEqual(t, words, string(x.Routes[0].Reason)+": "+strings.Join(x.Plans[0].Line.Words(), " "), want)
+		fixture.Check(t, err)
+		fixture.WantEqual(t, words, string(x.Routes[0].Reason)+": "+strings.Join(x.Plans[0].Line.Words(), " "), want)
 	}
-	wantEqual(t, "there is an object", files.Exists("k.o"), false)
+	fixture.WantEqual(t, "there is an object", files.Exists("k.o"), false)
 	s.wantNoScratch()
 }

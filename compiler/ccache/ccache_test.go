@@ -14,16 +14,9 @@ import (
 	"archc/testdata/fixture"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func lineIn(t *testing.T, dir, words string) *nvcc.Line {
 	line, err := nvcc.Parse(strings.Fields(words), nvcc.World{Dir: dir, Getenv: func(string) string { return "" }})
-	must(t, err)
+	fixture.Check(t, err)
 	return line
 }
 
@@ -32,7 +25,7 @@ func fakeCcache(t *testing.T, key, value string) Launcher {
 	dir := t.TempDir()
 	fixture.Files{"ccache": "#!/bin/sh\nif [ $2 = " + key + " ]; then echo " + value + "; fi\n"}.Write(t, dir)
 	launcher, err := Find(filepath.Join(dir, "ccache"))
-	must(t, err)
+	fixture.Check(t, err)
 	return launcher
 }
 
@@ -65,12 +58,12 @@ func TestPrepareKeepsTheKeyTrue(t *testing.T) {
 	t.Setenv(nvcc.AppendVariable, "")
 	scratch, mirror := t.TempDir(), t.TempDir()
 	fixture.Files{policy.PinsFile: "", "include/.keep": ""}.Write(t, mirror)
-	must(t, os.Remove(mirror+"/include/.keep"))
-	must(t, os.Symlink("/cuda/include/cuda_runtime.h", mirror+"/include/cuda_runtime.h"))
+	fixture.Check(t, os.Remove(mirror+"/include/.keep"))
+	fixture.Check(t, os.Symlink("/cuda/include/cuda_runtime.h", mirror+"/include/cuda_runtime.h"))
 
 	asked := lineIn(t, "/w/build", "-dc ../k.cu -t 8 -gencode arch=compute_80,code=sm_80 -I"+mirror+"/include")
 	line, env, err := fakeCcache(t, "extra_files_to_hash", "/users").Prepare(asked, "unseen", 2, scratch)
-	must(t, err)
+	fixture.Check(t, err)
 	got := strings.ReplaceAll(strings.Join(slices.Concat(line.Words(), env), " "), scratch, "S")
 	want := "../k.cu --generate-code=arch=compute_80,code=sm_80 -I /cuda/include -c -rdc=true -MF S/ccache.d -MD " +
 		"CCACHE_DEPEND=1 CCACHE_EXTRAFILES=/users:S/flags NVCC_APPEND_FLAGS= --threads 2 CCACHE_BASEDIR=/w"
@@ -83,7 +76,7 @@ func TestEvidenceFollowsEachFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	answerWith := func(header string) string {
 		fixture.Files{"k.ii": "text", `a"b.h`: header}.Write(t, ".")
-		must(t, AddEvidence(lineIn(t, "/w", "-E k.cu -o k.ii"), "key\n", []string{`a"b.h`, "missing.h"}))
+		fixture.Check(t, AddEvidence(lineIn(t, "/w", "-E k.cu -o k.ii"), "key\n", []string{`a"b.h`, "missing.h"}))
 		answer, _ := os.ReadFile("k.ii")
 		return string(answer)
 	}
@@ -99,10 +92,10 @@ func TestAMissGetsItsOrderAndTheUsersVariables(t *testing.T) {
 	if err := miss.TakeOrder(&order); !errors.Is(err, ErrNoOrder) {
 		t.Error(err)
 	}
-	must(t, miss.WriteReport("of an earlier attempt"))
+	fixture.Check(t, miss.WriteReport("of an earlier attempt"))
 	t.Setenv("CCACHE_DIR", "/caf\xe9")
 	env, err := miss.Expect("the order")
-	must(t, err)
+	fixture.Check(t, err)
 	if miss.ReadReport(&report) {
 		t.Error("a hit has a report")
 	}
@@ -111,8 +104,8 @@ func TestAMissGetsItsOrderAndTheUsersVariables(t *testing.T) {
 		name, value, _ := strings.Cut(entry, "=")
 		t.Setenv(name, value)
 	}
-	must(t, CurrentMiss().TakeOrder(&order))
-	must(t, miss.WriteReport("the report"))
+	fixture.Check(t, CurrentMiss().TakeOrder(&order))
+	fixture.Check(t, miss.WriteReport("the report"))
 	miss.ReadReport(&report)
 	got := os.ExpandEnv("$CCACHE_DIR,$CCACHE_PREFIX,$CCACHE_DISABLE,$" + record.CacheMissVariable)
 	if got != "/caf\xe9,,1," || order != "the order" || report != "the report" {

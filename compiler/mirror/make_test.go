@@ -14,20 +14,6 @@ import (
 	"archc/testdata/fixture"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 // specFor makes up a toolkit with some files besides nvcc and its header, and a home for the stores.
 func specFor(t *testing.T, names string) Spec {
 	root := files.Real(t.TempDir())
@@ -49,7 +35,7 @@ func specFor(t *testing.T, names string) Spec {
 func made(t *testing.T, spec Spec, dir string) Mirror {
 	t.Helper()
 	m, err := Make(spec, dir)
-	must(t, err)
+	fixture.Check(t, err)
 	return m
 }
 
@@ -69,13 +55,14 @@ func TestEachKindOfToolkitLooksLikeNVIDIAs(t *testing.T) {
 		m := made(t, spec, dir)
 		const always = "bin/ptxas lib64/libcudart.so no-libraries/include/cuda_runtime.h "
 		for name := range strings.FieldsSeq(always + c.has) {
-			wantEqual(t, c.kind+" has "+name, m.has(name), true)
+			fixture.WantEqual(t, c.kind+" has "+name, m.has(name), true)
 		}
 		for name := range strings.FieldsSeq("bin/nvcc.profile " + c.lacks) {
-			wantEqual(t, c.kind+" has "+name, m.has(name), false)
+			fixture.WantEqual(t, c.kind+" has "+name, m.has(name), false)
 		}
-		wantEqual(t, c.kind+" needs a folder to link", m.LinkFolder() != "", c.kind == "wheels")
-		wantEqual(t, c.kind+"'s run path", DirectRunPath(m.path("lib64")), prefixOf(spec.Toolkit).path(c.libraries))
+		fixture.WantEqual(t, c.kind+" needs a folder to link", m.LinkFolder() != "", c.kind == "wheels")
+		fixture.WantEqual(t, c.kind+"'s run path",
+			DirectRunPath(m.path("lib64")), prefixOf(spec.Toolkit).path(c.libraries))
 	}
 }
 
@@ -89,7 +76,7 @@ func TestAFolderOfTheUsersIsRefused(t *testing.T) {
 
 func dateOfShim(t *testing.T, m Mirror) int64 {
 	info, err := os.Stat(m.NVCC())
-	must(t, err)
+	fixture.Check(t, err)
 	return info.ModTime().Unix()
 }
 
@@ -97,25 +84,25 @@ func TestMirrorsInAStoreShareOneProgram(t *testing.T) {
 	spec := specFor(t, "")
 	first := made(t, spec, "")
 	spec.Pins["ARCHC_JOBS"] = "3"
-	wantEqual(t, "the mirror for other jobs", made(t, spec, ""), first)
+	fixture.WantEqual(t, "the mirror for other jobs", made(t, spec, ""), first)
 
 	spec.Pins["ARCHC_TARGETS"], spec.Fingerprint = "h100", "for h100"
 	second := made(t, spec, "")
-	wantEqual(t, "stored", len(Stored()), 2)
-	wantEqual(t, "one program", files.IsSame(first.Own("nvcc"), second.Own("nvcc")), true)
-	wantEqual(t, "a cache could confuse the shims", dateOfShim(t, first) == dateOfShim(t, second), false)
-	wantEqual(t, "mentioned", slices.Equal(MentionedIn("CXX="+second.NVCC()), []Mirror{second}), true)
+	fixture.WantEqual(t, "stored", len(Stored()), 2)
+	fixture.WantEqual(t, "one program", files.IsSame(first.Own("nvcc"), second.Own("nvcc")), true)
+	fixture.WantEqual(t, "a cache could confuse the shims", dateOfShim(t, first) == dateOfShim(t, second), false)
+	fixture.WantEqual(t, "mentioned", slices.Equal(MentionedIn("CXX="+second.NVCC()), []Mirror{second}), true)
 
 	program = func() ([]byte, error) { return []byte("a newer archc"), nil }
-	must(t, os.RemoveAll(string(second)))
+	fixture.Check(t, os.RemoveAll(string(second)))
 	for _, m := range []Mirror{first, second} {
-		must(t, Revive(spec, m))
+		fixture.Check(t, Revive(spec, m))
 		content, _ := os.ReadFile(m.Own("nvcc"))
-		wantEqual(t, "the program", string(content), "a newer archc")
+		fixture.WantEqual(t, "the program", string(content), "a newer archc")
 	}
 	pins, _ := first.Pins()
-	wantEqual(t, "a whole mirror's targets", pins["ARCHC_TARGETS"], "t4")
-	wantEqual(t, "other programs", len(OtherPrograms()), 1)
+	fixture.WantEqual(t, "a whole mirror's targets", pins["ARCHC_TARGETS"], "t4")
+	fixture.WantEqual(t, "other programs", len(OtherPrograms()), 1)
 }
 
 func TestAFoldersPinsBeatItsMirrors(t *testing.T) {
@@ -127,35 +114,35 @@ func TestAFoldersPinsBeatItsMirrors(t *testing.T) {
 	fixture.Files{"build.ninja": ""}.Write(t, folder)
 	pinsOf := func(shim string) string {
 		pins, err := PinsOf(shim, filepath.Join(folder, "sub"))
-		must(t, err)
+		fixture.Check(t, err)
 		return pins["ARCHC_TARGETS"] + ", " + pins[record.ExportsVariable]
 	}
-	must(t, PinFolder(folder, shim, policy.Pins{"ARCHC_TARGETS": "h100", record.ExportsVariable: "later"}))
-	wantEqual(t, "pinned", pinsOf(shim), "h100, later configured")
-	wantEqual(t, "another shim's", pinsOf(other), "t4, configured")
-	must(t, UnpinFolder(folder))
-	wantEqual(t, "unpinned", pinsOf(shim), "t4, configured")
+	fixture.Check(t, PinFolder(folder, shim, policy.Pins{"ARCHC_TARGETS": "h100", record.ExportsVariable: "later"}))
+	fixture.WantEqual(t, "pinned", pinsOf(shim), "h100, later configured")
+	fixture.WantEqual(t, "another shim's", pinsOf(other), "t4, configured")
+	fixture.Check(t, UnpinFolder(folder))
+	fixture.WantEqual(t, "unpinned", pinsOf(shim), "t4, configured")
 
 	t.Setenv("CUDA_HOME", filepath.Dir(filepath.Dir(shim)))
-	wantEqual(t, "the shim in effect", ShimInEffect(), shim)
+	fixture.WantEqual(t, "the shim in effect", ShimInEffect(), shim)
 }
 
 func TestAShimOutlivesItsPolicyFile(t *testing.T) {
 	t.Setenv(record.UnpinnedVariable, "")
 	pins := policy.Pins{policy.FileVariable: "/gone/archc.toml", "ARCHC_TARGETS": "t4"}
 	p, lost, err := LoadPolicy(pins, policy.Sources{})
-	must(t, err)
-	wantEqual(t, "lost", lost, "/gone/archc.toml")
-	wantEqual(t, "targets", len(p.Targets), 1)
+	fixture.Check(t, err)
+	fixture.WantEqual(t, "lost", lost, "/gone/archc.toml")
+	fixture.WantEqual(t, "targets", len(p.Targets), 1)
 
 	t.Setenv(record.UnpinnedVariable, "1")
 	p, _, err = LoadPolicy(pins, policy.Sources{File: policy.NoFile})
-	must(t, err)
-	wantEqual(t, "targets under archc run", len(p.Targets), 0)
+	fixture.Check(t, err)
+	fixture.WantEqual(t, "targets under archc run", len(p.Targets), 0)
 }
 
 func TestTheCatchingLibraryReadsTheListedVariables(t *testing.T) {
 	for _, name := range []string{record.CatchVariable, record.CalledVariable} {
-		wantEqual(t, name, strings.Contains(catchSource, `getenv("`+name+`")`), true)
+		fixture.WantEqual(t, name, strings.Contains(catchSource, `getenv("`+name+`")`), true)
 	}
 }

@@ -35,7 +35,7 @@ func compiled(t *testing.T, s Stamps, stem string) *nvcc.Line {
 	fixture.Files{stem + ".cu": "", stem + ".o": "", stem + ".d": rule}.Write(t, ".")
 	world := nvcc.World{Dir: files.Abs("."), Getenv: func(string) string { return "" }}
 	line, err := nvcc.Parse([]string{"-c", stem + ".cu", "-MD"}, world)
-	must(t, err)
+	fixture.Check(t, err)
 	s.Add(line, nil)
 	return line
 }
@@ -51,56 +51,57 @@ func TestOnlyALineWithAnotherPlanIsRebuilt(t *testing.T) {
 	a := lineStampPath(folder, compiled(t, first, "a"))
 	b := lineStampPath(folder, compiled(t, first, "b"))
 	damaged := lineStampPath(folder, compiled(t, first, "c"))
-	must(t, writeOld(damaged, []byte("{")))
+	fixture.Check(t, writeOld(damaged, []byte("{")))
 	rules, _ := os.ReadFile("a.d")
-	wantEqual(t, "a.d names its stamp", strings.Contains(string(rules), a+" "+policyLinkIn(folder)+"\n"), true)
+	fixture.WantEqual(t, "a.d names its stamp", strings.Contains(string(rules), a+" "+policyLinkIn(folder)+"\n"), true)
 
-	must(t, stampsFor("second", map[string]string{"a.cu": "1", "b.cu": "2"}).Renew(folder))
+	fixture.Check(t, stampsFor("second", map[string]string{"a.cu": "1", "b.cu": "2"}).Renew(folder))
 	for path, want := range map[string]bool{a: false, b: true, damaged: true} {
-		wantEqual(t, path, causesRebuild(path), want)
+		fixture.WantEqual(t, path, causesRebuild(path), want)
 	}
 }
 
 func TestAStoredStampIsStillRead(t *testing.T) {
 	folder := enterBuildFolder(t)
 	const name = ".archc/c21c6a3f41b44669.stamp"
-	must(t, writeOld(StampFile, []byte("earlier")))
-	must(t, writeOld(name, []byte(`{"dir":"/w","words":["-c","k.cu","-arch=sm_80","-MD"],"plan":"5b16a529775f7d72"}`)))
+	fixture.Check(t, writeOld(StampFile, []byte("earlier")))
+	fixture.Check(t,
+		writeOld(name, []byte(`{"dir":"/w","words":["-c","k.cu","-arch=sm_80","-MD"],"plan":"5b16a529775f7d72"}`)))
 	stamps := stampsFor("later", map[string]string{"k.cu": "5b16a529775f7d72"})
-	must(t, stamps.Renew(folder))
-	wantEqual(t, "a rebuild", causesRebuild(name), false)
-	wantEqual(t, "its path", lineStampPath(folder, compiled(t, stamps, "k")), files.Abs(name))
+	fixture.Check(t, stamps.Renew(folder))
+	fixture.WantEqual(t, "a rebuild", causesRebuild(name), false)
+	fixture.WantEqual(t, "its path", lineStampPath(folder, compiled(t, stamps, "k")), files.Abs(name))
 }
 
 func TestAnOutputIsKeptOnlyIfNothingButThePolicyHasChanged(t *testing.T) {
 	enterBuildFolder(t)
 	stamps := stampsFor("first", map[string]string{"k.cu": "1"})
 	later := time.Now().Add(time.Hour)
-	must(t, os.Chtimes("archc.toml", time.Time{}, time.Unix(1, 0)))
+	fixture.Check(t, os.Chtimes("archc.toml", time.Time{}, time.Unix(1, 0)))
 	line := compiled(t, stamps, "k")
-	wantEqual(t, "with no edit of the policy", stamps.KeepOutput(line, nil), false)
+	fixture.WantEqual(t, "with no edit of the policy", stamps.KeepOutput(line, nil), false)
 
-	must(t, os.Chtimes("archc.toml", time.Time{}, later))
-	wantEqual(t, "with another plan", stampsFor("second", nil).KeepOutput(line, nil), false)
-	wantEqual(t, "with the same plan", stamps.KeepOutput(line, nil), true)
+	fixture.Check(t, os.Chtimes("archc.toml", time.Time{}, later))
+	fixture.WantEqual(t, "with another plan", stampsFor("second", nil).KeepOutput(line, nil), false)
+	fixture.WantEqual(t, "with the same plan", stamps.KeepOutput(line, nil), true)
 
 	stamps.Add(line, nil)
-	must(t, os.Chtimes("k.cu", time.Time{}, later))
-	wantEqual(t, "with an edited source", stamps.KeepOutput(line, nil), false)
+	fixture.Check(t, os.Chtimes("k.cu", time.Time{}, later))
+	fixture.WantEqual(t, "with an edited source", stamps.KeepOutput(line, nil), false)
 }
 
 func TestThePolicyFileCanBeIgnoredOrLeftToTheBuild(t *testing.T) {
 	folder := enterBuildFolder(t)
 	stamps, link := stampsFor("first", nil), policyLinkIn(folder)
 	compiled(t, stamps, "k")
-	must(t, IgnorePolicyFile(folder))
-	wantEqual(t, "ignored", causesRebuild(link), false)
-	wantEqual(t, "the user's empty policy file keeps its date", causesRebuild("archc.toml"), true)
-	must(t, stamps.FollowPolicyFile(folder))
-	wantEqual(t, "followed", causesRebuild(link), true)
-	must(t, stamps.LeavePolicyFileToBuild(folder))
+	fixture.Check(t, IgnorePolicyFile(folder))
+	fixture.WantEqual(t, "ignored", causesRebuild(link), false)
+	fixture.WantEqual(t, "the user's empty policy file keeps its date", causesRebuild("archc.toml"), true)
+	fixture.Check(t, stamps.FollowPolicyFile(folder))
+	fixture.WantEqual(t, "followed", causesRebuild(link), true)
+	fixture.Check(t, stamps.LeavePolicyFileToBuild(folder))
 	compiled(t, stamps, "k")
-	wantEqual(t, "left to the build", causesRebuild(link), false)
+	fixture.WantEqual(t, "left to the build", causesRebuild(link), false)
 }
 
 func TestAddDependencies(t *testing.T) {
@@ -109,6 +110,6 @@ func TestAddDependencies(t *testing.T) {
 		"k.o : k.cu stamp\n":            "k.o : k.cu stamp\n",
 		"no rule\n":                     "no rule\n",
 	} {
-		wantEqual(t, rules, string(addDependencies([]byte(rules), []string{"stamp"}, true)), want)
+		fixture.WantEqual(t, rules, string(addDependencies([]byte(rules), []string{"stamp"}, true)), want)
 	}
 }

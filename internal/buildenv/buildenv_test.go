@@ -16,20 +16,6 @@ import (
 	"archc/testdata/fixture"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 // enterMachine makes up a machine with CUDA 12.9, no GPU and no other variables, and goes into an empty project.
 func enterMachine(t *testing.T) {
 	home := files.Real(t.TempDir())
@@ -41,7 +27,7 @@ func enterMachine(t *testing.T) {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		t.Setenv(name, "") // so that it is put back
-		must(t, os.Unsetenv(name))
+		fixture.Check(t, os.Unsetenv(name))
 	}
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", filepath.Join(home, "cuda/bin"))
@@ -50,9 +36,9 @@ func enterMachine(t *testing.T) {
 
 func buildFor(t *testing.T, targets string) *Build {
 	p, err := policy.Load(policy.Sources{Pins: policy.Pins{"ARCHC_TARGETS": targets}})
-	must(t, err)
+	fixture.Check(t, err)
 	b, err := New(p)
-	must(t, err)
+	fixture.Check(t, err)
 	return b
 }
 
@@ -69,24 +55,25 @@ func TestTheEnvironmentLeadsToTheShim(t *testing.T) {
 	t.Setenv("MAX_JOBS", "7")
 	t.Setenv("ARCHC_LOG", "log")
 	b := buildFor(t, "t4,h100")
-	must(t, b.Check())
+	fixture.Check(t, b.Check())
 	e, err := b.Environment(Options{Steps: []plugins.Step{{Dir: "."}}, FromSource: true})
-	must(t, err)
+	fixture.Check(t, err)
 	values := valuesOf(e.Variables)
 	for name, want := range map[string]string{
 		"CUDA_HOME": string(e.Mirror), "CUDACXX": e.Mirror.NVCC(), "ARCHC_NVCC": b.Toolkit.NVCC,
 		"MAX_JOBS": "7", "ARCHC_LOG": files.Abs("log"), forceCUDA: "1", projects.TorchList: "7.5;9.0+PTX",
 	} {
-		wantEqual(t, name, values[name], want)
+		fixture.WantEqual(t, name, values[name], want)
 	}
-	wantEqual(t, "the list is known as archc's", strings.Contains(values[record.ExportsVariable], "sm_75"), true)
-	wantEqual(t, "the fingerprint", e.Fingerprint, b.Fingerprint()+"from source\n")
-	wantEqual(t, "besides CUDA_HOME", valuesOf(b.BesidesHome(e.Mirror, python.Torch{}))[forceCUDA], "1")
+	fixture.WantEqual(t, "the list is known as archc's",
+		strings.Contains(values[record.ExportsVariable], "sm_75"), true)
+	fixture.WantEqual(t, "the fingerprint", e.Fingerprint, b.Fingerprint()+"from source\n")
+	fixture.WantEqual(t, "besides CUDA_HOME", valuesOf(b.BesidesHome(e.Mirror, python.Torch{}))[forceCUDA], "1")
 }
 
 func TestATargetThatTheToolkitCannotServeIsRefused(t *testing.T) {
 	enterMachine(t)
-	wantEqual(t, "refused", buildFor(t, "sm_35").Check() != nil, true)
+	fixture.WantEqual(t, "refused", buildFor(t, "sm_35").Check() != nil, true)
 }
 
 func TestACMakeFolderKeepsItsShimAndGetsNewTargets(t *testing.T) {
@@ -94,27 +81,27 @@ func TestACMakeFolderKeepsItsShimAndGetsNewTargets(t *testing.T) {
 	folder := files.Abs(".")
 	fixture.Files{"CMakeCache.txt": "", "archc.toml": ""}.Write(t, folder)
 	first, err := buildFor(t, "t4").Mirror("")
-	must(t, err)
+	fixture.Check(t, err)
 	second, err := buildFor(t, "h100").Mirror("")
-	must(t, err)
+	fixture.Check(t, err)
 	for current, want := range map[string]mirror.Mirror{"": second, first.NVCC() + ";-flag": first} {
 		m, err := AdoptCMakeFolder(folder, second.Own("toolchain.cmake"), current)
-		must(t, err)
-		wantEqual(t, "the mirror", m, want)
+		fixture.Check(t, err)
+		fixture.WantEqual(t, "the mirror", m, want)
 		pins, err := mirror.PinsOf(m.NVCC(), folder)
-		must(t, err)
-		wantEqual(t, "the targets", pins["ARCHC_TARGETS"], "h100")
+		fixture.Check(t, err)
+		fixture.WantEqual(t, "the targets", pins["ARCHC_TARGETS"], "h100")
 	}
 	watched, err := PolicyToWatch(folder, first.NVCC())
-	must(t, err)
-	wantEqual(t, "the policy to watch", watched, files.Abs("archc.toml"))
+	fixture.Check(t, err)
+	fixture.WantEqual(t, "the policy to watch", watched, files.Abs("archc.toml"))
 }
 
 func TestTheShimTakesOnlyNVCCsPlace(t *testing.T) {
 	for value, want := range map[string]string{
 		"": "/my shim", "/cuda/bin/nvcc": "/my shim", "ccache nvcc -O3": "ccache '/my shim' -O3", "clang++": "clang++",
 	} {
-		wantEqual(t, value, withShim(value, "/my shim"), want)
+		fixture.WantEqual(t, value, withShim(value, "/my shim"), want)
 	}
 }
 
@@ -127,11 +114,11 @@ func TestEachShellsSyntax(t *testing.T) {
 		"github":     "A=it's $x\nPATH=/m:/bin\n",
 	} {
 		shell, err := ShellNamed(name)
-		must(t, err)
+		fixture.Check(t, err)
 		script, err := shell.Script([]projects.Variable{{Name: "A", Value: "it's $x"}}, "/m")
-		must(t, err)
-		wantEqual(t, name, script, want)
+		fixture.Check(t, err)
+		fixture.WantEqual(t, name, script, want)
 		_, err = shell.Script(nil, "/two\nlines")
-		wantEqual(t, name+" refuses a control character", err != nil, true)
+		fixture.WantEqual(t, name+" refuses a control character", err != nil, true)
 	}
 }

@@ -13,20 +13,13 @@ import (
 	"archc/testdata/fixture"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // cacheWith makes a cache that holds some files, and returns its folder.
 func cacheWith(t *testing.T, content fixture.Files) string {
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "TMPDIR"} {
 		t.Setenv(name, t.TempDir())
 	}
 	dir, err := files.Cache("")
-	must(t, err)
+	fixture.Check(t, err)
 	content.Write(t, dir)
 	return dir
 }
@@ -35,7 +28,7 @@ func TestReadCountsEachFileOnce(t *testing.T) {
 	dir := cacheWith(t, fixture.Files{
 		"record/a.json": "12345", "record/.draft": "123", "programs/a": strings.Repeat("x", 2e6), "unknown/b": "1",
 	})
-	must(t, os.Link(filepath.Join(dir, "programs/a"), filepath.Join(dir, "programs/b")))
+	fixture.Check(t, os.Link(filepath.Join(dir, "programs/a"), filepath.Join(dir, "programs/b")))
 	c := Read()
 	if notes := c.Parts[2]; notes.Count != 3 || notes.Size != 2e6+5 || c.Size != notes.Size {
 		t.Errorf("%+v", c)
@@ -51,7 +44,7 @@ func TestTrimRemovesWhatIsLongUnusedOnceADay(t *testing.T) {
 	dir := cacheWith(t, fixture.Files{"record/old": "", "record/new": ""})
 	staysWhenOld := func(name string) bool {
 		path := filepath.Join(dir, "record", name)
-		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-maxIdle-time.Hour)))
+		fixture.Check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-maxIdle-time.Hour)))
 		Trim()
 		return files.Exists(path)
 	}
@@ -67,10 +60,10 @@ func TestCleanSparesWhatABuildHolds(t *testing.T) {
 	dir := cacheWith(t, nil)
 	t.Setenv("PIP_CACHE_DIR", t.TempDir())
 	_, overlays, err := projects.Caches("a policy", nil)
-	must(t, err)
+	fixture.Check(t, err)
 	fixture.Files{"wheels/built.whl": "123"}.Write(t, overlays[0].Path())
 	packagesAfterClean := func() int64 {
-		must(t, Clean())
+		fixture.Check(t, Clean())
 		return Read().Parts[1].Size
 	}
 	release := Hold("a policy")

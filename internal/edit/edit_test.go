@@ -68,7 +68,7 @@ func request(t *testing.T, line string) Request {
 		}
 	}
 	req.Scan = must(verify.NewRequest(must(policy.Load(sources)), req.Paths, ""))
-	check(t, req.Scan.UseRecord(req.RecordFile))
+	fixture.Check(t, req.Scan.UseRecord(req.RecordFile))
 	req.Standard = verify.StandardOf(req.Scan.Policy, true)
 	return req
 }
@@ -77,7 +77,7 @@ func request(t *testing.T, line string) Request {
 func run(t *testing.T, line string, patterns ...string) *Result {
 	t.Helper()
 	r, err := Run(t.Context(), request(t, line))
-	check(t, err)
+	fixture.Check(t, err)
 	var out strings.Builder
 	Print(ui.Printer{Out: &out}, r)
 	PrintFailures(ui.Printer{Out: &out}, r)
@@ -121,7 +121,7 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 func TestSlimInPlace(t *testing.T) {
 	const listing = "env/ops-1.dist-info/RECORD"
 	enter(t, fixture.Files{"cache/a.so": fat, "far.so": fat, listing: lineOf("a.so", fat) + lineOf("twin.so", fat)})
-	check(t, os.Chmod("cache/a.so", 0o550), unix.Setxattr("cache/a.so", "user.origin", []byte("ci"), 0),
+	fixture.Check(t, os.Chmod("cache/a.so", 0o550), unix.Setxattr("cache/a.so", "user.origin", []byte("ci"), 0),
 		os.Link("cache/a.so", "env/a.so"), os.Link("cache/a.so", "env/twin.so"),
 		os.Symlink("a.so", "env/link.so"), os.Symlink("../far.so", "env/far.so"))
 	before := listed(".")
@@ -139,7 +139,7 @@ func TestSlimInPlace(t *testing.T) {
 
 	// A second run leaves the file, and finishes the work of a run that was killed before it renamed the listing.
 	once := must(os.Stat("env/a.so"))
-	check(t, os.WriteFile(listing, []byte(lineOf("a.so", fat)), 0o644))
+	fixture.Check(t, os.WriteFile(listing, []byte(lineOf("a.so", fat)), 0o644))
 	run(t, "slim targets=h100 env", `env/a.so .* unchanged$`)
 	want(t, "the file's identity", os.SameFile(once, must(os.Stat("env/a.so"))), true)
 	want(t, "RECORD", read(listing), lineOf("a.so", read("env/a.so")))
@@ -165,7 +165,7 @@ func TestADryRunWritesNothingAndKnowsTheSize(t *testing.T) {
 func TestACopyOfAFolder(t *testing.T) {
 	enter(t, fixture.Files{"in/lib/a.so": fat, "in/lib/libcublas.so.12": fat, "in/notes": "text", "far": "text"})
 	written := time.Unix(1e9, 0)
-	check(t, os.Chmod("in/notes", 0o600), os.Chtimes("in/notes", written, written), os.Chmod("in/lib", 0o751),
+	fixture.Check(t, os.Chmod("in/notes", 0o600), os.Chtimes("in/notes", written, written), os.Chmod("in/lib", 0o751),
 		os.Link("in/notes", "in/twin"), os.Symlink("lib/a.so", "in/near"), os.Symlink("../far", "in/far"),
 		os.Symlink(files.Real("in/notes"), "in/absolute"))
 
@@ -185,7 +185,7 @@ func TestACopyOfAFolder(t *testing.T) {
 
 func TestAFolderThatCannotBeCopiedLeavesNothing(t *testing.T) {
 	enter(t, fixture.Files{"in/a.so": fat, "in/notes": "text"})
-	check(t, unix.Mkfifo("in/pipe", 0o600))
+	fixture.Check(t, unix.Mkfifo("in/pipe", 0o600))
 	_, err := Run(t.Context(), request(t, "slim targets=h100 -o=out in"))
 	want(t, "the error", err.Error(), files.Real("in/pipe")+" cannot be copied, as it is no regular file")
 	want(t, "the folder", listed("."), "in in/a.so in/notes in/pipe")
@@ -194,7 +194,7 @@ func TestAFolderThatCannotBeCopiedLeavesNothing(t *testing.T) {
 func TestOutputsOfNamedFiles(t *testing.T) {
 	lean := fixture.Shared("sm_90 compute_90")
 	enter(t, fixture.Files{"a.so.1": fat, "lean.so": lean, "libcublas.so.12": fat})
-	check(t, os.Symlink("a.so.1", "a.so"))
+	fixture.Check(t, os.Symlink("a.so.1", "a.so"))
 	run(t, "slim targets=h100 -o=out a.so a.so.1 lean.so libcublas.so.12",
 		"not ok: nothing was written to out/libcublas.so.12$")
 	want(t, "the output", listed("out"), "a.so a.so.1 lean.so")
@@ -205,7 +205,7 @@ func TestOutputsOfNamedFiles(t *testing.T) {
 
 func TestOutputsThatWouldDestroySomething(t *testing.T) {
 	enter(t, fixture.Files{"a.so": fat, "in/a.so": fat, "full/x": "", ".git/b.so": fat})
-	check(t, unix.Mkfifo("pipe", 0o600))
+	fixture.Check(t, unix.Mkfifo("pipe", 0o600))
 	before := listed(".")
 	for words, message := range map[string]string{
 		"-o=a.so a.so":        "the output a.so is an input",
@@ -301,7 +301,7 @@ func TestADryRunPassesAsTheRepairDoes(t *testing.T) {
 func TestTheRecordLearnsTheNewContainers(t *testing.T) {
 	enter(t, fixture.Files{"a.so": fat})
 	old := must(parse(fat).Containers[0].Hash())
-	check(t, record.Save("record.json", []record.Entry{{Hash: old, Source: "a.cu"}}))
+	fixture.Check(t, record.Save("record.json", []record.Entry{{Hash: old, Source: "a.cu"}}))
 	run(t, "slim targets=h100 --record=record.json a.so", "ok: ")
 	lookup := must(record.Load("record.json"))
 	for _, hash := range []fatbin.Hash{old, must(parse(read("a.so")).Containers[0].Hash())} {
@@ -334,7 +334,7 @@ func TestADraftHasNoNameAndYieldsToAnotherWriter(t *testing.T) {
 	enter(t, fixture.Files{"a.so": "old"})
 	place := must(filepath.Abs("a.so"))
 	d := must(newDraft(place, place))
-	check(t, d.finishWith(strings.NewReader("ours")), os.WriteFile(place, []byte("theirs"), 0o644))
+	fixture.Check(t, d.finishWith(strings.NewReader("ours")), os.WriteFile(place, []byte("theirs"), 0o644))
 	if d.name == "" { // else the file system has no files without names
 		want(t, "the folder", listed("."), "a.so")
 	}

@@ -20,6 +20,7 @@ import (
 
 	"archc/internal/files"
 	"archc/internal/patch"
+	"archc/testdata/fixture"
 )
 
 const oldELF, newELF = "\x7fELF /old/lib", "\x7fELF /new/lib"
@@ -29,15 +30,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func check(t *testing.T, errs ...error) {
-	t.Helper()
-	for _, err := range errs {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 }
 
 func read(path string) string { return string(must(os.ReadFile(path))) }
@@ -64,7 +56,7 @@ func rewriteInstalled(t *testing.T, link func(from, to string) error) {
 	t.Chdir(t.TempDir())
 	const cached, installed, record = "cache/ops.so", "site/ops.so", "site/ops-1.dist-info/RECORD"
 	built := time.Unix(1e9, 123)
-	check(t, files.Write("cache/CACHEDIR.TAG", nil, 0o644), files.Write(cached, []byte(oldELF), 0o750),
+	fixture.Check(t, files.Write("cache/CACHEDIR.TAG", nil, 0o644), files.Write(cached, []byte(oldELF), 0o750),
 		files.Write(record, []byte(lineOf("ops.so", oldELF)+"other.py,,\r\n"), 0o640),
 		unix.Setxattr(cached, "user.origin", []byte("ci"), 0), os.Chtimes(cached, built, built),
 		link(must(filepath.Abs(cached)), installed))
@@ -97,7 +89,7 @@ func TestRewriteOfAWheel(t *testing.T) {
 	for _, m := range [][2]string{{"a.so", oldELF}, {"old.txt", "old"}, {record, lineOf("a.so", oldELF)}} {
 		must(io.WriteString(must(w.Create(m[0])), m[1]))
 	}
-	check(t, w.Close(), os.WriteFile(name, packed.Bytes(), 0o644))
+	fixture.Check(t, w.Close(), os.WriteFile(name, packed.Bytes(), 0o644))
 
 	var seen []string
 	must(Rewrite(t.Context(), name, func(name string, file *io.SectionReader) ([]Splice, error) {
@@ -118,7 +110,7 @@ func TestRewriteOfAWheel(t *testing.T) {
 
 func TestRewriteKeepsTheSize(t *testing.T) {
 	t.Chdir(t.TempDir())
-	check(t, os.WriteFile("ops.so", []byte(oldELF), 0o644))
+	fixture.Check(t, os.WriteFile("ops.so", []byte(oldELF), 0o644))
 	_, err := Rewrite(t.Context(), "ops.so", func(_ string, file *io.SectionReader) ([]Splice, error) {
 		return []Splice{{At: 5, Bytes: []byte("x")}, {At: file.Size() - 1, Bytes: []byte("xx")}}, nil
 	})

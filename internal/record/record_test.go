@@ -12,14 +12,8 @@ import (
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/policy"
+	"archc/testdata/fixture"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func sourceOf(lookup Lookup, hash fatbin.Hash) string {
 	e, _ := lookup(hash)
@@ -28,11 +22,11 @@ func sourceOf(lookup Lookup, hash fatbin.Hash) string {
 
 func TestAddLeavesWhatARecordHas(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "record.json")
-	must(t, Save(path, nil))
-	must(t, Add(path, []Entry{{Hash: "a", Source: "first.cu"}}))
-	must(t, Add(path, []Entry{{Hash: "a", Source: "second.cu"}, {Hash: "b", Source: "caf\xe9.cu"}}))
+	fixture.Check(t, Save(path, nil))
+	fixture.Check(t, Add(path, []Entry{{Hash: "a", Source: "first.cu"}}))
+	fixture.Check(t, Add(path, []Entry{{Hash: "a", Source: "second.cu"}, {Hash: "b", Source: "caf\xe9.cu"}}))
 	lookup, err := Load(path)
-	must(t, err)
+	fixture.Check(t, err)
 	if a, b := sourceOf(lookup, "a"), sourceOf(lookup, "b"); a != "first.cu" || b != "caf\xe9.cu" {
 		t.Error(a, b)
 	}
@@ -41,7 +35,7 @@ func TestAddLeavesWhatARecordHas(t *testing.T) {
 func TestOtherJSONIsNoRecord(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "record.json")
 	for _, content := range []string{`{"schema": 1, "files": []}`, `{"schema": 2, "containers": []}`} {
-		must(t, files.Write(path, []byte(content), 0o644))
+		fixture.Check(t, files.Write(path, []byte(content), 0o644))
 		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "not a record") {
 			t.Errorf("%s: %v", content, err)
 		}
@@ -52,12 +46,13 @@ func TestTheNewestRecordBesideABuildCounts(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	top := t.TempDir()
 	sub := filepath.Join(top, "sub")
-	must(t, os.Mkdir(sub, 0o755))
-	must(t, Keep(sub, "k.o", []Entry{{Hash: "a", Source: "old.cu"}}))
-	must(t, os.Chtimes(filepath.Join(sub, Folder, files.Key("k.o")+recordEnding), time.Time{}, time.Unix(1, 0)))
-	must(t, Keep(top, "k.o", []Entry{{Hash: "a", Source: "new.cu"}}))
-	must(t, Put(Entry{Hash: "a", Source: "cached.cu"}))
-	must(t, Put(Entry{Hash: "b", Source: "cached.cu"}))
+	fixture.Check(t, os.Mkdir(sub, 0o755))
+	fixture.Check(t, Keep(sub, "k.o", []Entry{{Hash: "a", Source: "old.cu"}}))
+	fixture.Check(t,
+		os.Chtimes(filepath.Join(sub, Folder, files.Key("k.o")+recordEnding), time.Time{}, time.Unix(1, 0)))
+	fixture.Check(t, Keep(top, "k.o", []Entry{{Hash: "a", Source: "new.cu"}}))
+	fixture.Check(t, Put(Entry{Hash: "a", Source: "cached.cu"}))
+	fixture.Check(t, Put(Entry{Hash: "b", Source: "cached.cu"}))
 	lookup := Index(Kept(sub)).Or(Cached)
 	got := list.Map([]fatbin.Hash{"a", "b", "c"}, func(hash fatbin.Hash) string { return sourceOf(lookup, hash) })
 	if strings.Join(got, ",") != "new.cu,cached.cu," {
