@@ -123,6 +123,30 @@ func (l SharedLibrary) Conda(major int) []string {
 	return []string{l.row.Conda, fmt.Sprint("cuda-version=", major)}
 }
 
+// MajorOf returns the first version of the CUDA major that one of the toolkit's libraries belongs to, by its file's
+// name. It is zero if the name does not tell.
+func MajorOf(file string) CUDA {
+	if !mayBeNVIDIAs(strings.TrimPrefix(file, "lib")) {
+		return 0
+	}
+	if major := SharedLibraryNamed(file).CUDA; major != 0 && NewCUDA(major, 0).Known() {
+		return NewCUDA(major, 0)
+	}
+	return 0
+}
+
+// IsLibCUDA reports whether a library's name is that of the driver's CUDA.
+func IsLibCUDA(file string) bool {
+	return strings.HasPrefix(file, "libcuda.so") || strings.EqualFold(file, "nvcuda.dll")
+}
+
+// MayBeCUDAs is a quick test that every symbol of the driver and the toolkit passes, and few others.
+func MayBeCUDAs(symbol string) bool { return mayBeNVIDIAs(strings.TrimLeft(symbol, "_")) }
+
+func mayBeNVIDIAs(name string) bool {
+	return matchesAny(name, []string{"cu", "nv", "nccl", "npp"}, strings.HasPrefix)
+}
+
 // SupplierOf tells by a symbol's name, mangled or not, whose it is. It does not tell the toolkit from its add-ons.
 func SupplierOf(symbol string) Supplier {
 	row, _ := list.Find(librariesDB().Symbols, func(r patternRow) bool { return r.Pattern.MatchString(symbol) })

@@ -9,16 +9,6 @@ import (
 	"archc/internal/text"
 )
 
-// CPU is a host processor, named as uname does.
-type CPU string
-
-// The host processors that CUDA has run on.
-const (
-	X8664   CPU = "x86_64"
-	AArch64 CPU = "aarch64"
-	PPC64LE CPU = "ppc64le"
-)
-
 // Product is a GPU or a board as it is sold.
 type Product struct {
 	Name       string

@@ -12,6 +12,11 @@ func NeedsCUDA(distribution string) bool {
 	return pythonDB().Distributions.has(distribution, func(a, b string) bool { return squash(a) == squash(b) })
 }
 
+// ChoosesKernels reports whether a Python distribution is known to launch only the kernels that a GPU has.
+func ChoosesKernels(distribution string) bool {
+	return pythonDB().Choosing.has(distribution, func(a, b string) bool { return squash(a) == squash(b) })
+}
+
 type releasesRow struct {
 	Name     string
 	Versions []string // the start of each

@@ -45,13 +45,15 @@ type tables struct {
 	Mounted   patternRow
 	Closed    namesTable
 
+	Functions []functionsRow
+
 	Torch          []TorchBuild
 	TorchEnded     []endedRow      `toml:"torch_ended"`
 	TorchCompilers []TorchCompiler `toml:"torch_compilers"`
 
-	Distributions  namesTable
-	WithoutKernels []releasesRow `toml:"without_kernels"`
-	SecondPackages mapRow        `toml:"second_packages"`
+	Distributions, Choosing namesTable
+	WithoutKernels          []releasesRow `toml:"without_kernels"`
+	SecondPackages          mapRow        `toml:"second_packages"`
 
 	Sources map[string]string
 }
@@ -61,6 +63,7 @@ var (
 	db          = onFirstUse("architectures", "jetpacks", "products", "toolkits")
 	softwareDB  = onFirstUse("software")
 	librariesDB = onFirstUse("libraries")
+	functionsDB = onFirstUse("functions")
 	pythonDB    = onFirstUse("python", "torch")
 )
 

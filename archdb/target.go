@@ -17,13 +17,19 @@ type Target struct {
 	Host    CPU    // empty where any will do
 	Product bool   // named as a product, whose last driver then applies
 	Driver  Driver // as named
+
+	NamesHost bool // its Host was named, and does not come with the GPU
 }
 
 func (t Target) String() string {
-	if t.Driver.Name == "" {
-		return t.Name
+	name := t.Name
+	if t.NamesHost {
+		name += "/" + string(t.Host)
 	}
-	return t.Name + "@" + t.Driver.Name
+	if t.Driver.Name != "" {
+		name += "@" + t.Driver.Name
+	}
+	return name
 }
 
 // Target is the architecture as a target, which constrains device code only.
@@ -45,22 +51,15 @@ func Names(targets []Target) string {
 // LocalGPUs gives the meaning of "native".
 type LocalGPUs func() ([]Target, error)
 
-// ParseTargets reads lists of targets, each NAME or NAME@DRIVER, and drops repeats.
+// ParseTargets reads lists of targets, and drops repeats. Each is a NAME, then perhaps /CPU, then perhaps @DRIVER.
 func ParseTargets(lists []string, local LocalGPUs) ([]Target, error) {
 	var all []Target
 	for _, item := range splitLists(lists) {
-		name, driverName, hasDriver := strings.Cut(item, "@")
-		targets, err := parseName(strings.TrimSpace(name), local)
+		targets, err := parseItem(item, local)
 		if err != nil {
 			return nil, err
 		}
 		for _, t := range targets {
-			if hasDriver {
-				if t.Driver, err = ParseDriver(driverName); err != nil {
-					return nil, err
-				}
-				t.Driver = t.Driver.On(t.Arch.Capability)
-			}
 			if !slices.ContainsFunc(all, func(u Target) bool { return u.String() == t.String() }) {
 				all = append(all, t)
 			}
@@ -69,12 +68,30 @@ func ParseTargets(lists []string, local LocalGPUs) ([]Target, error) {
 	return all, nil
 }
 
+// parseItem reads one entry of a list, which may stand for several GPUs.
+func parseItem(item string, local LocalGPUs) ([]Target, error) {
+	machine, driverName, hasDriver := strings.Cut(item, "@")
+	name, cpu, hasCPU := strings.Cut(machine, "/")
+	targets, err := parseName(strings.TrimSpace(name), local)
+	targets = slices.Clone(targets)
+	for i := 0; i < len(targets) && err == nil; i++ {
+		t := &targets[i]
+		if hasCPU {
+			*t, err = t.withCPU(cpu)
+		}
+		if hasDriver && err == nil {
+			t.Driver, err = ParseDriver(driverName)
+			t.Driver = t.Driver.On(t.Arch.Capability)
+		}
+	}
+	return targets, err
+}
+
 // splitLists splits on "," and ";", and on spaces where every word is a number: "RTX 4090" is one name.
 func splitLists(lists []string) []string {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(",;\n", r) }
 	isNumber := func(word string) bool {
-		name, _, _ := strings.Cut(word, "@")
-		_, ok := ParseArch(name)
+		_, ok := ParseArch(word[:strings.IndexAny(word+"@", "/@")])
 		return ok
 	}
 	var items []string

@@ -22,7 +22,7 @@ var (
 	targetFlags = []policyFlag{
 		{
 			policy.KeyTargets, false,
-			"the `GPUs`, each NAME or NAME@DRIVER: t4, sm_86, h100@535, ampere, native (repeats)",
+			"the `GPUs`, each NAME[/CPU][@DRIVER]: t4, sm_86, h100@535, l4/x86_64, ampere, native (repeats)",
 		},
 		{policy.KeyDriver, false, "the `driver` of targets that name none: 535, cuda-12.2, jetpack-6.1"},
 	}

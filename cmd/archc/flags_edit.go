@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 	"archc/internal/policy"
 	"archc/internal/process"
 	"archc/internal/python"
+	"archc/internal/scan"
 	"archc/internal/ui"
 	"archc/internal/verify"
 )
@@ -35,6 +37,7 @@ func addEditing(cmd *cobra.Command, command patch.Command, own []policyFlag) *ed
 	flags.StringVar(&e.python, "python", "", "edit what this `interpreter` can load from its own environment")
 	flags.StringVar(&e.RecordFile, "record", "",
 		"the `file` that archc run --record saved, which is brought up to date")
+	e.addMakerFlags(cmd)
 	cmd.Args = func(cmd *cobra.Command, paths []string) error {
 		return cmp.Or(needsLinux(cmd, paths), e.check(cmd, paths))
 	}
@@ -47,6 +50,8 @@ func (e *editing) check(cmd *cobra.Command, paths []string) error {
 	switch {
 	case e.python == "" && len(paths) == 0:
 		return needs("a file or folder, or --python")(cmd, paths)
+	case slices.Contains(paths, scan.PipePath):
+		problem = "the standard input cannot be edited, so save it to a file first"
 	case e.Output != "" && e.inPlace:
 		problem = "-o and --in-place cannot both be given"
 	case e.Output != "" && e.python != "":

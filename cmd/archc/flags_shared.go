@@ -8,6 +8,7 @@ import (
 
 	"archc/internal/buildenv"
 	"archc/internal/doctor"
+	"archc/internal/fix"
 	"archc/internal/policy"
 	"archc/internal/python"
 	"archc/internal/verify"
@@ -53,13 +54,33 @@ type inputs struct {
 	*options
 	python string
 	deep   bool
+
+	own, published bool
+}
+
+func (in *inputs) addMakerFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&in.own, "own", false, "you built these files, so no gap in them is taken to be meant")
+	cmd.Flags().BoolVar(&in.published, "published", false,
+		"they are as their makers publish them, who may choose kernels by GPU")
+}
+
+func (in *inputs) maker() (verify.Maker, error) {
+	switch {
+	case in.own && in.published:
+		return 0, fix.Advise("give one of them").Errorf("--own and --published exclude each other")
+	case in.own:
+		return verify.ThisUser, nil
+	case in.published:
+		return verify.Publisher, nil
+	}
+	return verify.AnyMaker, nil
 }
 
 func addInputs(cmd *cobra.Command, groups ...[]policyFlag) *inputs {
 	in := &inputs{options: addOptions(cmd, groups...)}
 	cmd.Flags().StringVar(&in.python, "python", "",
 		"read everything that this `interpreter` can load, without running it")
-	cmd.Flags().BoolVar(&in.deep, "deep", false, "search every section, and open every image")
+	cmd.Flags().BoolVar(&in.deep, "deep", false, "also open the images that no target loads, which may add warnings")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if in.python != "" {
 			return nil
@@ -74,11 +95,15 @@ func (in *inputs) request(paths []string) (verify.Request, error) {
 	if err != nil {
 		return verify.Request{}, err
 	}
+	maker, err := in.maker()
+	if err != nil {
+		return verify.Request{}, err
+	}
 	// Most runs are over in a moment, with a heap so small that a quarter of their time would go into collecting it.
 	usual := debug.SetGCPercent(400)
 	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
 	req, err := verify.NewRequest(p, paths, in.python)
-	req.Deep = in.deep
+	req.Deep, req.Maker = in.deep, maker
 	return req, err
 }
 

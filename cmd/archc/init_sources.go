@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"archc/archdb"
-	"archc/internal/fatbin"
 	"archc/internal/host"
 	"archc/internal/scan"
 	"archc/plugins/projects"
@@ -51,7 +50,7 @@ func codesUnder(path string) ([]archdb.Code, error) {
 	var mu sync.Mutex
 	var codes []archdb.Code
 	var damaged error
-	scanner := scan.Scanner{Depth: fatbin.Usual, Visit: func(it scan.Item) {
+	scanner := scan.Scanner{Visit: func(it scan.Item) {
 		mu.Lock()
 		defer mu.Unlock()
 		if it.Err != nil || it.File.Damage != nil {

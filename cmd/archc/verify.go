@@ -1,8 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
+	"archc/internal/files"
+	"archc/internal/fix"
+	"archc/internal/policy"
 	"archc/internal/ui"
 	"archc/internal/verify"
 )
@@ -12,7 +21,7 @@ func verifyCommand() *cobra.Command {
 		Use:   "verify [flags] PATH...",
 		Short: "Say whether files will run on the targets",
 		Long: `Judges objects, libraries, programs, wheels, archives, folders and saved Docker images against each
-target. It needs no GPU, toolkit or Python, and never runs what it reads.
+target. It needs no GPU, toolkit or Python, and never runs what it reads. The path - is the standard input.
 
 Verdicts:
   native    it has machine code for the GPU
@@ -23,25 +32,37 @@ Verdicts:
   fail      none will
   unknown   archc cannot tell
   n/a       it is for another CPU than the target has`,
-		Example: `  archc verify --target t4@535,h100 dist/*.whl
+		Example: `  archc verify --own --target t4@535,h100 dist/*.whl
+  docker save IMAGE | archc verify --target a100/x86_64@535 -
   archc verify --target rtx-5090 --python .venv/bin/python
   archc verify --baseline old.whl new.whl`,
 	}
-	v := &verifying{inputs: addInputs(cmd, targetFlags, verdictFlags)}
-	cmd.Flags().StringVar(&v.recordFile, "record", "",
-		"the `file` that archc run --record saved, which shows what rules exempt")
-	cmd.Flags().StringVar(&v.baseline, "baseline", "",
+	v := &verifying{inputs: addInputs(cmd, targetFlags, verdictFlags, []policyFlag{wantedPTXFlag})}
+	v.addMakerFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&v.recordFile, "record", "",
+		"the `file` that archc run --record saved, which shows what rules exempt and what the build asked for")
+	flags.StringVar(&v.baseline, "baseline", "",
 		"fail only what fares worse than in this earlier build's `path`; with no targets, on whatever that ran on")
-	cmd.Flags().BoolVar(&v.all, "all", false, "list every file and kernel, healthy or not")
-	cmd.RunE = func(_ *cobra.Command, paths []string) error { return v.run(paths) }
+	flags.BoolVar(&v.all, "all", false, "list every file and kernel, healthy or not")
+	flags.BoolVar(&v.markdown, "markdown", false, "answer in Markdown, for a CI job's summary or a pull request")
+	flags.StringVar(&v.junitFile, "junit", "", "also write a test case for each package and target to this `file`")
+	cmd.RunE = func(_ *cobra.Command, paths []string) error {
+		if v.markdown && v.json {
+			return usageError(cmd, errors.New("--json and --markdown exclude each other"))
+		}
+		return v.run(paths)
+	}
 	return cmd
 }
+
+var wantedPTXFlag = policyFlag{policy.KeyPTX, false, "`none` says that the files are meant to have no PTX fallback"}
 
 // verifying is the flags of verify.
 type verifying struct {
 	*inputs
-	recordFile, baseline string
-	all                  bool
+	recordFile, baseline, junitFile string
+	all, markdown                   bool
 }
 
 func (v *verifying) run(paths []string) error {
@@ -61,12 +82,17 @@ func (v *verifying) run(paths []string) error {
 		return v.compare(req, standard)
 	}
 	r := verify.Remedy(verify.Run(req, standard), req.Policy, true)
-	return answerWhether(r.OK, v.options, verify.JSONOf(r), func(out ui.Printer) {
+	answer := answerWhether(r.OK, v.options, verify.JSONOf(r), func(out ui.Printer) {
 		for _, warning := range verify.RuleWarnings(r, req.Policy.Rules, v.recordFile != "") {
 			stderr().Warning(warning)
 		}
-		verify.Print(out, r, v.all)
+		if v.markdown {
+			verify.PrintMarkdown(ui.Markdown{Out: out.Out}, r, v.all)
+		} else {
+			verify.Print(out, r, v.all)
+		}
 	})
+	return cmp.Or(v.writeJUnit(func() verify.JUnit { return verify.JUnitOf(r) }), answer)
 }
 
 func (v *verifying) compare(req verify.Request, standard verify.Standard) error {
@@ -76,7 +102,27 @@ func (v *verifying) compare(req verify.Request, standard verify.Standard) error 
 	}
 	r = verify.Remedy(r, req.Policy, true)
 	compared := verify.ComparedJSON{JSON: verify.JSONOf(r), Baseline: changes}
-	return answerWhether(r.OK, v.options, compared, func(out ui.Printer) {
-		verify.PrintChanges(out, r, changes, v.all)
+	answer := answerWhether(r.OK, v.options, compared, func(out ui.Printer) {
+		if v.markdown {
+			verify.PrintChangesInMarkdown(ui.Markdown{Out: out.Out}, r, changes, v.all)
+		} else {
+			verify.PrintChanges(out, r, changes, v.all)
+		}
 	})
+	return cmp.Or(v.writeJUnit(func() verify.JUnit { return verify.JUnitOfChanges(r, changes) }), answer)
+}
+
+// writeJUnit does nothing unless --junit names a file.
+func (v *verifying) writeJUnit(cases func() verify.JUnit) error {
+	if v.junitFile == "" {
+		return nil
+	}
+	err := os.MkdirAll(filepath.Dir(v.junitFile), 0o777)
+	if err == nil {
+		err = files.WriteThrough(context.Background(), v.junitFile, cases().Encode())
+	}
+	if err != nil {
+		return fix.Advise("give --junit a file that you can write to").Errorf("cannot write the test cases: %w", err)
+	}
+	return nil
 }

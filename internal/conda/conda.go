@@ -15,6 +15,7 @@ import (
 type Package struct {
 	Name, Version string
 	Home          string // its environment or archive, which tells it from other copies
+	IsBuiltHere   bool   // it was installed from conda-build's own output folder
 	Channel       string // only if it was given with the name; Channels reads an environment's
 }
 

@@ -53,6 +53,11 @@ func (a *Above) folder(dir string) *folder {
 	return f
 }
 
+// isLocalBuild reports whether a channel is the folder that conda-build writes to.
+func isLocalBuild(channel string) bool {
+	return channel == "local" || slices.Contains(strings.Split(channel, "/"), "conda-bld")
+}
+
 // owner reads records only until one has the file. It starts with the packages that the file is named after.
 func (f *folder) owner(name string) *Package {
 	if f.unpacked != nil || f.owners[name] != nil {
@@ -69,6 +74,7 @@ func (f *folder) owner(name string) *Package {
 		record := f.unread[0]
 		f.unread = f.unread[1:]
 		p := recorded(record, f.path)
+		p.IsBuiltHere = isLocalBuild(fieldIn[string](record, "channel"))
 		for _, file := range fieldIn[[]string](record, "files") {
 			f.owners[file] = p
 		}

@@ -37,8 +37,8 @@ func (e *examiner) judge(paths []string) verify.Report {
 	p.Expect = nil
 	inv := verify.Scan(verify.Request{
 		Arguments: []verify.Argument{{Paths: paths}}, Policy: &p, NameFew: true,
-		Builder: verify.MaybeThisUser, Record: e.record(paths),
-		Torch: e.Torch, Installed: e.Installed, NeedCUDA: e.NeedCUDA,
+		Record: e.record(paths),
+		Torch:  e.Torch, Installed: e.Installed, NeedCUDA: e.NeedCUDA,
 	})
 	e.nvrtcs = append(e.nvrtcs, inv.NVRTCs...)
 	for _, b := range inv.Binaries {
@@ -60,7 +60,7 @@ func (e *examiner) judge(paths []string) verify.Report {
 func (e *examiner) record(paths []string) record.Lookup {
 	dirs := []string{files.Abs(".")}
 	for _, d := range e.Installed {
-		if filepath.IsAbs(d.Origin) && !d.IsPublished() {
+		if filepath.IsAbs(d.Origin) && d.Provenance() == python.FromSource {
 			objects, _ := filepath.Glob(filepath.Join(d.Origin, "build", "*"))
 			dirs = slices.Concat(dirs, []string{d.Origin}, objects)
 		}
@@ -68,7 +68,11 @@ func (e *examiner) record(paths []string) record.Lookup {
 	if len(e.programs) > 0 {
 		dirs = append(dirs, list.Map(paths, filepath.Dir)...)
 	}
-	found := record.Index(record.Kept(dirs...)).Or(record.Cached)
+	kept := record.Kept(dirs...)
+	if _, hasCache := files.PeekCache(record.CacheFolder); !hasCache && len(kept) == 0 {
+		return e.Record // which spares hashing every container, if that is nil too
+	}
+	found := record.Index(kept).Or(record.Cached)
 	if e.Record != nil {
 		return e.Record.Or(found)
 	}

@@ -39,13 +39,9 @@ func (d Diagnosis) Print(p ui.Printer) {
 
 // PrintMarkdown writes the diagnosis for a bug report. All of it is in one fence, which is longer than any in the text.
 func (d Diagnosis) PrintMarkdown(p ui.Printer) {
-	var body strings.Builder
-	d.Print(ui.Printer{Out: &body})
-	fence := "```"
-	for strings.Contains(body.String(), fence) {
-		fence += "`"
-	}
-	_, _ = fmt.Fprintf(p.Out, "### `archc doctor` (archc %s)\n\n%stext\n%s%[2]s\n", d.Version, fence, &body)
+	m := ui.Markdown{Out: p.Out}
+	m.Paragraph(fmt.Sprintf("### `archc doctor` (archc %s)", d.Version))
+	m.Block(d.Print)
 }
 
 // PrintProblems writes each problem, its files and its fix.

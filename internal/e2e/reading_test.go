@@ -101,7 +101,7 @@ func TestKernelsThatOnlyComplain(t *testing.T) {
 				flags+=(-gencode "arch=$arch,code=[$arch,${arch/compute/sm}]")
 			done
 			nvcc -fatbin complains.cu -o k.fatbin -Xfatbin -compress-all "${flags[@]}"`)
-		container := s.containers("k.fatbin", fatbin.Usual)[0]
+		container := s.containers("k.fatbin", fatbin.Whole)[0]
 		names := container.Kernels()
 		if len(names) != 8 {
 			t.Errorf("the container has %v", names)

@@ -39,7 +39,7 @@ func (e *editor) editBinary(f *verify.File, bytes *io.SectionReader, create crea
 }
 
 func (e *editor) plan(f *verify.File, bytes *io.SectionReader) (*patch.Plan, error) {
-	file, err := fatbin.Read(bytes, bytes.Size(), fatbin.Usual)
+	file, err := fatbin.Read(bytes, bytes.Size(), fatbin.Whole)
 	if errors.Is(err, fatbin.ErrFormat) {
 		return nil, patch.Refuse(patch.Damaged, "archc cannot read it as a library, a program or a wheel")
 	}

@@ -64,7 +64,6 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	walk := &guide{disk: &e.disk}
 	first := req.Scan
 	first.Guide = walk
-	first.ToRepair = req.isRepair()
 	before := verify.Run(first, req.Standard)
 
 	r := &Result{Request: req, LeftAlone: walk.avoided}

@@ -94,7 +94,7 @@ func run(t *testing.T, line string, patterns ...string) *Result {
 }
 
 func parse(contents string) *fatbin.File {
-	return must(fatbin.Read(strings.NewReader(contents), int64(len(contents)), fatbin.Usual))
+	return must(fatbin.Read(strings.NewReader(contents), int64(len(contents)), fatbin.Whole))
 }
 
 func imagesIn(path string) string { return fmt.Sprint(parse(read(path)).Containers[0].Codes()) }

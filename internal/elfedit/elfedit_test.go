@@ -26,7 +26,7 @@ func must[T any](value T, err error) T {
 }
 
 func containersIn(data []byte) []*fatbin.Container {
-	return must(fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Usual)).Containers
+	return must(fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Whole)).Containers
 }
 
 func open(data []byte, containers []*fatbin.Container) (*File, error) {

@@ -26,6 +26,7 @@ type Container struct {
 	r       io.ReaderAt
 	toolkit *archdb.CUDA // once Toolkit has been asked
 	hash    Hash
+	hasCode *bool // once HoldsCode has been asked
 }
 
 // Hash identifies a container by its bytes, which a host link leaves as they are.
@@ -65,6 +66,13 @@ func (c *Container) Readable() []*Image {
 // HoldsCode reports whether anything in the container has to run. A link stub and a source without kernels
 // hold nothing. What cannot be read is taken to hold code.
 func (c *Container) HoldsCode() bool {
+	if c.hasCode == nil {
+		c.hasCode = new(c.findCode())
+	}
+	return *c.hasCode
+}
+
+func (c *Container) findCode() bool {
 	readable := c.Readable()
 	if len(readable) == 0 {
 		return len(c.Images) > 0
@@ -80,11 +88,22 @@ func (c *Container) Kernels() []string {
 	images := c.Readable()
 	isSASS := func(img *Image) bool { return img.Kind == archdb.SASS }
 	for _, img := range slices.Concat(list.Filter(images, isSASS), images) { // PTX has to be read whole
-		if names := img.kernelNames(); len(names) > 0 {
+		if names := img.kernelsBut(nil); len(names) > 0 {
 			return names
 		}
 	}
 	return nil
+}
+
+// HasOwnKernel reports whether any of some kernels is static or in a namespace without a name. No other source can have
+// that kernel, whatever names its own have.
+func (c *Container) HasOwnKernel(kernels []string) bool {
+	for _, contents := range c.opened {
+		if len(contents.Kernels) > 0 {
+			return slices.ContainsFunc(contents.own, func(name string) bool { return slices.Contains(kernels, name) })
+		}
+	}
+	return false
 }
 
 // Source is the name that -lineinfo and -G leave in a container, if any.
@@ -102,7 +121,7 @@ func (c *Container) Source() string {
 func (c *Container) With(images []*Image) *Container {
 	fewer := *c
 	fewer.Images = images
-	fewer.toolkit = nil
+	fewer.toolkit, fewer.hasCode = nil, nil
 	return &fewer
 }
 

@@ -80,14 +80,20 @@ func parseCubin(data []byte, cc archdb.Capability) (*Contents, error) {
 	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
 		return nil, err
 	}
-	c := &Contents{}
+	c, debug := &Contents{}, f.debugRoutines()
 	for _, s := range symbols {
 		kind := elf.ST_TYPE(s.Info)
 		isVariable := kind == elf.STT_OBJECT || kind == elf.STT_LOPROC
 		switch {
 		case s.Section == elf.SHN_UNDEF:
 		case kind == elf.STT_FUNC && s.Other&symbolIsKernel != 0:
-			c.addKernel(f.kernel(s, cc, symbols))
+			k, isJudged := debug.kernel(s.Name)
+			if !isJudged {
+				k = f.kernel(s, cc, symbols)
+			}
+			// Only of a hollow kernel does it matter whether it has parameters.
+			hasParameters := !k.Hollow || f.attributesOf(s, symbols).hasParameters
+			c.addKernel(k, hasParameters, elf.ST_BIND(s.Info) == elf.STB_LOCAL)
 		case kind == elf.STT_FUNC, isVariable && !isPlaceholder(s.Name, s.Size):
 			c.Others = append(c.Others, s.Name)
 		}
@@ -95,22 +101,30 @@ func parseCubin(data []byte, cc archdb.Capability) (*Contents, error) {
 	return c, nil
 }
 
-// kernel judges the code of a kernel's symbol. It looks for parameters only if the kernel is hollow.
-func (f cubin) kernel(s elf.Symbol, cc archdb.Capability, symbols []elf.Symbol) (k Kernel, hasParameters bool) {
-	var code []byte
+// codeOf returns the section with a function's code, or nil.
+func (f cubin) codeOf(s elf.Symbol) *elf.Section {
 	if int(s.Section) < min(len(f.Sections), int(elf.SHN_LORESERVE)) {
-		code = f.bytesOf(f.Sections[s.Section])
+		return f.Sections[s.Section]
 	}
-	effect := effectOfSASS(code, cc)
+	return f.Section(".text." + s.Name) // its number is too large for the symbol
+}
+
+func (f cubin) attributesOf(kernel elf.Symbol, symbols []elf.Symbol) attributes {
+	return readAttributes(f.bytesOf(f.Section(".nv.info."+kernel.Name)), symbols)
+}
+
+// kernel judges the code of a kernel's symbol.
+func (f cubin) kernel(s elf.Symbol, cc archdb.Capability, symbols []elf.Symbol) Kernel {
+	effect := effectOfSASS(f.bytesOf(f.codeOf(s)), cc)
 	if !effect.works {
-		a := readAttributes(f.bytesOf(f.Section(".nv.info."+s.Name)), symbols)
+		a := f.attributesOf(s, symbols)
 		readsParameters := a.hasParameters && effect.lastConstant >= a.parametersAt
 		onlyComplains := a.complains && !readsParameters
 		if !effect.prepares || onlyComplains {
-			return Kernel{Name: s.Name, Hollow: true, traps: effect.traps}, a.hasParameters
+			return Kernel{Name: s.Name, Hollow: true, traps: effect.traps}
 		}
 	}
-	return Kernel{Name: s.Name, isIdle: !effect.mayChangeMemory}, false
+	return Kernel{Name: s.Name, isIdle: !effect.mayChangeMemory}
 }
 
 // attributes are what a cubin says of a kernel besides its code.

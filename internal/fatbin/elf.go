@@ -45,6 +45,7 @@ func (f *File) readELF() ([]section, error) {
 		f.RunPath = append(f.RunPath, strings.Split(path, ":")...)
 	}
 	f.Edits = editsOf(e)
+	f.HasAMDCode = e.Machine == elf.EM_AMDGPU || e.Section(".hip_fatbin") != nil
 	if f.depth != Sections {
 		f.noteImports(undefinedSymbols(e))
 		f.Appended = appendedTo(e, f.Bytes())

@@ -81,7 +81,7 @@ func names(containers []*Container) (all []string) {
 func TestEveryCompression(t *testing.T) {
 	for _, flag := range []uint64{0, flagLZ4, flagZstd, flagZlib} {
 		data := container(entry(kindPTX, 90, flag|flagSpecific, ptx), entry(77, 100, 0, "new"))
-		f, err := Read(bytes.NewReader(data), int64(len(data)), Usual)
+		f, err := Read(bytes.NewReader(data), int64(len(data)), Whole)
 		if err != nil || f.Damage != nil || fmt.Sprint(names(f.Containers)) != "[compute_90a kind77_100]" {
 			t.Fatalf("%#x: %+v, %v", flag, f, err)
 		}
@@ -162,7 +162,7 @@ func TestCutInsideAContainerIsDamage(t *testing.T) {
 		containers, _ := randomContainers(t)
 		data := slices.Concat(containers...)
 		data = data[:len(data)-rapid.IntRange(1, len(containers[len(containers)-1])-4).Draw(t, "cut")]
-		f, err := Read(bytes.NewReader(data), int64(len(data)), Usual)
+		f, err := Read(bytes.NewReader(data), int64(len(data)), Whole)
 		if err != nil || f.Damage == nil || len(f.Containers) != len(containers)-1 {
 			t.Fatalf("got %+v, %v", f, err)
 		}
@@ -221,7 +221,7 @@ func TestEffectOfSASS(t *testing.T) {
 
 func TestHollowKernels(t *testing.T) {
 	data := fixture.Fatbin("compute_70:hollow compute_80", "compute_70:hollow", "compute_70:marker compute_80")
-	f, err := Read(bytes.NewReader(data), int64(len(data)), Usual)
+	f, err := Read(bytes.NewReader(data), int64(len(data)), Whole)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -235,7 +235,7 @@ func TestHollowKernels(t *testing.T) {
 func TestReadLibrary(t *testing.T) {
 	library := fixture.Library{Containers: []string{"sm_75 cuda=11.8", "sm_80:empty"}, Needs: []string{"libc.so.6"}}
 	data := library.String() + "appended"
-	f, err := Read(strings.NewReader(data), int64(len(data)), Usual)
+	f, err := Read(strings.NewReader(data), int64(len(data)), Whole)
 	if err != nil || f.Damage != nil {
 		t.Fatalf("%+v, %v", f, err)
 	}
@@ -266,7 +266,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatal("a member is larger than its archive")
 			}
 		}
-		file, err := Read(bytes.NewReader(data), size, Deep)
+		file, err := Read(bytes.NewReader(data), size, Whole)
 		if err != nil {
 			return
 		}

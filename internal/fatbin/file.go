@@ -57,6 +57,13 @@ type File struct {
 	LoadsCode  bool // its host code hands device code to the driver itself
 	Compiles   Compiler
 	Edits      []Edit // by archc, the oldest first
+	HasAMDCode bool   // for ROCm's GPUs
+
+	CallsCUDA   bool     // it is linked, and imports functions of the driver, the runtime or NVIDIA's libraries
+	DriverCalls []string // the functions that it imports from libcuda
+	Unlinked    []Module // objects in a linked file whose device link is not in it
+	DeviceLinks []Module // objects outside the file whose device link is in it
+
 	// Appended is the offset of data that the loader passes over, such as an archive; zero if there is none.
 	Appended int64
 	// Damage says why Containers may not be all there is. A file with it is never free of device code.
@@ -65,10 +72,11 @@ type File struct {
 	r                io.ReaderAt
 	size             int64
 	depth            Depth
-	isDeviceLink     bool // it is the object that a device link writes
 	constantSections []span
 	constants        []byte // their contents, once they are needed
 	readConstants    sync.Once
+	runtime          archdb.CUDA
+	findRuntime      sync.Once
 }
 
 // ErrFormat says that a file is of no format that Read knows.
@@ -83,8 +91,7 @@ type Depth int
 // The depths.
 const (
 	Sections Depth = iota // the sections that nvcc writes
-	Usual                 // and the other data, if nvcc's sections hold no code or the host code loads some itself
-	Deep                  // and the other data in any case
+	Whole                 // and the other data, since any host code may load kernels from there
 )
 
 // Read finds the device code in a file of any Format. The File reads from r for as long as it is used.
@@ -146,7 +153,7 @@ func (f *File) readSections(layout []section) {
 			f.constantSections = append(f.constantSections, s.span)
 		}
 	}
-	if !f.searchesData() {
+	if f.depth == Sections {
 		return
 	}
 	finders := []finder{wholeContainers, bareCubins, barePTX}
@@ -158,13 +165,6 @@ func (f *File) readSections(layout []section) {
 			f.readSection(s, finders...)
 		}
 	}
-}
-
-func (f *File) searchesData() bool {
-	if f.depth == Usual {
-		return f.LoadsCode || !f.HoldsCode()
-	}
-	return f.depth == Deep
 }
 
 // inOrder sorts the sections that hold anything, and ends the list at the first overlap, which a sound file never has.
@@ -192,7 +192,7 @@ func (f *File) readSection(s section, finders ...finder) {
 	default:
 		containers, err = walk(f.r, s.span)
 	}
-	allLinked := f.isDeviceLink && s.role == finished
+	allLinked := len(f.DeviceLinks) > 0 && !f.Linked && s.role == finished // the object that a device link writes
 	for _, c := range containers {
 		c.Section = s.name
 		c.Relocatable = s.role == relocatable

@@ -82,7 +82,7 @@ func (c *Container) idlesAnywhere(kernel string) bool {
 
 // isGap reports whether a kernel is hollow, and not by design.
 func (c *Contents) isGap(k Kernel) bool {
-	return k.Hollow && !slices.Contains(c.markers, k.Name) && !archdb.IsDispatched(k.Name)
+	return k.Hollow && !c.isMarker(k) && !archdb.IsDispatched(k.Name)
 }
 
 // emptyKernels returns the kernels that are empty in any image, and the names of all that have a body in any.
@@ -98,8 +98,7 @@ func (c *Container) emptyKernels() (empty []Hollow, hasBody map[string]bool) {
 			case contents.isGap(k) && slices.Contains(contents.marked(LeftOut), k.Name): // Missing has it
 			case contents.isGap(k):
 				emptyOn.add(k.Name, img)
-			case k.Hollow, k.isIdle:
-			case img.Kind == archdb.PTX, decodes(img.Capability):
+			case img.hasBody(k):
 				hasBody[k.Name] = true
 			}
 		}
@@ -130,39 +129,117 @@ func (f *File) Missing(c *Container) []Hollow {
 	return missingOn.sorted()
 }
 
-// LacksKernel reports whether the other images of a container show that a kernel is missing from img. It opens
-// the others only as far as it must. Different containers of a file may be asked at once.
-func (f *File) LacksKernel(c *Container, img *Image) (bool, error) {
+// MissingFrom returns the kernels that the host code registers and that one of a container's images lacks, as far as
+// the other images show them, and the kernels that the shim left out of it. Of those others it unpacks only the names.
+// Different containers of a file may be asked at once.
+func (f *File) MissingFrom(c *Container, img *Image) []string {
 	contents, err := img.Contents()
 	if err != nil {
-		return false, err
+		return nil
 	}
-	if contents.LeavesOut() {
-		return true, nil
-	}
-	own := contents.Names()
-	isMissing := func(kernel string) bool {
-		_, has := slices.BinarySearch(own, kernel)
-		return !has && f.registers(kernel)
+	missing, isSettled := contents.marked(LeftOut), make(map[string]bool, len(contents.Kernels))
+	for _, k := range contents.Kernels {
+		isSettled[k.Name] = true
 	}
 	for _, other := range c.Readable() {
 		// PTX is passed over if it has a cubin, whose names are quicker to read.
 		hasCubin := other.Kind == archdb.PTX && slices.Contains(c.Codes(), other.As(archdb.SASS))
-		if other != img && !hasCubin && slices.ContainsFunc(other.kernelNames(), isMissing) {
-			return true, nil
+		if other == img || hasCubin {
+			continue
+		}
+		for _, name := range other.kernelsBut(isSettled) {
+			isSettled[name] = true
+			if f.registers(name) {
+				missing = append(missing, name)
+			}
 		}
 	}
-	return false, nil
+	return list.Distinct(missing)
 }
 
-// IsHollowIn reports whether one of the container's images has an empty kernel that has a body in another.
-func (c *Container) IsHollowIn(img *Image) bool {
+// Lacks returns those of some kernels that are not in the image, or that the shim has made to trap there. A damaged image
+// is not known to lack any.
+func (img *Image) Lacks(kernels []string) []string {
+	names := img.kernelsBut(nil)
+	return list.Filter(kernels, func(kernel string) bool {
+		_, has := slices.BinarySearch(names, kernel)
+		return !has && img.err == nil || img.leavesOut(kernel)
+	})
+}
+
+// leavesOut reports whether the shim has left a kernel out of an image, as far as that image has been opened.
+func (img *Image) leavesOut(kernel string) bool {
+	return img.contents != nil && slices.Contains(img.contents.marked(LeftOut), kernel)
+}
+
+// HollowIn returns the kernels that are empty in one of the container's images and have a body in another, in order of
+// name. It opens others only until it has found those bodies.
+func (c *Container) HollowIn(img *Image) []string {
 	contents, err := img.Contents()
 	if err != nil {
-		return false
+		return nil
 	}
-	mayBe := slices.ContainsFunc(contents.Kernels, contents.isGap) || len(contents.marked(Hollowed)) > 0
-	return mayBe && slices.ContainsFunc(c.Hollow(), func(h Hollow) bool { return slices.Contains(h.On, img.Code) })
+	hollow, unsettled := contents.marked(Hollowed), map[string]bool{}
+	for _, k := range list.Filter(contents.Kernels, contents.isGap) {
+		unsettled[k.Name] = true
+	}
+	for _, name := range slices.Concat(hollow, contents.marked(LeftOut)) {
+		delete(unsettled, name)
+	}
+	for _, other := range c.likeliestToHaveBodies() {
+		if len(unsettled) == 0 {
+			break
+		}
+		for _, name := range other.bodies() {
+			if unsettled[name] {
+				hollow = append(hollow, name)
+				delete(unsettled, name)
+			}
+		}
+	}
+	return list.Distinct(hollow)
+}
+
+// likeliestToHaveBodies lists the cubins from the largest down, and then the PTX, which is slower to read.
+func (c *Container) likeliestToHaveBodies() []*Image {
+	images := c.Readable()
+	slices.Reverse(images)
+	isPTX := func(img *Image) bool { return img.Kind == archdb.PTX }
+	return slices.Concat(slices.DeleteFunc(slices.Clone(images), isPTX), list.Filter(images, isPTX))
+}
+
+// bodies names the kernels that an image shows to have a body somewhere.
+func (img *Image) bodies() []string {
+	contents, err := img.Contents()
+	if err != nil {
+		return nil
+	}
+	names := contents.marked(Hollowed)
+	for _, k := range contents.Kernels {
+		if img.hasBody(k) {
+			names = append(names, k.Name)
+		}
+	}
+	return names
+}
+
+// hasBody reports whether one of the image's kernels is known to do work.
+func (img *Image) hasBody(k Kernel) bool {
+	return !k.Hollow && !k.isIdle && (img.Kind == archdb.PTX || decodes(img.Capability))
+}
+
+// Trapping returns the kernels that do nothing but trap in an image, unless that is by design or the shim's doing.
+func (img *Image) Trapping() (kernels []string) {
+	contents, err := img.Contents()
+	if err != nil {
+		return nil
+	}
+	for _, k := range contents.Kernels {
+		if k.traps && contents.isGap(k) && !img.leavesOut(k.Name) {
+			kernels = append(kernels, k.Name)
+		}
+	}
+	return kernels
 }
 
 // registers reports whether the host code holds a kernel's name, by which it asks the driver for that kernel.

@@ -26,17 +26,31 @@ var (
 	preparingPTX = []string{"mov", "cvta", "cvt", "add", "or", "and", "setp", "bra", "st.local", "st.param", "ld.param"}
 )
 
+func newPTXEffect(parameters []string) *ptxEffect { return &ptxEffect{parameters: parameters} }
+
+func (e *ptxEffect) isKnown() bool { return e.works && e.mayChangeMemory }
+
+// mayWrite reports whether an instruction may change memory that outlasts its block. Calls are left aside.
+func mayWrite(words []string) bool {
+	is := func(operation string) bool { return isOperation(words[0], operation) }
+	return len(words) > 1 && (words[1] == "[" || is("atom")) && !slices.ContainsFunc(privatePTX, is)
+}
+
+// isOperation reports whether an instruction's first word is an operation, with or without further suffixes.
+func isOperation(word, operation string) bool {
+	suffixes, starts := strings.CutPrefix(word, operation)
+	return starts && (suffixes == "" || suffixes[0] == '.')
+}
+
 // add takes an instruction's words.
 func (e *ptxEffect) add(words []string) {
 	if len(words) == 0 {
 		return
 	}
-	is := func(operation string) bool { return strings.HasPrefix(words[0]+".", operation+".") }
-	if len(words) > 1 && !e.mayChangeMemory {
-		mayWrite := words[1] == "[" || is("atom") || is("call")
-		e.mayChangeMemory = mayWrite && !slices.ContainsFunc(privatePTX, is)
-	}
+	is := func(operation string) bool { return isOperation(words[0], operation) }
+	e.mayChangeMemory = e.mayChangeMemory || mayWrite(words) || is("call")
 	switch {
+	case e.works:
 	case is("trap"):
 		e.traps = true
 	case words[0][0] == '.', slices.ContainsFunc(idlePTX, is):

@@ -49,7 +49,7 @@ func (img *Image) IsMarker() bool {
 		return false
 	}
 	contents, err := img.Contents()
-	return err == nil && len(contents.markers) == len(contents.Kernels) && !contents.LeavesOut()
+	return err == nil && list.Every(contents.Kernels, contents.isMarker) && !contents.LeavesOut()
 }
 
 // Kernel is a __global__ function in one image.
@@ -64,14 +64,33 @@ type Kernel struct {
 type Contents struct {
 	Kernels []Kernel
 	Others  []string // device functions and variables
-	markers []string // hollow kernels without parameters
+
+	withoutParameters []string // kernels
+	own               []string // kernels that are static, or in a namespace without a name
 }
 
 // addKernel notes a kernel of the image.
-func (c *Contents) addKernel(k Kernel, hasParameters bool) {
+func (c *Contents) addKernel(k Kernel, hasParameters, isOwn bool) {
 	c.Kernels = append(c.Kernels, k)
-	if k.Hollow && !hasParameters {
-		c.markers = append(c.markers, k.Name)
+	if !hasParameters {
+		c.withoutParameters = append(c.withoutParameters, k.Name)
+	}
+	if isOwn {
+		c.own = append(c.own, k.Name)
+	}
+}
+
+// isMarker reports whether a kernel is hollow and has no parameters.
+func (c *Contents) isMarker(k Kernel) bool {
+	return k.Hollow && slices.Contains(c.withoutParameters, k.Name)
+}
+
+// judgeAgain replaces what is known of the kernels with what their PTX from -G shows.
+func (c *Contents) judgeAgain(debug routines) {
+	for i, k := range c.Kernels {
+		if again, found := debug.kernel(k.Name); found {
+			c.Kernels[i] = again
+		}
 	}
 }
 
@@ -99,16 +118,18 @@ func (img *Image) damaged(cause error) error {
 	return damageAt(img.payload.offset, "the %s image is damaged (%v)", img.Name(), cause)
 }
 
-func (img *Image) open() (*Contents, error) {
+func (img *Image) open() (contents *Contents, err error) {
 	if !img.readable() {
 		return nil, errors.New("archc cannot read this kind")
 	}
-	data, err := img.unpack()
-	if err != nil {
-		return nil, err
-	}
-	if img.Kind == archdb.PTX {
-		return parsePTX(data)
-	}
-	return parseCubin(data, img.Capability)
+	err = img.withUnpacked(func(data []byte) (err error) {
+		if img.Kind == archdb.PTX {
+			contents, err = parsePTX(data)
+			return err
+		}
+		img.noteToolkit(data)
+		contents, err = parseCubin(data, img.Capability)
+		return err
+	})
+	return contents, err
 }

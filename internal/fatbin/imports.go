@@ -33,23 +33,38 @@ func (c *Compiler) note(function string) {
 	}
 }
 
-// noteImports reads what the names of the functions that a file takes from others say of its device code.
+// noteImports reads what the names of the functions that a file takes from others say of its use of CUDA.
 func (f *File) noteImports(imports iter.Seq[string]) {
 	f.LoadsCode = slices.ContainsFunc(f.Needs, archdb.LoadsCode)
+	// Without the driver's library among its needs, a function of that name may be another library's wrapper.
+	linksDriver := slices.ContainsFunc(f.Needs, archdb.IsLibCUDA)
 	compiles := false
 	for name := range imports {
-		switch {
-		case archdb.LoadsCode(name):
-			f.LoadsCode = true
-		case strings.HasPrefix(name, "__fatbinwrap_"):
-			f.isDeviceLink = !f.Linked
-		case name == "nvrtcCompileProgram":
-			compiles = true
+		if !strings.HasPrefix(name, wrapsModule) && !archdb.MayBeCUDAs(name) {
+			continue
 		}
+		supplier := archdb.SupplierOf(name)
+		f.CallsCUDA = f.CallsCUDA || f.Linked && supplier != ""
+		if linksDriver && supplier == archdb.FromDriver {
+			f.DriverCalls = append(f.DriverCalls, name)
+		}
+		f.LoadsCode = f.LoadsCode || archdb.LoadsCode(name)
+		compiles = compiles || name == "nvrtcCompileProgram"
 		f.Compiles.note(name)
+		f.noteModule(name)
 	}
 	if compiles && !f.Compiles.IsUsed() { // another file fetches the result
 		f.Compiles.PTX, f.Compiles.SASS = true, true
+	}
+}
+
+// noteModule takes in an import by which an object and its device link find each other.
+func (f *File) noteModule(symbol string) {
+	if name, isObjects := strings.CutPrefix(symbol, registersModule); isObjects && f.Linked {
+		f.Unlinked = append(f.Unlinked, Module(name))
+	}
+	if name, isLinks := strings.CutPrefix(symbol, wrapsModule); isLinks {
+		f.DeviceLinks = append(f.DeviceLinks, Module(name))
 	}
 }
 
@@ -64,8 +79,8 @@ func (f *File) namesOfNVRTC() finder {
 	}}
 }
 
-// undefinedSymbols yields the start of the name of each symbol that an ELF file needs. debug/elf would read all the
-// names, of which a large library has megabytes.
+// undefinedSymbols yields the start of the name of each symbol without which an ELF file does not load. debug/elf
+// would read all the names, of which a large library has megabytes.
 func undefinedSymbols(e *elf.File) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		table := cmp.Or(e.SectionByType(elf.SHT_DYNSYM), e.SectionByType(elf.SHT_SYMTAB))
@@ -73,10 +88,11 @@ func undefinedSymbols(e *elf.File) iter.Seq[string] {
 		if names == nil || e.Class != elf.ELFCLASS64 {
 			return
 		}
-		const sectionAt, longest = 6, 64
+		const infoAt, sectionAt, longest = 4, 6, 256
 		var offsets []int
 		eachRecord(table, elf.Sym64Size, func(_ uint64, symbol []byte) {
-			if elf.SectionIndex(e.ByteOrder.Uint16(symbol[sectionAt:])) == elf.SHN_UNDEF {
+			isUndefined := elf.SectionIndex(e.ByteOrder.Uint16(symbol[sectionAt:])) == elf.SHN_UNDEF
+			if isUndefined && elf.ST_BIND(symbol[infoAt]) != elf.STB_WEAK {
 				offsets = append(offsets, int(e.ByteOrder.Uint32(symbol)))
 			}
 		})

@@ -48,6 +48,8 @@ func (f *File) readPE() ([]section, error) {
 			found.role = finished
 		case strings.HasPrefix(s.Name, "__nv_rel"):
 			found.role = relocatable
+		case strings.HasPrefix(s.Name, ".hip_fat"):
+			f.HasAMDCode = true
 		case s.Offset == 0, s.Characteristics&(pe.IMAGE_SCN_MEM_EXECUTE|pe.IMAGE_SCN_MEM_DISCARDABLE) != 0:
 			continue
 		}

@@ -66,41 +66,62 @@ func ptxHeader(data []byte) (isa archdb.ISA, arch archdb.Arch, ok bool) {
 
 var errCutShort = errors.New("it is cut short")
 
+// effect sums up the instructions of a body, one by one.
+type effect interface {
+	add(words []string)
+	isKnown() bool // no further instruction would change it
+}
+
 // statement is a declaration or a definition at the top level of PTX.
-type statement struct {
+type statement[E effect] struct {
 	words      []string // outside any parentheses
 	parameters []string
 	hasBody    bool
-	effect     ptxEffect // of the body
+	effect     E // of the body
 }
 
 func parsePTX(data []byte) (*Contents, error) {
-	if _, _, ok := ptxHeader(data); !ok {
-		return nil, errors.New("it does not start as PTX does")
-	}
 	c := &Contents{}
+	if err := eachStatement(data, newPTXEffect, c.define); err != nil {
+		return nil, err
+	}
+	if !isDebugPTX(data) {
+		return c, nil
+	}
+	all := routines{}
+	err := all.read(data)
+	c.judgeAgain(all)
+	return c, err
+}
+
+// eachStatement visits the statements of a PTX text. newEffect starts the effect of a body with some parameters.
+func eachStatement[E effect](data []byte, newEffect func(parameters []string) E, visit func(statement[E])) error {
+	if _, _, ok := ptxHeader(data); !ok {
+		return errors.New("it does not start as PTX does")
+	}
 	s := &ptxScanner{data}
-	var current statement
+	var current statement[E]
 	for token := s.next(); len(token) > 0; token = s.next() {
 		switch token[0] {
 		case '(':
 			current.parameters = s.appendNames(current.parameters)
 		case '{':
-			if current.effect, current.hasBody = s.body(current.parameters); !current.hasBody {
-				return nil, errCutShort
+			current.effect = newEffect(current.parameters)
+			if current.hasBody = s.body(current.effect); !current.hasBody {
+				return errCutShort
 			}
 			fallthrough
 		case ';':
-			c.define(current)
-			current = statement{words: current.words[:0]}
+			visit(current)
+			current = statement[E]{words: current.words[:0]}
 		default:
 			current.words = append(current.words, string(token))
 		}
 	}
 	if slices.Contains(current.words, ".entry") || slices.Contains(current.words, ".func") {
-		return nil, errCutShort
+		return errCutShort
 	}
-	return c, nil
+	return nil
 }
 
 // appendNames reads to the closing parenthesis, and appends the names on the way.
@@ -113,19 +134,28 @@ func (s *ptxScanner) appendNames(names []string) []string {
 	return names
 }
 
-// define notes what a statement defines.
-func (c *Contents) define(s statement) {
+// subject returns the directive that says what a statement is about, that thing's name, and the words after the name.
+// All are empty unless it is a kernel, a function or a variable.
+func (s statement[E]) subject() (directive, name string, after []string) {
 	i := slices.IndexFunc(s.words, func(w string) bool {
 		return w == ".entry" || w == ".func" || w == ".global" || w == ".const"
 	})
-	if i < 0 || slices.Contains(s.words, ".extern") {
-		return
+	if i < 0 {
+		return "", "", nil
 	}
 	j := slices.IndexFunc(s.words[i:], isName)
 	if j < 0 {
+		return "", "", nil
+	}
+	return s.words[i], s.words[i+j], s.words[i+j+1:]
+}
+
+// define notes what a statement defines.
+func (c *Contents) define(s statement[*ptxEffect]) {
+	directive, name, after := s.subject()
+	if name == "" || slices.Contains(s.words, ".extern") {
 		return
 	}
-	directive, name, after := s.words[i], s.words[i+j], s.words[i+j+1:]
 	size := uint64(2) // all that matters is whether it is an array of one byte
 	if len(after) > 1 && after[0] == "[" && after[1] == "1" && slices.Contains(s.words, ".b8") {
 		size = 1
@@ -135,7 +165,8 @@ func (c *Contents) define(s statement) {
 	case isVariable && isPlaceholder(name, size):
 	case !isVariable && !s.hasBody: // only declared
 	case directive == ".entry":
-		c.addKernel(s.effect.kernel(name), len(s.parameters) > 0)
+		isOwn := !slices.Contains(s.words, ".visible") && !slices.Contains(s.words, ".weak")
+		c.addKernel(s.effect.kernel(name), len(s.parameters) > 0, isOwn)
 	default:
 		c.Others = append(c.Others, name)
 	}
@@ -161,29 +192,27 @@ func (s *ptxScanner) skipStatement() bool {
 		case ';':
 			return true
 		case '{':
-			_, closed := s.body(nil)
-			return closed
+			return s.leave(1)
 		}
 	}
 	return false
 }
 
-// body reads to the brace that closes a block, and returns what it comes to in a kernel with these parameters.
-func (s *ptxScanner) body(parameters []string) (effect ptxEffect, closed bool) {
-	effect = ptxEffect{parameters: parameters}
+// body reads to the brace that closes a block, gives its instructions to an effect, and reports whether the brace came.
+func (s *ptxScanner) body(e effect) (isClosed bool) {
 	var instruction []string
-	for depth := 1; depth > 0; {
+	depth := 1
+	for depth > 0 && !e.isKnown() {
 		token := s.next()
 		switch {
 		case len(token) == 0:
-			return effect, false
+			return false
 		case token[0] == '{':
 			depth++
 		case token[0] == '}':
 			depth--
-		case effect.works && effect.mayChangeMemory: // nothing more is to be learnt
 		case token[0] == ';':
-			effect.add(instruction)
+			e.add(instruction)
 			instruction = instruction[:0]
 		case string(token) == ".loc": // ends with its line, not with a semicolon
 			_, s.rest, _ = bytes.Cut(s.rest, []byte("\n"))
@@ -194,5 +223,28 @@ func (s *ptxScanner) body(parameters []string) (effect ptxEffect, closed bool) {
 			instruction = append(instruction, string(token))
 		}
 	}
-	return effect, true
+	return s.leave(depth)
+}
+
+// isStructure marks the bytes that open or close a block, or that start a comment or a string.
+var isStructure = [256]bool{'{': true, '}': true, '/': true, '"': true}
+
+// leave passes over the rest of some nested blocks without a look at their words, and reports whether they all close.
+func (s *ptxScanner) leave(depth int) bool {
+	for depth > 0 {
+		i := 0
+		for i < len(s.rest) && !isStructure[s.rest[i]] {
+			i++
+		}
+		s.rest = s.rest[i:]
+		switch token := s.next(); {
+		case len(token) == 0:
+			return false
+		case token[0] == '{':
+			depth++
+		case token[0] == '}':
+			depth--
+		}
+	}
+	return true
 }

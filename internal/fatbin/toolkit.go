@@ -3,6 +3,7 @@ package fatbin
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"archc/archdb"
 )
@@ -51,9 +52,8 @@ func (c *Container) findToolkit() archdb.CUDA {
 }
 
 // ToolkitOf returns the version that built one of the container's images, or zero. The images need not all be from one
-// toolkit. A cubin of ABI 8 names its toolkit only in a note. Unless exact is set, a large cubin is not unpacked for
-// the note, and is taken to be from the container's toolkit if that toolkit can have made it.
-func (c *Container) ToolkitOf(img *Image, exact bool) archdb.CUDA {
+// toolkit.
+func (c *Container) ToolkitOf(img *Image) archdb.CUDA {
 	switch {
 	case img.Kind == archdb.PTX:
 		return img.ISA.CUDA()
@@ -63,9 +63,6 @@ func (c *Container) ToolkitOf(img *Image, exact bool) archdb.CUDA {
 	atLeast, _ := img.Toolkits()
 	if img.Capability < firstCapabilityOfABI8 {
 		atLeast = firstToolkitAllABI8
-	}
-	if !exact && img.Large() && c.Toolkit() >= atLeast {
-		return c.Toolkit()
 	}
 	if v := img.toolkitInNote(); v != 0 {
 		return v
@@ -78,27 +75,58 @@ func (img *Image) toolkitInHeader() archdb.CUDA {
 	if img.toolkit != 0 {
 		return img.toolkit
 	}
-	head := img.prefix(elfHeaderSize, &scratch{})
-	if !isCubin(head) || head[elfABIAt] > lastABIWithVersion {
-		return 0
-	}
-	if v := int(le.Uint32(head[elfVersionAt:])); v >= 50 && v < 1000 {
-		img.toolkit = archdb.NewCUDA(v/10, v%10)
-	}
+	img.noteToolkit(img.prefix(elfHeaderSize, &scratch{}))
 	return img.toolkit
 }
 
-// toolkitInNote finds the note by its words, near the start, so that the code need not be unpacked.
+// noteToolkit looks for the toolkit in the start of a cubin, or in all of it. It finds a note by its words.
+func (img *Image) noteToolkit(start []byte) {
+	switch {
+	case img.toolkit != 0, !isCubin(start):
+	case start[elfABIAt] > lastABIWithVersion:
+		_, rest, _ := bytes.Cut(start, []byte("Cuda compilation tools, release "))
+		if version, _, isWhole := bytes.Cut(rest[:min(len(rest), 8)], []byte(",")); isWhole {
+			img.toolkit, _ = archdb.ParseCUDA(string(version))
+		}
+	default:
+		if v := int(le.Uint32(start[elfVersionAt:])); v >= 50 && v < 1000 {
+			img.toolkit = archdb.NewCUDA(v/10, v%10)
+		}
+	}
+}
+
+// toolkitInNote looks near the start first, so that the code need not be unpacked.
 func (img *Image) toolkitInNote() archdb.CUDA {
 	if img.toolkit != 0 {
 		return img.toolkit
 	}
 	for start := range img.starts() {
-		_, rest, _ := bytes.Cut(start, []byte("Cuda compilation tools, release "))
-		if version, _, isWhole := bytes.Cut(rest[:min(len(rest), 8)], []byte(",")); isWhole {
-			img.toolkit, _ = archdb.ParseCUDA(string(version))
+		if img.noteToolkit(start); img.toolkit != 0 {
 			break
 		}
 	}
 	return img.toolkit
+}
+
+// Runtime returns the CUDA version that a file as a whole belongs to, or zero. Its own name or that of a library which it
+// needs may tell. Else it has the runtime linked in, and that is as new as the newest of its containers. The first call
+// must not overlap with other work on the containers.
+func (f *File) Runtime() archdb.CUDA {
+	f.findRuntime.Do(func() {
+		linksRuntime := false
+		for _, name := range append(slices.Clip(f.Needs), f.Soname) {
+			version := archdb.VersionOf("cudart", name)
+			linksRuntime = linksRuntime || version != 0
+			f.runtime = max(f.runtime, version, archdb.MajorOf(name))
+		}
+		if linksRuntime || !f.Linked {
+			return
+		}
+		for _, c := range f.Containers {
+			if !c.Embedded {
+				f.runtime = max(f.runtime, c.Toolkit())
+			}
+		}
+	})
+	return f.runtime
 }

@@ -55,7 +55,7 @@ func repacking(names ...string) planner {
 }
 
 func read(data []byte) (*fatbin.File, error) {
-	return fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Usual)
+	return fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Whole)
 }
 
 // edit returns nil if there is no output.

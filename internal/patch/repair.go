@@ -107,13 +107,6 @@ func (r repairer) wouldRepair(c *fatbin.Container) bool {
 	})
 }
 
-// LacksSASS reports whether a repair would assemble any of a file's PTX.
-func LacksSASS(f *fatbin.File, targets []archdb.Target) bool {
-	return slices.ContainsFunc(inSections(f), func(c *fatbin.Container) bool {
-		return len(leftWithPTX(f, c, targets)) > 0
-	})
-}
-
 // leftWithPTX returns the targets that are left with a container's PTX, and that SASS from it would serve.
 func leftWithPTX(f *fatbin.File, c *fatbin.Container, targets []archdb.Target) []archdb.Target {
 	return list.Filter(targets, func(t archdb.Target) bool {

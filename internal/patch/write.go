@@ -30,7 +30,7 @@ func (p *Plan) Write(ctx context.Context, out Output) (*fatbin.File, error) {
 	if err := p.editor.Write(stoppable{ctx, out}, p.contents()); err != nil {
 		return nil, err
 	}
-	written, err := fatbin.Read(out, p.Size(), fatbin.Usual)
+	written, err := fatbin.Read(out, p.Size(), fatbin.Whole)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func unpackAlike(written, old *fatbin.Image) (bool, error) {
 
 // compareVerdicts lets no verdict get worse, and after slim none get better.
 func (p *Plan) compareVerdicts(written *fatbin.File) error {
-	options := verdict.Options{Library: p.library(), NameFew: true}
+	options := verdict.Options{Library: p.library(), NameFew: true, PassesHollow: p.IsPublished}
 	before := verdict.Read(p.File, p.Targets, options).Result().Findings
 	after := verdict.Read(written, p.Targets, options).Result().Findings
 	if len(before) != len(after) {

@@ -32,6 +32,7 @@ type Distribution struct {
 	Requested    bool     // asked for by name, not as a dependency
 	Installed    time.Time
 
+	tags []string        // of its wheel
 	site *files.Location // nil where Site says all, as it is on disk
 }
 
@@ -41,13 +42,6 @@ func (d *Distribution) Locate(name string) files.Location {
 		return files.Location{Path: d.Site + name}
 	}
 	return d.site.WithName(d.site.Name() + name)
-}
-
-// IsPublished reports whether the distribution is as its makers built it: a wheel, or installed from a wheel or from an
-// index, and not from a folder, a repository or an archive of sources.
-func (d *Distribution) IsPublished() bool {
-	isFromMakers := d.Origin == "" || d.IsFromWheel() || d.Installer == "conda"
-	return isFromMakers && strings.HasSuffix(d.Metadata, ".dist-info")
 }
 
 // IsFromWheel reports whether the distribution was installed from a wheel's path or URL.
@@ -64,7 +58,7 @@ func NormalName(name string) string {
 }
 
 // metadataFiles are the files that read knows.
-var metadataFiles = []string{"METADATA", "PKG-INFO", "RECORD", "top_level.txt", "INSTALLER", "direct_url.json"}
+var metadataFiles = []string{"METADATA", "PKG-INFO", "RECORD", "WHEEL", "top_level.txt", "INSTALLER", "direct_url.json"}
 
 var headerField = text.Pattern(`(?m)^(Name|Version): *(\S+)`)
 
@@ -79,6 +73,8 @@ func (d *Distribution) read(file, content string) {
 		d.Installer = list.FirstOr(strings.Fields(content), "")
 	case "direct_url.json":
 		d.readOrigin(content)
+	case "WHEEL":
+		d.readTags(content)
 	case "RECORD":
 		d.readRecord(content)
 	}

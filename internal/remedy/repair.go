@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"archc/archdb"
-	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/list"
@@ -37,7 +36,7 @@ func IsRepairable(x verdict.Finding) bool {
 // again those that fail in such a way.
 func WithRepairs(all []File) []File {
 	all = slices.Clone(all)
-	scanner := &scan.Scanner{Depth: fatbin.Usual}
+	scanner := &scan.Scanner{}
 	reopened := map[string]*File{}
 	for i, f := range all {
 		if len(f.targetsToRepair()) > 0 && IsEditableAt(f.File) {

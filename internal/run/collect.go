@@ -65,7 +65,7 @@ func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 func (b *Build) scanRequest(named, made []string) verify.Request {
 	output := verify.Argument{Name: "the build's output", Paths: made, Optional: len(named) > 0}
 	return verify.Request{
-		Arguments: append(verify.Paths(named...), output), Policy: b.setup.Policy, Builder: verify.ThisBuild,
+		Arguments: append(verify.Paths(named...), output), Policy: b.setup.Policy, IsBuild: true,
 		Torch: b.torch(),
 	}
 }
@@ -74,7 +74,6 @@ func (b *Build) scanRequest(named, made []string) verify.Request {
 func (b *Build) standard() verify.Standard {
 	s := verify.StandardOf(b.setup.Policy, b.Named)
 	s.AllowPlanned = true
-	s.WantsNoPTX = b.setup.Policy.PTX.Mode == policy.None
 	return s
 }
 

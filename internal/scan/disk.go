@@ -38,9 +38,12 @@ func (s *Scanner) Scan(paths ...string) {
 	for _, path := range paths {
 		info, err := os.Lstat(path)
 		isFile := err == nil && info.Mode().IsRegular()
-		if isOnly := len(paths) == 1; isFile || isOnly {
+		switch isOnly := len(paths) == 1; {
+		case path == PipePath && s.Pipe != nil:
+			s.readPipe()
+		case isFile, isOnly:
 			w.follow(path, isOnly)
-		} else {
+		default:
 			w.links = append(w.links, path)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/testdata/fixture"
 )
@@ -78,7 +77,7 @@ func TestWhatIsFound(t *testing.T) {
 			tree{"k.whl": "version https://git-lfs"}, []string{"k.whl: it is a Git LFS pointer, not the file itself"},
 		},
 	} {
-		if got := found(t, &Scanner{Depth: fatbin.Usual}, c.content); !slices.Equal(got, c.want) {
+		if got := found(t, &Scanner{}, c.content); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -25,6 +25,8 @@ type image struct {
 	RepoTags []string
 	Config   string
 	Layers   []string
+
+	ociConfig string // in the place of Config, which also says that the image is docker save's own
 }
 
 const (
@@ -115,7 +117,7 @@ func ociImages(open opener, index, label string, seen map[string]bool) []image {
 		}
 		images = append(images, ociImages(open, blobName(d), name, seen)...)
 		manifest, _ := readJSON[v1.Manifest](open, blobName(d))
-		found := image{RepoTags: []string{name}}
+		found := image{RepoTags: []string{name}, ociConfig: blobName(manifest.Config)}
 		for _, layer := range manifest.Layers {
 			if !strings.HasSuffix(string(layer.MediaType), "json") { // an attestation
 				found.Layers = append(found.Layers, blobName(layer))
@@ -157,22 +159,29 @@ func (s *Scanner) readImages(p place, open opener) (taken map[string]bool) {
 			root.at = p.at.Inside(cmp.Or(list.FirstOr(img.RepoTags, ""), fmt.Sprint("image ", i+1)))
 		}
 		above := overlay{paths: map[string]bool{}, contents: map[string]bool{}}
+		found := Image{Location: root.at}
+		found.readSettings(open, cmp.Or(img.Config, img.ociConfig))
 		for n, name := range slices.Backward(img.Layers) {
 			taken[cleanName(name)] = true
-			if err := s.readLayer(root, open, name, above); err != nil {
+			shown, err := s.readLayer(root, open, name, above)
+			found.noteCompat(shown)
+			if err != nil {
 				s.fail(root.at, fmt.Errorf("layer %d cannot be read whole: %w", n+1, err))
 			}
 		}
+		s.mu.Lock()
+		s.Images = append(s.Images, found)
+		s.mu.Unlock()
 	}
 	return taken
 }
 
-// readLayer visits what the layers above leave of a layer. go-containerregistry's own flattening gives a stream,
-// from which every binary would have to be copied; a layer that is indexed is read in place.
-func (s *Scanner) readLayer(root place, open opener, name string, above overlay) error {
+// readLayer visits and lists what the layers above leave of a layer. go-containerregistry's own flattening gives a
+// stream, from which every binary would have to be copied; a layer that is indexed is read in place.
+func (s *Scanner) readLayer(root place, open opener, name string, above overlay) (shown []*tarEntry, err error) {
 	r, closeFile, err := open(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer closeFile()
 	if root.budget == nil { // in a folder, each layer is a file on disk
@@ -182,23 +191,24 @@ func (s *Scanner) readLayer(root place, open opener, name string, above overlay)
 	if k := kindOf(r); k.isCompression() {
 		stream, err := decompress(k, r)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer func() { _ = stream.Close() }()
 		var data spool
 		defer data.Close()
 		if damage = data.fill(root.budget, stream, -1); isLimit(damage) {
-			return damage
+			return nil, damage
 		}
 		r = data.Reader()
 	}
 	if r.Size() == 0 {
-		return damage
+		return nil, damage
 	}
 	index, err := indexTar(r, root.budget)
-	s.readEntries(root, above.apply(index.entries))
+	shown = above.apply(index.entries)
+	s.readEntries(root, shown)
 	if errors.Is(err, errNoEnd) { // some builders leave it off, and a manifest's layer has a length of its own
 		err = nil
 	}
-	return cmp.Or(damage, err)
+	return shown, cmp.Or(damage, err)
 }

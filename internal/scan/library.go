@@ -40,7 +40,7 @@ func (s *Scanner) readLibrary(p place, r *io.SectionReader) error {
 
 // mergeMember adds a member's containers to the file that stands for its whole library.
 func (s *Scanner) mergeMember(whole *fatbin.File, m fatbin.Member) {
-	f, err := fatbin.Read(m.Data, m.Data.Size(), s.Depth)
+	f, err := fatbin.Read(m.Data, m.Data.Size(), fatbin.Whole)
 	if err != nil { // it is no object
 		return
 	}
@@ -59,7 +59,7 @@ func (s *Scanner) readThinMember(p place, m fatbin.Member, library string) {
 		return
 	}
 	defer closeFile()
-	f, err := fatbin.Read(r, r.Size(), s.Depth)
+	f, err := fatbin.Read(r, r.Size(), fatbin.Whole)
 	if errors.Is(err, fatbin.ErrFormat) {
 		err = errors.New("this member of a thin library is not an object")
 	}

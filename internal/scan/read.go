@@ -67,7 +67,7 @@ func (s *Scanner) read(p place, r *io.SectionReader) (known bool) {
 }
 
 func (s *Scanner) readBinary(p place, r *io.SectionReader) error {
-	f, err := fatbin.Read(r, r.Size(), s.Depth)
+	f, err := fatbin.Read(r, r.Size(), fatbin.Whole)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ type Guide interface {
 
 // Scanner walks inputs. Each file on disk is visited once, however many ways lead to it.
 type Scanner struct {
-	Depth  fatbin.Depth
+	Pipe   *Pipe            // what PipePath stands for; may be nil
 	Ignore []string         // patterns, matched against the end of a path
 	Root   string           // the folder at which the patterns stop
 	Only   []files.Location // if not nil, other members of archives are passed over
@@ -61,11 +61,12 @@ type Scanner struct {
 
 	Index   python.Index // complete once Scan returns
 	Conda   conda.Index  // complete once Scan returns; only of what is in archives
+	Images  []Image      // complete once Scan returns
 	Files   atomic.Int64 // looked at so far
 	Ignored atomic.Int64
 	Unsaved atomic.Int64 // images that an index names, and that were saved without their layers
 
-	mu      sync.Mutex // guards Index and Conda
+	mu      sync.Mutex // guards Index, Conda and Images
 	seen    map[string]bool
 	workers atomic.Int64 // that are busy
 }

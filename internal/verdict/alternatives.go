@@ -36,7 +36,10 @@ func (j judge) findAlternatives(parts []part, embedded bool) {
 	}
 	index := newKernelIndex(parts, j.target, sameKernel)
 	for _, i := range gaps {
-		parts[i].isCovered = index.covers(parts[i])
+		// A static kernel is its own source's, and another of its name may do something else. But a program that loads
+		// code itself picks a kernel by its name.
+		mayBeReplaced := func() bool { return embedded || !j.units[i].HasOwnKernel(parts[i].kernels) }
+		parts[i].isCovered = index.covers(parts[i]) && mayBeReplaced()
 	}
 }
 

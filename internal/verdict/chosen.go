@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/internal/fatbin"
 	"archc/internal/list"
 	"archc/internal/text"
 )
@@ -11,28 +12,22 @@ import (
 // chosen judges a library that picks its containers by the GPU. Where it has SASS, its makers knew that GPU, and it may
 // run any container that fits. It returns the parts that matter, and counts the others.
 func (j judge) chosen() (parts []part, unseen int) {
+	all := j.file.Containers
+	outcomes := make([]outcome, len(all))
+	fatbin.InParallel(all, func(i int) {
+		outcomes[i] = j.ifChosen(all[i])
+		all[i].Forget()
+	})
 	var need archdb.Need
-	for _, c := range j.file.Containers {
-		img := best(c, archdb.SASS, j.target)
-		if img == nil {
-			continue
-		}
-		// Thousands are empty, and opening each would take seconds.
-		o := j.byDriver(c, img)
-		changesNothing := o.runs() && len(parts) > 0 && need.And(o.need).CUDA <= need.CUDA
-		if changesNothing && !j.Deep {
+	for i, o := range outcomes {
+		switch changesNothing := o.runs() && len(parts) > 0 && need.And(o.need).CUDA <= need.CUDA; {
+		case o.verdict == "":
+		case changesNothing:
 			unseen++
-			continue
-		}
-		isEmpty, err := j.isEmpty(c, img)
-		if err != nil {
-			o = outcome{verdict: Unknown, reason: Unreadable, wording: saying("%v", err)}
-		}
-		if !isEmpty && !img.IsMarker() {
-			parts = append(parts, part{outcome: o, holds: c.Codes()})
+		default:
+			parts = append(parts, part{outcome: o, holds: all[i].Codes()})
 			need = need.And(o.need)
 		}
-		c.Forget()
 	}
 	switch {
 	case len(parts) == 0:
@@ -41,6 +36,21 @@ func (j judge) chosen() (parts []part, unseen int) {
 		return list.Filter(parts, part.fallsShort), 0
 	}
 	return parts, unseen
+}
+
+// ifChosen judges a container of such a library. It returns zero if the container has no kernels for the target.
+func (j judge) ifChosen(c *fatbin.Container) outcome {
+	img := best(c, archdb.SASS, j.target)
+	if img == nil {
+		return outcome{}
+	}
+	switch contents, err := img.Contents(); {
+	case err != nil:
+		return outcome{verdict: Unknown, reason: Unreadable, wording: saying("%v", err)}
+	case len(contents.Kernels) == 0, img.IsMarker():
+		return outcome{}
+	}
+	return j.byDriver(c, img)
 }
 
 // beyondItsSASS judges such a library on a GPU that it has no SASS for. It then makes the choices that it would for the
@@ -53,21 +63,20 @@ func (j judge) beyondItsSASS() []part {
 	codes = archdb.SortedCodes(codes)
 	newest := newestSASSBefore(j.target, codes)
 	isNewest := func(c archdb.Code) bool { return c.Kind == archdb.SASS && c.Capability == newest }
-	var parts []part
-	hasPTX := false
-	for _, u := range units(j.file) {
-		switch {
-		case best(u.Container, archdb.PTX, j.target) != nil:
-			p := j.part(u)
-			hasPTX = hasPTX || !p.isMarker
-			parts = append(parts, p)
-		case slices.ContainsFunc(u.Codes(), isNewest):
-			p := j.part(u)
-			if len(parts) < maxNamed {
-				p.kernels = j.kernelsOf(u.Container)
-			}
-			parts = append(parts, p)
+	hasItsPTX := func(u unit) bool { return best(u.Container, archdb.PTX, j.target) != nil }
+	needed := list.Filter(units(j.file), func(u unit) bool {
+		return hasItsPTX(u) || slices.ContainsFunc(u.Codes(), isNewest)
+	})
+	parts := make([]part, len(needed))
+	forEach(needed, func(i int, u unit) {
+		parts[i] = j.part(u)
+		if i < maxNamed && !hasItsPTX(u) {
+			parts[i].kernels = j.kernelsOf(u.Container)
 		}
+	})
+	hasPTX := false
+	for i, u := range needed {
+		hasPTX = hasPTX || hasItsPTX(u) && !parts[i].isMarker
 	}
 	if !hasPTX {
 		return []part{{outcome: noImage(j.target, text.List(codes)), holds: codes}}

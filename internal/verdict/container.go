@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"slices"
 
 	"archc/archdb"
@@ -67,34 +66,29 @@ func linksInto(img *fatbin.Image, t archdb.Target) bool {
 
 // load judges the image that the driver takes.
 func (j judge) load(c *fatbin.Container, img *fatbin.Image) outcome {
-	o := j.byDriver(c, img)
-	if !o.runs() {
+	isEmpty, err := isEmpty(c, img) // first, as it also finds the image's toolkit
+	switch o := j.byDriver(c, img); {
+	case !o.runs():
 		return o
-	}
-	switch isEmpty, err := j.isEmpty(c, img); {
 	case err != nil:
 		return o.turn(Unknown, Unreadable, saying("%v", err))
 	case isEmpty:
 		return o.turn(Fail, EmptyImage, saying("the driver takes its %s image, which has no kernels", img.Code))
+	default:
+		return o
 	}
-	return o
 }
 
 // byDriver judges whether the target's driver is new enough for an image.
 func (j judge) byDriver(c *fatbin.Container, img *fatbin.Image) outcome {
-	// Where the driver takes the SASS of every toolkit, it is not worth unpacking an image to learn which one built it.
-	mayUnpack := j.Deep || j.target.Assumed().Meets(archdb.NeedOfToolkit(archdb.NewestToolkit())) != archdb.Yes
 	return demands{
 		code: img.Code, isa: img.ISA, isZstd: img.Compression == fatbin.Zstd,
-		toolkit: c.ToolkitOf(img, mayUnpack), runtime: j.runtime,
+		toolkit: c.ToolkitOf(img), runtime: j.runtime,
 	}.on(j.target)
 }
 
-// isEmpty reports whether an image lacks what the container's other images have.
-func (j judge) isEmpty(c *fatbin.Container, img *fatbin.Image) (bool, error) {
-	if img.Large() && !j.Deep {
-		return false, nil
-	}
+// isEmpty opens an image, and reports whether it lacks all that the container's other images have.
+func isEmpty(c *fatbin.Container, img *fatbin.Image) (bool, error) {
 	contents, err := img.Contents()
 	switch {
 	case err != nil:
@@ -103,17 +97,4 @@ func (j judge) isEmpty(c *fatbin.Container, img *fatbin.Image) (bool, error) {
 		return true, nil
 	}
 	return len(contents.Kernels) == 0 && !contents.LeavesOut() && len(c.Kernels()) > 0, nil
-}
-
-// Unneeded lists the images that no target would load, but for the newest plain PTX, which is the fallback.
-func Unneeded(c *fatbin.Container, targets []archdb.Target) []*fatbin.Image {
-	const beyondEveryGPU = archdb.Capability(999)
-	needed := []*fatbin.Image{best(c, archdb.PTX, beyondEveryGPU.Plain().Target())}
-	for _, t := range targets {
-		needed = append(needed, cmp.Or(best(c, archdb.SASS, t), best(c, archdb.PTX, t)))
-	}
-	return list.Filter(c.Images, func(img *fatbin.Image) bool {
-		isLinkable := slices.ContainsFunc(targets, func(t archdb.Target) bool { return linksInto(img, t) })
-		return !slices.Contains(needed, img) && img.Kind != "" && !isLinkable
-	})
 }

@@ -15,6 +15,14 @@ type unit struct {
 	linked *fatbin.Container
 }
 
+// containers lists those in which the unit's kernels lie.
+func (u unit) containers() []*fatbin.Container {
+	if u.linked == nil {
+		return []*fatbin.Container{u.Container}
+	}
+	return []*fatbin.Container{u.Container, u.linked}
+}
+
 // units lists what has to run. A linked file keeps each relocatable container beside the one that the
 // device link made of them; the sources are judged, as only they show what the link lost.
 func units(f *fatbin.File) []unit {

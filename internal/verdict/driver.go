@@ -59,12 +59,14 @@ type demands struct {
 	isZstd  bool
 }
 
+const itsRuntime = "the CUDA runtime that it links"
+
 // on judges whether a target's driver is new enough for the image.
 func (d demands) on(t archdb.Target) outcome {
 	o := outcome{verdict: Native}
 	all := []demand{
 		{archdb.NeedOfToolkit(d.toolkit), OldDriver, "code from CUDA " + d.toolkit.String()},
-		{archdb.NeedOfToolkit(d.runtime), OldDriver, "the CUDA runtime that it links"},
+		{archdb.NeedOfToolkit(d.runtime), OldDriver, itsRuntime},
 	}
 	if d.code.Kind == archdb.PTX {
 		const atLoad = "it has no SASS for %s, so the driver must compile %s at load"

@@ -24,6 +24,7 @@ func NewEvidence(f *fatbin.File, targets []archdb.Target, library archdb.Library
 	if library.Chooses { // where it has SASS, nothing else of it counts
 		targets = list.Filter(targets, func(t archdb.Target) bool { return !hasSASSFor(f, t) })
 	}
+	f.Runtime() // now, as Keep may be asked from several goroutines
 	return Evidence{f, targets, library, !isPublished && !library.Shipped}
 }
 
@@ -65,20 +66,14 @@ func (e Evidence) Keep(c *fatbin.Container, loaded []*fatbin.Image) ([]*fatbin.I
 func (e Evidence) fallingShort(c *fatbin.Container) (targets []archdb.Target, err error) {
 	for _, t := range e.targets {
 		img, verdict, reason := Load(e.file, c, t)
-		isShort := false
 		switch {
 		case reason == Unreadable:
 			_, err = img.Contents()
-		case !c.HoldsCode():
-		case verdict != Native && verdict != JIT, e.mindsHollow && c.IsHollowIn(img):
-			isShort = true
-		default:
-			isShort, err = e.file.LacksKernel(c, img)
-		}
-		if err != nil {
 			return nil, err
-		}
-		if isShort {
+		case !c.HoldsCode():
+		case verdict != Native && verdict != JIT,
+			e.mindsHollow && len(c.HollowIn(img)) > 0,
+			len(e.file.MissingFrom(c, img)) > 0:
 			targets = append(targets, t)
 		}
 	}
@@ -97,7 +92,7 @@ type grounds struct {
 }
 
 func (e Evidence) groundsOf(c *fatbin.Container, targets []archdb.Target) []grounds {
-	j := newJudge(e.file, Options{Library: e.library, Deep: true})
+	j := newJudge(e.file, Options{Library: e.library, PassesHollow: !e.mindsHollow})
 	var all []grounds
 	for _, t := range targets {
 		p := j.on(t).part(unit{Container: c})

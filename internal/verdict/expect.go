@@ -38,6 +38,7 @@ func (j judge) expected() []Expected {
 // kernelsToExpect looks in the image that the driver would take. A container that does not run has a verdict of its
 // own, so any of its images will do.
 func (j judge) kernelsToExpect(u unit) []string {
+	defer u.Forget()
 	switch o, img := j.unit(u); {
 	case o.runs():
 		if contents, err := img.Contents(); err == nil {

@@ -76,7 +76,7 @@ func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fi
 func (f Finding) NewerDriver() string { return newerDriver(f.Target, f.Reason, f.Need) }
 
 func newerDriver(t archdb.Target, reason Reason, need archdb.Need) string {
-	isAboutDriver := slices.Contains([]Reason{OldDriver, PTXTooNew, NeedsZstd, RunTime}, reason)
+	isAboutDriver := slices.Contains([]Reason{OldDriver, PTXTooNew, NeedsZstd, RunTime, NewFunction, ImageRefuses}, reason)
 	isBeyondTheGPU := t.LastDriver() != 0 && need.CUDA > t.LastDriver()
 	if !isAboutDriver || isBeyondTheGPU || t.Assumed().Meets(need) == archdb.Yes {
 		return ""

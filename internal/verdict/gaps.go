@@ -8,9 +8,9 @@ import (
 	"archc/internal/list"
 )
 
-// gaps are the kernels that some of a container's images lack, or have with no body.
+// gaps are the kernels that an image lacks, or has with no body, and that another image of its container has.
 type gaps struct {
-	missing, hollow []fatbin.Hollow
+	missing, hollow []string
 }
 
 // withGaps notes the kernels that the image which the driver takes lacks, or has with no body.
@@ -24,7 +24,7 @@ func (j judge) withGaps(p part, u unit, img *fatbin.Image) part {
 		p.kernels = slices.Concat(missing, hollow)
 		p.holds = list.Filter(u.Codes(), func(c archdb.Code) bool { return !j.lacksAll(u, missing, c) })
 	case len(hollow) > 0:
-		p.hollow, p.isAsked = hollow, j.Library.Shipped
+		p.hollow = hollow
 	default:
 		p.hollow, p.isAsked = asAsked, true
 	}
@@ -33,13 +33,19 @@ func (j judge) withGaps(p part, u unit, img *fatbin.Image) part {
 
 // lacksAll reports whether one of a unit's images is known to have none of some kernels.
 func (j judge) lacksAll(u unit, kernels []string, code archdb.Code) bool {
-	missing := slices.Concat(j.entry(u.Container).Missing, j.found[u.Container].missing, j.found[u.linked].missing)
-	absent := kernelsOn(missing, code.Arch)
+	absent := kernelsOn(j.entry(u.Container).Missing, code.Arch)
+	for _, c := range u.containers() {
+		for _, img := range c.Readable() {
+			if img.Arch == code.Arch {
+				absent = append(absent, img.Lacks(kernels)...)
+			}
+		}
+	}
 	return list.Every(kernels, func(k string) bool { return slices.Contains(absent, k) })
 }
 
 // gapsIn names a unit's kernels that are missing from an image, hollow there, and hollow on an architecture that the
-// build asked for. The record saves opening the images, but knows nothing of what a device link made of them.
+// build asked for. The record saves opening the other images, but knows nothing of what a device link made of them.
 func (j judge) gapsIn(u unit, img *fatbin.Image) (missing, hollow, asAsked []string) {
 	e := j.entry(u.Container)
 	missing = kernelsOn(e.Missing, img.Arch)
@@ -49,15 +55,13 @@ func (j judge) gapsIn(u unit, img *fatbin.Image) (missing, hollow, asAsked []str
 	if u.linked != nil && slices.Contains(u.linked.Images, img) {
 		holder = u.linked
 	}
-	isRecorded := e.IsComplete() && holder == u.Container
-	isTakenOnTrust := img.Large() && !j.Built && !j.Deep
-	if isRecorded || isTakenOnTrust {
+	if e.IsComplete() && holder == u.Container {
 		return missing, hollow, asAsked
 	}
-	found := j.gapsOf(holder)
+	found := j.gapsOf(holder, img)
 	isOwn := func(kernel string) bool { return holder == u.Container || j.mayBeFrom(u, kernel) }
-	missing = append(missing, list.Filter(kernelsOn(found.missing, img.Arch), isOwn)...)
-	empty := list.Filter(kernelsOn(found.hollow, img.Arch), isOwn)
+	missing = append(missing, list.Filter(found.missing, isOwn)...)
+	empty := list.Filter(found.hollow, isOwn)
 	wasAsked := slices.ContainsFunc(e.Asked, func(c archdb.Code) bool {
 		return c.Arch == img.Arch && c.Kind != archdb.PTX
 	})
@@ -70,22 +74,26 @@ func (j judge) gapsIn(u unit, img *fatbin.Image) (missing, hollow, asAsked []str
 	return missing, append(hollow, empty...), asAsked
 }
 
-// gapsOf opens a container's images, once.
-func (j judge) gapsOf(c *fatbin.Container) gaps {
-	found, known := j.found[c]
-	if !known {
-		found.missing = j.file.Missing(c)
-		if j.Built || j.Deep {
-			found.hollow = c.Hollow()
+// gapsOf compares an image with the others of its container, once.
+func (j judge) gapsOf(c *fatbin.Container, img *fatbin.Image) gaps {
+	return j.found.get(img, func() gaps {
+		found := gaps{missing: j.file.MissingFrom(c, img)}
+		if j.mindsHollow() {
+			found.hollow = c.HollowIn(img)
 		}
-		j.found[c] = found
-	}
-	return found
+		return found
+	})
 }
+
+// mindsHollow reports whether to look for hollow kernels. The libraries that archc knows choose their kernels by GPU.
+func (o Options) mindsHollow() bool { return !o.Library.Shipped && !o.PassesHollow }
 
 // mayBeFrom reports whether a kernel of a device link may be from one of its units, as no other is known to have it.
 func (j judge) mayBeFrom(u unit, kernel string) bool {
-	has := func(u unit) bool { return slices.Contains(j.kernelsOf(u.Container), kernel) }
+	has := func(u unit) bool {
+		_, found := slices.BinarySearch(j.kernelsOf(u.Container), kernel)
+		return found
+	}
 	return has(u) || !slices.ContainsFunc(j.units, has)
 }
 

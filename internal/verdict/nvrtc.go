@@ -13,7 +13,7 @@ func (r Reading) CompilesAtRunTime() bool { return r.compiler.IsUsed() }
 // WithNVRTC adds what becomes of the kernels that the file compiles with a version of NVRTC.
 func (r Reading) WithNVRTC(version archdb.CUDA) Reading {
 	r = r.clone()
-	r.HasVerdicts = true
+	r.HasCode, r.HasVerdicts = true, true
 	for i, c := range r.columns {
 		o := byNVRTC(r.compiler, version, c.target)
 		o.reason = RunTime

@@ -29,8 +29,9 @@ type part struct {
 	isSpecific bool // it runs from an image for this GPU alone
 	isCovered  bool // the same kernels run from another container
 
-	hollow  []string // kernels that load and do nothing
-	isAsked bool     // whoever built it chose that architecture, so hollow kernels are only a warning
+	trapping []string // kernels that only trap, whatever the other images have
+	hollow   []string // kernels that load and do nothing
+	isAsked  bool     // whoever built it chose that architecture, so hollow kernels are only a warning
 }
 
 func (j judge) part(u unit) part {
@@ -40,6 +41,9 @@ func (j judge) part(u unit) part {
 		p.isMarker = img.IsMarker()
 		p.isSpecific = img.Suffix == archdb.Specific
 		p = j.withGaps(p, u, img)
+		if j.mindsHollow() {
+			p.trapping = img.Trapping()
+		}
 	}
 	switch {
 	case p.verdict == Native && len(p.hollow) == 0:

@@ -53,6 +53,7 @@ func AsPublished(members []Member) []Reading {
 		for n, m := range members {
 			m.findInSiblings(readings[n].columns[i], i)
 			m.classify(&readings[n].columns[i], whole)
+			m.excuseHost(&readings[n].columns[i], i)
 		}
 	}
 	return readings
@@ -60,7 +61,7 @@ func AsPublished(members []Member) []Reading {
 
 // HasGaps reports whether any container does less than run natively on some target.
 func (r Reading) HasGaps() bool {
-	return slices.ContainsFunc(r.columns, func(c column) bool { return len(c.notable()) > 0 })
+	return slices.ContainsFunc(r.columns, func(c column) bool { return len(c.notable()) > 0 || r.notLoading(c) != nil })
 }
 
 // state is how some code fares on a target, all told.
@@ -97,6 +98,20 @@ func (m Member) classify(c *column, whole state) {
 			p = p.classified(c.target, m.Name)
 		}
 		c.parts[i] = p
+	}
+}
+
+// excuseHost exempts a file that does not load on the i-th target, if the package loads a sibling there.
+func (m Member) excuseHost(c *column, i int) {
+	loads := func(sibling Reading) bool { return sibling.notLoading(sibling.columns[i]) == nil }
+	isReplaced := slices.ContainsFunc(m.Siblings, loads) && !slices.ContainsFunc(c.parts, part.fallsShort)
+	switch {
+	case m.Role == Unloaded && c.host.runs():
+		c.host.need = archdb.Need{}
+	case c.host.runs():
+	case m.Role == Unloaded, isReplaced:
+		wording := saying("the package has another build of this file, for another CUDA")
+		c.host = outcome{verdict: Exempt, reason: Alternative, wording: wording}
 	}
 }
 

@@ -14,18 +14,22 @@ import (
 // Options are what a reading depends on besides the file and the targets.
 type Options struct {
 	Library  archdb.Library // what the database knows of the file
-	Deep     bool           // open every image
-	Built    bool           // the file is new, so a hollow kernel counts unless the record shows that it was asked for
+	Deep     bool           // open every image, which may add warnings
+	Built    bool           // the file is new, so its PTX text is as planned, and any empty kernel is worth a warning
 	Prebuilt bool           // the file may turn out to be published, so look for what AsPublished needs
 	NameFew  bool           // in a finding, name one kernel of each template
 	NameAll  bool           // look up the kernels of every container
 	Record   record.Lookup  // may be nil
 	Expect   []string       // parts of kernels' names to look for
+
+	PassesHollow bool // do not look for hollow kernels
 }
 
 // Reading is what a file's bytes show on each target. It holds nothing of the file, which can be closed.
 type Reading struct {
-	HasVerdicts bool // the file has device code, is damaged, or has been given its NVRTC
+	HasCode     bool // the file has device code, is damaged, or has been given its NVRTC
+	HasVerdicts bool // it has code, or does not load on some target
+	CallsCUDA   bool
 	Toolkits    []archdb.CUDA
 	LinksTorch  bool
 	Found       []Expected
@@ -38,12 +42,14 @@ type Reading struct {
 	toolkit  archdb.CUDA // of the first container
 	edits    []fatbin.Edit
 	codes    []archdb.Code // of a file with edits
+	unlinked []fatbin.Module
 }
 
 // column is what becomes of a file on one target.
 type column struct {
 	target archdb.Target
 	whole  *Finding // a verdict that does not depend on the containers
+	host   outcome  // of the host code; zero if nothing is known of that
 	parts  []part
 	unseen int               // containers that are no gap, and have no part of their own
 	floor  archdb.Capability // see floorAbove
@@ -65,16 +71,23 @@ func Read(f *fatbin.File, targets []archdb.Target, o Options) Reading {
 		j.units = units(f)
 	}
 	o.Record = nil
-	r := Reading{options: o, LinksTorch: slices.ContainsFunc(f.Needs, isTorch), compiler: f.Compiles, edits: f.Edits}
+	r := Reading{
+		LinksTorch: slices.ContainsFunc(f.Needs, isTorch), CallsCUDA: f.CallsCUDA,
+		options: o, compiler: f.Compiles, edits: f.Edits, unlinked: f.Unlinked,
+	}
 	choosesCode := o.Library.Chooses && f.HoldsCode()
-	r.HasVerdicts = f.Damage != nil || len(j.units) > 0 || choosesCode
+	holdsCode := len(j.units) > 0 || choosesCode
+	r.HasCode = holdsCode || f.Damage != nil
 	if len(f.Edits) > 0 {
 		r.codes = f.Codes()
 	}
 	for _, t := range targets {
-		r.columns = append(r.columns, column{target: t, whole: wholeFinding(t, f.Host, f.Damage)})
+		c := column{target: t, whole: wholeFinding(t, f.Host, f.Damage), host: j.on(t).host(holdsCode)}
+		r.columns = append(r.columns, c)
 	}
-	if r.HasVerdicts {
+	doesNotLoad := func(c column) bool { return c.whole == nil && r.notLoading(c) != nil }
+	r.HasVerdicts = r.HasCode || slices.ContainsFunc(r.columns, doesNotLoad)
+	if r.HasCode {
 		j.readUnits(&r)
 		j.completeColumns(&r)
 	}
@@ -83,7 +96,7 @@ func Read(f *fatbin.File, targets []archdb.Target, o Options) Reading {
 
 // Unread is the reading of a file that could not be read.
 func Unread(targets []archdb.Target, err error) Reading {
-	r := Reading{HasVerdicts: true}
+	r := Reading{HasCode: true, HasVerdicts: true}
 	for _, t := range targets {
 		r.columns = append(r.columns, column{target: t, whole: wholeFinding(t, "", err)})
 	}
@@ -92,25 +105,25 @@ func Unread(targets []archdb.Target, err error) Reading {
 
 // readUnits asks all the targets of one container before it goes on to the next, whose images take its place in memory.
 func (j judge) readUnits(r *Reading) {
-	var faults faults
-	for _, u := range j.units {
-		for i := range r.columns {
-			if c := &r.columns[i]; c.whole == nil {
-				c.parts = append(c.parts, j.on(c.target).part(u))
-			}
-		}
-		j.noteFaults(&faults, u)
-		if v := u.Toolkit(); v != 0 {
-			r.Toolkits = append(r.Toolkits, v)
-		}
-		if j.Deep { // or the names of all its kernels would stay, once for each image
-			u.Forget()
+	var asked []*column
+	for i := range r.columns {
+		if c := &r.columns[i]; c.whole == nil {
+			c.parts = make([]part, len(j.units))
+			asked = append(asked, c)
 		}
 	}
-	r.toolkit = list.FirstOr(r.Toolkits, 0)
-	r.Toolkits = list.Distinct(r.Toolkits)
-	r.warnings = j.warnings(faults)
-	r.hollow = list.Distinct(faults.hollow)
+	faults := make([]faults, len(j.units))
+	toolkits := make([]archdb.CUDA, len(j.units))
+	forEach(j.units, func(i int, u unit) {
+		for _, c := range asked {
+			c.parts[i] = j.on(c.target).part(u)
+		}
+		faults[i] = j.faultsOf(u, list.Map(asked, func(c *column) part { return c.parts[i] }))
+		toolkits[i] = u.Toolkit()
+	})
+	toolkits = list.Filter(toolkits, func(v archdb.CUDA) bool { return v != 0 })
+	r.toolkit, r.Toolkits = list.FirstOr(toolkits, 0), list.Distinct(toolkits)
+	r.warnings, r.hollow = j.sumUp(faults)
 }
 
 func (j judge) completeColumns(r *Reading) {
@@ -129,7 +142,7 @@ func wholeFinding(t archdb.Target, host archdb.CPU, damage error) *Finding {
 	case t.Host != "" && host != "" && t.Host != host:
 		return &Finding{
 			Target: t, Verdict: NA, Reason: OtherHost,
-			Message: fmt.Sprintf("it is for %s, and %s has an %s CPU", host, t.Name, t.Host),
+			Message: fmt.Sprintf("it is for %s, and the CPU of %s is %s", host, t.Name, t.Host),
 			Fix:     fix.Advise("build on or for %s; to judge the device code alone, name %s", t.Host, t.Arch),
 		}
 	case damage != nil:
@@ -138,57 +151,4 @@ func wholeFinding(t archdb.Target, host archdb.CPU, damage error) *Finding {
 		return &Finding{Target: t, Verdict: Fail, Reason: WrongDriver, Message: cause, Fix: fix.Fix{Advice: advice}}
 	}
 	return nil
-}
-
-// judge reads one file for one target, and remembers what was costly to learn of the file.
-type judge struct {
-	Options
-	file    *fatbin.File
-	units   []unit
-	runtime archdb.CUDA // of the runtime library that the file links, if it does
-	target  archdb.Target
-
-	entries map[*fatbin.Container]record.Entry
-	found   map[*fatbin.Container]gaps
-	kernels map[*fatbin.Container][]string
-}
-
-func newJudge(f *fatbin.File, o Options) judge {
-	j := judge{
-		Options: o,
-		file:    f,
-		entries: map[*fatbin.Container]record.Entry{},
-		found:   map[*fatbin.Container]gaps{},
-		kernels: map[*fatbin.Container][]string{},
-	}
-	for _, library := range f.Needs {
-		j.runtime = max(j.runtime, archdb.VersionOf("cudart", library))
-	}
-	return j
-}
-
-func (j judge) on(t archdb.Target) judge {
-	j.target = t
-	return j
-}
-
-// entry hashes a container only when asked, and only if there is a record.
-func (j judge) entry(c *fatbin.Container) record.Entry {
-	e, isKnown := j.entries[c]
-	if !isKnown && j.Record != nil {
-		if hash, err := c.Hash(); err == nil {
-			e, _ = j.Record(hash)
-		}
-		j.entries[c] = e
-	}
-	return e
-}
-
-func (j judge) kernelsOf(c *fatbin.Container) []string {
-	kernels, isKnown := j.kernels[c]
-	if !isKnown {
-		kernels = c.Kernels()
-		j.kernels[c] = kernels
-	}
-	return kernels
 }

@@ -29,6 +29,9 @@ func (r Reading) finding(c column, names namer) Finding {
 	if c.whole != nil {
 		return *c.whole
 	}
+	if f := r.notLoading(c); f != nil {
+		return *f
+	}
 	f := Finding{Target: c.target, Verdict: Native, Need: c.need()}
 	notable := c.notable()
 	if len(notable) == 0 {
@@ -41,6 +44,7 @@ func (r Reading) finding(c column, names namer) Finding {
 	if f.Verdict == Fail && !failsWhole {
 		f.Verdict = Partial
 	}
+	f.RunsNothing = f.Verdict == Exempt && failsWhole
 	f.Planned = list.Every(notable, func(p part) bool { return p.planned || p.verdict == Exempt })
 	f.Fix = r.fix(worst, c)
 
@@ -63,7 +67,8 @@ func (r Reading) finding(c column, names namer) Finding {
 }
 
 // need returns the oldest driver that loads all that runs.
-func (c column) need() (need archdb.Need) {
+func (c column) need() archdb.Need {
+	need := c.host.need
 	for _, p := range c.parts {
 		need = need.And(p.need)
 	}

@@ -15,7 +15,7 @@ import (
 func synthetic(t *testing.T, containers ...string) *fatbin.File {
 	t.Helper()
 	data := fixture.Fatbin(containers...)
-	f, err := fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Usual)
+	f, err := fatbin.Read(bytes.NewReader(data), int64(len(data)), fatbin.Whole)
 	if err != nil || f.Damage != nil || len(f.Containers) != len(containers) {
 		t.Fatalf("%q: %+v, %v", containers, f, err)
 	}

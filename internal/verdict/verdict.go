@@ -1,7 +1,7 @@
 // Package verdict judges whether device code runs on a target. It touches no file but the one that it is given.
 //
-// Read looks at a file while it is open, and unpacks an image only where that can change a verdict. The Reading that it
-// returns is a value: what is learned of the file later gives another (WithNVRTC, AsPublished, WithRules). Result sums
+// Read looks at a file while it is open. It unpacks the image that each target takes, and others only to compare. The
+// Reading that it returns is a value: what is learned of the file later gives another (WithNVRTC, AsPublished, WithRules). Result sums
 // a reading up as one Finding for each target, and a Standard says whether a finding passes.
 package verdict
 
@@ -59,6 +59,11 @@ const (
 	Alternative  Reason = "alternative"
 	TooNew       Reason = "too-new"
 	Slimmed      Reason = "slimmed"
+	NoDeviceLink Reason = "no-device-link"
+	NewFunction  Reason = "driver-function"
+	AMDCode      Reason = "amd-code"
+	ImageRefuses Reason = "image-requirement"
+	DoesNotLoad  Reason = "does-not-load"
 )
 
 // severity orders the verdicts from good to bad.
@@ -82,6 +87,9 @@ type Finding struct {
 	// Planned marks a verdict that is the best that the build could do: PTX from a toolkit too old for the
 	// target, or LTO whose device link is still to come.
 	Planned bool
+
+	// RunsNothing says that all of an Exempt file's code is exempt.
+	RunsNothing bool
 
 	// WasSlimmed says that `archc slim` dropped the image which the target would have loaded.
 	WasSlimmed bool

@@ -12,29 +12,42 @@ import (
 	"archc/internal/text"
 )
 
-// faults are what is wrong with a file's containers on any target.
+// faults are what is wrong with a container on any target.
 type faults struct {
-	withoutPTX int
-	damage     []error
-	hollow     []string // kernels that have a body in no image
+	lacksPTX bool
+	damage   []error
+	hollow   []string // kernels that have a body in no image
 }
 
-// noteFaults opens a unit's images only if it was just built, or for a deep look.
-func (j judge) noteFaults(f *faults, u unit) {
+// faultsOf looks at a unit whose parts are known. Only a deep look opens images that no verdict depends on.
+func (j judge) faultsOf(u unit, parts []part) (f faults) {
 	isFallback := func(img *fatbin.Image) bool { return img.Kind == archdb.PTX && img.IsPlain() }
-	if !u.Bare && !slices.ContainsFunc(u.Images, isFallback) {
-		f.withoutPTX++
-	}
+	f.lacksPTX = !u.Bare && !slices.ContainsFunc(u.Images, isFallback)
 	if j.Deep {
-		for _, img := range u.Readable() {
-			if _, err := img.Contents(); err != nil {
-				f.damage = append(f.damage, err)
-			}
+		f.damage = damageIn(u.Container)
+	}
+	var trapping []string
+	for _, p := range parts {
+		trapping = append(trapping, p.trapping...)
+	}
+	// A template often has an instance with nothing to do, so an empty kernel is no sign of a fault, as a trap is.
+	mindsEmpty := j.Deep || j.Built
+	if j.mindsHollow() && (mindsEmpty || len(trapping) > 0) {
+		f.hollow = list.Filter(j.hollowEverywhere(u), func(kernel string) bool {
+			return mindsEmpty || slices.Contains(trapping, kernel)
+		})
+	}
+	return f
+}
+
+// damageIn opens every image of a container.
+func damageIn(c *fatbin.Container) (damage []error) {
+	for _, img := range c.Readable() {
+		if _, err := img.Contents(); err != nil {
+			damage = append(damage, err)
 		}
 	}
-	if j.Deep || j.Built {
-		f.hollow = append(f.hollow, j.hollowEverywhere(u)...)
-	}
+	return damage
 }
 
 func (j judge) hollowEverywhere(u unit) (kernels []string) {
@@ -54,21 +67,22 @@ func (j judge) hollowEverywhere(u unit) (kernels []string) {
 	return kernels
 }
 
-func (j judge) warnings(f faults) []Warning {
-	var all []Warning
-	if f.withoutPTX > 0 {
-		g := Gap{
-			Containers: f.withoutPTX, Wording: saying("no PTX fallback, so GPUs newer than its SASS cannot run it"),
+// sumUp returns the warnings for the faults of all the units, and the kernels that have a body in no image.
+func (j judge) sumUp(all []faults) (warnings []Warning, hollow []string) {
+	if n := list.Count(all, func(f faults) bool { return f.lacksPTX }); n > 0 {
+		g := Gap{Containers: n, Wording: saying("no PTX fallback, so GPUs newer than its SASS cannot run it")}
+		if n < len(all) {
+			g.OutOf = len(all)
 		}
-		if f.withoutPTX < len(j.units) {
-			g.OutOf = len(j.units)
+		warnings = append(warnings, Warning{NoFallback, g.Message().One, buildItAgain})
+	}
+	for _, f := range all {
+		hollow = append(hollow, f.hollow...)
+		for _, err := range f.damage {
+			warnings = append(warnings, Warning{Unreadable, err.Error(), getItAgain})
 		}
-		all = append(all, Warning{NoFallback, g.Message().One, buildItAgain})
 	}
-	for _, err := range f.damage {
-		all = append(all, Warning{Unreadable, err.Error(), getItAgain})
-	}
-	return all
+	return warnings, list.Distinct(hollow)
 }
 
 // hollowWarnings are about the hollow kernels that lower no verdict.

@@ -55,7 +55,7 @@ func Against(baseline string, req Request, standard Standard) (Report, []Change,
 }
 
 func judgeBaseline(path string, req Request, targets []archdb.Target) Report {
-	req.Arguments, req.Installed, req.Record = Paths(path), nil, nil
+	req.Arguments, req.Installed, req.pipe = Paths(path), nil, nil
 	req.Policy = new(*req.Policy)
 	req.Policy.Targets, req.Policy.Expect = targets, nil
 	return Judge(Scan(req))

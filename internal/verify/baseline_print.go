@@ -17,6 +17,13 @@ type ComparedJSON struct {
 
 // PrintChanges writes a row for the targets that fare alike, and then what got worse.
 func PrintChanges(p ui.Printer, r Report, changes []Change, all bool) {
+	p.Table("", tableOfChanges(changes))
+	p.Line("")
+	printWorse(p, r, changes, all)
+	p.Conclusion(r.OK, comparisonsConclusion(r, changes))
+}
+
+func tableOfChanges(changes []Change) [][]ui.Cell {
 	rows := [][]ui.Cell{ui.Bold.Row("BASELINE", "NOW", "", "TARGETS")}
 	for _, alike := range list.Groups(changes, func(c Change) [3]any { return [3]any{c.Before, c.Now, c.IsWorse} }) {
 		var mark ui.Cell
@@ -26,14 +33,15 @@ func PrintChanges(p ui.Printer, r Report, changes []Change, all bool) {
 		before, targets := ui.Plain.Cell(string(alike[0].Before)), ui.Plain.Cell(targetsOf(alike, ", "))
 		rows = append(rows, []ui.Cell{before, Cell(alike[0].Now), mark, targets})
 	}
-	p.Table("", rows)
-	p.Line("")
-	worse := list.Filter(changes, func(c Change) bool { return c.IsWorse })
-	if len(worse) == 0 {
-		p.Conclusion(true, "no target fares worse than in the baseline"+notJudged(r))
-		return
-	}
-	w := newWording(r, all)
+	return rows
+}
+
+func onlyWorse(changes []Change) []Change {
+	return list.Filter(changes, func(c Change) bool { return c.IsWorse })
+}
+
+func printWorse(p ui.Printer, r Report, changes []Change, all bool) {
+	w, worse := newWording(r, all), onlyWorse(changes)
 	for _, c := range worse {
 		lines := list.Map(c.Faults, func(reason verdict.Reason) string { return "  a new fault: " + string(reason) })
 		lines = append(lines, w.kernels(c.Kernels)...)
@@ -44,9 +52,17 @@ func PrintChanges(p ui.Printer, r Report, changes []Change, all bool) {
 			p.Line(line)
 		}
 	}
-	const advice = "for the causes and their fixes, verify it without --baseline, and with --target %s"
-	p.Fix(fix.Advise(advice, targetsOf(worse, ",")))
-	p.Conclusion(false, "worse than the baseline on "+targetsOf(worse, ", ")+notJudged(r))
+	if len(worse) > 0 {
+		const advice = "for the causes and their fixes, verify it without --baseline, and with --target %s"
+		p.Fix(fix.Advise(advice, targetsOf(worse, ",")))
+	}
+}
+
+func comparisonsConclusion(r Report, changes []Change) string {
+	if worse := onlyWorse(changes); len(worse) > 0 {
+		return "worse than the baseline on " + targetsOf(worse, ", ") + notJudged(r)
+	}
+	return "no target fares worse than in the baseline" + notJudged(r)
 }
 
 func targetsOf(changes []Change, separator string) string {

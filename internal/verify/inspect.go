@@ -13,7 +13,6 @@ import (
 	"archc/internal/remedy"
 	"archc/internal/scan"
 	"archc/internal/ui"
-	"archc/internal/verdict"
 )
 
 // Listing is what some paths hold, and the JSON of `archc inspect`.
@@ -75,7 +74,7 @@ const maxUnasked = 64 << 20
 func Inspect(req Request, allKernels bool) Listing {
 	listing := Listing{Schema: ui.Schema, Files: []ListedFile{}}
 	var mu sync.Mutex
-	scanner := &scan.Scanner{Depth: req.depth(), Visit: func(it scan.Item) {
+	scanner := &scan.Scanner{Pipe: req.pipe, Visit: func(it scan.Item) {
 		f := listFile(it, req.Policy.Targets, allKernels)
 		isNamed := slices.ContainsFunc(req.Arguments, func(a Argument) bool {
 			return slices.Equal(a.Paths, []string{f.Path})
@@ -120,7 +119,6 @@ func listFile(it scan.Item, targets []archdb.Target, allKernels bool) ListedFile
 			for _, img := range c.Images {
 				f.sizes[img.Code] += img.Size
 			}
-			saves += sizeOf(verdict.Unneeded(c, targets))
 		}
 		if entry.Toolkit != 0 {
 			f.Toolkits = append(f.Toolkits, entry.Toolkit)

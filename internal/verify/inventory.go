@@ -36,12 +36,12 @@ type Binary struct {
 	Needs      []string       // libraries
 	RunPath    []string       // where it looks for them
 	Library    archdb.Library // what the database knows of it
-	Holds      []archdb.Code  // left empty for a library that users do not build, unless ThisBuild brought it
-	Containers []Container    // only for ThisBuild
-	IsBuilt    bool           // by ThisBuild
+	Holds      []archdb.Code  // left empty for a library that users do not build, unless a build brought it
+	Containers []Container    // only of a build's files
+	IsBuilt    bool           // by the build that is being judged
 	IsEdited   bool           // by `archc slim` or `archc repair`
 
-	// These are looked up only for a file with verdicts.
+	// These are looked up only for a file that has verdicts or calls CUDA.
 	Distribution *python.Distribution
 	Conda        *conda.Package
 	Torch        python.Torch // that it will meet, where that matters
@@ -51,6 +51,11 @@ type Binary struct {
 	isRepeat  bool          // another argument led to it too
 	emptyLink []archdb.Code // the images of a device link, in a file without kernels
 	loadsCode bool          // it has the driver load code that lies elsewhere
+
+	isRecorded     bool // the record knows some of its code
+	hasAMDCode     bool
+	needsNoKernels bool            // it calls CUDA, and nothing says that kernels are missing
+	deviceLinks    []fatbin.Module // see fatbin.File
 }
 
 // Container tells one container from another.

@@ -19,6 +19,7 @@ type JSON struct {
 	Packages  []PackageRow  `json:"packages"`
 	HostOnly  int           `json:"host_only"`
 	NotJudged Unjudged      `json:"not_judged"`
+	Compats   []Compat      `json:"cuda_compat,omitempty"`
 }
 
 // PackageRow is the verdicts on one package.
@@ -38,6 +39,7 @@ type Unjudged struct {
 	OtherHost  int      `json:"other_host"`
 	Ignored    int      `json:"ignored"`
 	Unsaved    int      `json:"images_without_layers"`
+	ForAMD     int      `json:"amd,omitempty"`
 }
 
 // TargetNeed is a target, with the oldest driver that would do.
@@ -90,7 +92,7 @@ type Warning struct {
 // JSONOf converts a report.
 func JSONOf(r Report) JSON {
 	v := JSON{
-		Schema: ui.Schema, OK: r.OK, HostOnly: r.HostOnly, NotJudged: unjudgedOf(r),
+		Schema: ui.Schema, OK: r.OK, HostOnly: r.HostOnly, NotJudged: unjudgedOf(r), Compats: r.Compats,
 		Files: list.Map(r.Rows(), fileVerdict), Packages: list.Map(r.Packages(), packageRow),
 	}
 	for i, t := range r.Targets {
@@ -108,7 +110,7 @@ func unjudgedOf(r Report) Unjudged {
 	return Unjudged{
 		AtRunTime: text.Strings(r.AtRunTime), Unreadable: count(verdict.Unreadable),
 		OtherHost: count(verdict.OtherHost),
-		Ignored:   r.Ignored, Unsaved: r.Unsaved,
+		Ignored:   r.Ignored, Unsaved: r.Unsaved, ForAMD: r.ForAMD,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"archc/archdb"
+	"archc/internal/fatbin"
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/python"
@@ -13,7 +14,8 @@ import (
 
 // Judge gives the verdicts on an inventory.
 func Judge(inv Inventory) Report {
-	r := Report{Targets: inv.Policy.Targets, Unsaved: inv.unsaved}
+	inv = inv.withHostOnlyUsers()
+	r := Report{Targets: inv.Policy.Targets, Unsaved: inv.unsaved, otherNeeds: inv.otherNeeds()}
 	for _, n := range inv.ignored {
 		r.Ignored += n
 	}
@@ -21,23 +23,40 @@ func Judge(inv Inventory) Report {
 		switch {
 		case b.CompilesAtRunTime() && b.NVRTC == 0:
 			r.AtRunTime = append(r.AtRunTime, b.Location)
-		case !b.HasVerdicts:
+		case b.hasAMDCode && !b.HasVerdicts:
+			r.ForAMD++
+		case !b.HasCode:
 			r.HostOnly++
 		}
 	}
+	deviceLinks := inv.deviceLinksApart()
 	for _, owned := range inv.byOwner() {
-		r.Files = append(r.Files, inv.judgeTogether(owned)...)
+		r.Files = append(r.Files, inv.judgeTogether(owned, deviceLinks)...)
 	}
 	r.Files = r.Rows()
+	r = withCPUsApart(r)
+	r.Compats = inv.compatsInUse(r.Files)
 
 	r.Missing = inv.distributionsWithoutCode(r.Files)
 	r.Missing = append(r.Missing, inv.argumentsWithoutCode(r.Missing)...)
+	r.Missing = append(r.Missing, inv.imagesNotStarting()...)
 	r = inv.withExpected(r)
 	r.Unserved = list.Filter(r.Targets, func(t archdb.Target) bool { return !inv.serves(r, t) })
 	return r
 }
 
-// byOwner groups the binaries that have verdicts by their package. A loose file is a group of its own.
+// deviceLinksApart lists the objects whose device link is in a library of its own.
+func (inv Inventory) deviceLinksApart() (objects []fatbin.Module) {
+	for _, b := range inv.Binaries {
+		if b.IsLoadable {
+			objects = append(objects, b.deviceLinks...)
+		}
+	}
+	return objects
+}
+
+// byOwner groups the binaries that have verdicts by their package. A loose file is a group of its own, unless it is
+// said to be published.
 func (inv Inventory) byOwner() [][]*Binary {
 	judged := list.Filter(inv.Binaries, func(b *Binary) bool { return b.HasVerdicts && !b.isRepeat })
 	return list.Groups(judged, func(b *Binary) any {
@@ -46,13 +65,15 @@ func (inv Inventory) byOwner() [][]*Binary {
 			return *b.Conda
 		case b.Distribution != nil:
 			return b.Distribution.Metadata
+		case inv.Maker == Publisher:
+			return b.argument
 		}
 		return b
 	})
 }
 
 // judgeTogether gives the verdicts on a package's binaries, or on one that is in none.
-func (inv Inventory) judgeTogether(owned []*Binary) []*File {
+func (inv Inventory) judgeTogether(owned []*Binary, deviceLinks []fatbin.Module) []*File {
 	all := list.Map(owned, func(b *Binary) *File { return &File{Binary: *b} })
 	if inv.isPublished(owned) {
 		all = asPublished(owned)
@@ -61,7 +82,7 @@ func (inv Inventory) judgeTogether(owned []*Binary) []*File {
 	for _, f := range all {
 		f.Owner = owner
 		rules := inv.Policy.Rules.ForPrebuilt(policy.AsFolders(f.Location), inv.root, f.packageNames()...)
-		f.Reading = f.WithRules(rules)
+		f.Reading = f.WithRules(rules).WithDeviceLinks(deviceLinks)
 		f.Result = f.Reading.Result()
 		if !f.LinksTorch || f.IsSpare {
 			f.Torch = python.Torch{}
@@ -72,18 +93,6 @@ func (inv Inventory) judgeTogether(owned []*Binary) []*File {
 }
 
 func isBuilt(b *Binary) bool { return b.IsBuilt }
-
-// isPublished reports whether a package's makers built its binaries.
-func (inv Inventory) isPublished(owned []*Binary) bool {
-	switch first := owned[0]; {
-	case inv.Builder == ThisUser, slices.ContainsFunc(owned, isBuilt):
-		return false
-	case first.Conda != nil:
-		return true
-	default:
-		return first.Distribution != nil && first.Distribution.IsPublished()
-	}
-}
 
 // packageOf returns the package of some binaries that have one owner, or nil. conda's word outranks Python's.
 func (inv Inventory) packageOf(owned []*Binary) *Package {
@@ -104,7 +113,7 @@ func (inv Inventory) packageOf(owned []*Binary) *Package {
 func managerOf(d *python.Distribution) string {
 	at := d.Locate("")
 	isAtTopOfArchive := len(at.Members) > 0 && at.Name() == ""
-	if d.Installer == "" && isAtTopOfArchive && d.IsPublished() {
+	if d.Installer == "" && isAtTopOfArchive && d.Provenance() != python.FromSource {
 		return "wheel"
 	}
 	return cmp.Or(d.Installer, "pip")

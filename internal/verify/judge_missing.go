@@ -19,7 +19,7 @@ func (inv Inventory) distributionsWithoutCode(judged []*File) (missing []*File) 
 	isAccounted := map[string]bool{} // a distribution may have two folders of metadata
 	key := func(d *python.Distribution) string { return d.Site + python.NormalName(d.Name) }
 	for _, f := range judged {
-		if f.Distribution != nil {
+		if f.Distribution != nil && f.HasCode {
 			isAccounted[key(f.Distribution)] = true
 		}
 	}
@@ -45,16 +45,45 @@ func (inv Inventory) distributionsWithoutCode(judged []*File) (missing []*File) 
 	return missing
 }
 
+// withHostOnlyUsers gives verdicts to the files that call CUDA in each argument that has no kernels, and needs none.
+func (inv Inventory) withHostOnlyUsers() Inventory {
+	needsKernels := map[int]bool{}
+	for _, b := range inv.Binaries {
+		// An extension for PyTorch imports CUDA's functions also when its kernels were left out.
+		hasSignOfKernels := b.HasCode || b.LinksTorch || b.CompilesAtRunTime() || b.loadsCode || len(b.emptyLink) > 0
+		needsKernels[b.argument] = needsKernels[b.argument] || hasSignOfKernels
+	}
+	inv.Binaries = list.Map(inv.Binaries, func(b *Binary) *Binary {
+		if !b.CallsCUDA || needsKernels[b.argument] {
+			return b
+		}
+		user := *b
+		user.Reading, user.needsNoKernels = b.WithoutKernels(), true
+		return &user
+	})
+	return inv
+}
+
+// isPure reports whether an argument is a wheel or a source release that was meant to have no compiled code.
+func (a Argument) isPure(hasBinaries bool) bool {
+	return !hasBinaries && (strings.HasSuffix(a.Name, "-any.whl") || strings.HasSuffix(a.Name, ".tar.gz"))
+}
+
 // argumentsWithoutCode returns a row for each argument in which nothing could be judged, unless one of the
 // distributions that lack code says so already.
 func (inv Inventory) argumentsWithoutCode(distributions []*File) (missing []*File) {
+	hasBinaries, isJudged := map[int]bool{}, map[int]bool{}
+	for _, b := range inv.Binaries {
+		hasBinaries[b.argument] = true
+		isJudged[b.argument] = isJudged[b.argument] || b.HasCode || b.needsNoKernels
+	}
 	var empty, atFault []int
 	for i, arg := range inv.Arguments {
-		if slices.ContainsFunc(inv.Binaries, func(b *Binary) bool { return b.argument == i && b.HasVerdicts }) {
+		if isJudged[i] {
 			continue
 		}
 		empty = append(empty, i)
-		if !arg.Optional && inv.ignored[i] == 0 {
+		if !arg.Optional && inv.ignored[i] == 0 && !arg.isPure(hasBinaries[i]) {
 			atFault = append(atFault, i)
 		}
 	}
@@ -87,6 +116,12 @@ func (inv Inventory) whyEmpty(argument int) verdict.Finding {
 			Message: "its device link, for " + text.List(linked.emptyLink) +
 				", left no kernels; nvcc only warns when the objects are for other architectures",
 			Fix: fix.Rebuild("give the device link the architectures of its objects"),
+		}
+	case slices.ContainsFunc(found, func(b *Binary) bool { return b.hasAMDCode }):
+		return verdict.Finding{
+			Verdict: verdict.Fail, Reason: verdict.AMDCode,
+			Message: "its device code is for AMD's GPUs (ROCm), and none of NVIDIA's runs that",
+			Fix:     fix.Advise("for NVIDIA's GPUs, take the project's CUDA build in the place of its ROCm build"),
 		}
 	case inv.ignored[argument] > 0:
 		return withoutCode("it holds no device code but in what is ignored", fix.Advise("ignore less"))

@@ -17,7 +17,10 @@ type Standard struct {
 // StandardOf is what a policy asks of files. Targets that are named for one command must all be served, where a
 // policy's may be spread over several CPUs.
 func StandardOf(p *policy.Policy, targetsAreNamed bool) Standard {
-	return Standard{Standard: verdict.Standard{AllowJIT: p.AllowJIT, Strict: p.Strict}, NeedsEveryCPU: targetsAreNamed}
+	return Standard{
+		Standard:      verdict.Standard{AllowJIT: p.AllowJIT, Strict: p.Strict},
+		NeedsEveryCPU: targetsAreNamed, WantsNoPTX: p.PTX.Mode == policy.None,
+	}
 }
 
 // Pass returns the report with each row, and the whole, marked as OK or not.

@@ -3,7 +3,9 @@ package verify
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"archc/archdb"
 	"archc/internal/list"
 	"archc/internal/text"
 	"archc/internal/ui"
@@ -38,27 +40,41 @@ func Print(p ui.Printer, r Report, all bool) {
 // PrintFindings writes a table of packages and files against targets, failures first, then the grounds, and each cause
 // and fix once.
 func PrintFindings(p ui.Printer, r Report, all bool) {
+	l := layOut(r, all)
+	p.Table("", l.table)
+	if l.omitted > 0 {
+		p.Line(andMore(l.omitted))
+	}
+	printGrounds(p, r, l.explained, all)
+	p.Line("")
+	countWarnings(p, l.counted)
+	printCauses(p, r)
+	printFixes(p, r, all)
+}
+
+// layout is what a report shows of each entry, in any format.
+type layout struct {
+	table     [][]ui.Cell
+	omitted   int     // entries that did not fit in the table
+	explained []entry // whose grounds are given
+	counted   []entry // whose warnings are only counted
+}
+
+func layOut(r Report, all bool) (l layout) {
 	shown, packages, healthy := sortEntries(entriesOf(r))
 	areFewAndAlone := len(shown) == 0 && len(healthy) <= maxHealthy
 	if all || areFewAndAlone || len(healthy) == 1 {
 		shown, healthy = append(shown, healthy...), nil
 	}
-	omitted := 0
 	if !all && len(shown) > maxRows {
-		shown, omitted = shown[:maxRows], len(shown)-maxRows
+		shown, l.omitted = shown[:maxRows], len(shown)-maxRows
 	}
-	printTable(p, r, slices.Concat(shown, packages), healthy, all)
-	if omitted > 0 {
-		p.Line(andMore(omitted))
-	}
+	l.table = tableOf(r, slices.Concat(shown, packages), healthy, all)
 	if all {
 		shown, packages = append(shown, packages...), nil
 	}
-	printGrounds(p, r, shown, all)
-	p.Line("")
-	countWarnings(p, slices.Concat(packages, healthy))
-	printCauses(p, r)
-	printFixes(p, r, all)
+	l.explained, l.counted = shown, slices.Concat(packages, healthy)
+	return l
 }
 
 // entry is a row of the table: a package, or a file that is in none or that was just built.
@@ -127,15 +143,24 @@ func verdictsOf(all []*File) (verdicts []verdict.Verdict) {
 	return verdicts
 }
 
-// printTable gives a row to each entry that is shown, and one to all the counted entries that fare alike.
-func printTable(p ui.Printer, r Report, shown, counted []entry, all bool) {
+// tableOf gives a row to each entry that is shown, and one to all the counted entries that fare alike.
+func tableOf(r Report, shown, counted []entry, all bool) [][]ui.Cell {
 	title := "FILE"
 	if slices.ContainsFunc(shown, func(e entry) bool { return e.pkg != nil }) {
 		title = "PACKAGE"
 	}
 	rows := [][]ui.Cell{ui.Bold.Row(append([]string{title}, text.Strings(r.Targets)...)...)}
+	showsCPUs := r.showsCPUs()
+	if showsCPUs {
+		rows[0] = slices.Insert(rows[0], 1, ui.Bold.Cell("CPU"))
+	}
+	cpus := func(files []*File) string { return strings.Join(list.Map(cpusOf(files), archdb.CPU.String), ", ") }
 	add := func(name string, files ...*File) {
-		rows = append(rows, append(ui.Plain.Row(name), list.Map(verdictsOf(files), Cell)...))
+		row := ui.Plain.Row(name)
+		if showsCPUs {
+			row = append(row, ui.Plain.Cell(cpus(files)))
+		}
+		rows = append(rows, append(row, list.Map(verdictsOf(files), Cell)...))
 	}
 	for _, e := range shown {
 		add(e.name(), e.files...)
@@ -145,10 +170,11 @@ func printTable(p ui.Printer, r Report, shown, counted []entry, all bool) {
 			}
 		}
 	}
-	for _, alike := range list.Groups(counted, func(e entry) string { return fmt.Sprint(verdictsOf(e.files)) }) {
+	kind := func(e entry) string { return fmt.Sprint(cpus(e.files), verdictsOf(e.files)) }
+	for _, alike := range list.Groups(counted, kind) {
 		add(text.Count(len(alike), "healthy file"), alike[0].files...)
 	}
-	p.Table("", rows)
+	return rows
 }
 
 // countWarnings counts those of the files whose grounds are not shown.

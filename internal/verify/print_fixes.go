@@ -28,20 +28,30 @@ func printCauses(p ui.Printer, r Report) {
 	}
 }
 
-// printFixes writes what to do about the report's failures, each fix once.
+// printFixes writes what to do about the report's failures.
 func printFixes(p ui.Printer, r Report, all bool) {
-	var fixes []fix.Fix
+	fixes, omitted := fixesOf(r, all)
+	for _, f := range fixes {
+		p.Fix(f)
+	}
+	if omitted > 0 {
+		p.Line(andMore(omitted))
+	}
+}
+
+// fixesOf returns each fix once, and counts those that are too many to show.
+func fixesOf(r Report, all bool) (fixes []fix.Fix, omitted int) {
 	for _, f := range r.Rows() {
 		fixes = append(fixes, r.fixesFor(f)...)
 	}
-	distinct := list.Groups(fixes, fix.Fix.String)
-	for i, same := range distinct {
-		if i == maxFixes && !all {
-			p.Line(andMore(len(distinct) - i))
-			return
-		}
-		p.Fix(same[0])
+	if name := r.toNameCPU(); !name.IsZero() {
+		fixes = append(fixes, name)
 	}
+	fixes = fix.Merge(fixes)
+	if all || len(fixes) <= maxFixes {
+		return fixes, 0
+	}
+	return fixes[:maxFixes], len(fixes) - maxFixes
 }
 
 func (r Report) fixesFor(f *File) (fixes []fix.Fix) {

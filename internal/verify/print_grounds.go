@@ -14,20 +14,28 @@ import (
 	"archc/internal/verdict"
 )
 
-// printGrounds says why entries are not native, once for those of which it would say the same.
-func printGrounds(p ui.Printer, r Report, shown []entry, all bool) {
+// explanation says why some entries are not native.
+type explanation struct{ titles, lines []string }
+
+// explanationsOf gives one explanation to all the entries of which it would say the same.
+func explanationsOf(r Report, shown []entry, all bool) (explanations []explanation) {
 	alone := func(e entry) string { return strings.Join(newWording(r, all).of(e), "\n") }
 	w := newWording(r, all)
 	for _, alike := range list.Groups(shown, alone) {
-		lines := w.of(alike[0])
-		if len(lines) == 0 {
-			continue
+		if lines := w.of(alike[0]); len(lines) > 0 {
+			explanations = append(explanations, explanation{list.Map(alike, entry.title), lines})
 		}
+	}
+	return explanations
+}
+
+func printGrounds(p ui.Printer, r Report, shown []entry, all bool) {
+	for _, e := range explanationsOf(r, shown, all) {
 		p.Line("")
-		for _, e := range alike {
-			p.Cells(ui.Bold.Cell(e.title()))
+		for _, title := range e.titles {
+			p.Cells(ui.Bold.Cell(title))
 		}
-		for _, line := range lines {
+		for _, line := range e.lines {
 			p.Line("  " + line)
 		}
 	}

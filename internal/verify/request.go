@@ -1,9 +1,9 @@
 package verify
 
 import (
+	"os"
 	"slices"
 
-	"archc/internal/fatbin"
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
@@ -11,6 +11,7 @@ import (
 	"archc/internal/record"
 	"archc/internal/scan"
 	"archc/internal/text"
+	"archc/internal/ui"
 )
 
 // Request says what to scan.
@@ -19,29 +20,21 @@ type Request struct {
 	Policy    *policy.Policy
 	Guide     scan.Guide // may be nil
 
-	Deep     bool // search every section, and open every image
-	NameFew  bool // name one kernel of each template, for a brief report
-	NameAll  bool // look up every kernel, for a comparison
-	ToRepair bool // open the PTX that a repair would assemble
+	Deep    bool // open every image, which may add warnings
+	NameFew bool // name one kernel of each template, for a brief report
+	NameAll bool // look up every kernel, for a comparison
 
-	Builder   Builder
-	Record    record.Lookup          // nil for AnyBuilder
-	Fetched   map[string]bool        // paths on disk that ThisBuild did not make
+	Maker     Maker
+	Record    record.Lookup          // may be nil
+	IsBuild   bool                   // `archc run` has just made the files
+	Fetched   map[string]bool        // paths on disk that it did not make after all
 	Torch     python.Torch           // for files that have none beside them
 	Installed []*python.Distribution // beyond those that the scan meets
 	NeedCUDA  []string               // distributions that have to hold device code, beyond those in the database
+
+	pipe   *scan.Pipe
+	images []scan.Image // that a scan has met
 }
-
-// Builder is what is known of who built the files.
-type Builder int
-
-// The builders.
-const (
-	AnyBuilder    Builder = iota // a file's package tells whether it is published
-	MaybeThisUser                // as AnyBuilder, but the record may know a few of the files
-	ThisUser                     // the record is of these files, and none of them is published
-	ThisBuild                    // `archc run` has just made them
-)
 
 // Argument is something that has to hold device code.
 type Argument struct {
@@ -59,7 +52,10 @@ func Paths(paths ...string) []Argument {
 // cannot be read at all.
 func NewRequest(p *policy.Policy, paths []string, interpreter string) (Request, error) {
 	req := Request{Arguments: Paths(paths...), Policy: p}
-	if err := checkPaths(paths...); err != nil || interpreter == "" {
+	if err := checkPaths(list.Filter(paths, func(path string) bool { return path != scan.PipePath })...); err != nil {
+		return req, err
+	}
+	if err := req.readPipe(paths); err != nil || interpreter == "" {
 		return req, err
 	}
 	env, err := python.Find(interpreter)
@@ -73,21 +69,32 @@ func NewRequest(p *policy.Policy, paths []string, interpreter string) (Request, 
 	return req, nil
 }
 
-// UseRecord has the request take the files for its user's own, with a record that `archc run` saved. It does nothing
-// for an empty path.
+// UseRecord gives the request a record that `archc run` saved, and does nothing for an empty path. The paths that the
+// request names are then its user's own. What a Python can load is judged package by package, as `doctor` does.
 func (r *Request) UseRecord(path string) (err error) {
-	if path != "" {
-		r.Builder = ThisUser
-		r.Record, err = record.Load(path)
+	if path == "" {
+		return nil
 	}
+	if r.Maker == AnyMaker && len(r.Installed) == 0 {
+		r.Maker = ThisUser
+	}
+	r.Record, err = record.Load(path)
 	return err
 }
 
-func (r Request) depth() fatbin.Depth {
-	if r.Deep {
-		return fatbin.Deep
+// readPipe takes in the standard input, if one of the paths stands for it.
+func (r *Request) readPipe(paths []string) (err error) {
+	if !slices.Contains(paths, scan.PipePath) {
+		return nil
 	}
-	return fatbin.Usual
+	advice := fix.Advise("pipe a file into it, as in `docker save IMAGE | archc verify -`")
+	if ui.IsTerminal(os.Stdin) {
+		return advice.Errorf("%s stands for the standard input, which is a terminal", scan.PipePath)
+	}
+	if r.pipe, err = scan.ReadPipe(os.Stdin); err != nil {
+		return advice.Errorf("cannot read the standard input: %w", err)
+	}
+	return nil
 }
 
 func checkPaths(paths ...string) error {

@@ -14,7 +14,6 @@ import (
 	"archc/internal/fatbin"
 	"archc/internal/files"
 	"archc/internal/list"
-	"archc/internal/patch"
 	"archc/internal/python"
 	"archc/internal/scan"
 	"archc/internal/text"
@@ -25,7 +24,7 @@ import (
 // Scan reads everything that a request names.
 func Scan(req Request) Inventory {
 	s := &scanning{Inventory: Inventory{Request: req, root: req.Policy.Root(files.Abs("."))}}
-	s.scanner = &scan.Scanner{Depth: req.depth(), Ignore: req.Policy.Ignore, Root: s.root, Guide: req.Guide}
+	s.scanner = &scan.Scanner{Pipe: req.pipe, Ignore: req.Policy.Ignore, Root: s.root, Guide: req.Guide}
 	defer showProgress(s.scanner)()
 
 	var ahead sync.WaitGroup
@@ -38,8 +37,13 @@ func Scan(req Request) Inventory {
 	sortByLocation(s.Binaries)
 	markRepeats(s.Binaries)
 
+	s.images = s.scanner.Images
+	slices.SortStableFunc(s.images, func(a, b scan.Image) int { return byLocation(a.Location, b.Location) })
+	s.readAgain(s.helpedByCompat(), s.Request)
 	s.findOwners()
-	s.nameSiblings()
+	naming := s.Request
+	naming.NameAll = true
+	s.readAgain(s.siblingsToName(), naming)
 	s.findNVRTCs()
 	return s.Inventory
 }
@@ -80,25 +84,29 @@ func (s *scanning) scanArgument(i int) {
 
 // read notes all that will be needed of a file, which is open only now. It is called from several goroutines.
 func (r Request) read(it scan.Item) *Binary {
+	targets := r.targetsAt(it.Location)
 	if it.Err != nil {
-		return &Binary{Location: it.Location, Err: it.Err, Reading: verdict.Unread(r.Policy.Targets, it.Err)}
+		return &Binary{Location: it.Location, Err: it.Err, Reading: verdict.Unread(targets, it.Err)}
 	}
 	f := it.File
 	b := &Binary{
 		Location: it.Location, Damage: f.Damage, Host: f.Host, IsLoadable: f.Format == fatbin.ELF && f.Linked,
 		Needs: f.Needs, RunPath: f.RunPath, Library: it.Library(), IsEdited: len(f.Edits) > 0, loadsCode: f.LoadsCode,
+		hasAMDCode: f.HasAMDCode, deviceLinks: f.DeviceLinks,
 	}
-	if r.Builder == ThisBuild {
+	options := verdict.Options{
+		Deep: r.Deep, NameFew: r.NameFew, NameAll: r.NameAll || r.Policy.Rules.NameKernels(), Expect: r.Policy.Expect,
+	}
+	if b.isRecorded = r.isInRecord(b, f); b.isRecorded { // so it is no maker's copy, whatever its name
+		b.Library, options.Record = archdb.Library{}, r.Record
+	}
+	if r.IsBuild {
 		b.Containers = list.Map(f.Containers, identify)
-		if slices.ContainsFunc(b.Containers, r.isRecorded) { // so it is no maker's copy, whatever its name
-			b.IsBuilt = true
-			b.Library = archdb.Library{}
-		} else {
-			b.IsBuilt = !r.Fetched[b.Location.Path] && !b.Library.Shipped
-		}
+		b.IsBuilt = b.isRecorded || !r.Fetched[b.Location.Path] && !b.Library.Shipped
 	}
-	b.Reading = verdict.Read(f, r.Policy.Targets, r.options(b, f))
-	if !b.Library.Shipped || r.Builder == ThisBuild {
+	options.Library, options.Built, options.Prebuilt = b.Library, b.IsBuilt, !b.IsBuilt && r.Maker != ThisUser
+	b.Reading = verdict.Read(f, targets, options)
+	if !b.Library.Shipped || r.IsBuild {
 		b.Holds = f.Codes()
 	}
 	for _, c := range f.Containers {
@@ -114,39 +122,28 @@ func identify(c *fatbin.Container) Container {
 	return Container{Hash: hash, HoldsCode: c.HoldsCode(), IsEmbedded: c.Embedded, IsBare: c.Bare}
 }
 
-func (r Request) isRecorded(c Container) bool {
-	_, found := r.Record(c.Hash)
-	return found
-}
-
-func (r Request) options(b *Binary, f *fatbin.File) verdict.Options {
-	o := verdict.Options{
-		Library: b.Library, Deep: r.Deep, Built: b.IsBuilt, Prebuilt: !b.IsBuilt && r.Builder != ThisUser,
-		NameFew: r.NameFew, NameAll: r.NameAll || r.Policy.Rules.NameKernels(), Expect: r.Policy.Expect,
-	}
-	if r.Builder != MaybeThisUser || r.seemsRecorded(b, f) {
-		o.Record = r.Record
-	}
-	// Nobody wrote the kernels for an architecture that a repair adds, so they may be hollow there. In a known library
-	// that would weigh on no verdict.
-	wasRepaired := slices.ContainsFunc(f.Edits, func(edit fatbin.Edit) bool { return len(edit.Added) > 0 })
-	switch {
-	case b.Library.Shipped:
-	case wasRepaired, r.ToRepair && patch.LacksSASS(f, r.Policy.Targets):
-		o.Deep = true
-	}
-	return o
-}
-
-// seemsRecorded asks only for a file's smallest containers, since to hash all of every library would take seconds.
-func (r Request) seemsRecorded(b *Binary, f *fatbin.File) bool {
+// isInRecord reports whether the record knows any of a file's code. Of a library that the database knows it asks only
+// for the smallest containers, since to hash all of those would take seconds.
+func (r Request) isInRecord(b *Binary, f *fatbin.File) bool {
 	const mostAsked = 8
-	if b.Library.Shipped {
+	if r.Record == nil {
 		return false
 	}
 	bySize := slices.Clone(f.Containers)
 	slices.SortFunc(bySize, func(a, b *fatbin.Container) int { return cmp.Compare(a.Size, b.Size) })
-	return slices.ContainsFunc(list.Map(bySize[:min(len(bySize), mostAsked)], identify), r.isRecorded)
+	asked := 0
+	for _, c := range bySize {
+		if asked == mostAsked && b.Library.Shipped {
+			break
+		}
+		if x := identify(c); x.HoldsCode {
+			if _, found := r.Record(x.Hash); found {
+				return true
+			}
+			asked++
+		}
+	}
+	return false
 }
 
 // markRepeats marks all but one of each file that several arguments lead to. An archive may also hold two different
@@ -158,17 +155,14 @@ func markRepeats(sorted []*Binary) {
 	}
 }
 
-// nameSiblings reads again, for the names of all their kernels, the siblings of which one falls short on a target. Most
-// packages have none, and to name every kernel at once would take far longer.
-func (s *scanning) nameSiblings() {
+// readAgain replaces the readings of some binaries with what another request finds.
+func (s *scanning) readAgain(some []*Binary, req Request) {
 	wanted := map[string]*Binary{}
-	scanner := &scan.Scanner{Depth: s.depth()}
-	for _, b := range s.siblingsToName() {
+	scanner := &scan.Scanner{Pipe: s.pipe}
+	for _, b := range some {
 		wanted[b.Location.String()] = b
 		scanner.Only = append(scanner.Only, b.Location)
 	}
-	req := s.Request
-	req.NameAll = true
 	scanner.Visit = func(it scan.Item) {
 		if b := wanted[it.Location.String()]; b != nil && it.Err == nil {
 			b.Reading = req.read(it).Reading
@@ -180,6 +174,8 @@ func (s *scanning) nameSiblings() {
 	}
 }
 
+// siblingsToName lists the siblings of which one falls short on a target, as all their kernels' names are needed. Most
+// packages have none, and to name every kernel at once would take far longer.
 func (inv Inventory) siblingsToName() (wanted []*Binary) {
 	for _, owned := range inv.byOwner() {
 		if inv.NameAll || !inv.isPublished(owned) {

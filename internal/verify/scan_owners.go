@@ -32,7 +32,7 @@ func (s *scanning) findOwners() {
 	})
 	index.Distributions = slices.Concat(s.Installed, met)
 
-	for _, b := range list.Filter(s.Binaries, func(b *Binary) bool { return b.HasVerdicts || b.CompilesAtRunTime() }) {
+	for _, b := range list.Filter(s.Binaries, func(b *Binary) bool { return b.HasVerdicts || b.CallsCUDA || b.CompilesAtRunTime() }) {
 		b.Distribution = s.distributionOf(b.Location)
 		b.Conda = s.condaPackageOf(b.Location)
 		if b.LinksTorch || namesCUDA(b.Location) {

@@ -29,15 +29,19 @@ type Report struct {
 	Targets []archdb.Target
 	Files   []*File // with verdicts, by path
 
-	// Missing is what should hold device code or an expected kernel, and does not: a distribution or an argument.
-	// Each has a location and findings, and nothing that comes from a file's bytes.
+	// Missing is what should hold device code or an expected kernel, and does not: a distribution or an argument. An
+	// image that does not start is here too. Each has a location and findings, and nothing from a file's bytes.
 	Missing []*File
 
 	HostOnly  int
+	ForAMD    int // files whose device code is all AMD's
+	Compats   []Compat
 	Ignored   int              // files and folders that the policy skips
 	Unsaved   int              // platforms of an image that was saved without their layers
 	AtRunTime []files.Location // files that compile kernels as they run, with an NVRTC that was not found
 	Unserved  []archdb.Target  // for whose CPU there is no file
+
+	otherNeeds []archdb.Need // for each target; see Inventory.otherNeeds
 
 	// Pass sets these.
 	OK       bool
