@@ -4,8 +4,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path"
-	"slices"
 
 	"archc/internal/fatbin"
 	"archc/internal/files"
@@ -46,14 +44,7 @@ func (e *editor) plan(f *verify.File, bytes *io.SectionReader) (*patch.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	// This asks less than whether the file passes. A package's file for newer GPUs only is partial, and is slimmed.
-	mayRunNothing := func(x verdict.Finding) bool { return x.Verdict == verdict.Fail || x.Verdict == verdict.Unknown }
-	in := patch.Input{
-		Name:        path.Base(f.Location.Name()),
-		File:        file,
-		IsPublished: f.Owner != nil && f.Owner.IsPublished,
-		IsExcused:   !slices.ContainsFunc(f.Findings, mayRunNothing),
-	}
+	in := f.ToEdit(file)
 	policy := e.Scan.Policy
 	if e.isRepair() {
 		return patch.Repair(in, policy.Targets, e.assemblers)

@@ -3,11 +3,12 @@ package fatbin
 import (
 	"bytes"
 	"debug/elf"
-	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"archc/archdb"
 	"archc/internal/list"
@@ -37,94 +38,76 @@ func isCubin(head []byte) bool {
 		elf.Machine(le.Uint16(head[elfMachineAt:])) == elf.EM_CUDA
 }
 
-// cubin is an opened image of SASS.
-type cubin struct {
-	*elf.File
-	data []byte
-}
-
-// openCubin changes data, since debug/elf accepts only an e_version of 1.
-func openCubin(data []byte) (cubin, error) {
-	if !isCubin(data) {
-		return cubin{}, errors.New("not a cubin")
-	}
-	le.PutUint32(data[elfVersionAt:], uint32(elf.EV_CURRENT))
-	f, err := guarded(func() (*elf.File, error) { return elf.NewFile(bytes.NewReader(data)) })
-	if err == nil && slices.ContainsFunc(f.Sections, isCompressed) {
-		err = errors.New("a section is compressed")
-	}
-	return cubin{f, data}, err
-}
-
-// isCompressed marks sections that debug/elf would unpack to whatever size they claim. No table that archc
-// reads is ever stored so.
-func isCompressed(s *elf.Section) bool {
-	isMarked := s.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(s.Name, ".zdebug")
-	return isMarked && s.Type != elf.SHT_PROGBITS
-}
-
-// bytesOf returns a section's bytes without a copy, or nil if the section is missing or out of bounds.
-func (f cubin) bytesOf(s *elf.Section) []byte {
-	if s == nil || s.Offset > uint64(len(f.data)) || s.FileSize > uint64(len(f.data))-s.Offset {
-		return nil
-	}
-	return f.data[s.Offset:][:s.FileSize]
-}
-
 func parseCubin(data []byte, cc archdb.Capability) (*Contents, error) {
 	f, err := openCubin(data)
 	if err != nil {
 		return nil, err
 	}
-	symbols, err := f.Symbols()
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+	symbols, err := f.symbols()
+	if err != nil {
 		return nil, err
 	}
-	c, debug := &Contents{}, f.debugRoutines()
-	for _, s := range symbols {
-		kind := elf.ST_TYPE(s.Info)
+	c, code := &Contents{}, newKernelCode(f, symbols, cc)
+	for _, s := range symbols.all {
+		kind := elf.ST_TYPE(s.info)
 		isVariable := kind == elf.STT_OBJECT || kind == elf.STT_LOPROC
 		switch {
-		case s.Section == elf.SHN_UNDEF:
-		case kind == elf.STT_FUNC && s.Other&symbolIsKernel != 0:
-			k, isJudged := debug.kernel(s.Name)
-			if !isJudged {
-				k = f.kernel(s, cc, symbols)
-			}
-			// Only of a hollow kernel does it matter whether it has parameters.
-			hasParameters := !k.Hollow || f.attributesOf(s, symbols).hasParameters
-			c.addKernel(k, hasParameters, elf.ST_BIND(s.Info) == elf.STB_LOCAL)
-		case kind == elf.STT_FUNC, isVariable && !isPlaceholder(s.Name, s.Size):
-			c.Others = append(c.Others, s.Name)
+		case s.section == elf.SHN_UNDEF:
+		case s.isKernel():
+			k, hasParameters := code.judge(s)
+			c.addKernel(k, hasParameters, elf.ST_BIND(s.info) == elf.STB_LOCAL)
+		case kind == elf.STT_FUNC, isVariable && !isPlaceholder(symbols.nameOf(s), s.size):
+			c.Others = append(c.Others, symbols.nameOf(s))
 		}
 	}
 	return c, nil
 }
 
-// codeOf returns the section with a function's code, or nil.
-func (f cubin) codeOf(s elf.Symbol) *elf.Section {
-	if int(s.Section) < min(len(f.Sections), int(elf.SHN_LORESERVE)) {
-		return f.Sections[s.Section]
+func (s cubinSymbol) isKernel() bool {
+	return s.section != elf.SHN_UNDEF && elf.ST_TYPE(s.info) == elf.STT_FUNC && s.other&symbolIsKernel != 0
+}
+
+// kernelCode finds what a cubin has of each of its kernels.
+type kernelCode struct {
+	*cubin
+	symbols     symbolTable
+	cc          archdb.Capability
+	debug       routines
+	texts, info func() map[string]cubinSection // by the kernel's name
+}
+
+func newKernelCode(f *cubin, symbols symbolTable, cc archdb.Capability) kernelCode {
+	byKernel := func(prefix string) func() map[string]cubinSection {
+		return sync.OnceValue(func() map[string]cubinSection { return f.startingWith(prefix) })
 	}
-	return f.Section(".text." + s.Name) // its number is too large for the symbol
+	return kernelCode{f, symbols, cc, f.debugRoutines(), byKernel(".text."), byKernel(".nv.info.")}
 }
 
-func (f cubin) attributesOf(kernel elf.Symbol, symbols []elf.Symbol) attributes {
-	return readAttributes(f.bytesOf(f.Section(".nv.info."+kernel.Name)), symbols)
+// textOf returns the section with a kernel's instructions.
+func (f kernelCode) textOf(s cubinSymbol) cubinSection {
+	if int(s.section) < min(len(f.sections), int(elf.SHN_LORESERVE)) {
+		return f.sections[s.section]
+	}
+	return f.texts()[f.symbols.nameOf(s)] // its number is too large for the symbol
 }
 
-// kernel judges the code of a kernel's symbol.
-func (f cubin) kernel(s elf.Symbol, cc archdb.Capability, symbols []elf.Symbol) Kernel {
-	effect := effectOfSASS(f.bytesOf(f.codeOf(s)), cc)
+// judge looks for a kernel's parameters only if it may be hollow, and else takes it to have some.
+func (f kernelCode) judge(s cubinSymbol) (k Kernel, hasParameters bool) {
+	name := f.symbols.nameOf(s)
+	attributes := func() attributes { return readAttributes(f.info()[name].content, f.symbols) }
+	if k, isJudged := f.debug.kernel(name); isJudged {
+		return k, !k.Hollow || attributes().hasParameters
+	}
+	effect := effectOfSASS(f.textOf(s).content, f.cc)
 	if !effect.works {
-		a := f.attributesOf(s, symbols)
+		a := attributes()
 		readsParameters := a.hasParameters && effect.lastConstant >= a.parametersAt
 		onlyComplains := a.complains && !readsParameters
 		if !effect.prepares || onlyComplains {
-			return Kernel{Name: s.Name, Hollow: true, traps: effect.traps}
+			return Kernel{Name: name, Hollow: true, traps: effect.traps}, a.hasParameters
 		}
 	}
-	return Kernel{Name: s.Name, isIdle: !effect.mayChangeMemory}
+	return Kernel{Name: name, isIdle: !effect.mayChangeMemory}, true
 }
 
 // attributes are what a cubin says of a kernel besides its code.
@@ -134,35 +117,47 @@ type attributes struct {
 	complains     bool   // it calls printf or assert, and nothing else that is not in the cubin
 }
 
-// readAttributes reads a kernel's .nv.info section. Each entry has a format, a kind, and two bytes of value or of
-// length.
-func readAttributes(entries []byte, symbols []elf.Symbol) (a attributes) {
-	const (
-		withLength    = 4
-		parameterBank = 0x0a
-		externs       = 0x0f
-		parameterSize = 0x19
-	)
-	for len(entries) >= 4 {
-		format, kind, value := entries[0], entries[1], int(le.Uint16(entries[2:]))
-		var content []byte
-		if format == withLength {
-			content = entries[4:min(4+value, len(entries))]
+// attribute is an entry of an .nv.info section.
+type attribute struct {
+	kind    byte
+	value   int    // of one that is short
+	content []byte // of one that is long
+}
+
+// attributesIn yields the entries of an .nv.info section. Each has a format, a kind, and two bytes of value or of length.
+func attributesIn(entries []byte) iter.Seq[attribute] {
+	const withLength = 4
+	return func(yield func(attribute) bool) {
+		for len(entries) >= 4 {
+			a := attribute{kind: entries[1], value: int(le.Uint16(entries[2:]))}
+			if entries[0] == withLength {
+				a.content = entries[4:min(4+a.value, len(entries))]
+			}
+			if !yield(a) {
+				return
+			}
+			entries = entries[4+len(a.content):]
 		}
+	}
+}
+
+// readAttributes reads a kernel's own .nv.info section.
+func readAttributes(entries []byte, symbols symbolTable) (all attributes) {
+	const parameterBank, externs, parameterSize = 0x0a, 0x0f, 0x19
+	for a := range attributesIn(entries) {
 		switch {
-		case kind == parameterSize:
-			a.hasParameters = value > 0
-		case kind == parameterBank && len(content) == 8:
-			a.parametersAt = uint64(le.Uint16(content[4:]))
-		case kind == externs && len(content)%4 == 0:
-			a.complains = list.Every(slices.Collect(slices.Chunk(content, 4)), func(number []byte) bool {
-				i := uint64(le.Uint32(number)) - 1 // debug/elf leaves out the first symbol
-				return i < uint64(len(symbols)) && isComplaint(symbols[i].Name)
+		case a.kind == parameterSize:
+			all.hasParameters = a.value > 0
+		case a.kind == parameterBank && len(a.content) == 8:
+			all.parametersAt = uint64(le.Uint16(a.content[4:]))
+		case a.kind == externs && len(a.content)%4 == 0:
+			all.complains = list.Every(slices.Collect(slices.Chunk(a.content, 4)), func(number []byte) bool {
+				i := uint64(le.Uint32(number))
+				return i < uint64(len(symbols.all)) && isComplaint(symbols.nameOf(symbols.all[i]))
 			})
 		}
-		entries = entries[4+len(content):]
 	}
-	return a
+	return all
 }
 
 // isPlaceholder marks variables that are there without the programmer defining any: the compiler's own,
@@ -187,7 +182,7 @@ func cubinArch(data []byte) (archdb.Arch, error) {
 	number := strconv.Itoa(int(flags & 0xff))
 	if data[elfABIAt] > lastABIWithVersion {
 		number = strconv.Itoa(int(flags >> 8 & 0xff))
-		noted := archNote().FindSubmatch(f.bytesOf(f.Section(".note.nv.tkinfo")))
+		noted := archNote().FindSubmatch(f.named(".note.nv.tkinfo").content)
 		if len(noted) > 0 && bytes.HasPrefix(noted[1], []byte(number)) {
 			number = string(noted[1])
 		}

@@ -2,6 +2,7 @@ package fatbin
 
 import (
 	"bytes"
+	"debug/elf"
 	"slices"
 	"strings"
 )
@@ -20,16 +21,17 @@ type routine struct {
 	stack map[string]bool // the registers that point into its stack
 }
 
-func newRoutine([]string) *routine {
-	return &routine{stack: map[string]bool{"%SP": true, "%SPL": true}}
+func readRoutine(body []byte) *routine {
+	r := &routine{stack: map[string]bool{"%SP": true, "%SPL": true}}
+	for words := range instructionsIn(body) {
+		if r.add(words); r.writes {
+			break
+		}
+	}
+	return r
 }
 
-func (r *routine) isKnown() bool { return r.writes }
-
 func (r *routine) add(words []string) {
-	if len(words) == 0 {
-		return
-	}
 	operation, _, _ := strings.Cut(words[0], ".")
 	isOnStack := slices.ContainsFunc(words[1:], func(word string) bool { return r.stack[word] })
 	switch {
@@ -73,9 +75,9 @@ type routines map[string]*routine
 
 // read adds those in a PTX text.
 func (all routines) read(text []byte) error {
-	return eachStatement(text, newRoutine, func(s statement[*routine]) {
+	return eachStatement(text, func(s statement) {
 		if _, name, _ := s.subject(); s.hasBody {
-			all[name] = s.effect
+			all[name] = readRoutine(s.body)
 		}
 	})
 }
@@ -126,16 +128,14 @@ func isDebugPTX(text []byte) bool {
 }
 
 // debugRoutines reads the PTX in a cubin from -G. It returns none for any other cubin.
-func (f cubin) debugRoutines() routines {
-	if f.Section(".nv_debug_info_reg_sass") == nil {
+func (f *cubin) debugRoutines() routines {
+	if f.named(".nv_debug_info_reg_sass").kind == elf.SHT_NULL {
 		return nil
 	}
 	all := routines{}
-	for _, s := range f.Sections {
-		if strings.HasPrefix(s.Name, ".nv_debug_ptx_txt") { // after a device link there is one for each source
-			// The kernels in a text that cannot be read are judged by their SASS.
-			_ = all.read(bytes.ReplaceAll(f.bytesOf(s), []byte{0}, []byte{'\n'}))
-		}
+	for _, s := range f.startingWith(".nv_debug_ptx_txt") { // after a device link there is one for each source
+		// The kernels in a text that cannot be read are judged by their SASS.
+		_ = all.read(bytes.ReplaceAll(s.content, []byte{0}, []byte{'\n'}))
 	}
 	return all
 }

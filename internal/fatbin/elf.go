@@ -53,6 +53,13 @@ func (f *File) readELF() ([]section, error) {
 	return layoutOfELF(e)
 }
 
+// isCompressed marks sections that debug/elf would unpack to whatever size they claim. No table that archc reads is ever
+// stored so.
+func isCompressed(s *elf.Section) bool {
+	isMarked := s.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(s.Name, ".zdebug")
+	return isMarked && s.Type != elf.SHT_PROGBITS
+}
+
 // layoutOfELF lists the sections that nvcc writes, and the loaded sections of data.
 func layoutOfELF(e *elf.File) ([]section, error) {
 	var layout []section

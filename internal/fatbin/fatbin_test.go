@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -95,11 +96,17 @@ func TestEveryCompression(t *testing.T) {
 
 func TestLZ4PrefixAgreesWithTheLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SampledFrom([]string{"a", "bcdefghijklmnopqrstuvw", "\x00\x00\x00\x00\x00\x00\x00"})
+		noise := make([]byte, 9000) // longer than what is read at once
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+		pieces := rapid.SampledFrom([]string{"a", "bcdefghijklmnopqrstuvw", strings.Repeat("\x00", 300), string(noise)})
 		data := []byte(strings.Join(rapid.SliceOfN(pieces, 70, 200).Draw(t, "data"), ""))
-		n := rapid.IntRange(1, len(data)).Draw(t, "n")
-		if got := lz4Prefix(nil, pack(flagLZ4, data), n); len(got) < n || !bytes.HasPrefix(data, got) {
-			t.Fatalf("got %q", got)
+		stream := lz4Stream{from: bytes.NewReader(pack(flagLZ4, data))}
+		var got []byte
+		for len(got) < len(data) {
+			n := min(len(data), len(got)+rapid.IntRange(1, 20000).Draw(t, "step"))
+			if got = stream.extend(got, n); !bytes.Equal(got, data[:n]) {
+				t.Fatalf("the first %d bytes differ", n)
+			}
 		}
 	})
 }
@@ -205,7 +212,7 @@ func TestEffectOfSASS(t *testing.T) {
 		{trap, exit}:        {traps: true, mayChangeMemory: true},
 		{move, exit}:        {prepares: true},
 		{loadGlobal, exit}:  {works: true},
-		{move, storeGlobal}: {prepares: true, works: true, mayChangeMemory: true},
+		{move, storeGlobal}: {works: true, mayChangeMemory: true},
 	} {
 		code := make([]byte, 32)
 		le.PutUint64(code, opcodes[0])

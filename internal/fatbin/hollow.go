@@ -1,6 +1,7 @@
 package fatbin
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -26,9 +27,19 @@ var (
 	preparingPTX = []string{"mov", "cvta", "cvt", "add", "or", "and", "setp", "bra", "st.local", "st.param", "ld.param"}
 )
 
-func newPTXEffect(parameters []string) *ptxEffect { return &ptxEffect{parameters: parameters} }
-
-func (e *ptxEffect) isKnown() bool { return e.works && e.mayChangeMemory }
+// effectOfPTX reads the body of a kernel until it is known to work and to change memory.
+func effectOfPTX(body []byte, parameters []string) ptxEffect {
+	if bytes.Contains(body, []byte("st.global.")) { // as in nearly every kernel, and mostly near its end
+		return ptxEffect{works: true, mayChangeMemory: true}
+	}
+	e := ptxEffect{parameters: parameters}
+	for words := range instructionsIn(body) {
+		if e.add(words); e.works && e.mayChangeMemory {
+			break
+		}
+	}
+	return e
+}
 
 // mayWrite reports whether an instruction may change memory that outlasts its block. Calls are left aside.
 func mayWrite(words []string) bool {
@@ -44,9 +55,6 @@ func isOperation(word, operation string) bool {
 
 // add takes an instruction's words.
 func (e *ptxEffect) add(words []string) {
-	if len(words) == 0 {
-		return
-	}
 	is := func(operation string) bool { return isOperation(words[0], operation) }
 	e.mayChangeMemory = e.mayChangeMemory || mayWrite(words) || is("call")
 	switch {
@@ -66,7 +74,7 @@ func (e *ptxEffect) add(words []string) {
 }
 
 // kernel returns the kernel whose whole body has this effect.
-func (e *ptxEffect) kernel(name string) Kernel {
+func (e ptxEffect) kernel(name string) Kernel {
 	preparesInVain := e.prepares && !e.complains
 	if e.works || preparesInVain {
 		return Kernel{Name: name, isIdle: !e.mayChangeMemory}

@@ -3,8 +3,8 @@ package fatbin
 import (
 	"bytes"
 	"errors"
+	"iter"
 	"slices"
-	"strings"
 
 	"archc/archdb"
 )
@@ -12,30 +12,62 @@ import (
 // ptxScanner yields PTX's words and the punctuation that gives it structure, without comments and strings.
 type ptxScanner struct{ rest []byte }
 
+// byteClass is what a byte does in PTX.
+type byteClass byte
+
+const (
+	spaceByte       byteClass = iota // or an operator, which does not matter here
+	wordByte                         // of a name, a number or a directive
+	punctuationByte                  // a token by itself
+	braceByte                        // also a token by itself
+	quotingByte                      // it may start a comment or a string
+)
+
+var byteClasses = func() (classes [256]byteClass) {
+	for class, members := range map[byteClass]string{
+		wordByte:        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$%",
+		punctuationByte: "();:=[]", braceByte: "{}", quotingByte: `/"`,
+	} {
+		for _, c := range []byte(members) {
+			classes[c] = class
+		}
+	}
+	return classes
+}()
+
 // next returns a token, which is empty at the end of the text.
 func (s *ptxScanner) next() []byte {
 	for len(s.rest) > 0 {
-		c := s.rest[0]
-		switch {
-		case bytes.HasPrefix(s.rest, []byte("//")):
-			_, s.rest, _ = bytes.Cut(s.rest, []byte("\n"))
-		case bytes.HasPrefix(s.rest, []byte("/*")):
-			_, s.rest, _ = bytes.Cut(s.rest[2:], []byte("*/"))
-		case c == '"':
-			_, s.rest, _ = bytes.Cut(s.rest[1:], []byte(`"`))
-		case isWordByte(c):
+		switch byteClasses[s.rest[0]] {
+		case spaceByte:
+			s.rest = s.rest[1:]
+		case wordByte:
 			n := 1
 			for n < len(s.rest) && isWordByte(s.rest[n]) {
 				n++
 			}
 			return s.take(n)
-		case strings.IndexByte("{}();:=[]", c) >= 0:
-			return s.take(1)
+		case quotingByte:
+			s.skipQuoted()
 		default:
-			s.rest = s.rest[1:]
+			return s.take(1)
 		}
 	}
 	return nil
+}
+
+// skipQuoted passes over a comment, a string, or a slash that starts neither.
+func (s *ptxScanner) skipQuoted() {
+	switch {
+	case bytes.HasPrefix(s.rest, []byte("//")):
+		_, s.rest, _ = bytes.Cut(s.rest, []byte("\n"))
+	case bytes.HasPrefix(s.rest, []byte("/*")):
+		_, s.rest, _ = bytes.Cut(s.rest[2:], []byte("*/"))
+	case s.rest[0] == '"':
+		_, s.rest, _ = bytes.Cut(s.rest[1:], []byte(`"`))
+	default:
+		s.rest = s.rest[1:]
+	}
 }
 
 func (s *ptxScanner) take(n int) []byte {
@@ -44,10 +76,7 @@ func (s *ptxScanner) take(n int) []byte {
 	return token
 }
 
-func isWordByte(c byte) bool {
-	isLetter := 'a' <= c|0x20 && c|0x20 <= 'z'
-	return isLetter || isDigit(c) || c == '_' || c == '.' || c == '$' || c == '%'
-}
+func isWordByte(c byte) bool { return byteClasses[c] == wordByte }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
@@ -66,23 +95,17 @@ func ptxHeader(data []byte) (isa archdb.ISA, arch archdb.Arch, ok bool) {
 
 var errCutShort = errors.New("it is cut short")
 
-// effect sums up the instructions of a body, one by one.
-type effect interface {
-	add(words []string)
-	isKnown() bool // no further instruction would change it
-}
-
 // statement is a declaration or a definition at the top level of PTX.
-type statement[E effect] struct {
+type statement struct {
 	words      []string // outside any parentheses
 	parameters []string
 	hasBody    bool
-	effect     E // of the body
+	body       []byte
 }
 
 func parsePTX(data []byte) (*Contents, error) {
 	c := &Contents{}
-	if err := eachStatement(data, newPTXEffect, c.define); err != nil {
+	if err := eachStatement(data, c.define); err != nil {
 		return nil, err
 	}
 	if !isDebugPTX(data) {
@@ -94,26 +117,25 @@ func parsePTX(data []byte) (*Contents, error) {
 	return c, err
 }
 
-// eachStatement visits the statements of a PTX text. newEffect starts the effect of a body with some parameters.
-func eachStatement[E effect](data []byte, newEffect func(parameters []string) E, visit func(statement[E])) error {
+// eachStatement visits the statements of a PTX text.
+func eachStatement(data []byte, visit func(statement)) error {
 	if _, _, ok := ptxHeader(data); !ok {
 		return errors.New("it does not start as PTX does")
 	}
 	s := &ptxScanner{data}
-	var current statement[E]
+	var current statement
 	for token := s.next(); len(token) > 0; token = s.next() {
 		switch token[0] {
 		case '(':
 			current.parameters = s.appendNames(current.parameters)
 		case '{':
-			current.effect = newEffect(current.parameters)
-			if current.hasBody = s.body(current.effect); !current.hasBody {
+			if current.body, current.hasBody = s.body(); !current.hasBody {
 				return errCutShort
 			}
 			fallthrough
 		case ';':
 			visit(current)
-			current = statement[E]{words: current.words[:0]}
+			current = statement{words: current.words[:0]}
 		default:
 			current.words = append(current.words, string(token))
 		}
@@ -136,7 +158,7 @@ func (s *ptxScanner) appendNames(names []string) []string {
 
 // subject returns the directive that says what a statement is about, that thing's name, and the words after the name.
 // All are empty unless it is a kernel, a function or a variable.
-func (s statement[E]) subject() (directive, name string, after []string) {
+func (s statement) subject() (directive, name string, after []string) {
 	i := slices.IndexFunc(s.words, func(w string) bool {
 		return w == ".entry" || w == ".func" || w == ".global" || w == ".const"
 	})
@@ -151,7 +173,7 @@ func (s statement[E]) subject() (directive, name string, after []string) {
 }
 
 // define notes what a statement defines.
-func (c *Contents) define(s statement[*ptxEffect]) {
+func (c *Contents) define(s statement) {
 	directive, name, after := s.subject()
 	if name == "" || slices.Contains(s.words, ".extern") {
 		return
@@ -166,7 +188,7 @@ func (c *Contents) define(s statement[*ptxEffect]) {
 	case !isVariable && !s.hasBody: // only declared
 	case directive == ".entry":
 		isOwn := !slices.Contains(s.words, ".visible") && !slices.Contains(s.words, ".weak")
-		c.addKernel(s.effect.kernel(name), len(s.parameters) > 0, isOwn)
+		c.addKernel(effectOfPTX(s.body, s.parameters).kernel(name), len(s.parameters) > 0, isOwn)
 	default:
 		c.Others = append(c.Others, name)
 	}
@@ -192,59 +214,58 @@ func (s *ptxScanner) skipStatement() bool {
 		case ';':
 			return true
 		case '{':
-			return s.leave(1)
+			_, isClosed := s.body()
+			return isClosed
 		}
 	}
 	return false
 }
 
-// body reads to the brace that closes a block, gives its instructions to an effect, and reports whether the brace came.
-func (s *ptxScanner) body(e effect) (isClosed bool) {
-	var instruction []string
-	depth := 1
-	for depth > 0 && !e.isKnown() {
-		token := s.next()
-		switch {
-		case len(token) == 0:
-			return false
-		case token[0] == '{':
-			depth++
-		case token[0] == '}':
-			depth--
-		case token[0] == ';':
-			e.add(instruction)
-			instruction = instruction[:0]
-		case string(token) == ".loc": // ends with its line, not with a semicolon
-			_, s.rest, _ = bytes.Cut(s.rest, []byte("\n"))
-		case len(instruction) == 0 && bytes.HasPrefix(s.rest, []byte(":")): // a label
-			s.rest = s.rest[1:]
-		case len(instruction) == 0 && token[0] == '%': // a condition
-		default:
-			instruction = append(instruction, string(token))
-		}
-	}
-	return s.leave(depth)
-}
-
-// isStructure marks the bytes that open or close a block, or that start a comment or a string.
-var isStructure = [256]bool{'{': true, '}': true, '/': true, '"': true}
-
-// leave passes over the rest of some nested blocks without a look at their words, and reports whether they all close.
-func (s *ptxScanner) leave(depth int) bool {
-	for depth > 0 {
+// body reads to the brace that closes a block, and returns what lies before it.
+func (s *ptxScanner) body() (text []byte, isClosed bool) {
+	start := s.rest
+	for depth := 1; depth > 0; {
 		i := 0
-		for i < len(s.rest) && !isStructure[s.rest[i]] {
+		for i < len(s.rest) && byteClasses[s.rest[i]] < braceByte {
 			i++
 		}
-		s.rest = s.rest[i:]
-		switch token := s.next(); {
-		case len(token) == 0:
-			return false
-		case token[0] == '{':
+		switch s.rest = s.rest[i:]; {
+		case len(s.rest) == 0:
+			return nil, false
+		case s.rest[0] == '{':
 			depth++
-		case token[0] == '}':
+			s.rest = s.rest[1:]
+		case s.rest[0] == '}':
 			depth--
+			s.rest = s.rest[1:]
+		default:
+			s.skipQuoted()
 		}
 	}
-	return true
+	return start[:len(start)-len(s.rest)-1], true
+}
+
+// instructionsIn yields the words of each instruction in a body. They last only until the next.
+func instructionsIn(body []byte) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		s := ptxScanner{body}
+		var words []string
+		for token := s.next(); len(token) > 0; token = s.next() {
+			switch isFirst := len(words) == 0; {
+			case token[0] == '{', token[0] == '}', token[0] == ';' && isFirst:
+			case token[0] == ';':
+				if !yield(words) {
+					return
+				}
+				words = words[:0]
+			case string(token) == ".loc": // ends with its line, not with a semicolon
+				_, s.rest, _ = bytes.Cut(s.rest, []byte("\n"))
+			case isFirst && bytes.HasPrefix(s.rest, []byte(":")): // a label
+				s.rest = s.rest[1:]
+			case isFirst && token[0] == '%': // a condition
+			default:
+				words = append(words, string(token))
+			}
+		}
+	}
 }

@@ -27,7 +27,7 @@ func newLender(limit int) *lender {
 }
 
 // borrow waits until it can return a buffer of a size, with any contents. Whoever has one must not ask for a second.
-func (l *lender) borrow(size int) []byte {
+func (l *lender) borrow(size int) ([]byte, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for {
@@ -35,23 +35,28 @@ func (l *lender) borrow(size int) []byte {
 			buffer := l.free[i]
 			l.free = slices.Delete(l.free, i, i+1)
 			l.lent += cap(buffer)
-			return buffer[:size]
+			return buffer[:size], nil
 		}
-		capacity := size + size/8 // so that it also serves the next image of about that size
+		const least = 1 << 20
+		capacity := max(least, size+size/8) // so that it also serves the next image of about that size
 		if l.lent == 0 || l.lent+capacity <= l.limit {
-			l.lent += capacity
-			l.dropFree()
-			return make([]byte, size, capacity)
+			l.dropFree(l.lent + capacity)
+			buffer, err := allocate(capacity)
+			l.lent += len(buffer)
+			return buffer[:min(size, len(buffer))], err
 		}
 		l.returned.Wait()
 	}
 }
 
-// dropFree lets go of the smallest free buffers, until the others fit in the limit beside those that are lent.
-func (l *lender) dropFree() {
-	total := l.lent
+// dropFree lets go of the smallest free buffers, until the others fit in the limit beside some bytes that are lent.
+func (l *lender) dropFree(lent int) {
+	total := lent
 	for i, buffer := range slices.Backward(l.free) {
 		if total += cap(buffer); total > l.limit {
+			for _, dropped := range l.free[:i+1] {
+				release(dropped)
+			}
 			l.free = slices.Delete(l.free, 0, i+1)
 			return
 		}

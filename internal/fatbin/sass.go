@@ -111,7 +111,7 @@ func effectOfSASS(code []byte, cc archdb.Capability) (effect sassEffect) {
 	if cc < 70 {
 		e = &maxwell
 	}
-	for at := 0; at < len(code); at += 8 {
+	for at := len(code) - 8; at >= 0; at -= 8 { // from the end, where a kernel stores its results
 		if e.isInstruction(at) {
 			effect.add(e, le.Uint64(code[at:]))
 		}

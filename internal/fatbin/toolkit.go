@@ -75,19 +75,19 @@ func (img *Image) toolkitInHeader() archdb.CUDA {
 	if img.toolkit != 0 {
 		return img.toolkit
 	}
-	img.noteToolkit(img.prefix(elfHeaderSize, &scratch{}))
+	for start := range img.starts() {
+		img.noteToolkit(start)
+		break
+	}
 	return img.toolkit
 }
 
-// noteToolkit looks for the toolkit in the start of a cubin, or in all of it. It finds a note by its words.
+// noteToolkit looks for the toolkit in the start of a cubin, or in all of it.
 func (img *Image) noteToolkit(start []byte) {
 	switch {
 	case img.toolkit != 0, !isCubin(start):
 	case start[elfABIAt] > lastABIWithVersion:
-		_, rest, _ := bytes.Cut(start, []byte("Cuda compilation tools, release "))
-		if version, _, isWhole := bytes.Cut(rest[:min(len(rest), 8)], []byte(",")); isWhole {
-			img.toolkit, _ = archdb.ParseCUDA(string(version))
-		}
+		img.toolkit = toolkitNamedIn(start)
 	default:
 		if v := int(le.Uint32(start[elfVersionAt:])); v >= 50 && v < 1000 {
 			img.toolkit = archdb.NewCUDA(v/10, v%10)
@@ -95,15 +95,29 @@ func (img *Image) noteToolkit(start []byte) {
 	}
 }
 
+// noteLength is enough for the words of a note and the version after them.
+const noteLength = 64
+
+// toolkitNamedIn finds a note by its words, and returns zero if there is none.
+func toolkitNamedIn(data []byte) (v archdb.CUDA) {
+	_, rest, _ := bytes.Cut(data, []byte("Cuda compilation tools, release "))
+	if version, _, isWhole := bytes.Cut(rest[:min(len(rest), 8)], []byte(",")); isWhole {
+		v, _ = archdb.ParseCUDA(string(version))
+	}
+	return v
+}
+
 // toolkitInNote looks near the start first, so that the code need not be unpacked.
 func (img *Image) toolkitInNote() archdb.CUDA {
 	if img.toolkit != 0 {
 		return img.toolkit
 	}
+	searched := 0
 	for start := range img.starts() {
-		if img.noteToolkit(start); img.toolkit != 0 {
+		if img.toolkit = toolkitNamedIn(start[max(0, searched-noteLength):]); img.toolkit != 0 {
 			break
 		}
+		searched = len(start)
 	}
 	return img.toolkit
 }

@@ -5,8 +5,6 @@ import (
 	"compress/zlib"
 	"fmt"
 	"io"
-	"iter"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -31,11 +29,13 @@ const (
 // maxRatios are the most that each compression can shrink anything by.
 var maxRatios = map[Compression]int64{LZ4: maxLZ4Ratio, Zlib: 1032, Zstd: 32 << 10}
 
-var zstdDecoders = sync.Pool{New: func() any {
+var zstdDecoders = sync.Pool{New: func() any { return newZstdDecoder() }}
+
+func newZstdDecoder() *zstd.Decoder {
 	d, _ := zstd.NewReader(nil, // these options are valid
 		zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28), zstd.WithDecodeAllCapLimit(true))
 	return d
-}}
+}
 
 func (img *Image) stored() *io.SectionReader {
 	return io.NewSectionReader(img.r, img.payload.offset, img.payload.size)
@@ -56,7 +56,10 @@ func (img *Image) withUnpacked(use func(data []byte) error) error {
 	if err != nil {
 		return err
 	}
-	room := rooms.borrow(size)
+	room, err := rooms.borrow(size)
+	if err != nil {
+		return fmt.Errorf("there is no memory to unpack it: %w", err)
+	}
 	defer rooms.giveBack(room)
 	data, err := img.unpackInto(room)
 	if err != nil {
@@ -113,95 +116,4 @@ func decompress(with Compression, stored, room []byte) ([]byte, error) {
 		return room[:n], err
 	}
 	return stored, nil
-}
-
-// inflate unpacks up to limit bytes of a stream, growing its buffer only as they arrive.
-func (img *Image) inflate(limit int64) ([]byte, error) {
-	var stream io.Reader
-	var err error
-	if img.Compression == Zlib {
-		stream, err = zlib.NewReader(img.stored())
-	} else {
-		d, _ := zstdDecoders.Get().(*zstd.Decoder)
-		defer zstdDecoders.Put(d)
-		stream = d
-		err = d.Reset(img.stored())
-	}
-	if err != nil {
-		return nil, err
-	}
-	data := bytes.NewBuffer(make([]byte, 0, min(limit, 16*img.payload.size)+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(stream, limit))
-	return data.Bytes(), err
-}
-
-// starts yields more and more of an image's start, up to all of it. Each replaces the one before.
-func (img *Image) starts() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		room, _ := scratches.Get().(*scratch)
-		defer scratches.Put(room)
-		for size := max(16<<10, min(img.RawSize/32, 1<<20)); size <= maxImageSize; size *= 4 {
-			if start := img.prefix(int(size), room); !yield(start) || int64(len(start)) < size {
-				return
-			}
-		}
-	}
-}
-
-// scratch is room for an image's first bytes. Fresh memory for each image would cost more than the unpacking.
-type scratch struct{ stored, unpacked []byte }
-
-var scratches = sync.Pool{New: func() any { return &scratch{} }}
-
-// prefix returns up to n of the image's first bytes without unpacking the rest. They last until room is used again.
-func (img *Image) prefix(n int, room *scratch) []byte {
-	if img.Compression == Zstd || img.Compression == Zlib {
-		data, _ := img.inflate(int64(n))
-		return data
-	}
-	size := int(min(int64(n+n/maxLZ4Ratio+16), img.payload.size)) // LZ4 makes nothing longer than this
-	room.stored = slices.Grow(room.stored[:0], size)[:size]
-	got, _ := img.stored().ReadAt(room.stored, 0)
-	data := room.stored[:got]
-	if img.Compression == LZ4 {
-		room.unpacked = lz4Prefix(room.unpacked[:0], data, n)
-		data = room.unpacked
-	}
-	return data[:min(n, len(data))]
-}
-
-// lz4Prefix decodes the start of an LZ4 block into an empty slice; the library decodes only whole blocks. A block is a
-// run of sequences: a token with two lengths, literal bytes, and the distance back to bytes to repeat.
-func lz4Prefix(out, src []byte, n int) []byte {
-	length := func(nibble byte) int {
-		total := int(nibble)
-		for more := nibble == 15; more && len(src) > 0; src = src[1:] {
-			total += int(src[0])
-			more = src[0] == 255
-		}
-		return total
-	}
-	out = slices.Grow(out, min(n, len(src)*maxLZ4Ratio))
-	for len(out) < n && len(src) > 0 {
-		token := src[0]
-		src = src[1:]
-		literals := length(token >> 4)
-		literals = min(literals, len(src))
-		out = append(out, src[:literals]...)
-		src = src[literals:]
-		if len(src) < 2 {
-			break
-		}
-		back := int(le.Uint16(src))
-		src = src[2:]
-		if back == 0 || back > len(out) {
-			break
-		}
-		// The bytes to repeat may run into their own copy.
-		from := len(out) - back
-		for end := min(len(out)+4+length(token&15), n); len(out) < end; {
-			out = append(out, out[from:min(from+end-len(out), len(out))]...)
-		}
-	}
-	return out
 }

@@ -78,7 +78,7 @@ func NewEntry(cubin []byte, arch archdb.Arch, origin *Image, with Compression) (
 	if err != nil {
 		return nil, err
 	}
-	f, err := openCubin(slices.Clone(cubin))
+	f, err := openCubin(cubin)
 	if err != nil {
 		return nil, fmt.Errorf("the new %s cubin cannot be read: %w", arch, err)
 	}
@@ -92,7 +92,7 @@ func NewEntry(cubin []byte, arch archdb.Arch, origin *Image, with Compression) (
 	}
 	if arch.Capability >= firstCapabilityOfABI8 {
 		const spanSize = 8
-		compat := f.bytesOf(f.Section(".nv.compat"))
+		compat := f.named(".nv.compat").content
 		extra := len(header)
 		le.PutUint32(header[extraAt:], uint32(extra))
 		header = padded(slices.Concat(header, make([]byte, spanSize+1), compat))

@@ -52,6 +52,19 @@ func Slim(
 	return p, p.openEditor()
 }
 
+// UnneededSize returns the bytes of a file's images that no target might load, but for the fallback's PTX.
+func UnneededSize(f *fatbin.File, targets []archdb.Target, fallback policy.Fallback) (size int64) {
+	for _, c := range list.Filter(f.Containers, (*fatbin.Container).HoldsCode) {
+		kept := needed(c.Images, targets, fallbackGPUs(fallback, targets))
+		for _, img := range c.Images {
+			if !slices.Contains(kept, img) {
+				size += img.Size
+			}
+		}
+	}
+	return size
+}
+
 // hasCodeFor reports whether any of the targets might load any of a file's code.
 func hasCodeFor(f *fatbin.File, targets []archdb.Target) bool {
 	return slices.ContainsFunc(f.Containers, func(c *fatbin.Container) bool {
@@ -79,8 +92,7 @@ func (p *Plan) cuts() []fatbin.Cut {
 // needed returns the images that some target might load or link, the PTX for some more GPUs, and the images of a kind
 // that archc does not know.
 //
-// It keeps more than verdict.Unneeded, which is about building again with prune. Here the host code stays as it is, and
-// may count on its own list of architectures to say which SASS is loaded, so all the SASS that fits stays.
+// The host code may count on its own list of architectures to say which SASS is loaded, so all the SASS that fits stays.
 func needed(images []*fatbin.Image, targets, forPTX []archdb.Target) []*fatbin.Image {
 	var kept []*fatbin.Image
 	for _, t := range targets {

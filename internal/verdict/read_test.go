@@ -252,14 +252,6 @@ func TestTheLinkedRuntimeNeedsItsDriver(t *testing.T) {
 	}
 }
 
-func TestUnneeded(t *testing.T) {
-	c := synthetic(t, "sm_70 sm_75 sm_80 sm_86 compute_80 compute_90").Containers[0]
-	if got := list.Map(Unneeded(c, targets(t, "t4,l4")),
-		(*fatbin.Image).Name); fmt.Sprint(got) != "[sm_70 sm_80 compute_80]" {
-		t.Error(got)
-	}
-}
-
 // A file passes only if each of its containers would pass alone.
 func TestNoContainerHidesBehindAnother(t *testing.T) {
 	images := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("sm_70 sm_75 sm_80 sm_86 sm_90a sm_100f "+

@@ -2,7 +2,7 @@ package verify
 
 import (
 	"cmp"
-	"path"
+	"context"
 	"slices"
 	"sync"
 
@@ -10,6 +10,7 @@ import (
 	"archc/internal/fatbin"
 	"archc/internal/list"
 	"archc/internal/patch"
+	"archc/internal/policy"
 	"archc/internal/remedy"
 	"archc/internal/scan"
 	"archc/internal/ui"
@@ -20,6 +21,7 @@ type Listing struct {
 	Schema   int          `json:"schema"`
 	Files    []ListedFile `json:"files"`
 	HostOnly int          `json:"host_only"`
+	Growth   *Growth      `json:"baseline,omitempty"`
 }
 
 // IsWhole reports whether every file could be read.
@@ -38,10 +40,13 @@ type ListedFile struct {
 	Error      string            `json:"error,omitempty"`
 	Edits      []fatbin.Edit     `json:"edits,omitempty"`
 	Containers []ListedContainer `json:"containers"`
+	Costs      []KernelCost      `json:"kernels,omitempty"`
 
 	sizes          map[archdb.Code]int64 // of the images in containers with code
 	canSlim        bool
+	fileSize       int64 // if slim can edit it
 	hasKernelNames bool
+	hasCosts       bool
 }
 
 // ListedContainer is one container.
@@ -70,12 +75,23 @@ type ListedImage struct {
 // maxUnasked is the most device code in a file whose kernels are listed without being asked for.
 const maxUnasked = 64 << 20
 
-// Inspect lists the files with device code, and any file that is an argument itself.
-func Inspect(req Request, allKernels bool) Listing {
+// Inspect lists the files with device code, and any file that is an argument itself. With withCosts it opens every
+// image.
+func Inspect(req Request, withCosts bool) Listing {
 	listing := Listing{Schema: ui.Schema, Files: []ListedFile{}}
+	judged := map[string]*File{} // what slim keeps depends on the verdicts
+	if len(req.Policy.Targets) > 0 {
+		req.NameFew = true
+		for _, f := range Judge(Scan(req)).Files {
+			judged[f.Location.String()] = f
+		}
+	}
 	var mu sync.Mutex
 	scanner := &scan.Scanner{Pipe: req.pipe, Visit: func(it scan.Item) {
-		f := listFile(it, req.Policy.Targets, allKernels)
+		f := listFile(it, withCosts)
+		if it.Err == nil && len(req.Policy.Targets) > 0 {
+			f.findSaving(it, judged[f.Path], req.Policy)
+		}
 		isNamed := slices.ContainsFunc(req.Arguments, func(a Argument) bool {
 			return slices.Equal(a.Paths, []string{f.Path})
 		})
@@ -96,23 +112,24 @@ func Inspect(req Request, allKernels bool) Listing {
 }
 
 // listFile reads an item while it is open.
-func listFile(it scan.Item, targets []archdb.Target, allKernels bool) ListedFile {
+func listFile(it scan.Item, withCosts bool) ListedFile {
 	f := ListedFile{Path: it.Location.String(), Containers: []ListedContainer{}, sizes: map[archdb.Code]int64{}}
 	if it.Err != nil {
 		f.Error = it.Err.Error()
 		return f
 	}
 	f.Format, f.Host, f.Edits = it.File.Format, it.File.Host, it.File.Edits
-	at := it.Location
-	f.canSlim = remedy.IsEditableAt(at) && patch.Input{Name: path.Base(at.Name()), File: it.File}.IsEditable()
-	if it.File.Damage != nil {
-		f.Error = it.File.Damage.Error()
+	var unreadable error
+	if f.hasCosts = withCosts; withCosts {
+		f.Costs, unreadable = readCosts(it.File)
+	}
+	if damage := cmp.Or(it.File.Damage, unreadable); damage != nil {
+		f.Error = damage.Error()
 	}
 	for _, c := range it.File.Containers {
 		f.Size += c.Size
 	}
-	f.hasKernelNames = allKernels || f.Size <= maxUnasked
-	var saves int64
+	f.hasKernelNames = withCosts || f.Size <= maxUnasked
 	for _, c := range it.File.Containers {
 		entry := listContainer(c, f.hasKernelNames)
 		if entry.HoldsCode {
@@ -127,9 +144,6 @@ func listFile(it scan.Item, targets []archdb.Target, allKernels bool) ListedFile
 		c.Forget()
 	}
 	f.Toolkits = list.Distinct(f.Toolkits)
-	if len(targets) > 0 {
-		f.PruneSaves = &saves
-	}
 	return f
 }
 
@@ -152,9 +166,20 @@ func listContainer(c *fatbin.Container, withKernels bool) ListedContainer {
 	return entry
 }
 
-func sizeOf(images []*fatbin.Image) (size int64) {
-	for _, img := range images {
-		size += img.Size
+// findSaving plans what `archc slim` would do to the file. Of a file that slim does not edit, it counts the images that
+// no target needs, which a build with prune would leave out. judged is nil if the file has no verdicts.
+func (f *ListedFile) findSaving(it scan.Item, judged *File, p *policy.Policy) {
+	f.PruneSaves = new(int64)
+	if judged == nil {
+		return
 	}
-	return size
+	in := judged.ToEdit(it.File)
+	if f.canSlim = remedy.IsEditableAt(it.Location) && in.IsEditable(); !f.canSlim {
+		*f.PruneSaves = patch.UnneededSize(it.File, p.Targets, p.PTX)
+		return
+	}
+	f.fileSize = it.File.Bytes().Size()
+	if plan, err := patch.Slim(context.Background(), in, p.Targets, p.PTX, false); err == nil && plan.Changes() {
+		*f.PruneSaves = max(0, f.fileSize-plan.Size())
+	}
 }

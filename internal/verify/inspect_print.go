@@ -13,8 +13,13 @@ import (
 	"archc/internal/ui"
 )
 
-// PrintListing draws each file's size for each architecture, and lists its kernels: all of them, or a few.
+// PrintListing draws each file's size for each architecture, and lists its kernels: all of them, or a few. Of a
+// listing with a baseline it writes only what changed.
 func PrintListing(p ui.Printer, l Listing, targets []archdb.Target, all bool) {
+	if l.Growth != nil {
+		printGrowth(p, *l.Growth, all)
+		return
+	}
 	for i, f := range l.Files {
 		if i > 0 {
 			p.Line("")
@@ -77,20 +82,23 @@ func (f ListedFile) printSizes(p ui.Printer, targets []archdb.Target) {
 		rows = append(rows, ui.Plain.Row(name, fmt.Sprintf("%9s", text.Size(f.sizes[code])), bar))
 	}
 	p.Table("  ", rows)
-	maySave := true
-	if saves := f.PruneSaves; saves == nil {
-		p.Line("  name targets with --target to see what prune would save")
-	} else {
+	switch saves := f.PruneSaves; {
+	case saves == nil:
+		p.Line("  name targets with --target to see what dropping the other images would save")
+	case f.canSlim:
+		p.Linef("  `archc slim` would save %s (%d%% of the file) for %s",
+			text.Size(*saves), *saves*100/max(1, f.fileSize), text.List(targets))
+	default:
 		p.Linef("  prune would save %s (%d%%) for %s", text.Size(*saves), *saves*100/max(1, f.Size), text.List(targets))
-		maySave = *saves > 0
-	}
-	if f.canSlim && maySave {
-		p.Line("  `archc slim` drops what your targets do not need, without a rebuild")
 	}
 }
 
 func (f ListedFile) printKernels(p ui.Printer, all bool) {
 	const mostShown = 20
+	if f.hasCosts {
+		printCosts(p, f.Costs, all)
+		return
+	}
 	if !f.hasKernelNames {
 		p.Line("  --kernels lists its kernels")
 		return

@@ -1,13 +1,18 @@
 package verify
 
 import (
+	"path"
+	"slices"
 	"sync"
 
 	"archc/compiler/nvcc"
+	"archc/internal/fatbin"
 	"archc/internal/list"
+	"archc/internal/patch"
 	"archc/internal/policy"
 	"archc/internal/remedy"
 	"archc/internal/toolkits"
+	"archc/internal/verdict"
 )
 
 // Remedy returns the report with a command or a source in each fix that asks for another build. With offersRepair, a
@@ -33,6 +38,18 @@ func (f *File) replacedWith() any {
 		return f.Owner
 	}
 	return f
+}
+
+// ToEdit returns what an edit of the file depends on, given its bytes.
+func (f *File) ToEdit(file *fatbin.File) patch.Input {
+	// This asks less than whether the file passes. A package's file for newer GPUs only is partial, and is slimmed.
+	mayRunNothing := func(x verdict.Finding) bool { return x.Verdict == verdict.Fail || x.Verdict == verdict.Unknown }
+	return patch.Input{
+		Name:        path.Base(f.Location.Name()),
+		File:        file,
+		IsPublished: f.isPublished,
+		IsExcused:   !slices.ContainsFunc(f.Findings, mayRunNothing),
+	}
 }
 
 // ToRemedy returns what the file's fixes depend on.

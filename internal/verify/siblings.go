@@ -73,7 +73,8 @@ func withChoice(group []*Binary) []*File {
 	isChosen := func(b *Binary) bool { return isNamedFor(b.Location, b.Torch.CUDA) }
 	hasChoice := slices.ContainsFunc(group, isChosen)
 	return list.Map(group, func(b *Binary) *File {
-		return &File{Binary: *b, IsChosen: isChosen(b), IsSpare: hasChoice && namesCUDA(b.Location) && !isChosen(b)}
+		isSpare := hasChoice && namesCUDA(b.Location) && !isChosen(b)
+		return &File{Binary: *b, IsChosen: isChosen(b), IsSpare: isSpare, isPublished: true}
 	})
 }
 

@@ -58,6 +58,8 @@ type File struct {
 	// Of one library for each CUDA version, a published package loads the one for its PyTorch's, and the others are
 	// spare.
 	IsChosen, IsSpare bool
+
+	isPublished bool
 }
 
 // Package is what was installed, or packed, together.
