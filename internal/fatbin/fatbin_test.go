@@ -209,7 +209,7 @@ func TestEffectOfSASS(t *testing.T) {
 	const nop, exit, trap, move, loadGlobal, storeGlobal = 0x918, 0x94d, 0x95c, 0x202, 0x381, 0x386
 	for opcodes, want := range map[[2]uint64]sassEffect{
 		{nop, exit}:         {},
-		{trap, exit}:        {traps: true, mayChangeMemory: true},
+		{trap, exit}:        {traps: true},
 		{move, exit}:        {prepares: true},
 		{loadGlobal, exit}:  {works: true},
 		{move, storeGlobal}: {works: true, mayChangeMemory: true},

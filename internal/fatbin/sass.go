@@ -11,7 +11,8 @@ type encoding struct {
 	idle      []uint16 // set up the stack pointer, pad or leave
 	preparing []uint16 // what a complaint takes besides
 	trap      uint16   // BPT.TRAP
-	// isHarmless reports whether an opcode only computes, loads, branches, or writes memory that ends with its block.
+	// isHarmless reports whether an opcode only computes, loads, branches, traps, or writes memory that ends with its
+	// block.
 	isHarmless func(opcode uint16) bool
 	// isInstruction reports whether the 8 bytes at an offset are the start of an instruction.
 	isInstruction func(at int) bool
@@ -41,7 +42,7 @@ var volta = encoding{
 		operation := opcode & 0x1ff
 		return operation < firstBranch || slices.Contains([]uint16{
 			0x141, 0x145, 0x146, 0x147, 0x148, // BSYNC, BSSY, YIELD, BRA, WARPSYNC
-			0x14d, 0x155, 0x156, 0x15d, // EXIT, BMOV, NANOSLEEP
+			0x14d, 0x155, 0x156, 0x15c, 0x15d, // EXIT, BMOV, BPT, NANOSLEEP
 			0x180, 0x181, 0x182, 0x183, 0x184, 0x187, 0x188, 0x189, // LD, LDG, LDC, LDL, LDS, STL, STS, SHFL
 			0x18f, 0x1ac, 0x1c3, // CCTL, LDCU, S2UR
 		}, operation)
@@ -72,7 +73,7 @@ var maxwell = encoding{
 	isHarmless: func(opcode uint16) bool {
 		const firstStore = 0xa000 // lower opcodes only compute or load
 		return opcode < firstStore || slices.Contains([]uint16{
-			0xe240, 0xe290, 0xe2a0, 0xe300, 0xe340, // BRA, SSY, PBK, EXIT, BRK
+			0xe240, 0xe290, 0xe2a0, 0xe300, 0xe340, 0xe3a0, // BRA, SSY, PBK, EXIT, BRK, BPT
 			0xf0a8, 0xf0c8, 0xf0f0, 0xf0f8, // BAR, S2R, DEPBAR, SYNC
 			0xeed0, 0xef40, 0xef48, 0xef50, 0xef58, 0xef60, 0xef90, // LDG, LDL, LDS, STL, STS, CCTL, LDC
 		}, opcode)

@@ -3,7 +3,6 @@ package fix
 
 import (
 	"fmt"
-	"slices"
 
 	"archc/internal/text"
 )
@@ -39,16 +38,6 @@ func (f Fix) String() string {
 		s += ":\n" + f.Rule.String()
 	}
 	return s
-}
-
-// Merge returns some fixes with each once.
-func Merge(all []Fix) (merged []Fix) {
-	for _, f := range all {
-		if !slices.ContainsFunc(merged, func(known Fix) bool { return known.String() == f.String() }) {
-			merged = append(merged, f)
-		}
-	}
-	return merged
 }
 
 // Command is a line for a POSIX shell. The zero value is none.

@@ -39,10 +39,11 @@ func Together(all []File) Subject {
 // NeedsAnotherBuild reports whether another build is what would mend one of the file's findings.
 func (f File) NeedsAnotherBuild(x verdict.Finding) bool {
 	lacksSASS := slices.Contains([]verdict.Reason{verdict.NoImage, verdict.PTXOnly, verdict.NotLinked}, x.Reason)
+	isForOtherCUDA := x.Reason == verdict.OldDriver
 	switch {
 	case x.WasSlimmed:
 		return false
-	case f.IsShipped && f.Conda != nil && lacksSASS: // only conda can replace a library of NVIDIA's by itself
+	case f.IsShipped && f.Conda != nil && (lacksSASS || isForOtherCUDA): // only conda replaces such a library alone
 		return true
 	}
 	return x.Fix.Rebuilds
@@ -51,6 +52,18 @@ func (f File) NeedsAnotherBuild(x verdict.Finding) bool {
 func (f File) findingOn(t archdb.Target) verdict.Finding {
 	x, _ := list.Find(f.Findings, func(x verdict.Finding) bool { return x.Target.String() == t.String() })
 	return x
+}
+
+// replacedBy returns the file whose new build would mend one of this file's findings. A bundled library goes with the
+// package's own code, if that fails in the same way.
+func (f File) replacedBy(x verdict.Finding, together []File) (File, bool) {
+	if f.NeedsAnotherBuild(x) {
+		return f, true
+	}
+	return list.Find(together, func(other File) bool {
+		y := other.findingOn(x.Target)
+		return f.IsShipped && y.Reason == x.Reason && other.NeedsAnotherBuild(y)
+	})
 }
 
 // Complete returns the results of some files that are replaced together, with a command or a source in each fix that
@@ -80,8 +93,8 @@ func Complete(all []File, targets []archdb.Target, toolkit func() nvcc.Toolkit) 
 	return list.Map(all, func(f File) verdict.Result {
 		findings := slices.Clone(f.Findings)
 		for i, x := range findings {
-			if f.NeedsAnotherBuild(x) {
-				findings[i].Fix = fixFor(f.Wants(x, all, targets))
+			if owner, needsOne := f.replacedBy(x, all); needsOne {
+				findings[i].Fix = fixFor(owner.Wants(owner.findingOn(x.Target), all, targets))
 			}
 		}
 		return verdict.Result{Findings: findings, Warnings: list.Map(f.Warnings, completeWarning)}

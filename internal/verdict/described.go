@@ -14,7 +14,7 @@ type Description struct {
 
 // Judge gives the finding that a library with such code would get on each target.
 func (d Description) Judge(targets []archdb.Target) []Finding {
-	r := Reading{HasCode: true, HasVerdicts: true, toolkit: d.Toolkit}
+	r := Reading{HasCode: true, HasVerdicts: true, Toolkits: []archdb.CUDA{d.Toolkit}}
 	for _, t := range targets {
 		o := d.on(t)
 		if len(d.Codes) == 0 && len(targets) > 1 {

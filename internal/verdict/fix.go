@@ -37,7 +37,7 @@ func (r Reading) fix(p part, c column) fix.Fix {
 			orDriver, t.Name, t.Toolkits())
 	case isShipped:
 		return fix.Advise("%sinstall a release of it that supports %s", orDriver, t.Name)
-	case c.floor != 0 && !needsAnotherToolkit(t, r.toolkit):
+	case c.floor != 0 && !needsAnotherToolkit(t, r.BuiltWith()):
 		return fix.Advise("use a GPU with %s or newer, or a release that supports %s: "+
 			"this build leaves older GPUs out, and its source may not work on them", c.floor.Plain(), t.Name)
 	}
@@ -66,7 +66,7 @@ func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fi
 	case AwaitsLink:
 		return fix.Advise("verify the library or program that is linked from it")
 	}
-	if needsAnotherToolkit(t, r.toolkit) {
+	if needsAnotherToolkit(t, r.BuiltWith()) {
 		return fix.Rebuild(fmt.Sprintf("build it again with %s, as %s needs", t.Toolkits(), t.Name))
 	}
 	return buildItAgain

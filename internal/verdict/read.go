@@ -39,11 +39,13 @@ type Reading struct {
 	warnings []Warning // those that no later knowledge changes
 	hollow   []string  // kernels that have a body in no image
 	compiler fatbin.Compiler
-	toolkit  archdb.CUDA // of the first container
 	edits    []fatbin.Edit
 	codes    []archdb.Code // of a file with edits
 	unlinked []fatbin.Module
 }
+
+// BuiltWith returns the toolkit that built the file, or zero. Code from any older one was brought in as it was.
+func (r Reading) BuiltWith() archdb.CUDA { return slices.Max(append(slices.Clip(r.Toolkits), 0)) }
 
 // column is what becomes of a file on one target.
 type column struct {
@@ -122,7 +124,7 @@ func (j judge) readUnits(r *Reading) {
 		toolkits[i] = u.Toolkit()
 	})
 	toolkits = list.Filter(toolkits, func(v archdb.CUDA) bool { return v != 0 })
-	r.toolkit, r.Toolkits = list.FirstOr(toolkits, 0), list.Distinct(toolkits)
+	r.Toolkits = list.Distinct(toolkits)
 	r.warnings, r.hollow = j.sumUp(faults)
 }
 
@@ -142,7 +144,7 @@ func wholeFinding(t archdb.Target, host archdb.CPU, damage error) *Finding {
 	case t.Host != "" && host != "" && t.Host != host:
 		return &Finding{
 			Target: t, Verdict: NA, Reason: OtherHost,
-			Message: fmt.Sprintf("it is for %s, and the CPU of %s is %s", host, t.Name, t.Host),
+			Message: fmt.Sprintf("it is for %s, and %s has an %s CPU", host, t.Name, t.Host),
 			Fix:     fix.Advise("build on or for %s; to judge the device code alone, name %s", t.Host, t.Arch),
 		}
 	case damage != nil:

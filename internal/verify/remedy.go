@@ -61,6 +61,6 @@ func (f *File) ToRemedy() remedy.File {
 		s.Holds = f.Holds
 	}
 	return remedy.File{
-		Subject: s, Result: f.Result, BuiltWith: list.FirstOr(f.Toolkits, 0), IsShipped: f.Library.Shipped,
+		Subject: s, Result: f.Result, BuiltWith: f.BuiltWith(), IsShipped: f.Library.Shipped,
 	}
 }

@@ -213,7 +213,7 @@ func TestInspect(t *testing.T) {
 	text := printed(func(p ui.Printer) { PrintListing(p, listing, req.Policy.Targets, false) })
 	for _, want := range []string{
 		"cut.so\n  cannot be read whole: ", "host.so\n  no device code\n", "2 containers", "built with CUDA 12.9",
-		"\n  compute_90 ", "prune would save 1.", "`archc slim` drops", "2 kernels\n    k0\n    stale\n",
+		"\n  compute_90 ", "`archc slim` would save ", "2 kernels\n    k0\n    stale\n",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("want %q in\n%s", want, text)

@@ -1,0 +1,36 @@
+package fix
+
+import (
+	"slices"
+	"strings"
+
+	"archc/internal/list"
+)
+
+// Merge returns some fixes with each once, and each command once. Of those that share a command, the one with the
+// shortest advice stays whole. The others keep only what they say besides, such as that a newer driver would do too.
+func Merge(all []Fix) []Fix {
+	merged := list.Map(list.Groups(all, Fix.String), func(same []Fix) Fix { return same[0] })
+	for i, f := range merged {
+		if f.Command.IsZero() {
+			continue
+		}
+		sharing := list.Filter(all, func(other Fix) bool { return other.Command == f.Command })
+		whole := slices.MinFunc(sharing, func(a, b Fix) int { return len(a.Advice) - len(b.Advice) })
+		if f.Advice != whole.Advice {
+			merged[i] = Fix{Advice: withoutEndOf(f.Advice, whole.Advice), Rule: f.Rule}
+		}
+	}
+	return merged
+}
+
+// withoutEndOf cuts from some advice the clauses with which another ends too.
+func withoutEndOf(advice, other string) string {
+	for i := range advice {
+		startsClause := strings.HasPrefix(advice[i:], "; ") || strings.HasPrefix(advice[i:], " (`")
+		if startsClause && strings.HasSuffix(other, advice[i:]) {
+			return advice[:i]
+		}
+	}
+	return advice
+}
