@@ -53,7 +53,7 @@ func (a attempt) entry(source string, x examined) record.Entry {
 	e := record.Entry{
 		Hash: x.hash, Source: plan.Line.Abs(source), Root: located.Root, Projects: located.Projects,
 		Rules: append(a.Policy.Rules.For(located), rewrite.ImpliedRules(plan.Line)...),
-		Asked: plan.Own, Added: nvcc.Images(added(plan)), JIT: plan.JIT, Missing: x.missing,
+		Asked: plan.Own, Added: nvcc.Images(added(plan)), JIT: plan.JIT, Missing: x.missing, Shape: a.Policy.Shape(),
 	}
 	isArchcsDoing := func(kernel string, image archdb.Code) bool {
 		// Under LTO, the PTX is all that can be read of an architecture.

@@ -129,6 +129,20 @@ func (c command) verb(valued ...string) (verb string, rest command) {
 	return verb, c
 }
 
+// verbAmong is verb for a tool with so many options that valued may lack some. It passes over an operand that follows an
+// option, if that is none of the tool's verbs and a later word is one.
+func (c command) verbAmong(verbs, valued []string) (verb string, rest command) {
+	verb, rest = c.verb(valued...)
+	at := slices.Index(c.args, verb)
+	if at <= 0 || !isOption(c.args[at-1]) || slices.Contains(verbs, verb) {
+		return verb, rest
+	}
+	if later, after := rest.verbAmong(verbs, valued); slices.Contains(verbs, later) {
+		return later, after
+	}
+	return verb, rest
+}
+
 // isOneOf returns a test for whether a word is among the words.
 func isOneOf(words []string) func(string) bool {
 	return func(word string) bool { return slices.Contains(words, word) }

@@ -3,11 +3,13 @@ package plugins
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"archc/internal/list"
 )
 
 // pythonValued are the options of pip, uv and `python -m build` whose value is neither a verb nor a requirement.
+// It only sharpens causes and fixes. The outputs are found without it, as it will always lack some.
 var pythonValued = []string{
 	"-r", "--requirement", "--requirements", "-c", "--constraint", "-t", "--target", "--prefix", "--root", "-w",
 	"--wheel-dir", "-d", "--dest", "-i", "--index-url", "--extra-index-url", "--index", "-f", "--find-links", "-C",
@@ -22,6 +24,12 @@ var pythonValued = []string{
 // reinstallFlags make pip and uv install one distribution again.
 var reinstallFlags = []string{"--force-reinstall", "--no-deps"}
 
+// idleInPip are the verbs of pip and `uv pip` that make nothing.
+var idleInPip = []string{
+	"uninstall", "list", "show", "freeze", "check", "config", "cache", "index", "inspect", "hash", "help", "debug",
+	"search", "completion", "compile", "tree", "lock",
+}
+
 // installerStep reads the arguments of pip or `uv pip`.
 func installerStep(tool string, c command) Step {
 	s := Step{
@@ -30,7 +38,11 @@ func installerStep(tool string, c command) Step {
 		Isolated:  !c.has("--no-build-isolation"),
 		Reinstall: reinstallFlags,
 	}
-	verb, c := c.verb(pythonValued...)
+	verb, c := c.verbAmong(slices.Concat([]string{"install", "sync", "wheel", "download"}, idleInPip), pythonValued)
+	if verb == "" || slices.Contains(idleInPip, verb) {
+		s.Makes = Nothing
+		return s
+	}
 	switch verb {
 	case "install", "sync":
 		s.Makes = Installs
@@ -41,10 +53,6 @@ func installerStep(tool string, c command) Step {
 		}
 	case "wheel", "download":
 		s.writesInto(c.abs(c.option("-w", "--wheel-dir", "-d", "--dest")))
-	case "", "uninstall", "list", "show", "freeze", "check", "config", "cache", "index", "inspect", "hash", "help",
-		"debug", "search", "completion", "compile", "tree", "lock":
-		s.Makes = Nothing
-		return s
 	default:
 		return s
 	}

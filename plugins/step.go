@@ -27,8 +27,8 @@ type Step struct {
 	Dir  string   // where it starts
 
 	Makes     Makes
-	MayBeIdle bool // it is no fault if the step turns out to make nothing
-	Elsewhere bool // it builds in another environment, which archc's variables do not reach
+	MayBeIdle bool     // it is no fault if the step turns out to make nothing
+	Elsewhere *Wrapper // if it builds in another environment
 
 	Folder    string   // its build folder
 	Source    string   // the project that it configures
@@ -39,6 +39,7 @@ type Step struct {
 	Nested    []string // folders under which a Python back end may keep build folders
 
 	Python    string   // the interpreter whose environment it works in
+	Syncs     bool     // every distribution in that environment is its result
 	Isolated  bool     // it builds with packages of its own, not Python's
 	Named     []string // the distributions that it names
 	Local     []string // the projects' folders, archives and scripts that it names
@@ -78,12 +79,6 @@ func readSteps(args []string, dir string) []Step {
 	return []Step{s}
 }
 
-// runElsewhere are the programs that run a build in an environment of their own.
-var runElsewhere = []string{
-	"sudo", "doas", "su", "docker", "podman", "apptainer", "singularity", "cibuildwheel", "ssh", "tox", "bazel",
-	"conda-build", "rattler-build",
-}
-
 // stepOf asks the plugin whose program a command calls.
 func stepOf(c command) Step {
 	byPython := c.python != ""
@@ -95,7 +90,7 @@ func stepOf(c command) Step {
 			return p.step(c)
 		}
 	}
-	unknown := Step{Elsewhere: slices.Contains(runElsewhere, c.program)}
+	unknown := Step{Elsewhere: wrapperOf(c)}
 	if byPython && c.path != "" {
 		unknown.Local = []string{c.path}
 	}

@@ -21,7 +21,7 @@ func describe(s Step) string {
 	if s.MayBeIdle {
 		words += ", or idle"
 	}
-	if s.Elsewhere {
+	if s.Elsewhere != nil {
 		words += ", elsewhere"
 	}
 	return words
@@ -67,6 +67,9 @@ func TestCommands(t *testing.T) {
 		"ninja -t targets":                                                 "nothing",
 		"make -C sub -j 8 distclean":                                       "nothing",
 		"env -u X A=1 /usr/bin/time make -Cb":                              "all in /w/b",
+		"pip --new-option value install":                                   "installs []",
+		"uv --new-option value pip --another value list":                   "nothing",
+		"micromamba run -n env make":                                       "anything from /w, elsewhere",
 		"docker run img make":                                              "anything from /w, elsewhere",
 		"sh -c 'cd b; bash -c \"ninja -C c\"'":                             "all in /w/b/c",
 	})
@@ -75,7 +78,6 @@ func TestCommands(t *testing.T) {
 func TestWhatIsNotUnderstoodMayBuild(t *testing.T) {
 	checkScripts(t, map[string]string{
 		"frobnicate clean":                  "anything from /w",
-		"pip --new-option value install":    "anything from /w",
 		"uv frobnicate":                     "anything from /w",
 		"pipx list; ./build --sdist":        "anything from /w; anything from /w",
 		"uv run make":                       "anything from /w",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"archc/internal/files"
@@ -37,9 +38,19 @@ var uvPlugin = plugin{
 	},
 }
 
+// idleInUV are the verbs of uv that make nothing.
+var idleInUV = []string{
+	"venv", "init", "lock", "export", "tree", "cache", "python", "self", "version", "publish", "remove", "auth",
+	"format", "help",
+}
+
 func uvStep(c command) Step {
 	s := Step{Tool: "uv"}
-	verb, c := c.verb(pythonValued...)
+	verb, c := c.verbAmong(slices.Concat([]string{"pip", "build", "sync", "add", "run", "tool"}, idleInUV), pythonValued)
+	c.dir = c.abs(c.option("--directory"))
+	if verb == "" || slices.Contains(idleInUV, verb) {
+		s.Makes = Nothing
+	}
 	switch verb {
 	case "pip":
 		s = installerStep("uv", c)
@@ -49,21 +60,40 @@ func uvStep(c command) Step {
 	case "build":
 		s = wheelBuildStep("uv", c)
 	case "sync", "add":
-		s.Makes = Installs
+		s.Makes, s.Syncs = Installs, true
 		s.Isolated = !c.has("--no-build-isolation")
-		s.Python = c.abs(cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv") + "/bin/python")
-		s.addRequirement(c, ".")
+		project, root := uvProject(c.abs(cmp.Or(c.option("--project"), os.Getenv("UV_PROJECT"))))
+		environment := cmp.Or(os.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv")
+		if c.has("--active") {
+			environment = cmp.Or(os.Getenv("VIRTUAL_ENV"), environment)
+		}
+		s.Python = files.Join(root, environment+"/bin/python")
+		s.addRequirement(c, project)
 	case "run":
 		s.Tool = "" // the tool is whatever uv runs
-	case "", "venv", "init", "lock", "export", "tree", "cache", "python", "self", "version", "publish", "remove",
-		"auth", "format", "help":
-		s.Makes = Nothing
 	}
-	s.Reinstall = reinstallFlags
+	if !s.Syncs { // which reinstalls only by a distribution's name
+		s.Reinstall = reinstallFlags
+	}
 	if s.Python == "" && c.python == "" && !c.has("--system") {
 		s.Python = uvInterpreter(c.dir)
 	}
 	return s
+}
+
+// uvProject returns the project that a folder is in, and the folder of the workspace that has its environment.
+func uvProject(dir string) (project, root string) {
+	const file = "pyproject.toml"
+	for _, above := range files.Upward(dir) {
+		switch content := ReadText(filepath.Join(above, file)); {
+		case content == "":
+		case project == "" && !files.Exists(filepath.Join(above, "uv.lock")):
+			project = above
+		case project == "", strings.Contains(content, "[tool.uv.workspace]"):
+			return cmp.Or(project, above), above
+		}
+	}
+	return cmp.Or(project, dir), cmp.Or(project, dir)
 }
 
 // uvInterpreter returns the Python of the environment that uv would choose.

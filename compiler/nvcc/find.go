@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"archc/internal/conda"
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/list"
@@ -72,7 +73,7 @@ func findNamed(name string) (string, error) {
 // NVIDIA's wheels have put into some of Python's sites come last.
 func Installed(sites ...string) []string {
 	versioned := glob("/", "usr/local/cuda-*", "opt/cuda*", "opt/nvidia/hpc_sdk/*/*/cuda/*")
-	homes := append(versioned, condaEnvironments()...)
+	homes := append(versioned, conda.Environments()...)
 	var found []string
 	for _, place := range slices.Concat(usualPlaces(HomeFirst), list.Map(homes, nvccUnder), placesInWheels(sites)) {
 		path, ok := realNVCC(place)
@@ -109,15 +110,6 @@ func underVariables(variables ...string) (places []string) {
 
 func onPath(name string) []string {
 	return list.Map(filepath.SplitList(os.Getenv("PATH")), func(dir string) string { return filepath.Join(dir, name) })
-}
-
-func condaEnvironments() []string {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return nil
-	}
-	listed, _ := files.ReadRegular(filepath.Join(home, ".conda", "environments.txt"), 1<<20)
-	return list.Map(slices.Collect(strings.Lines(string(listed))), strings.TrimSpace)
 }
 
 func placesInWheels(sites []string) (places []string) {

@@ -2,12 +2,14 @@ package conda
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"archc/internal/files"
+	"archc/internal/list"
 )
 
 // Above finds the packages that own files on disk, in the folders above them. Its zero value is ready.
@@ -80,4 +82,14 @@ func (f *folder) owner(name string) *Package {
 		}
 	}
 	return f.owners[name]
+}
+
+// Environments lists the user's environments, as conda's tools note them.
+func Environments() []string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	listed, _ := files.ReadRegular(filepath.Join(home, ".conda", "environments.txt"), 1<<20)
+	return list.Map(slices.Collect(strings.Lines(string(listed))), strings.TrimSpace)
 }

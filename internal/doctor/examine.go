@@ -45,9 +45,13 @@ type examiner struct {
 	binaries     map[string]binary // by path
 }
 
+func newExaminer(req Request) *examiner {
+	return &examiner{Request: req, system: loader.Here(), binaries: map[string]binary{}}
+}
+
 // Examine reads this machine. It runs nvidia-smi, ldconfig and the compilers, and nothing else.
 func Examine(req Request) *Machine {
-	e := &examiner{Request: req, system: loader.Here(), binaries: map[string]binary{}}
+	e := newExaminer(req)
 	e.isForOthers = req.Named
 	e.examineDriver()
 	if !req.Named {

@@ -18,15 +18,16 @@ import (
 	"archc/internal/verify"
 )
 
-// examinePython judges all that Python can import, follows its loading, and finds its installers and compilers.
-func (e *examiner) examinePython() {
+// examinePython judges all that Python can import and any more files, follows their loading, and finds Python's
+// installers and compilers.
+func (e *examiner) examinePython(more ...string) {
 	started := sync.OnceValue(e.startPython)
 	go started() // while the files are judged
 	if len(e.Installed) == 0 {
 		e.Installed = python.Installed(e.env.Sites...)
 	}
 
-	report := e.judge(verify.Importable(e.env, e.Installed))
+	report := e.judge(slices.Concat(more, verify.Importable(e.env, e.Installed)))
 	// A distribution may be at fault for having no device code, but Python as a whole is not.
 	report.Missing = list.Filter(report.Missing, func(row *verify.File) bool { return row.Distribution != nil })
 	e.addJudged(report.Rows())

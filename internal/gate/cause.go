@@ -15,6 +15,7 @@ const (
 	ForceCUDAOff     fix.ID = "force-cuda-off"
 	AsksForGPU       fix.ID = "asks-for-gpu"
 	NeverCalled      fix.ID = "never-called"
+	NothingSeen      fix.ID = "nothing-seen"
 	Prebuilt         fix.ID = "prebuilt"
 	AlreadyInstalled fix.ID = "already-installed"
 )
@@ -29,6 +30,7 @@ const (
 	BelowFloor         fix.ID = "below-floor"
 	NotListed          fix.ID = "not-listed"
 	OtherCompiler      fix.ID = "other-compiler"
+	ByClang            fix.ID = "by-clang"
 	PastTheShim        fix.ID = "past-the-shim"
 	LoadsThroughMirror fix.ID = "loads-through-mirror"
 )

@@ -9,6 +9,7 @@ import (
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/record"
+	"archc/internal/text"
 	"archc/internal/verdict"
 	"archc/internal/verify"
 	"archc/plugins"
@@ -31,6 +32,7 @@ type Decision struct {
 	Report    verify.Report // the verdicts, with the causes and the fixes that the build shows
 	Causes    []fix.Problem // those in the report
 	Swallowed []fix.Problem // the failures that archc caused, and that the build went on without
+	Faults    []fix.Problem // they fail the build, though its kernels would run
 	Notices   []fix.Problem // they fail nothing
 
 	Asked, Made []archdb.Code
@@ -39,14 +41,14 @@ type Decision struct {
 
 // OK reports whether `archc run` should succeed.
 func (d Decision) OK() bool {
-	return d.Outcome != NoDeviceCode && d.Outcome != WillNotRun && len(d.Swallowed) == 0
+	return d.Outcome != NoDeviceCode && d.Outcome != WillNotRun && len(d.Swallowed)+len(d.Faults) == 0
 }
 
 // Decide judges a build. Device code is judged wherever it was found, whatever the command line seemed to say.
 func Decide(e Evidence) Decision {
 	d := Decision{
 		Report: e.Verdicts, Swallowed: e.swallowed(), Notices: e.notices(), Asked: e.asked(), Made: e.Made,
-		Unjudged: e.Unjudged,
+		Unjudged: e.Unjudged.Counted(),
 	}
 	if n := e.Verdicts.Ignored; n > 0 {
 		d.Unjudged = append(slices.Clip(d.Unjudged), Skipped{Reason: Ignored, Count: n})
@@ -54,6 +56,7 @@ func Decide(e Evidence) Decision {
 	switch {
 	case e.HoldsCode && e.Verdicts.OK:
 		d.Outcome = Passed
+		d.Faults = slices.Concat(e.misshapen(), e.NotLoading)
 	case e.HoldsCode:
 		d.Outcome = WillNotRun
 		d.Report, d.Causes = e.explainFailures()
@@ -130,11 +133,29 @@ func explained(f *verify.File, why *fix.Problem, rebuild fix.Command) verdict.Re
 func (e Evidence) whyNoCode() fix.Problem {
 	turnOn := fix.Advise("turn on the project's own switch for CUDA; if the output is elsewhere, " +
 		"name it with --verify PATH")
+	saw := cause(NeverCalled, turnOn, "nvcc was never called through archc, and what the build made has no kernels")
+	if !e.MadeAny && len(e.Installed) == 0 {
+		name := fix.Advise("if its output is up to date or elsewhere, name that with --verify PATH; " +
+			"or else turn on the project's own switch for CUDA")
+		saw = cause(NothingSeen, name, "nvcc was never called through archc, and no library, program or package was found")
+	}
 	return *cmp.Or(
 		e.outputsNotFound(), e.compilesFailed(), e.buildsElsewhere(), e.switchedOff(),
-		e.forceCUDAOff(), e.asksForGPU(), e.prebuilt(), e.staleModules(),
-		cause(NeverCalled, turnOn, "nvcc was never called, so the build has no CUDA sources or has them switched off"),
+		e.forceCUDAOff(), e.asksForGPU(), e.prebuilt(), e.staleModules(), saw,
 	)
+}
+
+// misshapen returns the fault of outputs that run, and that the build has not made as the policy now asks.
+func (e Evidence) misshapen() []fix.Problem {
+	if len(e.Misshapen) == 0 {
+		return nil
+	}
+	again := byRunning(e.redo(nil))
+	if again.IsZero() {
+		again = fix.Advise("clean the build with its own tool, and run this again")
+	}
+	const format = "the build kept code that was compiled with another prune or ptx, in these stale files: %s"
+	return []fix.Problem{*cause(Stale, again, format, text.Few(e.shortAll(e.Misshapen), 8))}
 }
 
 // swallowed lists the shim's refusals, but for lines that were run again and succeeded.

@@ -324,10 +324,10 @@ func TestADependencysCodeIsNotTheBuilds(t *testing.T) {
 		"a dependency that it ran": {dependency, events, true},
 	} {
 		file := &verify.File{Binary: verify.Binary{Distribution: c.owner}}
-		if HoldsCode(verify.Report{Missing: []*verify.File{file}}, both, c.events) {
+		if HoldsCode(verify.Report{Missing: []*verify.File{file}}, both, c.events, nil) {
 			t.Errorf("%s: what is missing counts as code", name)
 		}
-		if HoldsCode(verify.Report{Files: []*verify.File{file}}, both, c.events) != c.want {
+		if HoldsCode(verify.Report{Files: []*verify.File{file}}, both, c.events, nil) != c.want {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}

@@ -68,7 +68,9 @@ type Evidence struct {
 	Unjudged   Unjudged
 	Folders    []Folder // that the command builds in or configured
 
-	ThroughMirror []string // outputs that look for libraries in a mirror
+	ThroughMirror []string      // outputs that look for libraries in a mirror
+	Misshapen     []string      // outputs that were compiled under another prune or ptx, and would now differ
+	NotLoading    []fix.Problem // of new extensions, beside their PyTorch
 
 	// The rest only explains a failure.
 	Installed     []Installed
@@ -76,12 +78,16 @@ type Evidence struct {
 	Failing       map[string]Failing // by path on disk
 	Redo          []Redo
 	ForceCUDAOff  bool
+	IsAllCompiled bool // there are Entries, and this run compiled the source of each
 	NeedsCatching bool // as an earlier run showed
 }
 
 // Failing is what is known of a failing file besides its verdicts.
 type Failing struct {
 	IsWritten  bool     // by this run
+	LinksTo    string   // if it is only a link to a file that the build did not make
+	Recorded   []string // the sources of its code, as far as the shim has compiled them at any time
+	Compiled   []string // those of them of which it holds only what the shim made in this run
 	IsOneImage bool     // a cubin or PTX file, or a program that embeds such
 	StaleParts []string // older files that it was made from, which fail in a way that compiling again would cure
 }
@@ -130,11 +136,12 @@ func AsksFor(s plugins.Step, d *python.Distribution) bool {
 	return installsItsFolder || slices.Contains(s.Named, python.NormalName(d.Name))
 }
 
-// HoldsCode reports whether a build made device code. What came only with its dependencies does not count.
-func HoldsCode(r verify.Report, installed []*python.Distribution, events []record.Event) bool {
+// HoldsCode reports whether a build made device code. What came only with its dependencies does not count, nor do
+// the files that it only made links to.
+func HoldsCode(r verify.Report, installed []*python.Distribution, events []record.Event, links map[string]bool) bool {
 	anyRequested := slices.ContainsFunc(installed, func(d *python.Distribution) bool { return d.Requested })
 	return slices.ContainsFunc(r.Files, func(f *verify.File) bool {
 		isDependency := anyRequested && f.Distribution != nil && !f.Distribution.Requested
-		return !isDependency || len(events) > 0
+		return (!isDependency || len(events) > 0) && !links[f.Location.Path]
 	})
 }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,14 +31,15 @@ func (e Evidence) compilesFailed() *fix.Problem {
 		"nvcc failed, and the build went on without it")
 }
 
+// buildsElsewhere explains a command that hands the build to an environment without the shim. It does not apply if the
+// shim was reached after all.
 func (e Evidence) buildsElsewhere() *fix.Problem {
-	s, found := list.Find(e.Steps, func(s plugins.Step) bool { return s.Elsewhere })
-	if !found {
+	s, found := list.Find(e.Steps, func(s plugins.Step) bool { return s.Elsewhere != nil })
+	if !found || len(e.Events) > 0 {
 		return nil
 	}
-	return cause(BuildsElsewhere,
-		fix.Advise("run archc inside it: put `archc run --` right before the build's own command"),
-		"%s runs the build in an environment of its own, which archc's settings do not reach", filepath.Base(s.Args[0]))
+	return cause(BuildsElsewhere, fix.Advise("run archc inside it: %s", s.Elsewhere.HowToEnter),
+		"%s %s", s.Elsewhere.Name, s.Elsewhere.Does)
 }
 
 func (e Evidence) switchedOff() *fix.Problem {

@@ -30,6 +30,8 @@ type Candidate struct {
 	IsObject bool
 	IsLoose  bool
 
+	IsPackaged bool // it is a wheel, or installed in a site
+
 	Hashes   []fatbin.Hash // of its containers with code
 	IsBroken bool
 	IsOpaque bool // it has device code that cannot be seen until it is linked
@@ -48,11 +50,11 @@ type Choice struct {
 // code of their own. A file whose code is all in another that is judged is neither: that one shows all that it would,
 // and also what the link added.
 func Select(c Choice) (judge, older []string) {
-	if c.OnlyPackages && !c.HoldsCode && len(c.Events) > 0 {
-		return nil, nil
-	}
 	covered, own := maps.Clone(c.Judged), c.compiled()
 	candidates := slices.Clone(c.Candidates)
+	if c.OnlyPackages && !c.HoldsCode && len(c.Events) > 0 {
+		candidates = list.Filter(candidates, func(x Candidate) bool { return x.Role == Nearby && x.IsPackaged })
+	}
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return a.rank() - b.rank() })
 	anyMade := c.HoldsCode
 	for _, x := range candidates {

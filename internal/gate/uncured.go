@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"archc/internal/fix"
@@ -18,17 +19,21 @@ import (
 func (e Evidence) uncured(f *verify.File, stale func() *fix.Problem) *fix.Problem {
 	known, sources := e.Failing[f.Location.Path], e.sourcesOf(f)
 	isRecorded := len(sources) > 0
-	hasStaleParts := len(known.StaleParts) > 0
-	isStale := isRecorded && !known.IsWritten
-	mayBeStale := hasStaleParts || isStale
+	isCompiledNow := isRecorded && list.Every(sources, func(s string) bool { return slices.Contains(known.Compiled, s) })
+	isStale := isRecorded && (!known.IsWritten || !isCompiledNow)
+	mayBeStale := len(known.StaleParts) > 0 || isStale
 	mayBePrebuilt := len(e.Events) == 0 || !isRecorded
 	switch {
 	case slices.ContainsFunc(sources, func(source string) bool { return slices.Contains(e.Unserved, source) }):
 		return e.belowFloor()
+	case known.LinksTo != "":
+		return e.notItsOwn(f, "it is a link to "+e.short(known.LinksTo)+", which this build did not compile")
 	case known.IsOneImage:
 		return e.oneImage(known)
-	case isRecorded && e.hasCompiled(sources) && !mayBeStale:
+	case isCompiledNow && !mayBeStale:
 		return e.compiledSo(f)
+	case f.IsFromClang && !isRecorded:
+		return compiledByClang(f)
 	case e.otherCompiler() != nil:
 		return e.otherCompiler()
 	case mayBeStale && stale() != nil:
@@ -36,20 +41,11 @@ func (e Evidence) uncured(f *verify.File, stale func() *fix.Problem) *fix.Proble
 	case mayBePrebuilt && e.prebuilt() != nil:
 		return e.prebuilt()
 	case !known.IsWritten:
-		return e.notWritten(f)
+		return cmp.Or(e.installedBefore(f), e.notWritten(f))
+	case isRecorded:
+		return e.compiledBefore()
 	}
-	return e.pastTheShim()
-}
-
-// hasCompiled reports whether the shim compiled every one of some sources in this run.
-func (e Evidence) hasCompiled(sources []string) bool {
-	compiled := Compiled(e.Events)
-	return list.Every(sources, func(source string) bool { return slices.Contains(compiled, source) })
-}
-
-// recordedSources lists the sources of the outputs' code, as far as the shim has compiled them at any time.
-func (e Evidence) recordedSources() []string {
-	return list.Map(e.Entries, func(entry record.Entry) string { return entry.Source })
+	return cmp.Or(e.buildsElsewhere(), e.pastTheShim())
 }
 
 // sourcesOf lists the recorded sources of a file's failing code.
@@ -57,8 +53,37 @@ func (e Evidence) sourcesOf(f *verify.File) (sources []string) {
 	for _, x := range list.Filter(f.Findings, isCurable) {
 		sources = append(sources, x.Sources...)
 	}
-	recorded := e.recordedSources()
+	recorded := e.Failing[f.Location.Path].Recorded
 	return list.Filter(sources, func(source string) bool { return slices.Contains(recorded, source) })
+}
+
+// compiledByClang has the file's own fix, which names clang's option.
+func compiledByClang(f *verify.File) *fix.Problem {
+	x, _ := list.Find(f.Findings, isCurable)
+	return cause(ByClang, x.Fix, "clang compiled that code, and archc can add targets only to what nvcc compiles")
+}
+
+// compiledBefore explains a new file with code that the shim made in another run.
+func (e Evidence) compiledBefore() *fix.Problem {
+	again := byRunning(e.redo(nil))
+	if again.IsZero() {
+		again = fix.Advise("clean the build and its caches, and run this again")
+	}
+	return cause(Stale, again, "the shim compiled that code in another run, and not in this one")
+}
+
+// installedBefore explains a file of a distribution that an installer found in place, and left.
+func (e Evidence) installedBefore(f *verify.File) *fix.Problem {
+	last := e.Steps[len(e.Steps)-1]
+	if f.Distribution == nil || last.Makes != plugins.Installs || !last.Syncs {
+		return nil
+	}
+	name := f.Distribution.Name
+	again := fix.Advise("give uv --reinstall-package %s, and run this again", name)
+	if e.endsIn(last) {
+		again = byRunning(e.Again(nil, "--reinstall-package", name))
+	}
+	return cause(AlreadyInstalled, again, "%s was installed already, so it was not built again", name)
 }
 
 func (e Evidence) otherCompiler() *fix.Problem {
@@ -106,26 +131,31 @@ func (e Evidence) notWritten(f *verify.File) *fix.Problem {
 	const notWritten = "this run did not write it, so it is left from an earlier build; " +
 		"or it is prebuilt, and --ignore GLOB skips it"
 	followsPolicy := slices.ContainsFunc(e.Redo, func(r Redo) bool { return r.FollowsPolicy })
-	wasClean := followsPolicy && len(e.Entries) > 0 && e.hasCompiled(e.recordedSources())
+	wasClean := followsPolicy && e.IsAllCompiled
 	switch again := e.redo(nil); {
 	case !again.IsZero() && !wasClean:
 		return cause(NotWritten, byRunning(again), notWritten)
 	case len(e.Redo) == 0:
 		return cause(NotWritten, fix.Advise("clean the build with its own tool, and run this again"), notWritten)
 	}
+	return e.notItsOwn(f, "this build did not compile this file. It is probably prebuilt, or left from an earlier build")
+}
+
+func (e Evidence) notItsOwn(f *verify.File, why string) *fix.Problem {
 	skip := fix.Fix{
 		Advice:  "get a copy that has these targets; or, if they never load it, skip it",
 		Command: e.Again([]string{"--ignore", policy.PatternFor(f.Location.Path, e.Dir)}),
 	}
-	return cause(NotItsOwn, skip,
-		"this build did not compile this file. It is probably prebuilt, or left from an earlier build")
+	return cause(NotItsOwn, skip, "%s", why)
 }
 
+// pastTheShim says only what was seen, since any of several things may be the reason.
 func (e Evidence) pastTheShim() *fix.Problem {
 	if e.CatchNVCC {
-		return cause(PastTheShim, fix.Advise("build that code through archc too, or skip it with --ignore GLOB"),
-			"that code did not go through the shim, nor through any other nvcc: "+
-				"it is prebuilt, came from a cache, or has another compiler")
+		inside := fix.Advise("if the build sets up an environment of its own, put `archc run --` inside that; " +
+			"or skip the file with --ignore GLOB")
+		return cause(PastTheShim, inside, "that code did not go through the shim. It may be prebuilt, "+
+			"or be from a cache, another compiler, or a part of the build that cleared its environment")
 	}
 	catch := byRunning(e.redo(catching))
 	if len(e.Redo) == 0 && !slices.ContainsFunc(e.Steps, MakesPackages) {

@@ -19,6 +19,7 @@ const (
 	OlderArchive Skip = "older-archive"
 	Dependency   Skip = "dependency"
 	OtherBuild   Skip = "other-build"
+	OtherRun     Skip = "other-run"
 	TooLarge     Skip = "too-large"
 )
 
@@ -41,6 +42,14 @@ func (u *Unjudged) Add(reason Skip, paths ...string) {
 	if i < 0 {
 		i, *u = len(*u), append(*u, Skipped{Reason: reason})
 	}
-	all := list.Distinct(slices.Concat((*u)[i].Paths, paths))
-	(*u)[i] = Skipped{reason, len(all), all}
+	(*u)[i].Paths = append((*u)[i].Paths, paths...)
+}
+
+// Counted returns a copy in which each reason has its paths in order, each once, and their count.
+func (u Unjudged) Counted() Unjudged {
+	return list.Map(u, func(s Skipped) Skipped {
+		s.Paths = list.Distinct(s.Paths)
+		s.Count = len(s.Paths)
+		return s
+	})
 }

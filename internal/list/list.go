@@ -73,3 +73,12 @@ func Groups[T any, K comparable](items []T, key func(T) K) [][]T {
 	}
 	return groups
 }
+
+// Set returns the items as the keys of a map, for a quick test of many.
+func Set[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}

@@ -180,6 +180,11 @@ func (p *Policy) Pins() Pins {
 	return pins
 }
 
+// Shape names the settings that change which images a source gets, and that no verdict on the targets would notice.
+func (p *Policy) Shape() string {
+	return fmt.Sprintf("prune=%t ptx=%s", p.Prune, strings.Join(p.PTX.words(), ","))
+}
+
 // Fingerprint changes exactly when the policy asks for other device code, or for another level of fast.
 func (p *Policy) Fingerprint() string {
 	archs := list.Map(p.Targets, func(t archdb.Target) string { return t.Arch.String() })

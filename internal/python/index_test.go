@@ -74,3 +74,23 @@ func TestRelist(t *testing.T) {
 		t.Errorf("it lists %q", got)
 	}
 }
+
+func TestProvenance(t *testing.T) {
+	for _, c := range []struct {
+		tag, directURL string
+		want           Provenance
+	}{
+		{"manylinux_2_28_x86_64", `{}`, Published},
+		{"linux_x86_64", `{}`, BareWheel},
+		{"linux_x86_64", `{"url": "file:///dist/k-1-py3-none-linux_x86_64.whl"}`, BareWheel},
+		{"linux_x86_64", `{"url": "file:///dist/k-1-py3-none-manylinux1_x86_64.whl"}`, Published},
+		{"linux_x86_64", `{"url": "https://example.org/k-1-py3-none-linux_x86_64.whl"}`, Published},
+		{"manylinux_2_28_x86_64", `{"url": "https://example.org/k-1.tar.gz"}`, FromSource},
+	} {
+		d := Distribution{Metadata: "k-1.dist-info"}
+		d.read("WHEEL", "Wheel-Version: 1.0\r\nTag: py3-none-"+c.tag+"\r\n")
+		if d.read("direct_url.json", c.directURL); d.Provenance() != c.want {
+			t.Errorf("%+v: got %v", c, d.Provenance())
+		}
+	}
+}

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"archc/internal/files"
 	"archc/internal/list"
 )
 
@@ -20,11 +19,7 @@ import (
 // Records returns the RECORDs that may list what lies under a folder: its own, if it is a site, and its sites',
 // if it is a prefix. A distribution may put programs and data anywhere in its prefix.
 func Records(dir string) (paths []string) {
-	sites := []string{dir}
-	for _, pattern := range []string{"lib*/python*/*-packages", "local/lib/python*/*-packages"} {
-		sites = append(sites, list.Map(glob(dir, pattern), files.Real)...)
-	}
-	for _, site := range list.Distinct(sites) {
+	for _, site := range list.Distinct(append(SitesUnder(dir), dir)) {
 		entries, _ := os.ReadDir(site)
 		for _, e := range entries {
 			if e.IsDir() && strings.HasSuffix(e.Name(), ".dist-info") {

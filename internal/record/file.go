@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
+	"time"
 
 	"archc/internal/fatbin"
 	"archc/internal/files"
@@ -44,6 +46,13 @@ func Cached(hash fatbin.Hash) (Entry, bool) {
 		return Entry{}, false
 	}
 	return lookup(hash)
+}
+
+// IsCachedSince reports whether any shim of this user has made a container since some time.
+func IsCachedSince(hash fatbin.Hash, since time.Time) bool {
+	dir, exists := files.PeekCache(CacheFolder)
+	info, err := os.Stat(cachePath(dir, hash))
+	return exists && err == nil && !info.ModTime().Before(since)
 }
 
 // stored is a record's file.

@@ -28,6 +28,8 @@ type Event struct {
 	WantsUnset string `json:"wants_unset,omitempty"`
 	// Entries describe the containers that the call compiled.
 	Entries []Entry `json:"entries,omitempty"`
+	// Callers are the programs above the shim that no earlier event has.
+	Callers []Caller `json:"callers,omitempty"`
 	// Loose says that the line was left to make one architecture's cubin, PTX or the like.
 	Loose bool `json:"loose,omitempty"`
 	// Intermediates are how the paths of the files that --keep leaves start.
@@ -58,6 +60,7 @@ func Tell(e Event) {
 	if err != nil {
 		return
 	}
+	e.Callers = callers()
 	_ = json.NewEncoder(f).Encode(e.withPaths(text.EscapeBytes))
 	_ = f.Close()
 }
@@ -82,6 +85,7 @@ func (e Event) withPaths(change func(string) string) Event {
 	e.Outputs = list.Map(e.Outputs, change)
 	e.Intermediates = list.Map(e.Intermediates, change)
 	e.Entries = withPaths(e.Entries, change)
+	e.Callers = list.Map(e.Callers, func(c Caller) Caller { return Caller{change(c.Dir), list.Map(c.Words, change)} })
 	return e
 }
 

@@ -28,6 +28,9 @@ type Entry struct {
 	HollowAsAsked []fatbin.Hollow `json:"hollow_as_asked,omitempty"`
 	Missing       []fatbin.Hollow `json:"missing,omitempty"` // kernels that the host registers and images lack
 
+	// Shape is policy.Policy.Shape when it was compiled. An entry from an older archc has none.
+	Shape string `json:"shape,omitempty"`
+
 	// Excuse is the rule that would accept the hollow and missing kernels.
 	Excuse policy.Rule `json:"excuse,omitzero"`
 

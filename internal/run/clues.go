@@ -27,11 +27,14 @@ func (b *Build) withClues(e gate.Evidence, o *outputs, inv *inventory, j judgeme
 		}
 	}
 	e.Failing = map[string]gate.Failing{}
-	var toRedo []string
+	compiled := list.Set(gate.Compiled(b.events))
+	e.IsAllCompiled = len(e.Entries) > 0 && list.Every(e.Entries, func(x record.Entry) bool { return compiled[x.Source] })
+	toRedo := slices.Clone(e.Misshapen)
+	failing := failures{b, inv, inv.possibleParts(j), b.compiledNow(), list.Set(o.loosePaths()), o.isLink}
 	for _, path := range onDisk(list.Filter(j.report.Files, func(f *verify.File) bool { return !f.OK })) {
-		parts := inv.failingParts(path, j)
-		e.Failing[path] = b.describeFailing(path, parts, o, inv)
-		toRedo = slices.Concat(toRedo, parts, []string{path})
+		parts := failing.partsOf(path, j)
+		e.Failing[path] = failing.describe(path, parts)
+		toRedo = append(append(toRedo, parts...), path)
 	}
 	for _, s := range b.steps {
 		if r, knowsHow := plugins.RedoOf(s, list.Distinct(toRedo)); knowsHow && s.Makes != plugins.Nothing {
@@ -52,17 +55,40 @@ func (b *Build) readProject(path string, inv *inventory) gate.Project {
 	return p
 }
 
-func (b *Build) describeFailing(path string, parts []string, o *outputs, inv *inventory) gate.Failing {
-	held := inv.contentsOf(path)
-	known := gate.Failing{IsWritten: b.isNew(path), StaleParts: list.Filter(parts, b.isFromBefore)}
-	if held.onlyEmbeds(inv.made.Record) { // what it embeds is new only if this run compiled some
+// failures describes the files that fail.
+type failures struct {
+	*Build
+	inv         *inventory
+	byFirstCode map[fatbin.Hash][]string // see possibleParts
+	isOwn       map[fatbin.Hash]bool     // see compiledNow
+	isLoose     map[string]bool
+	isLink      map[string]bool
+}
+
+func (f failures) describe(path string, parts []string) gate.Failing {
+	held := f.inv.contentsOf(path)
+	known := gate.Failing{IsWritten: f.isNew(path), StaleParts: list.Filter(parts, f.isFromBefore)}
+	if f.isLink[path] {
+		known.LinksTo = files.Real(path)
+	}
+	isEarlier := map[string]bool{}
+	for _, e := range held.entries(f.inv.made.Record, nil) {
+		known.Recorded = append(known.Recorded, e.Source)
+		isEarlier[e.Source] = isEarlier[e.Source] || !f.isOwn[e.Hash]
+	}
+	known.Compiled = list.Filter(known.Recorded, func(source string) bool { return !isEarlier[source] })
+	if held.onlyEmbeds(f.inv.made.Record) { // what it embeds is new only if this run compiled some
 		known.IsOneImage = true
-		known.IsWritten = slices.ContainsFunc(b.events, func(event record.Event) bool { return event.Loose })
+		known.IsWritten = slices.ContainsFunc(f.events, func(event record.Event) bool { return event.Loose })
 		return known
 	}
-	isLoose := slices.ContainsFunc(o.candidates, func(c gate.Candidate) bool { return c.Path == path && c.IsLoose })
-	known.IsOneImage = isLoose && len(held.codes()) == 1 && filepath.Ext(path) != ".fatbin"
+	known.IsOneImage = f.isLoose[path] && len(held.codes()) == 1 && filepath.Ext(path) != ".fatbin"
 	return known
+}
+
+func (o *outputs) loosePaths() []string {
+	loose := list.Filter(o.candidates, func(c gate.Candidate) bool { return c.IsLoose })
+	return list.Map(loose, func(c gate.Candidate) string { return c.Path })
 }
 
 // onlyEmbeds reports whether all that the shim did not compile of a file is cubins and PTX texts in its data.
@@ -75,19 +101,33 @@ func (c contents) onlyEmbeds(lookup record.Lookup) bool {
 	})
 }
 
-// failingParts returns the files that a failing one may have been made from, and that compiling again would cure.
-func (inv *inventory) failingParts(whole string, j judgement) []string {
-	inWhole, judged := inv.contentsOf(whole).everyHash(), onDisk(j.report.Files)
-	parts := list.Filter(inv.paths(), func(path string) bool {
-		isAnotherResult := slices.Contains(judged, path) && formOf(path) != object && filepath.Ext(path) != ".a"
-		if path == whole || isAnotherResult {
-			return false
+// possibleParts lists the files that others may have been made from, by the first of their containers.
+func (inv *inventory) possibleParts(j judgement) map[fatbin.Hash][]string {
+	byFirstCode, isJudged := map[fatbin.Hash][]string{}, list.Set(onDisk(j.report.Files))
+	for _, path := range inv.paths() {
+		isResult := isJudged[path] && formOf(path) != object && filepath.Ext(path) != ".a"
+		if code := inv.contentsOf(path).compiledCode(); len(code) > 0 && !isResult {
+			byFirstCode[code[0]] = append(byFirstCode[code[0]], path)
 		}
-		code := inv.contentsOf(path).compiledCode()
-		return len(code) > 0 && list.Every(code, func(h fatbin.Hash) bool { return inWhole[h] })
-	})
-	nothing := inv.made
+	}
+	return byFirstCode
+}
+
+// partsOf returns the files that a failing one may have been made from, and that compiling again would cure.
+func (f failures) partsOf(whole string, j judgement) []string {
+	inWhole := f.inv.contentsOf(whole).everyHash()
+	var parts []string
+	for hash := range inWhole {
+		parts = append(parts, list.Filter(f.byFirstCode[hash], func(path string) bool {
+			code := f.inv.contentsOf(path).compiledCode()
+			return path != whole && list.Every(code, func(h fatbin.Hash) bool { return inWhole[h] })
+		})...)
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	nothing := f.inv.made
 	nothing.Binaries = nil
-	r := inv.judge(nothing.With(inv.contentsOf(parts...)), j.unserved)
+	r := f.inv.judge(nothing.With(f.inv.contentsOf(parts...)), j.unserved)
 	return onDisk(list.Filter(r.Files, gate.NeedsCompiling))
 }

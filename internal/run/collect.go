@@ -32,8 +32,10 @@ func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 	req.Record, req.Installed, req.Fetched = b.openRecord(o, named), o.installed, o.fetched
 	inv := newInventory(req, b.standard())
 	j := b.judgeOutputs(inv, o, len(named) > 0)
-	if b.isLinkedElsewhere(j) && b.findBeside(o) {
-		j = b.judgeOutputs(inv, o, len(named) > 0)
+	for _, searchFurther := range []func(*outputs) bool{b.findBeside, b.findAlongLeads} {
+		if b.isLinkedElsewhere(j) && searchFurther(o) {
+			j = b.judgeOutputs(inv, o, len(named) > 0)
+		}
 	}
 	if slices.ContainsFunc(b.steps, buildsInFolder) {
 		j.unjudged.Add(gate.Unlinked, j.objects()...)
@@ -53,10 +55,15 @@ func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 	if e.HoldsCode {
 		isOwn := func(path string) bool { return !o.fetched[path] && o.seen[files.Real(path)] }
 		b.memory.Outputs = list.Filter(onDisk(j.report.Files), isOwn)
+		b.memory.Links = list.Filter(onDisk(j.report.Files), func(path string) bool { return o.isLink[path] })
+		b.memory.Installed = list.Map(o.installed, func(d *python.Distribution) string { return d.Metadata })
 	} else { // the verdicts on its dependencies are beside the point
 		e.Verdicts = verify.Run(b.scanRequest(nil, nil), inv.standard)
 	}
-	if !e.Verdicts.OK {
+	if e.Verdicts.OK {
+		e.Misshapen, e.NotLoading = b.misshapen(j.contents, req.Record), b.loadProblems(j)
+	}
+	if !e.Verdicts.OK || len(e.Misshapen) > 0 {
 		e = b.withClues(e, o, inv, j)
 	}
 	return e, nil
@@ -93,9 +100,10 @@ func (j judgement) objects() []string {
 
 // judgeOutputs judges what the build surely made, and then whatever else holds code that those do not.
 func (b *Build) judgeOutputs(inv *inventory, o *outputs, anyIsNamed bool) judgement {
-	holdsCode := func(r verify.Report) bool { return anyIsNamed || gate.HoldsCode(r, o.installed, b.events) }
+	holdsCode := func(r verify.Report) bool { return anyIsNamed || gate.HoldsCode(r, o.installed, b.events, o.isLink) }
 	sealed := list.Filter(o.paths(gate.Made), inv.isSealed) // nothing says that those hold device code
-	sure := inv.made.Without(sealed)
+	ofOtherRuns := b.madeByOtherRuns(o.paths(gate.Made), inv)
+	sure := inv.made.Without(slices.Concat(sealed, ofOtherRuns))
 	choice := gate.Choice{
 		Judged: contents(sure.Binaries).everyHash(), HoldsCode: holdsCode(verify.Judge(sure)),
 		Events: b.events, OnlyPackages: b.onlyPackages(),
@@ -103,7 +111,10 @@ func (b *Build) judgeOutputs(inv *inventory, o *outputs, anyIsNamed bool) judgem
 	inv.read(o.paths(gate.Part, gate.Nearby), true)
 	inv.read(o.paths(gate.Older), !choice.HoldsCode)
 	inv.read(o.paths(gate.Bystander), false)
-	for _, c := range list.Filter(o.candidates, func(c gate.Candidate) bool { return c.Role != gate.Made }) {
+	ofOtherRuns = append(ofOtherRuns, b.madeByOtherRuns(o.paths(gate.Part), inv)...)
+	isOthers := list.Set(ofOtherRuns)
+	isOpen := func(c gate.Candidate) bool { return c.Role != gate.Made && !isOthers[c.Path] }
+	for _, c := range list.Filter(o.candidates, isOpen) {
 		held := inv.contentsOf(c.Path)
 		c.Hashes = held.compiledCode()
 		c.IsBroken = slices.ContainsFunc(held, isBroken)
@@ -111,14 +122,15 @@ func (b *Build) judgeOutputs(inv *inventory, o *outputs, anyIsNamed bool) judgem
 		choice.Candidates = append(choice.Candidates, c)
 	}
 	more, older := gate.Select(choice)
-	selection := sure.With(inv.contentsOf(list.Filter(more, func(path string) bool { return !inv.isMade(path) })...))
+	selection := sure.With(inv.contentsOf(list.Filter(more, func(path string) bool { return !inv.isMade[path] })...))
 
-	j := judgement{contents: selection.Binaries, unjudged: slices.Clone(o.unjudged)}
+	j := judgement{contents: selection.Binaries, unjudged: o.unjudged.Counted()}
 	j.unserved = gate.Unserved(j.contents.entries(inv.made.Record, nil), b.setup.Policy.Targets)
 	j.report = inv.judge(selection, j.unserved)
 	j.holdsCode = holdsCode(j.report)
 	j.unjudged.Add(gate.UnknownForm, sealed...)
 	j.unjudged.Add(gate.OlderFile, older...)
+	j.unjudged.Add(gate.OtherRun, ofOtherRuns...)
 	j.unjudged.Add(gate.Gone, gate.GoneSources(b.events, inv.contentsOf(inv.paths()...).everyHash())...)
 	return j
 }
@@ -130,15 +142,35 @@ func (inv *inventory) isSealed(path string) bool {
 	return slices.ContainsFunc(held, isUnopened) && len(held.compiledCode()) == 0 && formOf(path) == archive
 }
 
-// isMade reports whether a file is judged in any case.
-func (inv *inventory) isMade(path string) bool {
-	return slices.ContainsFunc(inv.made.Binaries, func(b *verify.Binary) bool { return b.Location.Path == path })
+// compiledNow is the set of the containers that this run's shims made.
+func (b *Build) compiledNow() map[fatbin.Hash]bool {
+	all := map[fatbin.Hash]bool{}
+	for _, e := range b.events {
+		for _, entry := range e.Entries {
+			all[entry.Hash] = true
+		}
+	}
+	return all
+}
+
+// madeByOtherRuns returns those of some files whose code was all compiled while this run lasted, by another run's shims.
+// A run that compiled nothing may have reached the shim without its journal, so it disowns nothing.
+func (b *Build) madeByOtherRuns(paths []string, inv *inventory) []string {
+	own := b.compiledNow()
+	isOthers := func(hash fatbin.Hash) bool { return !own[hash] && record.IsCachedSince(hash, b.start) }
+	return list.Filter(paths, func(path string) bool {
+		code := inv.contentsOf(path).compiledCode()
+		return len(own) > 0 && len(code) > 0 && list.Every(code, isOthers)
+	})
 }
 
 // isLinkedElsewhere reports whether the shim compiled code that is in no library or program found so far.
 func (b *Build) isLinkedElsewhere(j judgement) bool {
-	if len(b.events) == 0 || b.onlyPackages() {
+	switch {
+	case len(b.events) == 0:
 		return false
+	case b.onlyPackages():
+		return !j.holdsCode
 	}
 	return len(j.objects()) > 0 || slices.ContainsFunc(j.unjudged, func(s gate.Skipped) bool {
 		return s.Reason == gate.Gone

@@ -17,6 +17,7 @@ import (
 // selection of them can then be judged.
 type inventory struct {
 	made     verify.Inventory    // what --verify names, and what the build surely made
+	isMade   map[string]bool     // the paths of those, which are judged in any case
 	byPath   map[string]contents // all that has been read, by its path on disk
 	standard verify.Standard
 }
@@ -27,6 +28,7 @@ type contents []*verify.Binary
 func newInventory(req verify.Request, standard verify.Standard) *inventory {
 	inv := &inventory{made: verify.Scan(req), byPath: map[string]contents{}, standard: standard}
 	inv.add(inv.made.Binaries)
+	inv.isMade = list.Set(inv.paths())
 	return inv
 }
 
@@ -36,8 +38,7 @@ func (inv *inventory) add(binaries []*verify.Binary) {
 	}
 }
 
-// read adds those of some files that have not been read. Unless they may be judged as the build's own, it spares
-// itself the search for hollow kernels.
+// read adds those of some files that have not been read. mayBeBuilt says that they may be the build's own.
 func (inv *inventory) read(paths []string, mayBeBuilt bool) {
 	paths = list.Filter(paths, func(path string) bool { _, isRead := inv.byPath[path]; return !isRead })
 	req := inv.made.Request

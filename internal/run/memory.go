@@ -19,6 +19,9 @@ type memory struct {
 	Folders       []string `json:"folders"`
 	Outputs       []string `json:"outputs"`
 	Intermediates []string `json:"intermediates,omitempty"`
+	Links         []string `json:"links,omitempty"`          // that it made to others' libraries
+	Installed     []string `json:"installed,omitempty"`      // the distributions' folders of metadata
+	From          string   `json:"from,omitempty"`           // where it ran, as a site has one memory for a command from anywhere
 	NeedsCatching bool     `json:"needs_catching,omitempty"` // it goes past the shim without --catch-nvcc
 }
 
@@ -27,7 +30,20 @@ func (m memory) withPaths(change func(string) string) memory {
 	m.Folders = list.Map(m.Folders, change)
 	m.Outputs = list.Map(m.Outputs, change)
 	m.Intermediates = list.Map(m.Intermediates, change)
+	m.Links = list.Map(m.Links, change)
+	m.Installed = list.Map(m.Installed, change)
+	if m.From != "" {
+		m.From = change(m.From)
+	}
 	return m
+}
+
+// installedFrom lists what the command installed when it ran in a folder.
+func (m memory) installedFrom(dir string) []string {
+	if m.From != dir {
+		return nil
+	}
+	return list.Map(m.Installed, files.Real)
 }
 
 // place returns the folder beside which a build's memory and record are kept, and their name there. A tool that builds
@@ -77,7 +93,7 @@ func (b *Build) remember(entries []record.Entry) {
 	m := b.memory
 	m.Folders = list.Distinct(list.Filter(slices.Concat(m.Folders, b.workedIn()), files.IsDir))
 	m.Outputs = list.Filter(m.Outputs, files.Exists)
-	m.Intermediates = b.intermediates()
+	m.Intermediates, m.From = b.intermediates(), b.Dir
 	if len(m.Folders)+len(m.Outputs)+len(entries) == 0 {
 		return
 	}

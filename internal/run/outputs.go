@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"archc/archdb"
 	"archc/compiler/rewrite"
 	"archc/internal/files"
 	"archc/internal/gate"
@@ -37,7 +38,10 @@ type outputs struct {
 	configured []string        // folders, by a step that archc does not know
 	records    []string        // folders with a record.Folder
 
-	bystanders []string // older libraries and programs beside an unknown tool
+	bystanders   []string        // older libraries and programs beside an unknown tool
+	environments []string        // Python's, in the folders that were searched
+	links        []string        // to libraries and programs, in those folders
+	isLink       map[string]bool // the candidates that are only links to what the build did not make
 
 	seen          map[string]bool // by their real paths
 	intermediates []string        // how their paths start
@@ -73,41 +77,57 @@ func (o *outputs) add(path string, f form, role gate.Role) {
 			role = gate.Part
 		}
 		c := gate.Candidate{Path: path, Role: role, IsObject: f == object, IsLoose: f == loose}
+		c.IsPackaged = filepath.Ext(path) == ".whl" || strings.Contains(path, "-packages/")
 		o.candidates = append(o.candidates, c)
 	}
 }
 
 // findOutputs looks where each step puts its results, and where the shim saw them go.
 func (b *Build) findOutputs() *outputs {
-	o := &outputs{fetched: map[string]bool{}, seen: map[string]bool{}, intermediates: b.intermediates()}
+	o := &outputs{
+		fetched: map[string]bool{}, isLink: map[string]bool{}, seen: map[string]bool{}, intermediates: b.intermediates(),
+	}
 	var older []string
 	for _, s := range b.steps {
 		switch s.Makes {
-		case plugins.Nothing:
-		case plugins.Installs:
-			b.findInstalled(o, s)
+		case plugins.Nothing, plugins.Installs:
 		case plugins.NewFiles:
 			b.findWheels(o, s)
 		case plugins.InFolder:
 			older = append(older, b.findInFolder(o, s)...)
 		case plugins.Anything:
 			b.findNew(o, s)
-			b.findInstalled(o, s)
 		}
 	}
+	b.findInstalled(o)
+	b.findNamedWheels(o)
 	b.findShims(o)
-	if !b.onlyPackages() && !b.onlyPrepares() {
-		for _, path := range b.memory.Outputs {
-			o.add(path, formOfMade(path), gate.Made)
-		}
-	}
+	b.findRemembered(o)
 	for _, path := range older {
 		o.add(path, formOf(path), gate.Older)
 	}
 	for _, path := range o.bystanders {
 		o.add(path, product, gate.Bystander)
 	}
+	for _, path := range o.links { // last, so that a file goes by its own name where it can
+		o.isLink[path] = !o.seen[files.Real(path)] && !b.isNew(path)
+		o.fetched[path] = o.isLink[path]
+		o.add(path, product, gate.Made)
+	}
 	return o
+}
+
+// findRemembered takes what the same command made before. A command that makes packages replaces its earlier ones, so
+// those count only if it has made none.
+func (b *Build) findRemembered(o *outputs) {
+	isIdle := len(o.candidates)+len(o.installed)+len(b.events) == 0 && b.memory.From == b.Dir
+	if b.onlyPrepares() || b.onlyPackages() && !isIdle {
+		return
+	}
+	for _, path := range b.memory.Outputs {
+		o.add(path, formOfMade(path), gate.Made)
+	}
+	o.links = append(o.links, b.memory.Links...)
 }
 
 func buildsInFolder(s plugins.Step) bool { return s.Makes == plugins.InFolder }
@@ -154,6 +174,7 @@ func (b *Build) findInFolder(o *outputs, s plugins.Step) (older []string) {
 		return isSkipped(dir) || isAnothers
 	})
 	o.unjudged.Add(gate.OtherBuild, list.Filter(t.skipped, func(dir string) bool { return !isSkipped(dir) })...)
+	o.links = append(o.links, list.Filter(t.links, isLibrary)...)
 	isCompiled := looseTest(t)
 	for i, path := range slices.Concat(t.files, t.aside) {
 		switch f, isAside := formOf(path), i >= len(t.files); {
@@ -168,6 +189,14 @@ func (b *Build) findInFolder(o *outputs, s plugins.Step) (older []string) {
 	return older
 }
 
+func isLibrary(path string) bool { return archdb.KindOfLibrary(filepath.Base(path)) != 0 }
+
+// isNewLink reports whether this run made a symbolic link to a library.
+func (b *Build) isNewLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && isLibrary(path) && !info.ModTime().Before(b.start)
+}
+
 // looseTest returns a function that tells whether a cubin or PTX file is likely a build's, and not kept with the
 // sources: there are no sources around it, one has its name, or a build system knows how to make it.
 func looseTest(t tree) func(path string) bool {
@@ -175,15 +204,17 @@ func looseTest(t tree) func(path string) bool {
 		stem, _, _ := strings.Cut(filepath.Base(path), ".")
 		return stem
 	}
-	sources := list.Map(list.Filter(t.files, func(path string) bool { return filepath.Ext(path) == ".cu" }), stem)
+	isSource := func(path string) bool { return filepath.Ext(path) == ".cu" }
+	sources := list.Set(list.Map(list.Filter(t.files, isSource), stem))
 	return func(path string) bool {
-		return len(sources) == 0 || slices.Contains(sources, stem(path)) || len(plugins.Rebuild(path)) > 0
+		return len(sources) == 0 || sources[stem(path)] || len(plugins.Rebuild(path)) > 0
 	}
 }
 
 func (o *outputs) walk(root string, skip func(dir string, kept []plugins.Folder) bool) tree {
 	t := walk(root, skip)
 	o.records = append(o.records, t.records...)
+	o.environments = append(o.environments, t.environments...)
 	if t.isCut {
 		o.unjudged.Add(gate.TooLarge, root)
 	}
@@ -207,6 +238,7 @@ func (b *Build) findNew(o *outputs, s plugins.Step) {
 
 func (b *Build) findNewUnder(o *outputs, root string, notesOlder bool) {
 	t := o.walk(root, nil)
+	o.links = append(o.links, list.Filter(t.links, b.isNewLink)...)
 	for _, path := range slices.Concat(t.files, t.aside) {
 		if b.isNew(path) {
 			o.add(path, formOfMade(path), gate.Made)

@@ -37,21 +37,39 @@ func (b *Build) findWheels(o *outputs, s plugins.Step) {
 	}
 }
 
-// findInstalled takes the distributions that a step installed, or named and found already there.
-func (b *Build) findInstalled(o *outputs, s plugins.Step) {
-	for _, d := range python.Installed(b.sitesOf(s)...) {
-		if isNamed := gate.AsksFor(s, d); isNamed || !d.Installed.Before(b.start) {
-			o.installed = append(o.installed, d)
-			b.findInDistribution(o, d, isNamed || d.Requested)
+// findInstalled takes the distributions that the build installed, wherever it could reach. It also takes those that a
+// step asks for and found there, and those that the same command installed before.
+func (b *Build) findInstalled(o *outputs) {
+	all := b.installedNow(b.reachableSites(o))
+	for _, s := range b.steps {
+		if s.Makes == plugins.Installs || s.Makes == plugins.Anything {
+			isAskedFor := func(d *python.Distribution) bool { return s.Syncs || gate.AsksFor(s, d) }
+			all = slices.Concat(list.Filter(python.Installed(b.sitesOf(s)...), isAskedFor), all)
 		}
+	}
+	if before := b.memory.installedFrom(b.Dir); len(before) > 0 && !b.onlyPrepares() {
+		isFromBefore := func(d *python.Distribution) bool { return slices.Contains(before, files.Real(d.Metadata)) }
+		sites := list.Distinct(list.Map(before, filepath.Dir))
+		all = append(all, list.Filter(python.Installed(sites...), isFromBefore)...)
+	}
+	for _, same := range list.Groups(all, func(d *python.Distribution) string { return files.Real(d.Metadata) }) {
+		d := same[0]
+		isNamed := slices.ContainsFunc(b.steps, func(s plugins.Step) bool { return gate.AsksFor(s, d) })
+		o.installed = append(o.installed, d)
+		b.findInDistribution(o, d, isNamed || d.Requested)
 	}
 }
 
-func (b *Build) findInDistribution(o *outputs, d *python.Distribution, isAskedFor bool) {
-	isFromSource := d.Origin != "" && !strings.HasSuffix(d.Origin, ".whl")
-	isCompiledNow := isAskedFor && len(b.events) > 0
-	isBuilt := isFromSource || isCompiledNow
-	var paths []string
+// installedNow returns the distributions that came into some sites during this run.
+func (b *Build) installedNow(sites []string) []*python.Distribution {
+	changed := list.Filter(sites, func(site string) bool { return !b.isFromBefore(site) })
+	return list.Filter(python.Installed(changed...), func(d *python.Distribution) bool {
+		return !d.Installed.Before(b.start)
+	})
+}
+
+// filesOf lists the files of a distribution that may hold device code.
+func filesOf(d *python.Distribution) (paths []string) {
 	for _, entry := range d.Files() {
 		if files.IsDir(entry) {
 			paths = append(paths, filesUnder(entry)...)
@@ -59,6 +77,14 @@ func (b *Build) findInDistribution(o *outputs, d *python.Distribution, isAskedFo
 			paths = append(paths, entry)
 		}
 	}
+	return paths
+}
+
+func (b *Build) findInDistribution(o *outputs, d *python.Distribution, isAskedFor bool) {
+	isFromSource := d.Origin != "" && !strings.HasSuffix(d.Origin, ".whl")
+	isCompiledNow := isAskedFor && len(b.events) > 0 && d.Provenance() != python.Published
+	isBuilt := isFromSource || isCompiledNow
+	paths := filesOf(d)
 	for _, path := range paths {
 		switch f := formOf(path); {
 		case f == loose && !isAskedFor && !isBuilt:
@@ -76,6 +102,8 @@ func (b *Build) sitesOf(s plugins.Step) []string {
 	switch {
 	case s.Site != "":
 		return []string{s.Site}
+	case b.python != nil && s.Syncs:
+		return list.Filter([]string{b.python.Home()}, func(string) bool { return b.python.Interpreter == s.Python })
 	case b.python != nil:
 		return b.python.Sites
 	}

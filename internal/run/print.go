@@ -38,12 +38,26 @@ func Print(p, log ui.Printer, r Result, all bool) {
 			verify.PrintConclusion(p, d.Report)
 		}
 	}
+	if len(d.Faults) > 0 && r.Command.OK() {
+		for _, fault := range d.Faults {
+			p.Labelled(ui.Bold, "cause", fault.Text)
+			p.Fix(fault.Fix)
+		}
+		p.Conclusion(false, "its kernels would run, but "+text.Few(list.Map(d.Faults, summaryOf), 1))
+	}
 	if swallowed := distinct(d.Swallowed); len(swallowed) > 0 {
 		printMessages(p, "", w.unseen(swallowed))
 		which := text.Few(list.Map(swallowed, func(m fix.Problem) string { return m.Text }), 1)
 		count := text.Count(len(d.Swallowed), "compile")
 		p.Conclusion(false, fmt.Sprintf("the build went on without %s that archc made fail: %s", count, which))
 	}
+}
+
+// summaryOf is a problem's words up to its details.
+func summaryOf(m fix.Problem) string {
+	summary, _, _ := strings.Cut(m.Text, ": ")
+	summary, _, _ = strings.Cut(summary, ", ")
+	return summary
 }
 
 func printMessages(p ui.Printer, label string, messages []fix.Problem) {
@@ -166,6 +180,7 @@ var skips = map[gate.Skip]struct{ noun, which string }{
 	gate.OlderArchive: {"archive", "that this build has not been seen to make"},
 	gate.Dependency:   {"cubin or PTX file", "that came with dependencies"},
 	gate.OtherBuild:   {"folder", "that another tool builds"},
+	gate.OtherRun:     {"file", "that a shim outside this run made at the same time"},
 	gate.TooLarge:     {"folder", "too large to search to the end"},
 }
 

@@ -122,6 +122,18 @@ func TestWhatABuildMadeIsJudged(t *testing.T) {
 			"make", "", 0, "1 path that the policy ignores",
 		},
 		{"a sealed archive", "", "make", "cp $SHELF/good.so $SHELF/cut.gz .", 0, "archc cannot read: cut.gz"},
+		{"a link to a library from elsewhere", "", "make", "cp $SHELF/good.so .; ln -s $SHELF/bad.so libdep.so", 1,
+			"shelf/bad.so, which this build did not compile"},
+		{"only such a link", "", "make", "ln -s $SHELF/good.so libdep.so", 1, "no device code came out of the build"},
+		{"an install under make", "mkdir -p v/lib/python3.9/site-packages; touch v/pyvenv.cfg", "make",
+			"cp $SHELF/good.so .; cp -r $SHELF/site/* v/lib/python3.9/site-packages", 1, "site-packages/ops/_C.so"},
+		{"a site in an unknown option", "", "pip install --elsewhere=../lib ops", "cp -r $SHELF/site ../lib", 1,
+			"lib/ops/_C.so"},
+		{"wheels in an unknown option", "", "pip wheel --wheel-d ../lib .",
+			"mkdir ../lib; cp $SHELF/ops.whl ../lib", 1, "lib/ops.whl"},
+		{"a site that only a caller of the shim names", "", "pip install .",
+			`cp -r $SHELF/site ../lib; tell "\"callers\": [{\"dir\": \"$PWD\", \"words\": [\"-t../lib\"]}]"`, 1,
+			"lib/ops/_C.so"},
 		{"loose code", "", "make", "cp $SHELF/k.fatbin k.cubin", 1, "holds one architecture"},
 		{"nothing", "", "make", "", 1, "nvcc was never called"},
 		{"a clean", "", "make clean", "", 0, "nothing to verify yet"},
@@ -159,6 +171,19 @@ func TestADamagedArchiveFailsOnceItIsNamed(t *testing.T) {
 	req.Verify = []string{"dist"}
 	if r, text := runFor(t, top, req); r.Status.Code != 1 || !strings.Contains(text, "dist/cut.gz   unknown") {
 		t.Errorf("status %d, with\n%s", r.Status.Code, text)
+	}
+}
+
+func TestAnIdleInstallGivesTheFirstAnswer(t *testing.T) {
+	top := machine(t)
+	t.Setenv("RECIPE", "cp -r $SHELF/site ../lib")
+	for range 2 {
+		r, text := runFor(t, top, command("pip install --elsewhere ../lib --all-of-it"))
+		if r.Status.Code != 1 || !strings.Contains(text, "lib/ops/_C.so") {
+			t.Errorf("status %d, with\n%s", r.Status.Code, text)
+		}
+		t.Setenv("RECIPE", "")
+		shell(t, "touch -d 2020-01-01 ../lib ../lib/*")
 	}
 }
 

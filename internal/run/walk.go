@@ -1,6 +1,7 @@
 package run
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,12 +20,14 @@ const maxWalked = 300_000
 
 // tree is what lies under a folder.
 type tree struct {
-	files   []string
-	aside   []string // files in hidden and linked folders, which often hold other people's
-	folders []plugins.Folder
-	records []string // the folders that have a record.Folder
-	skipped []string
-	isCut   bool // there was more than maxWalked
+	files        []string
+	aside        []string // files in hidden and linked folders, which often hold other people's
+	links        []string // to files
+	folders      []plugins.Folder
+	environments []string // Python's, which are not entered
+	records      []string // the folders that have a record.Folder
+	skipped      []string
+	isCut        bool // there was more than maxWalked
 }
 
 // walker leaves out what never holds a build's outputs, and the subfolders that skip accepts.
@@ -56,7 +59,11 @@ func walk(root string, skip func(dir string, kept []plugins.Folder) bool) tree {
 }
 
 func (w *walker) enter(dir, real string, isAside bool) {
-	if w.visited[real] || slices.Contains(w.closed, real) || holdsNoOutput(dir) {
+	if w.visited[real] || slices.Contains(w.closed, real) {
+		return
+	}
+	if holdsNoOutput(dir) {
+		w.environments = append(w.environments, list.Filter([]string{dir}, python.IsEnvironment)...)
 		return
 	}
 	w.visited[real] = true
@@ -92,6 +99,8 @@ func (w *walker) read(dir, real string, kept []plugins.Folder, isAside bool) {
 			w.enter(path, filepath.Join(real, e.Name()), isAside)
 		case files.IsDir(path):
 			w.later = append(w.later, path)
+		case e.Type()&fs.ModeSymlink != 0 && !isAside:
+			w.links = append(w.links, path)
 		}
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"archc/archdb"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/policy"
 )
 
@@ -69,7 +71,22 @@ func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fi
 	if needsAnotherToolkit(t, r.BuiltWith()) {
 		return fix.Rebuild(fmt.Sprintf("build it again with %s, as %s needs", t.Toolkits(), t.Name))
 	}
+	if r.IsFromClang {
+		return r.fixForClang()
+	}
 	return buildItAgain
+}
+
+// fixForClang names clang's own option, since the shim does not stand in front of clang.
+func (r Reading) fixForClang() fix.Fix {
+	var options []string
+	for _, c := range r.columns {
+		if slices.ContainsFunc(c.parts, part.fallsShort) {
+			options = append(options, "--cuda-gpu-arch="+c.target.Arch.String())
+		}
+	}
+	return fix.Advise("build it again with clang's %s; in CMake, add that to CMAKE_CUDA_ARCHITECTURES",
+		strings.Join(list.Distinct(options), " "))
 }
 
 // NewerDriver names the driver that would mend a finding. It is empty if none would.

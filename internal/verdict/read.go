@@ -32,6 +32,7 @@ type Reading struct {
 	CallsCUDA   bool
 	Toolkits    []archdb.CUDA
 	LinksTorch  bool
+	IsFromClang bool // clang compiled its CUDA; this is looked up only if it has gaps
 	Found       []Expected
 
 	options  Options   // without the record
@@ -92,6 +93,7 @@ func Read(f *fatbin.File, targets []archdb.Target, o Options) Reading {
 	if r.HasCode {
 		j.readUnits(&r)
 		j.completeColumns(&r)
+		r.IsFromClang = !o.Library.Shipped && r.HasGaps() && f.IsFromClang()
 	}
 	return r
 }

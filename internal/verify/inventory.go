@@ -61,6 +61,7 @@ type Binary struct {
 // Container tells one container from another.
 type Container struct {
 	Hash       fatbin.Hash
+	Codes      []archdb.Code // in order
 	HoldsCode  bool
 	IsEmbedded bool // it lies among a program's data
 	IsBare     bool // it is a cubin or PTX text with nothing around it
@@ -68,8 +69,9 @@ type Container struct {
 
 // Without returns the inventory as if its last argument had not led to some files on disk.
 func (inv Inventory) Without(paths []string) Inventory {
+	isLeftOut := list.Set(paths)
 	inv.Binaries = list.Filter(inv.Binaries, func(b *Binary) bool {
-		return b.argument < len(inv.Arguments)-1 || !slices.Contains(paths, b.Location.Path)
+		return b.argument < len(inv.Arguments)-1 || !isLeftOut[b.Location.Path]
 	})
 	return inv
 }

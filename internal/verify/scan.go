@@ -119,7 +119,9 @@ func (r Request) read(it scan.Item) *Binary {
 
 func identify(c *fatbin.Container) Container {
 	hash, _ := c.Hash()
-	return Container{Hash: hash, HoldsCode: c.HoldsCode(), IsEmbedded: c.Embedded, IsBare: c.Bare}
+	return Container{
+		Hash: hash, Codes: archdb.SortedCodes(c.Codes()), HoldsCode: c.HoldsCode(), IsEmbedded: c.Embedded, IsBare: c.Bare,
+	}
 }
 
 // isInRecord reports whether the record knows any of a file's code. Of a library that the database knows it asks only
