@@ -39,9 +39,7 @@ func (d Diagnosis) Print(p ui.Printer) {
 
 // PrintMarkdown writes the diagnosis for a bug report. All of it is in one fence, which is longer than any in the text.
 func (d Diagnosis) PrintMarkdown(p ui.Printer) {
-	m := ui.Markdown{Out: p.Out}
-	m.Paragraph(fmt.Sprintf("### `archc doctor` (archc %s)", d.Version))
-	m.Block(d.Print)
+	_, _ = fmt.Fprintf(p.Out, "### `archc doctor` (archc %s)\n\n%s\n", d.Version, ui.Fenced(d.Print))
 }
 
 // PrintProblems writes each problem, its files and its fix.

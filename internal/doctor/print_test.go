@@ -74,7 +74,7 @@ func TestOnlyJudgedCodeIsOK(t *testing.T) {
 func TestMarkdownHasALongerFenceThanItsText(t *testing.T) {
 	m := machine(t, "t4", func(m *Machine) { m.gpusErr = errors.New("```") })
 	got := printed(diagnose(m).PrintMarkdown)
-	if !strings.Contains(got, "\n````text\nGPU      ```\n") || !strings.HasSuffix(got, "\n````\n\n") {
+	if !strings.Contains(got, "\n````text\nGPU      ```\n") || !strings.HasSuffix(got, "\n````\n") {
 		t.Error(got)
 	}
 }

@@ -21,23 +21,27 @@ func BenchmarkVerify(b *testing.B) {
 	b.Run("vllm", benchVerifyVLLM)
 	b.Run("wheel", benchVerifyWheel)
 	b.Run("files", benchVerifyManyFiles)
-	b.Run("doctor", func(b *testing.B) {
-		b.ReportMetric(newSandbox(b, "DEV_TORCH").inTurn(5, "archc doctor --target t4")[0].wall.Seconds(), "s")
-	})
 	b.Run("environment", func(b *testing.B) {
 		b.ReportMetric(newSandbox(b, "DEV_TORCH").inTurn(3, verifyForThree+"--python python")[0].wall.Seconds(), "s")
 	})
 }
 
 func benchVerifyLibtorch(b *testing.B) {
-	s := newSandbox(b, "DEV_TOOLS")
+	s := newSandbox(b, "DEV_TORCH")
 	library := libtorch(b)
 	s.warm(library)
-	cuobjdump := s.inTurn(3, "exec "+listImages+library)[0]
-	archc := s.inTurn(21, "exec "+verifyForThree+library)[0]
-	b.Logf("\ncuobjdump %s\narchc     %v", cuobjdump, archc.wall)
-	b.ReportMetric(ratio(cuobjdump.wall, archc.wall), "x-cuobjdump")
-	b.ReportMetric(s.peakMB(verifyForThree+library), "MB")
+	verifyFor := func(target string) string { return "archc verify --target " + target + " " + library }
+	costs := s.inTurn(5,
+		"exec "+listImages+library, "exec "+verifyFor("t4"), "exec "+verifyFor("b200"),
+		"exec "+verifyForThree+library, "exec archc doctor --target t4")
+	cuobjdump, doctor := costs[0], costs[4]
+	b.Logf("\ncuobjdump %s\nt4        %s\nb200      %s\nthree     %s\ndoctor    %s",
+		cuobjdump, costs[1], costs[2], costs[3], doctor)
+	for i, name := range []string{"t4", "b200", "three"} {
+		b.ReportMetric(ratio(cuobjdump.wall, costs[1+i].wall), "x-cuobjdump-"+name)
+	}
+	b.ReportMetric(ratio(doctor.wall, cuobjdump.wall), "doctor/cuobjdump")
+	b.ReportMetric(max(s.peakMB(verifyFor("t4")), s.peakMB(verifyFor("b200"))), "MB")
 }
 
 func benchVerifyVLLM(b *testing.B) {

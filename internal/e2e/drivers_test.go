@@ -12,6 +12,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/files"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -23,19 +24,24 @@ const ptxCompiler = "libnvidia-ptxjitcompiler.so."
 func TestDriversTakeThePTXThatTheTableSays(t *testing.T) {
 	s := newSandbox(t, "DEV_TOOLS")
 	s.run("gcc $TESTDATA/gpu-kit/jit.c -ldl -o jit")
+	for _, library := range s.driversLibraries(ptxCompiler) {
+		s.checkPTXCompiler(library)
+	}
+}
+
+// driversLibraries finds a library in each driver, by its name up to the version.
+func (s *sandbox) driversLibraries(name string) []string {
 	folders := "$DEV_DRIVER_575 $DEV_DRIVER_590 $DEV_DRIVER_595"
 	for _, folder := range []string{"/usr/lib/x86_64-linux-gnu/nvidia", os.Getenv("DEV_MORE_DRIVERS")} {
 		if files.IsDir(folder) {
 			folders += " " + text.Quote(folder)
 		}
 	}
-	libraries := strings.Fields(s.run("find " + folders + " -type f -name '" + ptxCompiler + "*'"))
+	libraries := strings.Fields(s.run("find " + folders + " -type f -name '" + name + "*'"))
 	if len(libraries) < 3 {
-		t.Fatalf("only %v", libraries)
+		s.t.Fatalf("only %v", libraries)
 	}
-	for _, library := range libraries {
-		s.checkPTXCompiler(library)
-	}
+	return libraries
 }
 
 // checkPTXCompiler gives a driver's compiler the PTX version of every toolkit.
@@ -58,6 +64,25 @@ func (s *sandbox) checkPTXCompiler(library string) {
 		}
 	}
 	s.t.Logf("%s takes PTX up to %s", driver, newest)
+}
+
+// TestDriversHaveTheFunctionsThatTheTableSays holds each function of the newest driver against the older ones.
+func TestDriversHaveTheFunctionsThatTheTableSays(t *testing.T) {
+	s := newSandbox(t, "DEV_TOOLS")
+	exports := func(library string) []string {
+		return strings.Fields(s.run("nm -D --defined-only " + library + " | grep -o ' cu[A-Z].*'"))
+	}
+	newest := exports("$DEV_DRIVER_595/cuda-compat/libcuda.so.1")
+	for _, library := range s.driversLibraries("libcuda.so.") {
+		driver := must(archdb.ParseDriver(strings.TrimPrefix(filepath.Base(library), "libcuda.so.")))
+		has := list.Set(exports(text.Quote(library)))
+		for _, name := range newest {
+			if isPromised := driver.Meets(archdb.NeedOfFunction(name)) == archdb.Yes; isPromised != has[name] {
+				t.Errorf("%s has %s: %v, and archc promises it: %v", driver, name, has[name], isPromised)
+			}
+		}
+		t.Logf("%s has %d functions", driver, len(has))
+	}
 }
 
 const withCompat = "LD_LIBRARY_PATH=$DEV_DRIVER_575/cuda-compat "

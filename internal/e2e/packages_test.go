@@ -96,6 +96,19 @@ var packageCases = map[string]packageCase{
 	"ONNX Runtime": {
 		args:     "--target a100,l4,h100,b200 $DEV_ONNX",
 		verdicts: "exempt exempt exempt partial", status: 1, says: "kernel block_sparse_attention",
+		never: "for CUDA 12.9", // which is the build that is installed
+	},
+	"cuFFT, of which some containers are from CUDA 11": {
+		args:     "--target a100@470,a100@525 $DEV_CUFFT",
+		verdicts: "fail native", status: 1, says: `(?s)needs driver 525.*\n\nfix: [^\n]*\noldest`,
+	},
+	"Arrow, which has no kernels": {args: "--target t4,b200 $DEV_ARROW", verdicts: "native native"},
+	"UCX, which has none either":  {args: "--target t4,b200 $DEV_UCX", verdicts: "native native"},
+	"DALI": {
+		args: "--deep --target t4,b200,rtx-5090 $DEV_DALI", verdicts: "native native native", never: "hollow",
+	},
+	"PyTorch": {
+		args: "--deep --target t4,h100 $DEV_TORCH/lib/libtorch_cuda.so", verdicts: "exempt native", never: "hollow",
 	},
 }
 
@@ -120,6 +133,46 @@ func testPackage(t *testing.T, c packageCase) {
 		t.Errorf("%q is in\n%s", c.never, r.stdout)
 	case c.mostLines > 0 && strings.Count(r.stdout, "\n") > c.mostLines:
 		t.Errorf("the report is too long:\n%s", r.stdout)
+	}
+}
+
+func TestPackagesSlimmed(t *testing.T) {
+	type slimJSON struct {
+		Edits []struct {
+			Before int64 `json:"size_before"`
+			After  int64 `json:"size_after"`
+		}
+	}
+	type savingJSON struct {
+		Files []struct {
+			Saves int64 `json:"prune_saves"`
+		}
+	}
+	for args, most := range map[string]int64{
+		"--target t4 $DEV_NCCL/lib/libnccl.so.2":                            55e6,
+		"--target a100 $DEV_DGL/lib/python3.11/site-packages/dgl/libdgl.so": 88e6,
+	} {
+		s := newSandbox(t, "DEV_TOOLS")
+		edit := decode[slimJSON](t, s.run("archc slim --json --dry-run --ptx none "+args)).Edits[0]
+		saves := decode[savingJSON](t, s.run("archc inspect --json --ptx none "+args)).Files[0].Saves
+		if edit.After > most || saves != edit.Before-edit.After {
+			t.Errorf("%s: %+v, and inspect would save %d", args, edit, saves)
+		}
+	}
+}
+
+func TestPackagesCosts(t *testing.T) {
+	for library, toolkit := range map[string]string{
+		"$DEV_VLLM/lib/python3.11/site-packages/vllm/_C.abi3.so": "DEV_TOOLS",
+		"$DEV_DGL/lib/python3.11/site-packages/dgl/libdgl.so":    "DEV_TOOLS",
+		"$(find $DEV_DALI -name libdali_kernels.so -type f)":     "DEV_CUDA_13_2",
+	} {
+		s := newSandbox(t, toolkit)
+		if n := s.costsAgreeWithCuobjdump(library); n != len(s.dumpedCosts(library)) || n < 1000 {
+			t.Errorf("%s: %d kernels were compared", library, n)
+		} else {
+			t.Logf("%s: %d kernels agree", library, n)
+		}
 	}
 }
 

@@ -47,6 +47,7 @@ func compiled(e *Evidence) { e.Events = append(e.Events, record.Event{Sources: [
 // known says what else is known of a failing file, and asks the plugins how to build it again.
 func known(path string, f Failing) func(*Evidence) {
 	return func(e *Evidence) {
+		f.Recorded, f.Compiled = e.Failing[path].Recorded, e.Failing[path].Compiled
 		e.Failing = map[string]Failing{path: f}
 		for _, s := range e.Steps {
 			if r, ok := plugins.RedoOf(s, append([]string{path}, f.StaleParts...)); ok {
@@ -60,8 +61,12 @@ var written, older = Failing{IsWritten: true}, Failing{}
 
 // fromSource says that the record names the source of what fails.
 func fromSource(e *Evidence) {
-	e.Entries = []record.Entry{{Source: "/w/k.cu"}}
-	e.Verdicts.Files[0].Findings[0].Sources = []string{"/w/k.cu"}
+	sources, f := []string{"/w/k.cu"}, e.Verdicts.Files[0]
+	e.Entries = []record.Entry{{Source: sources[0]}}
+	f.Findings[0].Sources = sources
+	known := e.Failing[f.Location.Path]
+	known.Recorded, known.Compiled = sources, Compiled(e.Events)
+	e.Failing = map[string]Failing{f.Location.Path: known}
 }
 
 func catches(e *Evidence) { e.CatchNVCC = true }
@@ -150,7 +155,7 @@ func TestWillNotRun(t *testing.T) {
 				"--catch-nvcc -- make clean -B",
 		},
 		"nvcc is not caught twice": {
-			ran("make", catches, fails, known(lib, written)), says{PastTheShim, "any other nvcc"}, "",
+			ran("make", catches, fails, known(lib, written)), says{PastTheShim, "may be prebuilt"}, "",
 		},
 		"a folder that is fixed to the real nvcc": {
 			ran("cmake --build b", fails, inFolder(Folder{Folder: afresh})), says{OtherCompiler, "/cuda/bin/nvcc"},
@@ -186,9 +191,8 @@ func TestWillNotRun(t *testing.T) {
 				"-- ninja",
 		},
 		"one that is there after a clean": {
-			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) {
-				e.Entries = []record.Entry{{Source: "/w/k.cu"}}
-			}), says{id: NotItsOwn}, again + "--ignore libk.so -- ninja",
+			ran("ninja", compiled, fails, known(lib, older), func(e *Evidence) { e.IsAllCompiled = true }),
+			says{id: NotItsOwn}, again + "--ignore libk.so -- ninja",
 		},
 		"a stale one in ninja's folder": {
 			ran("ninja", fails, fromSource, known(lib, older)), says{Stale, "files: libk.so"},
@@ -247,7 +251,7 @@ func TestNoDeviceCode(t *testing.T) {
 	}
 	ops, fromWheel := &python.Distribution{Name: "ops"}, &python.Distribution{Name: "ops", Origin: "/w/ops.whl"}
 	checkDecisions(t, NoDeviceCode, map[string]decisionCase{
-		"an unknown tool is expected to build": {ran("frobnicate"), says{id: NeverCalled}, ""},
+		"an unknown tool is expected to build": {ran("frobnicate"), says{id: NothingSeen}, ""},
 		"a configure that also compiled": {
 			ran("./all.sh", compiled, func(e *Evidence) {
 				e.Configured = true
@@ -278,7 +282,7 @@ func TestNoDeviceCode(t *testing.T) {
 		"one that also reads FORCE_CUDA": {
 			ran("pip install .",
 				ofProject(Project{Path: "/w", IsFolder: true, Recipe: "cuda.is_available() or FORCE_CUDA"})),
-			says{id: NeverCalled}, "",
+			says{id: NothingSeen}, "",
 		},
 		"installed already": {
 			ran("pip install --no-deps ops", installed(Installed{Distribution: ops, WasThere: true})),

@@ -42,9 +42,8 @@ func (e Evidence) uncured(f *verify.File, stale func() *fix.Problem) *fix.Proble
 		return e.prebuilt()
 	case !known.IsWritten:
 		return cmp.Or(e.installedBefore(f), e.notWritten(f))
-	case isRecorded:
-		return e.compiledBefore()
 	}
+	// Another nvcc makes the same bytes, so that the record knows them does not show who has made them now.
 	return cmp.Or(e.buildsElsewhere(), e.pastTheShim())
 }
 
@@ -61,15 +60,6 @@ func (e Evidence) sourcesOf(f *verify.File) (sources []string) {
 func compiledByClang(f *verify.File) *fix.Problem {
 	x, _ := list.Find(f.Findings, isCurable)
 	return cause(ByClang, x.Fix, "clang compiled that code, and archc can add targets only to what nvcc compiles")
-}
-
-// compiledBefore explains a new file with code that the shim made in another run.
-func (e Evidence) compiledBefore() *fix.Problem {
-	again := byRunning(e.redo(nil))
-	if again.IsZero() {
-		again = fix.Advise("clean the build and its caches, and run this again")
-	}
-	return cause(Stale, again, "the shim compiled that code in another run, and not in this one")
 }
 
 // installedBefore explains a file of a distribution that an installer found in place, and left.

@@ -94,7 +94,7 @@ func (b *Build) remember(entries []record.Entry) {
 	m.Folders = list.Distinct(list.Filter(slices.Concat(m.Folders, b.workedIn()), files.IsDir))
 	m.Outputs = list.Filter(m.Outputs, files.Exists)
 	m.Intermediates, m.From = b.intermediates(), b.Dir
-	if len(m.Folders)+len(m.Outputs)+len(entries) == 0 {
+	if len(m.Folders)+len(m.Outputs)+len(m.Installed)+len(entries) == 0 {
 		return
 	}
 	dir, name := b.place()

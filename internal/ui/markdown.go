@@ -50,10 +50,19 @@ func (m Markdown) Table(rows [][]string) {
 
 // Block writes what print would write on a terminal as a block of code, unless that is nothing.
 func (m Markdown) Block(print func(Printer)) {
+	if block := Fenced(print); block != "" {
+		m.Paragraph(block)
+	}
+}
+
+// Fenced returns the Markdown that Block would write, without the end of its last line.
+func Fenced(print func(Printer)) string {
 	var body strings.Builder
 	print(Printer{Out: &body})
-	if content := strings.Trim(body.String(), "\n"); content != "" {
-		fence := backticksAround(content, 3)
-		m.Paragraph(fence + "text\n" + content + "\n" + fence)
+	content := strings.Trim(body.String(), "\n")
+	if content == "" {
+		return ""
 	}
+	fence := backticksAround(content, 3)
+	return fence + "text\n" + content + "\n" + fence
 }

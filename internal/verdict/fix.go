@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"archc/archdb"
+	"archc/internal/fatbin"
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
@@ -43,11 +44,12 @@ func (r Reading) fix(p part, c column) fix.Fix {
 		return fix.Advise("use a GPU with %s or newer, or a release that supports %s: "+
 			"this build leaves older GPUs out, and its source may not work on them", c.floor.Plain(), t.Name)
 	}
-	return r.fixForOwnBuild(p, t, orDriver)
+	return r.fixForOwnBuild(p, c, orDriver)
 }
 
 // fixForOwnBuild is fix for a file that its user may build.
-func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fix {
+func (r Reading) fixForOwnBuild(p part, c column, orDriver string) fix.Fix {
+	t := c.target
 	const giveABody = "give the kernels a body for that GPU; or, if it never calls them, add "
 	switch p.reason {
 	case OldDriver:
@@ -61,10 +63,7 @@ func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fi
 			"accept them with a [[rule]] that has package or kernels; or else get a build of them for %s",
 			t.Arch.Plain())
 	case Hollow, NoKernel:
-		if p.excuse != nil {
-			return fix.Fix{Advice: giveABody + "to " + policy.FileName, Rule: *p.excuse}
-		}
-		return fix.Advise(giveABody + "a [[rule]] for their source with allow_hollow = true")
+		return fix.Fix{Advice: giveABody + "to " + policy.FileName, Rule: excuseFor(p, c)}
 	case AwaitsLink:
 		return fix.Advise("verify the library or program that is linked from it")
 	}
@@ -75,6 +74,26 @@ func (r Reading) fixForOwnBuild(p part, t archdb.Target, orDriver string) fix.Fi
 		return r.fixForClang()
 	}
 	return buildItAgain
+}
+
+// excuseFor returns the rule that accepts a part's hollow or missing kernels. Without a record nothing says which source
+// they came from, so it then names them, and those of the column's other parts.
+func excuseFor(p part, c column) policy.Rule {
+	if p.excuse != nil {
+		return *p.excuse
+	}
+	var kernels []string
+	for _, other := range c.notable() {
+		if other.reason == Hollow || other.reason == NoKernel {
+			kernels = append(kernels, oneOfEach(other.kernels)...)
+		}
+	}
+	names := list.Map(kernels, func(kernel string) string {
+		name := Brief(fatbin.Demangle(kernel))
+		// Brief leaves out template arguments and nameless namespaces, so only its last part is sure to be in the name.
+		return strings.TrimSuffix(name[strings.LastIndexAny(name, ":<")+1:], ">")
+	})
+	return policy.Rule{Kernels: list.Distinct(names), AllowHollow: true}
 }
 
 // fixForClang names clang's own option, since the shim does not stand in front of clang.

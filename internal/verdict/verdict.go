@@ -63,7 +63,6 @@ const (
 	NewFunction  Reason = "driver-function"
 	AMDCode      Reason = "amd-code"
 	ImageRefuses Reason = "image-requirement"
-	DoesNotLoad  Reason = "does-not-load"
 )
 
 // severity orders the verdicts from good to bad.

@@ -18,7 +18,7 @@ func TestJUnitFailsExactlyWhenTheReportDoes(t *testing.T) {
 		"targets=t4,a100 ampere.so good.so":    "4 1",
 		"targets=a100 strict=true ampere.so":   "1 1",
 		"targets=orin good.so":                 "2 1",
-		"targets=t4,orin good.so arm.so":       "4 1",
+		"targets=t4,orin good.so arm.so":       "4 0",
 		"targets=t4 host.so cut.so":            "2 2",
 		"targets=a100,h100 strangers.whl site": "6 6",
 	} {
