@@ -129,8 +129,8 @@ func (c command) verb(valued ...string) (verb string, rest command) {
 	return verb, c
 }
 
-// verbAmong is verb for a tool with so many options that valued may lack some. It passes over an operand that follows an
-// option, if that is none of the tool's verbs and a later word is one.
+// verbAmong is verb for a tool with so many options that valued may lack some. It passes over an operand that follows
+// an option, if that is none of the tool's verbs and a later word is one.
 func (c command) verbAmong(verbs, valued []string) (verb string, rest command) {
 	verb, rest = c.verb(valued...)
 	at := slices.Index(c.args, verb)

@@ -18,8 +18,9 @@ func wrapperOf(c command) *Wrapper {
 	const (
 		isolates  = "runs the build in an environment of its own, which archc's settings do not reach"
 		activates = "activates an environment, which puts that one's own nvcc ahead of the shim"
-		inRecipe  = "add archc to the recipe's build requirements, and put `archc run --` before the command in its script"
-		inside    = "put `archc run --` right before the build's own command"
+		inRecipe  = "add archc to the recipe's build requirements, " +
+			"and put `archc run --` before the command in its script"
+		inside = "put `archc run --` right before the build's own command"
 	)
 	isConda := slices.Contains([]string{"conda", "mamba", "micromamba", "pixi"}, c.program)
 	verb, _ := list.Find(c.args, isOneOf([]string{"run", "build", "mambabuild"}))

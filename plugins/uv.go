@@ -46,7 +46,8 @@ var idleInUV = []string{
 
 func uvStep(c command) Step {
 	s := Step{Tool: "uv"}
-	verb, c := c.verbAmong(slices.Concat([]string{"pip", "build", "sync", "add", "run", "tool"}, idleInUV), pythonValued)
+	verbs := slices.Concat([]string{"pip", "build", "sync", "add", "run", "tool"}, idleInUV)
+	verb, c := c.verbAmong(verbs, pythonValued)
 	c.dir = c.abs(c.option("--directory"))
 	if verb == "" || slices.Contains(idleInUV, verb) {
 		s.Makes = Nothing

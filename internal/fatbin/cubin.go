@@ -124,7 +124,8 @@ type attribute struct {
 	content []byte // of one that is long
 }
 
-// attributesIn yields the entries of an .nv.info section. Each has a format, a kind, and two bytes of value or of length.
+// attributesIn yields the entries of an .nv.info section. Each has a format, a kind, and two bytes of value or of
+// length.
 func attributesIn(entries []byte) iter.Seq[attribute] {
 	const withLength = 4
 	return func(yield func(attribute) bool) {

@@ -6,8 +6,8 @@ import (
 	"errors"
 )
 
-// cubin is an image of SASS with its tables read in place. debug/elf refuses a cubin's version, and would copy the names
-// of all its sections and symbols, which takes as long as to unpack it.
+// cubin is an image of SASS with its tables read in place. debug/elf refuses a cubin's version, and would copy the
+// names of all its sections and symbols, which takes as long as to unpack it.
 type cubin struct {
 	data     []byte
 	word     int // 8 bytes, or 4 in a cubin for a 32-bit host

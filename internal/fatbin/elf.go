@@ -53,8 +53,8 @@ func (f *File) readELF() ([]section, error) {
 	return layoutOfELF(e)
 }
 
-// isCompressed marks sections that debug/elf would unpack to whatever size they claim. No table that archc reads is ever
-// stored so.
+// isCompressed marks sections that debug/elf would unpack to whatever size they claim. No table that archc reads is
+// ever stored so.
 func isCompressed(s *elf.Section) bool {
 	isMarked := s.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(s.Name, ".zdebug")
 	return isMarked && s.Type != elf.SHT_PROGBITS

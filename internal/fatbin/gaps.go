@@ -157,8 +157,8 @@ func (f *File) MissingFrom(c *Container, img *Image) []string {
 	return list.Distinct(missing)
 }
 
-// Lacks returns those of some kernels that are not in the image, or that the shim has made to trap there. A damaged image
-// is not known to lack any.
+// Lacks returns those of some kernels that are not in the image, or that the shim has made to trap there. A damaged
+// image is not known to lack any.
 func (img *Image) Lacks(kernels []string) []string {
 	names := img.kernelsBut(nil)
 	return list.Filter(kernels, func(kernel string) bool {

@@ -122,9 +122,9 @@ func (img *Image) toolkitInNote() archdb.CUDA {
 	return img.toolkit
 }
 
-// Runtime returns the CUDA version that a file as a whole belongs to, or zero. Its own name or that of a library which it
-// needs may tell. Else it has the runtime linked in, and that is as new as the newest of its containers. The first call
-// must not overlap with other work on the containers.
+// Runtime returns the CUDA version that a file as a whole belongs to, or zero. Its own name or that of a library which
+// it needs may tell. Else it has the runtime linked in, and that is as new as the newest of its containers. The first
+// call must not overlap with other work on the containers.
 func (f *File) Runtime() archdb.CUDA {
 	f.findRuntime.Do(func() {
 		linksRuntime := false

@@ -7,10 +7,12 @@ import (
 	"archc/internal/list"
 )
 
-// Merge returns some fixes with each once, and each command once. Of those that share a command, the one with the
-// shortest advice stays whole. The others keep only what they say besides, such as that a newer driver would do too.
+// Merge returns some fixes with each once, and each command once. Those that differ only in their rules become one.
+// Of those that share a command, the one with the shortest advice stays whole. The others keep only what they say
+// besides, such as that a newer driver would do too.
 func Merge(all []Fix) []Fix {
-	merged := list.Map(list.Groups(all, Fix.String), func(same []Fix) Fix { return same[0] })
+	withoutRule := func(f Fix) string { return Fix{Advice: f.Advice, Command: f.Command}.String() }
+	merged := list.Map(list.Groups(all, withoutRule), withAllRules)
 	for i, f := range merged {
 		if f.Command.IsZero() {
 			continue
@@ -22,6 +24,21 @@ func Merge(all []Fix) []Fix {
 		}
 	}
 	return merged
+}
+
+// withAllRules returns the first of some fixes, with the rules of them all.
+func withAllRules(alike []Fix) Fix {
+	var rules []string
+	for _, f := range alike {
+		if f.Rule != nil {
+			rules = append(rules, f.Rule.String())
+		}
+	}
+	first := alike[0]
+	if len(rules) > 0 {
+		first.Rule = storedRule(strings.Join(list.Distinct(rules), "\n"))
+	}
+	return first
 }
 
 // withoutEndOf cuts from some advice the clauses with which another ends too.

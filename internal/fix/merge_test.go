@@ -5,6 +5,13 @@ import (
 	"testing"
 )
 
+func TestMergeGivesRulesUnderOneAdvice(t *testing.T) {
+	add := func(rule string) Fix { return Fix{Advice: "add", Rule: storedRule(rule)} }
+	if got := Merge([]Fix{add("a"), add("b"), add("a")}); fmt.Sprint(got) != "[add:\na\nb]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMergeGivesEachCommandOnce(t *testing.T) {
 	build := Run("make")
 	got := Merge([]Fix{

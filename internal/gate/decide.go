@@ -137,7 +137,8 @@ func (e Evidence) whyNoCode() fix.Problem {
 	if !e.MadeAny && len(e.Installed) == 0 {
 		name := fix.Advise("if its output is up to date or elsewhere, name that with --verify PATH; " +
 			"or else turn on the project's own switch for CUDA")
-		saw = cause(NothingSeen, name, "nvcc was never called through archc, and no library, program or package was found")
+		saw = cause(NothingSeen, name,
+			"nvcc was never called through archc, and no library, program or package was found")
 	}
 	return *cmp.Or(
 		e.outputsNotFound(), e.compilesFailed(), e.buildsElsewhere(), e.switchedOff(),

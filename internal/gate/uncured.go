@@ -19,7 +19,9 @@ import (
 func (e Evidence) uncured(f *verify.File, stale func() *fix.Problem) *fix.Problem {
 	known, sources := e.Failing[f.Location.Path], e.sourcesOf(f)
 	isRecorded := len(sources) > 0
-	isCompiledNow := isRecorded && list.Every(sources, func(s string) bool { return slices.Contains(known.Compiled, s) })
+	isCompiledNow := isRecorded && list.Every(sources, func(source string) bool {
+		return slices.Contains(known.Compiled, source)
+	})
 	isStale := isRecorded && (!known.IsWritten || !isCompiledNow)
 	mayBeStale := len(known.StaleParts) > 0 || isStale
 	mayBePrebuilt := len(e.Events) == 0 || !isRecorded
@@ -128,7 +130,8 @@ func (e Evidence) notWritten(f *verify.File) *fix.Problem {
 	case len(e.Redo) == 0:
 		return cause(NotWritten, fix.Advise("clean the build with its own tool, and run this again"), notWritten)
 	}
-	return e.notItsOwn(f, "this build did not compile this file. It is probably prebuilt, or left from an earlier build")
+	return e.notItsOwn(f,
+		"this build did not compile this file. It is probably prebuilt, or left from an earlier build")
 }
 
 func (e Evidence) notItsOwn(f *verify.File, why string) *fix.Problem {

@@ -92,7 +92,8 @@ func (p *Plan) cuts() []fatbin.Cut {
 // needed returns the images that some target might load or link, the PTX for some more GPUs, and the images of a kind
 // that archc does not know.
 //
-// The host code may count on its own list of architectures to say which SASS is loaded, so all the SASS that fits stays.
+// The host code may count on its own list of architectures to say which SASS is loaded, so all the SASS that fits
+// stays.
 func needed(images []*fatbin.Image, targets, forPTX []archdb.Target) []*fatbin.Image {
 	var kept []*fatbin.Image
 	for _, t := range targets {

@@ -58,7 +58,8 @@ func TestOrigin(t *testing.T) {
 		{`{"url": "ssh://host/k", "vcs_info": {"vcs": "git", "commit_id": "1a"}}`, "git+ssh://host/k@1a", false},
 	} {
 		d := Distribution{Metadata: "k-1.dist-info"}
-		if d.read("direct_url.json", c.directURL); d.Origin != c.origin || (d.Provenance() == Published) != c.isPublished {
+		d.read("direct_url.json", c.directURL)
+		if d.Origin != c.origin || (d.Provenance() == Published) != c.isPublished {
 			t.Errorf("%s: got %q, and the provenance %v", c.directURL, d.Origin, d.Provenance())
 		}
 	}

@@ -49,7 +49,8 @@ func (d *Distribution) platforms() []string {
 		file = at.Name()
 	}
 	const fewestDashes = 4 // NAME-VERSION-PYTHON-ABI-PLATFORM
-	if name, isWheel := strings.CutSuffix(path.Base(file), ".whl"); isWheel && strings.Count(name, "-") >= fewestDashes {
+	name, isWheel := strings.CutSuffix(path.Base(file), ".whl")
+	if isWheel && strings.Count(name, "-") >= fewestDashes {
 		tags = []string{name}
 	}
 	var platforms []string

@@ -10,8 +10,8 @@ import (
 	"archc/internal/list"
 )
 
-// Caller is a program of the build through which the shim was started. What it was told, and where, leads `archc run` to
-// outputs that its own command does not name.
+// Caller is a program of the build through which the shim was started. What it was told, and where, leads `archc run`
+// to outputs that its own command does not name.
 type Caller struct {
 	Dir   string   `json:"dir"`
 	Words []string `json:"words"` // its arguments, and the PlacesIn its environment

@@ -28,7 +28,8 @@ func (b *Build) withClues(e gate.Evidence, o *outputs, inv *inventory, j judgeme
 	}
 	e.Failing = map[string]gate.Failing{}
 	compiled := list.Set(gate.Compiled(b.events))
-	e.IsAllCompiled = len(e.Entries) > 0 && list.Every(e.Entries, func(x record.Entry) bool { return compiled[x.Source] })
+	isCompiled := func(x record.Entry) bool { return compiled[x.Source] }
+	e.IsAllCompiled = len(e.Entries) > 0 && list.Every(e.Entries, isCompiled)
 	toRedo := slices.Clone(e.Misshapen)
 	failing := failures{b, inv, inv.possibleParts(j), b.compiledNow(), list.Set(o.loosePaths()), o.isLink}
 	for _, path := range onDisk(list.Filter(j.report.Files, func(f *verify.File) bool { return !f.OK })) {

@@ -153,8 +153,8 @@ func (b *Build) compiledNow() map[fatbin.Hash]bool {
 	return all
 }
 
-// madeByOtherRuns returns those of some files whose code was all compiled while this run lasted, by another run's shims.
-// A run that compiled nothing may have reached the shim without its journal, so it disowns nothing.
+// madeByOtherRuns returns those of some files whose code was all compiled while this run lasted, by another run's
+// shims. A run that compiled nothing may have reached the shim without its journal, so it disowns nothing.
 func (b *Build) madeByOtherRuns(paths []string, inv *inventory) []string {
 	own := b.compiledNow()
 	isOthers := func(hash fatbin.Hash) bool { return !own[hash] && record.IsCachedSince(hash, b.start) }

@@ -13,8 +13,8 @@ import (
 	"archc/internal/record"
 )
 
-// A lead is a path that a build was told of or worked in. Leads are taken from every word that is a path, whatever option
-// it belongs to, so they do not depend on what archc knows of a tool.
+// A lead is a path that a build was told of or worked in. Leads are taken from every word that is a path, whatever
+// option it belongs to, so they do not depend on what archc knows of a tool.
 
 // ownLeads lists the leads in the command, and in the environment that it was given.
 func (b *Build) ownLeads() []string {
@@ -39,7 +39,9 @@ func leadsOf(callers []record.Caller) []string {
 	for _, c := range list.Filter(callers, func(c record.Caller) bool { return c.Dir != "" }) {
 		paths = append(paths, c.Dir)
 		for _, word := range c.Words {
-			paths = append(paths, list.Map(pathsIn(word), func(path string) string { return files.Join(c.Dir, path) })...)
+			for _, path := range pathsIn(word) {
+				paths = append(paths, files.Join(c.Dir, path))
+			}
 		}
 	}
 	return list.Filter(list.Distinct(paths), files.Exists)

@@ -21,7 +21,7 @@ type memory struct {
 	Intermediates []string `json:"intermediates,omitempty"`
 	Links         []string `json:"links,omitempty"`          // that it made to others' libraries
 	Installed     []string `json:"installed,omitempty"`      // the distributions' folders of metadata
-	From          string   `json:"from,omitempty"`           // where it ran, as a site has one memory for a command from anywhere
+	From          string   `json:"from,omitempty"`           // where it ran: a site's memory serves all folders
 	NeedsCatching bool     `json:"needs_catching,omitempty"` // it goes past the shim without --catch-nvcc
 }
 

@@ -85,7 +85,8 @@ func (o *outputs) add(path string, f form, role gate.Role) {
 // findOutputs looks where each step puts its results, and where the shim saw them go.
 func (b *Build) findOutputs() *outputs {
 	o := &outputs{
-		fetched: map[string]bool{}, isLink: map[string]bool{}, seen: map[string]bool{}, intermediates: b.intermediates(),
+		fetched: map[string]bool{}, isLink: map[string]bool{}, seen: map[string]bool{},
+		intermediates: b.intermediates(),
 	}
 	var older []string
 	for _, s := range b.steps {

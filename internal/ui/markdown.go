@@ -9,8 +9,8 @@ import (
 	"archc/internal/text"
 )
 
-// Markdown writes GitHub's Markdown. Whatever came from outside goes into a code span or a block of code, where it can be
-// neither markup nor a link nor a mention.
+// Markdown writes GitHub's Markdown. Whatever came from outside goes into a code span or a block of code, where it can
+// be neither markup nor a link nor a mention.
 type Markdown struct{ Out io.Writer }
 
 // Code returns text as a code span.

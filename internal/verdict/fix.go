@@ -76,8 +76,8 @@ func (r Reading) fixForOwnBuild(p part, c column, orDriver string) fix.Fix {
 	return buildItAgain
 }
 
-// excuseFor returns the rule that accepts a part's hollow or missing kernels. Without a record nothing says which source
-// they came from, so it then names them, and those of the column's other parts.
+// excuseFor returns the rule that accepts a part's hollow or missing kernels. Without a record nothing says which
+// source they came from, so it then names them, and those of the column's other parts.
 func excuseFor(p part, c column) policy.Rule {
 	if p.excuse != nil {
 		return *p.excuse
@@ -112,7 +112,8 @@ func (r Reading) fixForClang() fix.Fix {
 func (f Finding) NewerDriver() string { return newerDriver(f.Target, f.Reason, f.Need) }
 
 func newerDriver(t archdb.Target, reason Reason, need archdb.Need) string {
-	isAboutDriver := slices.Contains([]Reason{OldDriver, PTXTooNew, NeedsZstd, RunTime, NewFunction, ImageRefuses}, reason)
+	ofDriver := []Reason{OldDriver, PTXTooNew, NeedsZstd, RunTime, NewFunction, ImageRefuses}
+	isAboutDriver := slices.Contains(ofDriver, reason)
 	isBeyondTheGPU := t.LastDriver() != 0 && need.CUDA > t.LastDriver()
 	if !isAboutDriver || isBeyondTheGPU || t.Assumed().Meets(need) == archdb.Yes {
 		return ""

@@ -47,7 +47,12 @@ func (r Reading) finding(c column, names namer) Finding {
 	f.RunsNothing = f.Verdict == Exempt && failsWhole
 	f.Planned = list.Every(notable, func(p part) bool { return p.planned || p.verdict == Exempt })
 	f.Fix = r.fix(worst, c)
+	return f.withGaps(c, notable, names)
+}
 
+// withGaps sums up a column's notable parts by kind, and names the kernels and sources behind the verdict.
+func (f Finding) withGaps(c column, notable []part, names namer) Finding {
+	worst := notable[0]
 	containers := c.unseen + list.Count(c.parts, func(p part) bool { return p.reason != RunTime })
 	kind := func(p part) [2]any { return [2]any{p.verdict, p.reason} }
 	for _, alike := range list.Groups(notable, kind) {

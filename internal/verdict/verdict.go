@@ -1,8 +1,8 @@
 // Package verdict judges whether device code runs on a target. It touches no file but the one that it is given.
 //
 // Read looks at a file while it is open. It unpacks the image that each target takes, and others only to compare. The
-// Reading that it returns is a value: what is learned of the file later gives another (WithNVRTC, AsPublished, WithRules). Result sums
-// a reading up as one Finding for each target, and a Standard says whether a finding passes.
+// Reading that it returns is a value: what is learned of the file later gives another (WithNVRTC, AsPublished,
+// WithRules). Result sums a reading up as one Finding for each target, and a Standard says whether a finding passes.
 package verdict
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fatbin"
+	"archc/internal/list"
 	"archc/internal/text"
 	"archc/internal/ui"
 )
@@ -70,8 +71,7 @@ func printGrowth(p ui.Printer, g Growth, all bool) {
 	if all {
 		shown = slices.Concat(g.Grown, g.Shrunk)
 	} else if len(shown) > mostShown { // a new spill matters however few bytes it adds
-		spills := slices.DeleteFunc(slices.Clone(shown[mostShown:]), func(c UsageChange) bool { return !c.spillsMore() })
-		shown = slices.Concat(shown[:mostShown], spills)
+		shown = slices.Concat(shown[:mostShown], list.Filter(shown[mostShown:], UsageChange.spillsMore))
 	}
 	if len(shown) > 0 {
 		rows := [][]ui.Cell{costsHead}

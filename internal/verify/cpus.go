@@ -32,7 +32,8 @@ func withCPUsApart(r Report) Report {
 			if t := x.Target; t.Host != "" || !t.Product || !lacksCode {
 				return x
 			}
-			const format = "it is for %s, as %s is, so %s is left to the files for %s; name %[3]s/%[1]s to judge this too"
+			const format = "it is for %s, as %s is, so %s is left to the files for %s; " +
+				"name %[3]s/%[1]s to judge this too"
 			return verdict.Finding{
 				Target: x.Target, Verdict: verdict.NA, Reason: verdict.OtherHost,
 				Message: fmt.Sprintf(format, f.Host, owner.Name, x.Target.Name, archdb.X8664),

@@ -62,9 +62,11 @@ func TestEveryFaultIsFoundByDefault(t *testing.T) {
 		var registered []string
 		for i := range rapid.IntRange(1, 3).Draw(t, "sources") {
 			sources = append(sources, drawSource(t, i))
-			registered = append(registered, list.Map(sources[i][0].Kernels, func(k fixture.Kernel) string { return k.Name })...)
+			names := list.Map(sources[i][0].Kernels, func(k fixture.Kernel) string { return k.Name })
+			registered = append(registered, names...)
 		}
-		at, fault := rapid.IntRange(0, len(generatedCodes)-1).Draw(t, "image"), rapid.SampledFrom(faults).Draw(t, "fault")
+		at := rapid.IntRange(0, len(generatedCodes)-1).Draw(t, "image")
+		fault := rapid.SampledFrom(faults).Draw(t, "fault")
 		img := &rapid.SampledFrom(sources).Draw(t, "source")[at]
 		fault.put(img, rapid.IntRange(0, len(img.Kernels)-1).Draw(t, "kernel"))
 		if err := os.WriteFile("lib.so", libraryOf(sources, registered), 0o644); err != nil {

@@ -63,7 +63,8 @@ func (inv Inventory) compatsInUse(judged []*File) (all []Compat) {
 		for i, t := range inv.Policy.Targets {
 			reliesOnIt := func(f *File) bool {
 				need := f.Findings[i].Need
-				return img.Holds(f.Location) && t.Driver.Meets(need) == archdb.No && img.Compat.Meets(need) == archdb.Yes
+				isBridged := t.Driver.Meets(need) == archdb.No && img.Compat.Meets(need) == archdb.Yes
+				return img.Holds(f.Location) && isBridged
 			}
 			if isRaisedBy(img, t) && slices.ContainsFunc(judged, reliesOnIt) {
 				c.Targets = append(c.Targets, t.String())

@@ -61,7 +61,9 @@ func JUnitOf(r Report) JUnit {
 	if !r.Standard.isServed(r.Unserved, r.Targets) {
 		var cases []junitCase
 		for _, t := range r.Unserved {
-			failure := &junitMessage{Message: "no file is for the CPU of " + t.String(), Type: string(verdict.OtherHost)}
+			failure := &junitMessage{
+				Message: "no file is for the CPU of " + t.String(), Type: string(verdict.OtherHost),
+			}
 			cases = append(cases, junitCase{Name: t.String(), Failure: failure})
 		}
 		j.add("all files", cases)

@@ -30,24 +30,33 @@ func TestHostCode(t *testing.T) {
 	const module = "0123abcd_6_ops_cu_4567ef89"
 	ampere, driver := []string{"sm_80"}, []string{"libcuda.so.1"}
 	fixture.Files{
-		"timer.so":   fixture.Library{Containers: ampere, Needs: driver, Imports: []string{"cuEventElapsedTime_v2"}}.String(),
+		"timer.so": fixture.Library{
+			Containers: ampere, Needs: driver, Imports: []string{"cuEventElapsedTime_v2"},
+		}.String(),
 		"wrapped.so": fixture.Library{Containers: ampere, Imports: []string{"cuEventElapsedTime_v2"}}.String(),
 		"buffers.so": fixture.Library{Needs: driver, Imports: []string{"cuMemAlloc_v2"}}.String(),
 		"green.so":   fixture.Library{Needs: driver, Imports: []string{"cuGreenCtxCreate"}}.String(),
 		"copies.so":  fixture.Library{Needs: []string{"libcudart.so.13"}, Imports: []string{"cudaMemcpy"}}.String(),
 		"vision.so":  fixture.Library{Needs: []string{"libc10.so"}, Imports: []string{"cudaMemcpy"}}.String(),
-		"object.so":  fixture.Library{Containers: ampere, Imports: []string{"__cudaRegisterLinkedBinary_" + module}}.String(),
-		"link.so":    fixture.Library{Containers: ampere, Imports: []string{"__fatbinwrap_" + module}}.String(),
-		"fft.so":     fixture.Library{Containers: []string{"sm_80 cuda=11.6"}, Soname: "libcufft.so.11"}.String(),
+		"object.so": fixture.Library{
+			Containers: ampere, Imports: []string{"__cudaRegisterLinkedBinary_" + module},
+		}.String(),
+		"link.so": fixture.Library{Containers: ampere, Imports: []string{"__fatbinwrap_" + module}}.String(),
+		"fft.so":  fixture.Library{Containers: []string{"sm_80 cuda=11.6"}, Soname: "libcufft.so.11"}.String(),
 
 		"pure-1-py3-none-any.whl": fixture.Files{"pure/a.py": ""}.AsDistribution("pure").Zip(),
 	}.Write(t, ".")
 	checkCases(t, AnyMaker,
-		verifyCase{"targets=a100@535,a100@570 timer.so", "false timer.so fail:driver-function native", "update to driver 570"},
+		verifyCase{
+			"targets=a100@535,a100@570 timer.so", "false timer.so fail:driver-function native", "update to driver 570",
+		},
 		verifyCase{"targets=a100 timer.so", "true timer.so native", "would do: 570"},
 		verifyCase{"targets=a100@535 wrapped.so", "true wrapped.so native", "would do: 525"},
 		verifyCase{"targets=t4 buffers.so", "true buffers.so native", "ok: 1 file using CUDA without kernels"},
-		verifyCase{"targets=t4@535 green.so", "false green.so fail:driver-function", "cuGreenCtxCreate, which needs driver 550"},
+		verifyCase{
+			"targets=t4@535 green.so", "false green.so fail:driver-function",
+			"cuGreenCtxCreate, which needs driver 550",
+		},
 		verifyCase{"targets=t4@575 copies.so", "false copies.so fail:driver-too-old", "needs driver 580"},
 		verifyCase{"targets=t4 vision.so", "false vision.so fail:no-device-code", "CUDA turned on"},
 		verifyCase{"targets=a100 object.so", "false object.so fail:no-device-link", "in no device link (ops.cu)"},
@@ -65,7 +74,9 @@ func TestWhoBuiltIt(t *testing.T) {
 	wheel := fixture.Files{"ops/_C.so": module}.AsDistribution("ops").Zip()
 	twice := func(isStatic bool) string {
 		source := func(code archdb.Code) []byte {
-			return fixture.Container(fixture.Image{Code: code, Kernels: []fixture.Kernel{{Name: "k", IsStatic: isStatic}}})
+			return fixture.Container(fixture.Image{
+				Code: code, Kernels: []fixture.Kernel{{Name: "k", IsStatic: isStatic}},
+			})
 		}
 		sass := func(cc archdb.Capability) archdb.Code { return cc.Plain().As(archdb.SASS) }
 		return fixture.Library{Built: [][]byte{source(sass(90)), source(sass(80))}}.String()
@@ -95,14 +106,18 @@ func TestWhoBuiltIt(t *testing.T) {
 
 func TestCPUs(t *testing.T) {
 	enter(t)
-	fixture.Files{"grace.so": fixture.Library{Containers: []string{"sm_90"}, Machine: elf.EM_AARCH64}.String()}.Write(t, ".")
+	fixture.Files{
+		"grace.so": fixture.Library{Containers: []string{"sm_90"}, Machine: elf.EM_AARCH64}.String(),
+	}.Write(t, ".")
 	const apart = "true good.so native n/a:other-host grace.so n/a:other-host native"
 	checkCases(t, AnyMaker,
 		verifyCase{"targets=h100 grace.so", "true grace.so native", "grace.so  aarch64  native"},
 		verifyCase{"targets=h100/amd64@535 grace.so", "false grace.so n/a:other-host", "CPU of h100/x86_64@535"},
 		verifyCase{"targets=t4/x86_64,h100/aarch64 good.so grace.so", apart, "ok: 2 files"},
 		verifyCase{"targets=t4,gh200 good.so grace.so", apart, "ok: 2 files"},
-		verifyCase{"targets=t4 good.so grace.so", "false good.so native grace.so fail:no-image", "name it as t4/x86_64"},
+		verifyCase{
+			"targets=t4 good.so grace.so", "false good.so native grace.so fail:no-image", "name it as t4/x86_64",
+		},
 	)
 }
 
@@ -110,14 +125,18 @@ func TestImages(t *testing.T) {
 	enter(t)
 	const requirement = "NVIDIA_REQUIRE_CUDA=cuda>=12.9 brand=tesla,driver>=535,driver<536"
 	app := fixture.Files{"k.so": fixture.Shared("sm_80:zstd sm_120")}
-	withCompat := fixture.Files{"k.so": app["k.so"], "usr/local/cuda-12.9/compat/libcuda.so.575.57.08": fixture.Shared()}
+	withCompat := fixture.Files{
+		"k.so": app["k.so"], "usr/local/cuda-12.9/compat/libcuda.so.575.57.08": fixture.Shared(),
+	}
 	fixture.Files{
 		"plain.tar": app.AsImage(), "compat.tar": withCompat.AsImage(requirement),
 		"free.tar": app.AsImage(requirement, "NVIDIA_DISABLE_REQUIRE=1"),
 	}.Write(t, ".")
 	checkCases(t, AnyMaker,
 		verifyCase{"targets=a100@535 plain.tar", "false plain.tar!k.so fail:zstd", "update to driver 550"},
-		verifyCase{"targets=a100@535 compat.tar", "true compat.tar!k.so native", "cuda-compat 575.57.08, which stands in"},
+		verifyCase{
+			"targets=a100@535 compat.tar", "true compat.tar!k.so native", "cuda-compat 575.57.08, which stands in",
+		},
 		verifyCase{"targets=a100 compat.tar", "true compat.tar!k.so native", "would do: 575"},
 		verifyCase{
 			"targets=a100@550,rtx-3090@535,sm_80@535 compat.tar",

@@ -120,7 +120,8 @@ func (r Request) read(it scan.Item) *Binary {
 func identify(c *fatbin.Container) Container {
 	hash, _ := c.Hash()
 	return Container{
-		Hash: hash, Codes: archdb.SortedCodes(c.Codes()), HoldsCode: c.HoldsCode(), IsEmbedded: c.Embedded, IsBare: c.Bare,
+		Hash: hash, Codes: archdb.SortedCodes(c.Codes()), HoldsCode: c.HoldsCode(), IsEmbedded: c.Embedded,
+		IsBare: c.Bare,
 	}
 }
 

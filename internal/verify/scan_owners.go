@@ -32,7 +32,8 @@ func (s *scanning) findOwners() {
 	})
 	index.Distributions = slices.Concat(s.Installed, met)
 
-	for _, b := range list.Filter(s.Binaries, func(b *Binary) bool { return b.HasVerdicts || b.CallsCUDA || b.CompilesAtRunTime() }) {
+	usesCUDA := func(b *Binary) bool { return b.HasVerdicts || b.CallsCUDA || b.CompilesAtRunTime() }
+	for _, b := range list.Filter(s.Binaries, usesCUDA) {
 		b.Distribution = s.distributionOf(b.Location)
 		b.Conda = s.condaPackageOf(b.Location)
 		if b.LinksTorch || namesCUDA(b.Location) {
