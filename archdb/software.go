@@ -38,6 +38,23 @@ func shippedStem(file string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name.Stem, "_static_nocallback"), "_static")
 }
 
+// LinkedIn is how to tell a library that picks its code by the GPU, where it is linked statically into another file.
+type LinkedIn struct {
+	Name     string
+	Mark     string   // a string that only its host code has
+	Kernels  []string // parts of mangled names that only its kernels have
+	Sections []string // sections of data that are all its own
+	Sourced
+}
+
+// LinkedInLibraries lists the libraries that can be told in that way.
+func LinkedInLibraries() []LinkedIn { return softwareDB().LinkedIn }
+
+// HasKernel reports whether a kernel, by its mangled name, can only be the library's.
+func (l LinkedIn) HasKernel(kernel string) bool {
+	return matchesAny(kernel, l.Kernels, strings.Contains)
+}
+
 // IsDispatched reports whether a kernel, by its mangled name, is known to be launched only where it has a body.
 func IsDispatched(kernel string) bool { return softwareDB().Dispatched.has(kernel, strings.Contains) }
 

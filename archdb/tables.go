@@ -32,6 +32,7 @@ type tables struct {
 	Shipped             []Library
 	Dispatched, Loaders namesTable
 	Uncalled            []uncalledRow
+	LinkedIn            []LinkedIn `toml:"linked_in"`
 
 	Toolkits []Toolkit
 	Zstd     struct {

@@ -102,8 +102,9 @@ var packageCases = map[string]packageCase{
 		args:     "--target a100@470,a100@525 $DEV_CUFFT",
 		verdicts: "fail native", status: 1, says: `(?s)needs driver 525.*\n\nfix: [^\n]*\noldest`,
 	},
-	"Arrow, which has no kernels": {args: "--target t4,b200 $DEV_ARROW", verdicts: "native native"},
-	"UCX, which has none either":  {args: "--target t4,b200 $DEV_UCX", verdicts: "native native"},
+	"cuFINUFFT, which has cuFFT linked in": {args: "--target v100,b200 $DEV_FINUFFT", verdicts: "native native"},
+	"Arrow, which has no kernels":          {args: "--target t4,b200 $DEV_ARROW", verdicts: "native native"},
+	"UCX, which has none either":           {args: "--target t4,b200 $DEV_UCX", verdicts: "native native"},
 	"DALI": {
 		args: "--deep --target t4,b200,rtx-5090 $DEV_DALI", verdicts: "native native native", never: "hollow",
 	},
@@ -195,6 +196,19 @@ func TestPackagesWithGeneratedKernels(t *testing.T) {
 	if n := list.Count(newSandbox(t, "DEV_TOOLS").inspect(library)[0].Containers, isGenerated); n != 1149 {
 		t.Errorf("%d of TensorFlow's containers are in .rodata", n)
 	}
+}
+
+// cuSPARSE has containers for single GPUs. They are no gap in a file that links it, and make up for none of its own.
+func TestPackagesLinkedStatically(t *testing.T) {
+	s := newSandbox(t, "DEV_TOOLS")
+	s.write("k.cu", `extern "C" int cusparseSpMM(); __global__ void own(float *x) { *x = 1; } auto f = cusparseSpMM;`)
+	const build = "nvcc -arch=sm_86 -shared -Xcompiler -fPIC k.cu -o libk.so -Xlinker --exclude-libs,ALL,-s " +
+		"-L$DEV_STATIC/lib -lcusparse_static -lculibos"
+	s.run(build)
+	if rows, _ := s.verdicts("--target a10,t4 libk.so"); rows[0] != "libk.so native fail:no-image" {
+		t.Error(rows)
+	}
+	s.run("archc run --target t4,h100 -- " + build)
 }
 
 func TestPackagesThatCompileAtRunTime(t *testing.T) {

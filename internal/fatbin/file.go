@@ -138,7 +138,7 @@ type section struct {
 }
 
 func (s section) holdsConstants() bool {
-	return strings.HasPrefix(s.name, ".rodata") || s.name == ".rdata"
+	return strings.HasPrefix(s.name, ".rodata") || s.name == ".lrodata" || s.name == ".rdata"
 }
 
 // readSections reads the sections that nvcc writes, and then searches the others if the depth asks for that.
@@ -210,9 +210,12 @@ func (f *File) Bytes() *io.SectionReader { return io.NewSectionReader(f.r, 0, f.
 func (f *File) HoldsCode() bool { return slices.ContainsFunc(f.Containers, (*Container).HoldsCode) }
 
 // Codes lists the images of the containers that hold code.
-func (f *File) Codes() []archdb.Code {
+func (f *File) Codes() []archdb.Code { return CodesOf(f.Containers) }
+
+// CodesOf lists the images of those of some containers that hold code.
+func CodesOf(containers []*Container) []archdb.Code {
 	var codes []archdb.Code
-	for _, c := range f.Containers {
+	for _, c := range containers {
 		if c.HoldsCode() {
 			codes = append(codes, c.Codes()...)
 		}

@@ -122,7 +122,7 @@ func (f *File) Missing(c *Container) []Hollow {
 	}
 	for name, present := range presentOn {
 		missing := list.Filter(opened, func(code archdb.Code) bool { return !slices.Contains(present, code) })
-		if len(missing) > 0 && f.registers(name) {
+		if len(missing) > 0 && f.HasConstant(name) {
 			missingOn[name] = append(missingOn[name], missing...)
 		}
 	}
@@ -149,7 +149,7 @@ func (f *File) MissingFrom(c *Container, img *Image) []string {
 		}
 		for _, name := range other.kernelsBut(isSettled) {
 			isSettled[name] = true
-			if f.registers(name) {
+			if f.HasConstant(name) {
 				missing = append(missing, name)
 			}
 		}
@@ -242,13 +242,13 @@ func (img *Image) Trapping() (kernels []string) {
 	return kernels
 }
 
-// registers reports whether the host code holds a kernel's name, by which it asks the driver for that kernel.
-func (f *File) registers(kernel string) bool {
+// HasConstant reports whether the host code holds a string, such as the name by which it asks the driver for a kernel.
+func (f *File) HasConstant(text string) bool {
 	f.readConstants.Do(func() {
 		for _, s := range f.constantSections {
 			content, _ := s.read(f.r) // what cannot be read names nothing
 			f.constants = append(f.constants, content...)
 		}
 	})
-	return bytes.Contains(f.constants, []byte(kernel+"\x00"))
+	return bytes.Contains(f.constants, []byte(text+"\x00"))
 }

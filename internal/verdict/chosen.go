@@ -11,8 +11,7 @@ import (
 
 // chosen judges a library that picks its containers by the GPU. Where it has SASS, its makers knew that GPU, and it may
 // run any container that fits. It returns the parts that matter, and counts the others.
-func (j judge) chosen() (parts []part, unseen int) {
-	all := j.file.Containers
+func (j judge) chosen(all []*fatbin.Container) (parts []part, unseen int) {
 	outcomes := make([]outcome, len(all))
 	fatbin.InParallel(all, func(i int) {
 		outcomes[i] = j.ifChosen(all[i])
@@ -31,7 +30,7 @@ func (j judge) chosen() (parts []part, unseen int) {
 	}
 	switch {
 	case len(parts) == 0:
-		return j.beyondItsSASS(), 0
+		return j.beyondItsSASS(all), 0
 	case slices.ContainsFunc(parts, func(p part) bool { return p.reason == OldDriver }): // its runtime does not start
 		return list.Filter(parts, part.fallsShort), 0
 	}
@@ -55,16 +54,16 @@ func (j judge) ifChosen(c *fatbin.Container) outcome {
 
 // beyondItsSASS judges such a library on a GPU that it has no SASS for. It then makes the choices that it would for the
 // newest GPU before that one, so whatever is there for that GPU has to come through PTX.
-func (j judge) beyondItsSASS() []part {
+func (j judge) beyondItsSASS(all []*fatbin.Container) []part {
 	var codes []archdb.Code
-	for _, c := range j.file.Containers {
+	for _, c := range all {
 		codes = append(codes, c.Codes()...)
 	}
 	codes = archdb.SortedCodes(codes)
 	newest := newestSASSBefore(j.target, codes)
 	isNewest := func(c archdb.Code) bool { return c.Kind == archdb.SASS && c.Capability == newest }
 	hasItsPTX := func(u unit) bool { return best(u.Container, archdb.PTX, j.target) != nil }
-	needed := list.Filter(units(j.file), func(u unit) bool {
+	needed := list.Filter(units(all), func(u unit) bool {
 		return hasItsPTX(u) || slices.ContainsFunc(u.Codes(), isNewest)
 	})
 	parts := make([]part, len(needed))

@@ -25,8 +25,8 @@ func (u unit) containers() []*fatbin.Container {
 
 // units lists what has to run. A linked file keeps each relocatable container beside the one that the
 // device link made of them; the sources are judged, as only they show what the link lost.
-func units(f *fatbin.File) []unit {
-	links := list.Filter(f.Containers, func(c *fatbin.Container) bool { return c.DeviceLinked })
+func units(containers []*fatbin.Container) []unit {
+	links := list.Filter(containers, func(c *fatbin.Container) bool { return c.DeviceLinked })
 	withCode := list.Filter(links, (*fatbin.Container).HoldsCode)
 	if len(withCode) > 0 {
 		links = withCode
@@ -34,7 +34,7 @@ func units(f *fatbin.File) []unit {
 	var all []unit
 	used := map[*fatbin.Container]bool{}
 	symbols := symbolsByLink{}
-	for _, c := range f.Containers {
+	for _, c := range containers {
 		if !c.HoldsCode() {
 			continue
 		}

@@ -14,8 +14,8 @@ type Expected struct{ Name, Target string }
 func (j judge) expected() []Expected {
 	var found []Expected
 	missing, all := slices.Clone(j.Expect), j.units
-	if j.Library.Chooses && len(missing) > 0 {
-		all = units(j.file)
+	if len(j.libraries) > 0 && len(missing) > 0 {
+		all = units(j.file.Containers)
 	}
 	for _, u := range all {
 		if len(missing) == 0 {

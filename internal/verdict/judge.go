@@ -13,10 +13,11 @@ import (
 // judge reads one file for one target, and remembers what was costly to learn of the file.
 type judge struct {
 	Options
-	file    *fatbin.File
-	units   []unit
-	runtime archdb.CUDA // see fatbin.File.Runtime
-	target  archdb.Target
+	file      *fatbin.File
+	units     []unit                // of its own code
+	libraries [][]*fatbin.Container // of each library in it that picks its code by the GPU
+	runtime   archdb.CUDA           // see fatbin.File.Runtime
+	target    archdb.Target
 
 	entries *memo[*fatbin.Container, record.Entry]
 	kernels *memo[*fatbin.Container, []string]

@@ -139,11 +139,7 @@ const (
 
 // complete adds to a column what takes all of the file's containers to know.
 func (j judge) complete(c *column) {
-	switch {
-	case c.whole != nil:
-		return
-	case j.Library.Chooses:
-		c.parts, c.unseen = j.chosen()
+	if c.whole != nil {
 		return
 	}
 	j.nameGaps(c.parts)
@@ -157,6 +153,7 @@ func (j judge) complete(c *column) {
 			c.parts[i].kernels = nil
 		}
 	}
+	j.addLibraries(c)
 }
 
 // nameGaps looks up the kernels of the first parts that do not run. Each part is at the index of its unit.

@@ -34,7 +34,10 @@ const (
 // kernels by GPU, so code that does not run on a target need not be a fault. Where none of their own code runs, the
 // verdicts stay as they are.
 func AsPublished(members []Member) []Reading {
-	readings := list.Map(members, func(m Member) Reading { return m.clone() })
+	readings := list.Map(members, func(m Member) Reading {
+		m.IsFromClang = false // its user installs another build, and needs no compiler's options
+		return m.clone()
+	})
 	if len(members) == 0 {
 		return readings
 	}

@@ -31,6 +31,7 @@ type Reading struct {
 	HasVerdicts bool // it has code, or does not load on some target
 	CallsCUDA   bool
 	Toolkits    []archdb.CUDA
+	Holds       []archdb.Code // the images of its own code, without those of a library that picks its code by the GPU
 	LinksTorch  bool
 	IsFromClang bool // clang compiled its CUDA; this is looked up only if it has gaps
 	Found       []Expected
@@ -70,15 +71,14 @@ func (r Reading) clone() Reading {
 // Read finds what becomes of each of a file's containers on each target.
 func Read(f *fatbin.File, targets []archdb.Target, o Options) Reading {
 	j := newJudge(f, o)
-	if !o.Library.Chooses {
-		j.units = units(f)
-	}
+	own, libraries := j.sortOut()
+	j.units, j.libraries = units(own), libraries
 	o.Record = nil
 	r := Reading{
 		LinksTorch: slices.ContainsFunc(f.Needs, isTorch), CallsCUDA: f.CallsCUDA,
-		options: o, compiler: f.Compiles, edits: f.Edits, unlinked: f.Unlinked,
+		Holds: fatbin.CodesOf(own), options: o, compiler: f.Compiles, edits: f.Edits, unlinked: f.Unlinked,
 	}
-	choosesCode := o.Library.Chooses && f.HoldsCode()
+	choosesCode := len(libraries) > 0 && f.HoldsCode()
 	holdsCode := len(j.units) > 0 || choosesCode
 	r.HasCode = holdsCode || f.Damage != nil
 	if len(f.Edits) > 0 {

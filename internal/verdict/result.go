@@ -73,9 +73,12 @@ func (f Finding) withGaps(c column, notable []part, names namer) Finding {
 
 // need returns the oldest driver that loads all that runs.
 func (c column) need() archdb.Need {
-	need := c.host.need
+	var need archdb.Need
 	for _, p := range c.parts {
 		need = need.And(p.need)
+	}
+	if need.CUDA != 0 || len(c.parts) == 0 || !c.host.runs() { // no driver helps a file of which no kernel would run
+		need = need.And(c.host.need)
 	}
 	if need.CUDA == 0 {
 		return need

@@ -36,7 +36,6 @@ type Binary struct {
 	Needs      []string       // libraries
 	RunPath    []string       // where it looks for them
 	Library    archdb.Library // what the database knows of it
-	Holds      []archdb.Code  // left empty for a library that users do not build, unless a build brought it
 	Containers []Container    // only of a build's files
 	IsBuilt    bool           // by the build that is being judged
 	IsEdited   bool           // by `archc slim` or `archc repair`

@@ -2,10 +2,12 @@ package verify
 
 import (
 	"debug/elf"
+	"slices"
 	"strings"
 	"testing"
 
 	"archc/archdb"
+	"archc/internal/list"
 	"archc/internal/ui"
 	"archc/testdata/fixture"
 )
@@ -145,5 +147,30 @@ func TestImages(t *testing.T) {
 			"its NVIDIA_REQUIRE_CUDA asks for cuda>=12.9 or",
 		},
 		verifyCase{"targets=rtx-5090@570 free.tar", "true free.tar!k.so native", "ok: 1 file"},
+	)
+}
+
+func TestALibraryThatIsLinkedIn(t *testing.T) {
+	enter(t)
+	source := func(kernel string, gpus ...archdb.Capability) []byte {
+		return fixture.Container(list.Map(gpus, func(cc archdb.Capability) fixture.Image {
+			return fixture.Image{Code: cc.Plain().As(archdb.SASS), Kernels: []fixture.Kernel{{Name: kernel}}}
+		})...)
+	}
+	sparse := [][]byte{
+		source("_ZN8cusparse5firstEv", 75, 80, 90), source("for_turing", 75), source("for_ampere", 80),
+		source("_ZN8cusparse4lastEv", 75, 80, 90),
+	}
+	own, mark := [][]byte{source("own", 80, 100)}, []string{"CUSPARSE_LOG_LEVEL"}
+	fixture.Files{
+		"before.so":   fixture.Library{Built: slices.Concat(own, sparse), Constants: mark}.String(),
+		"after.so":    fixture.Library{Built: slices.Concat(sparse, own), Constants: mark}.String(),
+		"unmarked.so": fixture.Library{Built: slices.Concat(own, sparse)}.String(),
+	}.Write(t, ".")
+	checkCases(t, AnyMaker,
+		verifyCase{"targets=a100,h100 before.so", "false before.so native fail:no-image", "it holds sm_80, sm_100"},
+		verifyCase{"targets=a100,h100 after.so", "false after.so native fail:no-image", "it holds sm_80, sm_100"},
+		verifyCase{"targets=b200 before.so", "false before.so partial:no-image", "it holds sm_75, sm_80, sm_90"},
+		verifyCase{"targets=a100 unmarked.so", "false unmarked.so partial:no-image", "kernel for_turing"},
 	)
 }

@@ -106,8 +106,8 @@ func (r Request) read(it scan.Item) *Binary {
 	}
 	options.Library, options.Built, options.Prebuilt = b.Library, b.IsBuilt, !b.IsBuilt && r.Maker != ThisUser
 	b.Reading = verdict.Read(f, targets, options)
-	if !b.Library.Shipped || r.IsBuild {
-		b.Holds = f.Codes()
+	if b.Library.Shipped && !r.IsBuild {
+		b.Holds = nil
 	}
 	for _, c := range f.Containers {
 		if c.DeviceLinked && len(b.emptyLink) == 0 {
