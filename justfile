@@ -55,7 +55,7 @@ test-toolkits *flags:
 test-cluster *flags:
     {{ e2e }} -v -tags cluster -run TestCluster "$@"
 
-# Verify published packages whose right answers are known (about 10 GB).
+# Verify published packages whose right answers are known (about 14 GB).
 test-packages *flags:
     {{ e2e }} -tags published -run TestPackages "$@"
 
@@ -63,7 +63,7 @@ test-packages *flags:
 test-doctor *flags:
     {{ e2e }} -tags published -run TestDoctor "$@"
 
-# Hold the PTX table against real drivers' libraries, and try the GPU kit as far as one can without a GPU.
+# Hold the tables of PTX versions and functions against real drivers' libraries, and try the GPU kit as far as one can without a GPU.
 test-drivers *flags:
     {{ e2e }} -v -tags published -run TestDrivers "$@"
 

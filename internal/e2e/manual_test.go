@@ -142,8 +142,25 @@ func TestReadme(t *testing.T) {
 	s.follow("", section("README.md", "Check a file"))
 	for _, title := range []string{
 		"Check a file", "Read the answer", "Check for a driver", "See what a file holds", "Compare two releases",
+		"See what each kernel costs",
 	} {
 		s.follow("", section("docs/checking.md", title))
+	}
+}
+
+// TestManualOnCI runs the step of the manual's job that calls archc.
+func TestManualOnCI(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "DEV_TOOLS")
+	s.run(pythonProject + "; archc run --target t4 -- pip wheel --no-build-isolation -w dist .")
+	job := blocks(section("docs/checking.md", "Check a release in CI"), "yaml")[0]
+	step := regexp.MustCompile(`run: (archc .*)`).FindStringSubmatch(job)[1]
+	if r := s.try("GITHUB_STEP_SUMMARY=summary.md; " + step); r.status != 1 {
+		t.Errorf("the wheel has no SASS for an H100, but: %+v", r)
+	}
+	summary, cases := s.read("summary.md"), s.read("verdicts.xml")
+	if !strings.Contains(summary, "| ✅ native | ❌ fail |") || !strings.Contains(cases, `tests="2" failures="1"`) {
+		t.Errorf("%s\n%s", summary, cases)
 	}
 }
 
