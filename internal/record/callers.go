@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"archc/internal/list"
+	"archc/internal/text"
 )
 
 // Caller is a program of the build through which the shim was started. What it was told, and where, leads `archc run`
@@ -28,7 +29,7 @@ func callers() (all []Caller) {
 			break
 		}
 		dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-		args := wordsIn(pid, "cmdline")
+		args := list.Filter(wordsIn(pid, "cmdline"), func(word string) bool { return !isAddress(word) })
 		all = append(all, Caller{dir, slices.Concat(args[:min(len(args), mostWords)], PlacesIn(environment))})
 	}
 	return all
@@ -51,16 +52,20 @@ func parentOf(pid int) int {
 }
 
 // PlacesIn returns, of some NAME=value, the values that may say where a build puts its results: the environment that is
-// active, a prefix, or one of an installer's options.
+// active, a prefix, or one of an installer's options. They are written down, so no other variable's value is taken.
 func PlacesIn(environment []string) (values []string) {
-	starts := []string{"VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE", "PIP_", "UV_", "PREFIX", "DESTDIR", "CARGO_"}
 	for _, setting := range environment {
 		name, value, _ := strings.Cut(setting, "=")
-		_, isPlace := list.Find(starts, func(start string) bool { return strings.HasPrefix(name, start) })
-		// An address may hold a password, and a cache holds no results.
-		if isPlace && !strings.Contains(value, "://") && !strings.Contains(name, "CACHE") && name != "CARGO_HOME" {
+		holdsNoResults := strings.Contains(name, "CACHE")
+		if namesPlace().MatchString(name) && !holdsNoResults && !isAddress(value) {
 			values = append(values, value)
 		}
 	}
 	return values
 }
+
+var namesPlace = text.Pattern(`^(VIRTUAL_ENV|CONDA_PREFIX|PYTHONUSERBASE|PREFIX|DESTDIR|` +
+	`(PIP|UV|CARGO)_(\w+_)?(DIR|DIRECTORY|DEST|PREFIX|ROOT|SRC|TARGET|PROJECT|ENVIRONMENT|PYTHON))$`)
+
+// isAddress reports whether a word has a URL, which is no path and may hold a password.
+func isAddress(word string) bool { return strings.Contains(word, "://") }
