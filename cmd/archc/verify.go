@@ -12,6 +12,7 @@ import (
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/policy"
+	"archc/internal/text"
 	"archc/internal/ui"
 	"archc/internal/verify"
 )
@@ -50,6 +51,9 @@ Verdicts:
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		if v.markdown && v.json {
 			return usageError(cmd, errors.New("--json and --markdown exclude each other"))
+		}
+		if err := v.checkJUnitFile(); err != nil {
+			return err
 		}
 		return v.run(paths)
 	}
@@ -110,6 +114,20 @@ func (v *verifying) compare(req verify.Request, standard verify.Standard) error 
 		}
 	})
 	return cmp.Or(v.writeJUnit(func() verify.JUnit { return verify.JUnitOfChanges(r, changes) }), answer)
+}
+
+// checkJUnitFile keeps `--junit dist/*.whl`, where the file's name was forgotten, from destroying a wheel.
+func (v *verifying) checkJUnitFile() error {
+	advice := fix.Advise("give --junit a file of its own, as in --junit verdicts.xml")
+	if v.junitFile == "-" {
+		return advice.Errorf("--junit does not write to the standard output, which has the report")
+	}
+	info, err := os.Stat(v.junitFile)
+	holdsSomething := err == nil && info.Mode().IsRegular() && info.Size() > 0
+	if holdsSomething && filepath.Ext(v.junitFile) != ".xml" && !verify.IsJUnitFile(v.junitFile) {
+		return advice.Errorf("--junit would replace %s, which holds no test cases", text.Printable(v.junitFile))
+	}
+	return nil
 }
 
 // writeJUnit does nothing unless --junit names a file.

@@ -85,6 +85,12 @@ func (c *Contents) isGap(k Kernel) bool {
 	return k.Hollow && !c.isMarker(k) && !archdb.IsDispatched(k.Name)
 }
 
+// doesNothing also takes in a kernel that has code, such as a barrier, and can change no memory. That is a gap only
+// beside an image in which it can.
+func (c *Contents) doesNothing(k Kernel) bool {
+	return c.isGap(k) || k.isIdle && !archdb.IsDispatched(k.Name)
+}
+
 // emptyKernels returns the kernels that are empty in any image, and the names of all that have a body in any.
 func (c *Container) emptyKernels() (empty []Hollow, hasBody map[string]bool) {
 	emptyOn, hasBody := imagesByKernel{}, map[string]bool{}
@@ -96,7 +102,7 @@ func (c *Container) emptyKernels() (empty []Hollow, hasBody map[string]bool) {
 		for _, k := range contents.Kernels {
 			switch {
 			case contents.isGap(k) && slices.Contains(contents.marked(LeftOut), k.Name): // Missing has it
-			case contents.isGap(k):
+			case contents.doesNothing(k):
 				emptyOn.add(k.Name, img)
 			case img.hasBody(k):
 				hasBody[k.Name] = true
@@ -180,7 +186,7 @@ func (c *Container) HollowIn(img *Image) []string {
 		return nil
 	}
 	hollow, unsettled := contents.marked(Hollowed), map[string]bool{}
-	for _, k := range list.Filter(contents.Kernels, contents.isGap) {
+	for _, k := range list.Filter(contents.Kernels, contents.doesNothing) {
 		unsettled[k.Name] = true
 	}
 	for _, name := range slices.Concat(hollow, contents.marked(LeftOut)) {

@@ -138,7 +138,7 @@ func (e Evidence) whyNoCode() fix.Problem {
 		name := fix.Advise("if its output is up to date or elsewhere, name that with --verify PATH; " +
 			"or else turn on the project's own switch for CUDA")
 		saw = cause(NothingSeen, name,
-			"nvcc was never called through archc, and no library, program or package was found")
+			"nvcc was never called through archc, and no new library, program or package was found")
 	}
 	return *cmp.Or(
 		e.outputsNotFound(), e.compilesFailed(), e.buildsElsewhere(), e.switchedOff(),

@@ -119,6 +119,8 @@ func lostContent(at files.Location, head []byte) error {
 	case len(head) == 0 && archdb.IsMountedDriver(name): // an image made from a container keeps an empty file there
 	case len(head) == 0:
 		return errors.New("it is empty")
+	case strings.HasSuffix(name, ".whl") && isText(head):
+		return errors.New("it is text, such as a server's page for an error, and not a wheel")
 	case !isText(head) && !isMachO(head) && !bytes.HasPrefix(head, []byte("MZ")):
 		return errors.New("its first bytes are not those of a library")
 	}

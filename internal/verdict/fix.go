@@ -88,12 +88,21 @@ func excuseFor(p part, c column) policy.Rule {
 			kernels = append(kernels, oneOfEach(other.kernels)...)
 		}
 	}
-	names := list.Map(kernels, func(kernel string) string {
-		name := Brief(fatbin.Demangle(kernel))
-		// Brief leaves out template arguments and nameless namespaces, so only its last part is sure to be in the name.
-		return strings.TrimSuffix(name[strings.LastIndexAny(name, ":<")+1:], ">")
-	})
-	return policy.Rule{Kernels: list.Distinct(names), AllowHollow: true}
+	return policy.Rule{Kernels: list.Distinct(list.Map(kernels, patternFor)), AllowHollow: true}
+}
+
+// patternFor returns a part of a kernel's name that all the instances of its template have, and few other kernels.
+func patternFor(kernel string) string {
+	readable := fatbin.Demangle(kernel)
+	// Brief leaves out template arguments and nameless namespaces, so only its last part is sure to be in the name.
+	name := Brief(readable)
+	name = strings.TrimSuffix(name[strings.LastIndexAny(name, ":<")+1:], ">")
+	for _, ended := range []string{name + "(", name + "<"} {
+		if strings.Contains(readable, ended) {
+			return ended
+		}
+	}
+	return name
 }
 
 // fixForClang names clang's own option, since the shim does not stand in front of clang.

@@ -17,8 +17,11 @@ type gaps struct {
 func (j judge) withGaps(p part, u unit, img *fatbin.Image) part {
 	missing, hollow, asAsked := j.gapsIn(u, img)
 	switch {
-	case len(missing)+len(hollow)+len(asAsked) == 0, j.entry(u.Container).Rules.AllowHollow():
+	case len(missing)+len(hollow)+len(asAsked) == 0:
+	case j.entry(u.Container).Rules.AllowHollow():
+		p.accepted = slices.Concat(missing, hollow, asAsked)
 	case len(missing) > 0:
+		p.loaded = p.outcome
 		const format = "an __CUDA_ARCH__ guard leaves kernels out of %s, so launching them would fail"
 		p.outcome = p.turn(Partial, NoKernel, sayingOf(img.Code, format))
 		p.kernels = slices.Concat(missing, hollow)

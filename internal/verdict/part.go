@@ -31,6 +31,8 @@ type part struct {
 
 	trapping []string // kernels that only trap, whatever the other images have
 	hollow   []string // kernels that load and do nothing
+	accepted []string // kernels that are hollow or missing, as a rule allows
+	loaded   outcome  // of the image, before any kernel was found to be missing from it
 	isAsked  bool     // whoever built it chose that architecture, so hollow kernels are only a warning
 }
 
@@ -46,7 +48,7 @@ func (j judge) part(u unit) part {
 		}
 	}
 	switch {
-	case p.verdict == Native && len(p.hollow) == 0:
+	case p.verdict == Native && len(p.hollow)+len(p.accepted) == 0:
 		return p
 	case p.reason == EmptyImage:
 		p.holds = withKernels(u.Container)

@@ -150,7 +150,7 @@ func TestTheRecordTellsGapsApart(t *testing.T) {
 		{"sm_80", record.Entry{Rules: policy.Rules{{Min: sm80}}}, "exempt:rule", true},
 		{"sm_80", record.Entry{}, "fail:no-image", false},
 		{"sm_75", record.Entry{Hollow: hollow}, "partial:hollow", false},
-		{"sm_75", record.Entry{Hollow: hollow, Rules: policy.Rules{{AllowHollow: true}}}, "native", false},
+		{"sm_75", record.Entry{Hollow: hollow, Rules: policy.Rules{{AllowHollow: true}}}, "exempt:rule", true},
 		{"compute_70", record.Entry{JIT: []archdb.Capability{75}}, "jit:ptx-only", true},
 		{"compute_70", record.Entry{}, "jit:ptx-only", false},
 	} {
@@ -187,7 +187,7 @@ func TestHollowKernelsInWhatWasJustBuilt(t *testing.T) {
 		"missing, and a rule accepts it": {
 			"sm_75 compute_75", &record.Entry{
 				Asked: lto80, Missing: gap, Rules: policy.Rules{{AllowHollow: true}},
-			}, "native", false,
+			}, "exempt:rule", false,
 		},
 	} {
 		lookup := func(fatbin.Hash) (record.Entry, bool) { return *cmp.Or(c.entry, &record.Entry{}), c.entry != nil }

@@ -98,14 +98,19 @@ func (c column) notable() []part {
 	return notable
 }
 
-// withHollow makes a part that loads partial for its hollow kernels, unless that architecture was asked for.
+// withHollow makes a part that loads partial for its hollow kernels, unless that architecture was asked for; and exempt
+// for those that a rule accepts.
 func (p part) withHollow(t archdb.Target) part {
-	if len(p.hollow) > 0 && !p.isAsked && p.runs() {
+	switch {
+	case len(p.hollow) > 0 && !p.isAsked && p.runs():
 		const format = "an __CUDA_ARCH__ guard leaves kernels with no body on %s, " +
 			"so they would load and not do their work"
 		p.outcome = p.turn(Partial, Hollow, sayingOf(t.Arch.Plain(), format))
 		p.kernels = p.hollow
 		p.planned = false
+	case len(p.accepted) > 0 && p.verdict == Native:
+		p.outcome = p.turn(Exempt, ByRule, sayingOf(t.Arch.Plain(), "a rule accepts kernels without a body on %s"))
+		p.kernels = p.accepted
 	}
 	return p
 }

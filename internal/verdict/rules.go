@@ -23,16 +23,26 @@ func (r Reading) WithRules(rules policy.Rules) Reading {
 			return !(policy.Rules{rule}).Allow(c.target.Arch)
 		})
 		for i, p := range c.parts {
-			p.hollow = notNamedBy(slices.Concat(forTarget, forHollow), p.hollow)
-			switch {
-			case p.verdict == Native:
-			case nameAll(forTarget, p.kernels), p.reason == NoKernel && nameAll(forHollow, p.kernels):
+			p = p.withAccepted(slices.Concat(forTarget, forHollow))
+			if p.verdict != Native && nameAll(forTarget, p.kernels) {
 				p = p.byRule(c.target)
 			}
 			c.parts[i] = p
 		}
 	}
 	return r
+}
+
+// withAccepted lets the rest of a part run as it is, if rules name its hollow or missing kernels.
+func (p part) withAccepted(rules policy.Rules) part {
+	isNamed := func(kernel string) bool { return nameAll(rules, []string{kernel}) }
+	p.accepted = slices.Concat(p.accepted, list.Filter(p.hollow, isNamed))
+	p.hollow = notNamedBy(rules, p.hollow)
+	if p.reason == NoKernel && nameAll(rules, p.kernels) {
+		p.accepted = slices.Concat(p.accepted, p.kernels)
+		p.outcome = p.loaded
+	}
+	return p
 }
 
 // WithoutFloors takes back what the floors of some sources exempt. A floor is the oldest GPU that a source's own macros

@@ -67,8 +67,14 @@ func largestFirst(a, b KernelCost) int {
 func readCosts(f *fatbin.File) (costs []KernelCost, damage error) {
 	var mu sync.Mutex
 	bySymbol, faults := map[string]usages{}, make([]error, len(f.Containers))
+	isDeviceLinked := f.Linked && slices.ContainsFunc(f.Containers, func(c *fatbin.Container) bool {
+		return c.DeviceLinked && c.HoldsCode()
+	})
 	fatbin.InParallel(f.Containers, func(i int) {
 		for _, img := range f.Containers[i].Readable() {
+			if isDeviceLinked && f.Containers[i].Relocatable && img.Kind == archdb.SASS {
+				continue // the link's image has these kernels as they run
+			}
 			found, err := img.Costs()
 			faults[i] = cmp.Or(faults[i], err)
 			mu.Lock()

@@ -32,8 +32,8 @@ func withCPUsApart(r Report) Report {
 			if t := x.Target; t.Host != "" || !t.Product || !lacksCode {
 				return x
 			}
-			const format = "it is for %s, as %s is, so %s is left to the files for %s; " +
-				"name %[3]s/%[1]s to judge this too"
+			const format = "the files for %s are taken to be for %s, and %s is left to those for %s; " +
+				"name %[3]s/%[1]s to judge them too"
 			return verdict.Finding{
 				Target: x.Target, Verdict: verdict.NA, Reason: verdict.OtherHost,
 				Message: fmt.Sprintf(format, f.Host, owner.Name, x.Target.Name, archdb.X8664),
@@ -41,6 +41,18 @@ func withCPUsApart(r Report) Report {
 		})
 		return f
 	})
+}
+
+// leftToOtherCPU returns what the report has to say of the targets that withCPUsApart took from some files.
+func (r Report) leftToOtherCPU() (lines []string) {
+	for _, f := range r.Files {
+		for _, x := range f.Findings {
+			if x.Reason == verdict.OtherHost && x.Target.Host == "" && f.Host != "" {
+				lines = append(lines, x.Message)
+			}
+		}
+	}
+	return list.Distinct(lines)
 }
 
 // showsCPUs reports whether the CPU of each file is worth saying: there are several, or it is not the usual one and

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/text"
 	"archc/internal/ui"
@@ -154,6 +155,13 @@ func (j *JUnit) add(name string, cases []junitCase) {
 	j.Tests += s.Tests
 	j.Failures += s.Failures
 	j.Suites = append(j.Suites, s)
+}
+
+// IsJUnitFile reports whether a file holds test cases, such as those of an earlier run.
+func IsJUnitFile(path string) bool {
+	const longest = 64 << 20
+	data, err := files.ReadRegular(path, longest)
+	return err == nil && xml.Unmarshal(data, &JUnit{}) == nil
 }
 
 // Encode returns the file's bytes.

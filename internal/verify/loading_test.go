@@ -116,7 +116,7 @@ func TestCPUs(t *testing.T) {
 		verifyCase{"targets=h100 grace.so", "true grace.so native", "grace.so  aarch64  native"},
 		verifyCase{"targets=h100/amd64@535 grace.so", "false grace.so n/a:other-host", "CPU of h100/x86_64@535"},
 		verifyCase{"targets=t4/x86_64,h100/aarch64 good.so grace.so", apart, "ok: 2 files"},
-		verifyCase{"targets=t4,gh200 good.so grace.so", apart, "ok: 2 files"},
+		verifyCase{"targets=t4,gh200 good.so grace.so", apart, "name t4/aarch64 to judge them too"},
 		verifyCase{
 			"targets=t4 good.so grace.so", "false good.so native grace.so fail:no-image", "name it as t4/x86_64",
 		},

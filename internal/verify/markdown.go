@@ -36,7 +36,7 @@ func PrintMarkdown(m ui.Markdown, r Report, all bool) {
 	}
 	m.Block(func(p ui.Printer) {
 		countWarnings(p, l.counted)
-		printDrivers(p, r)
+		printMachines(p, r)
 	})
 }
 

@@ -14,11 +14,15 @@ import (
 
 // PrintConclusion writes the oldest drivers that would do, and the last line.
 func PrintConclusion(p ui.Printer, r Report) {
-	printDrivers(p, r)
+	printMachines(p, r)
 	p.Conclusion(r.OK, conclusion(r)+notJudged(r))
 }
 
-func printDrivers(p ui.Printer, r Report) {
+// printMachines says what the report has taken for granted of the targets' machines, and which drivers they need.
+func printMachines(p ui.Printer, r Report) {
+	for _, line := range r.leftToOtherCPU() {
+		p.Line(line)
+	}
 	for _, c := range r.Compats {
 		p.Linef("%s holds cuda-compat %s, which stands in for the older driver of %s",
 			ui.ShortPath(c.Image), c.Driver, strings.Join(c.Targets, ", "))

@@ -100,7 +100,11 @@ func (r *Request) readPipe(paths []string) (err error) {
 func checkPaths(paths ...string) error {
 	for _, path := range paths {
 		if err := scan.Check(path); err != nil {
-			return fix.Advise("name a file or folder that you can read").Errorf("%s", text.Printable(err.Error()))
+			advice := fix.Advise("name a file or folder that you can read")
+			if info, _ := os.Stat(path); info != nil && info.Mode()&os.ModeNamedPipe != 0 {
+				advice = fix.Advise("save it to a file; or pipe it into `archc verify -`")
+			}
+			return advice.Errorf("%s", text.Printable(err.Error()))
 		}
 	}
 	return nil
