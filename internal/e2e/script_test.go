@@ -112,9 +112,9 @@ func (s story) images(args []string) {
 	}
 }
 
-// paste-rule appends the rule that the last command printed to archc.toml, exactly as printed.
+// paste-rule appends the rules that the last command printed to archc.toml, exactly as printed.
 func (s story) pasteRule([]string) {
-	rule := s.printed(`(?m)^((?: *archc: )?\[\[rule\]\]\n(?:(?: *archc: )?\w+ = .*\n)+)`)
+	rule := s.printed(`(?m)^((?:(?: *archc: )?\[\[rule\]\]\n(?:(?: *archc: )?\w+ = .*\n)+)+)`)
 	old, _ := os.ReadFile(s.MkAbs("archc.toml"))
 	s.Check(os.WriteFile(s.MkAbs("archc.toml"), append(old, "\n"+rule...), 0o644))
 }
