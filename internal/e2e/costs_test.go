@@ -24,9 +24,11 @@ type costsJSON struct {
 // kernelOn is a kernel's symbol and an architecture.
 type kernelOn [2]string
 
-var resourceLine = text.Pattern(`(?m)^arch = (\w+)$|^ Function (\S+):\n  REG:(\d+) STACK:(\w+) SHARED:(\d+)`)
+// Only a kernel has the constant bank for parameters.
+var resourceLine = text.Pattern(
+	`(?m)^arch = (\w+)$|^ Function (\S+):\n  REG:(\d+) STACK:(\w+) SHARED:(\d+) .*CONSTANT\[0\]`)
 
-// dumpedCosts returns the registers, stack and shared memory that cuobjdump gives each function. Of several copies it
+// dumpedCosts returns the registers, stack and shared memory that cuobjdump gives each kernel. Of several copies it
 // takes the most.
 func (s *sandbox) dumpedCosts(file string) map[kernelOn][3]int {
 	costs := map[kernelOn][3]int{}

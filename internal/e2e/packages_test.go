@@ -50,7 +50,7 @@ var packageCases = map[string]packageCase{
 	},
 	"cuTENSOR": {
 		args:     sixTargets + "$DEV_CUTENSOR/lib/libcutensor.so.2",
-		verdicts: "partial exempt exempt exempt exempt exempt", status: 1,
+		verdicts: "native native native native native native",
 	},
 	"cuSPARSE": {
 		args:     "--target a100@470,a100@525 $DEV_CUSPARSE",
@@ -203,7 +203,7 @@ func TestPackagesLinkedStatically(t *testing.T) {
 	s := newSandbox(t, "DEV_TOOLS")
 	s.write("k.cu", `extern "C" int cusparseSpMM(); __global__ void own(float *x) { *x = 1; } auto f = cusparseSpMM;`)
 	const build = "nvcc -arch=sm_86 -shared -Xcompiler -fPIC k.cu -o libk.so -Xlinker --exclude-libs,ALL,-s " +
-		"-L$DEV_STATIC/lib -lcusparse_static -lculibos"
+		"-L$DEV_STATIC/targets/x86_64-linux/lib -lcusparse_static -lculibos"
 	s.run(build)
 	if rows, _ := s.verdicts("--target a10,t4 libk.so"); rows[0] != "libk.so native fail:no-image" {
 		t.Error(rows)
