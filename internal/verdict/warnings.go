@@ -126,7 +126,7 @@ func shippedWarning(findings []Finding) []Warning {
 }
 
 func nameFew(mangled []string) string {
-	return text.Few(list.Distinct(list.Map(mangled, func(kernel string) string {
+	return text.Few(list.Distinct(list.Map(oneOfEach(mangled), func(kernel string) string {
 		return Brief(fatbin.Demangle(kernel))
 	})), 3)
 }
