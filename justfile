@@ -7,6 +7,9 @@ export CGO_ENABLED := "0"
 export RAPID_SEED := env("RAPID_SEED", "1")
 export RAPID_NOFAILFILE := "true"
 
+# The linter's cache holds absolute paths, yet under -trimpath its keys are the same in every checkout. So each has its own.
+export GOLANGCI_LINT_CACHE := cache_directory() / "golangci-lint" / ("archc-" + sha256(justfile_directory()))
+
 e2e := "go test ./internal/e2e -count=1 -timeout 90m"
 
 # The end-to-end tests install their own toolkits. This line does so for a command that reads the variables.
