@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [all, toolkits, cluster, published]
+  build-tags: [all, toolkits, cluster, published, bare]
 linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, gocognit, lll, misspell, nilerr, unconvert, unparam, wastedassign]
@@ -20,7 +20,7 @@ linters:
           files: ["**/internal/**"]
           deny: [{ pkg: archc/cmd, desc: "a program is the top" }]
         services:
-          files: ["**/internal/{buildenv,cache,errlog,patch,remedy,toolkits}/*.go", "**/plugins/**", "**/compiler/**"]
+          files: ["**/internal/{buildenv,cache,errlog,fetch,patch,remedy,toolkits}/*.go", "**/plugins/**", "**/compiler/**"]
           deny:
             - { pkg: archc/internal/doctor, desc: "a command is above this" }
             - { pkg: archc/internal/edit, desc: "a command is above this" }
@@ -34,6 +34,7 @@ linters:
             - { pkg: archc/internal/buildenv, desc: "a service is above this" }
             - { pkg: archc/internal/cache, desc: "a service is above this" }
             - { pkg: archc/internal/errlog, desc: "a service is above this" }
+            - { pkg: archc/internal/fetch, desc: "a service is above this, and the shim never fetches" }
             - { pkg: archc/internal/patch, desc: "a service is above this" }
             - { pkg: archc/internal/remedy, desc: "a service is above this" }
             - { pkg: archc/internal/toolkits, desc: "a service is above this" }
@@ -46,8 +47,8 @@ linters:
           deny: [{ pkg: archc/, desc: "a reader imports readers, facts and plumbing" }]
           allow:
             [archc/archdb, archc/internal/conda, archc/internal/fatbin, archc/internal/files, archc/internal/fix,
-             archc/internal/host, archc/internal/list, archc/internal/policy, archc/internal/python,
-             archc/internal/record, archc/internal/text, archc/testdata]
+             archc/internal/host, archc/internal/list, archc/internal/policy, archc/internal/process,
+             archc/internal/python, archc/internal/record, archc/internal/text, archc/testdata]
         plumbing:
           files: ["**/archdb/*.go", "**/internal/{files,fix,list,process,release,text,ui}/*.go"]
           list-mode: lax

@@ -58,6 +58,10 @@ test-toolkits *flags:
 test-cluster *flags:
     {{ e2e }} -v -tags cluster -run TestCluster "$@"
 
+# Build with the release's wheel in a Debian that has no compiler. It needs root and debootstrap.
+test-bare *flags:
+    {{ e2e }} -v -tags bare -run TestBare "$@"
+
 # Verify published packages whose right answers are known (about 14 GB).
 test-packages *flags:
     {{ e2e }} -tags published -run TestPackages "$@"
@@ -87,6 +91,6 @@ lint:
     gofmt -l . | (! grep .)
     go build ./...
     for os in darwin windows; do GOOS=$os go build -gcflags='all=-N -l' -o /dev/null ./cmd/archc; done
-    go vet -tags all,toolkits,cluster,published ./... ./testdata/fixture
+    go vet -tags all,toolkits,cluster,published,bare ./... ./testdata/fixture
     golangci-lint run ./... ./testdata/fixture
     go tool deadcode ./... | (! grep .)

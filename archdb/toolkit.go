@@ -120,3 +120,13 @@ func describeToolkits(versions []CUDA) string {
 	}
 	return fmt.Sprintf("CUDA %s to %s", first, last)
 }
+
+// ToolkitVersions lists the versions that have a toolkit, the oldest first.
+func ToolkitVersions() (all []CUDA) {
+	for _, t := range db().Toolkits {
+		if !t.DriverOnly {
+			all = append(all, t.CUDA)
+		}
+	}
+	return all
+}

@@ -66,13 +66,12 @@ func (a attempt) try() outcome {
 	}
 	// If the line may be tried again, what nvcc prints is held back, and dropped then.
 	var held heldOutput
-	if mayRetry(a.plan) && e.route.Reason != rewrite.ReasonRunsProgram {
+	if a.mayBeCured() || mayRetry(a.plan) && e.route.Reason != rewrite.ReasonRunsProgram {
 		e.out = held.output()
 	}
 	before := snapshot(slices.Concat(line.Outputs(), line.DependencyFiles()))
 	r := e.run()
 	a.noteRun(r)
-	o := r.outcome
 	switch {
 	case r.err != nil:
 	case r.status.Signal != 0:
@@ -83,15 +82,33 @@ func (a attempt) try() outcome {
 	case r.status.OK():
 		held.print()
 		return a.accept(before)
+	default:
+		return a.afterErrors(r, &held)
+	}
+	held.print()
+	return r.outcome
+}
+
+// afterErrors decides what follows when nvcc has refused the source.
+func (a attempt) afterErrors(r result, held *heldOutput) outcome {
+	if cures := a.curesFor(held); len(cures) > 0 {
+		return outcome{status: r.status, held: held, cures: cures}
+	}
+	o, isCured := r.outcome, len(a.cures) > 0
+	switch {
 	case a.plan.Retry != nil:
 		return retry(a.plan.Retry)
 	case r.Threaded || len(added(a.plan)) > 0 || a.plan.WithoutDefault != nil:
-		if r.FailedOnHost { // the error is almost surely final, so the user need not wait for the inquiry
+		if r.FailedOnHost && !isCured { // the error is almost surely final, so the user need not wait for the inquiry
 			held.print()
 		}
 		o = a.blame(r)
 	}
-	if len(o.instead) == 0 {
+	switch {
+	case len(o.instead) > 0:
+	case isCured && o.err == nil:
+		o.held = held
+	default:
 		held.print()
 	}
 	return o

@@ -12,6 +12,7 @@ import (
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/process"
+	"archc/internal/record"
 	"archc/internal/text"
 )
 
@@ -110,7 +111,7 @@ func (q inquiry) unblamed() outcome {
 	case !o.failed(): // the whole line builds in the scratch folder, so only its output could not be written
 		return refused(nil)
 	case len(q.suspects) > 0:
-		o.err = fix.Advise("build for fewer targets; %s=1 turns archc off", disableVariable).
+		o.err = fix.Advise("build for fewer targets; %s=1 turns archc off", record.DisableVariable).
 			Errorf("this line builds without %s, which archc added", text.List(nvcc.Images(added(q.plan))))
 	}
 	return o

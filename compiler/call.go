@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"archc/compiler/budget"
+	"archc/compiler/cure"
 	"archc/compiler/nvcc"
 	"archc/internal/files"
 	"archc/internal/list"
@@ -24,6 +25,8 @@ type call struct {
 
 	ctx   context.Context // ends when the shim is told to stop
 	asked *nvcc.Line      // as the build gave it
+
+	cures []cure.Cure // that the plans have, as the line has failed without them
 
 	scratch    string // the folder for temporary files
 	savedStdin string // a file with the source, if that came on standard input
@@ -91,7 +94,7 @@ func (c call) planAndRun() outcome {
 		return refused(fmt.Errorf(format, name))
 	}
 	c.recordPrebuilt()
-	return c.attemptAll(tasksFor(plans))
+	return c.attemptCuring(plans)
 }
 
 // saveStdin reads all of a source that comes on standard input into a file, and returns its path or "". That has to

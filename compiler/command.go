@@ -96,6 +96,8 @@ type heldOutput struct{ stdout, stderr bytes.Buffer }
 
 func (h *heldOutput) output() output { return output{stdout: &h.stdout, stderr: &h.stderr} }
 
+func (h *heldOutput) String() string { return h.stdout.String() + h.stderr.String() }
+
 // print passes on what has not been printed yet.
 func (h *heldOutput) print() {
 	_, _ = h.stdout.WriteTo(os.Stdout)

@@ -10,10 +10,12 @@
 //	check.go     reads the output of a plan that succeeded; blame.go looks into one that failed
 //	report.go    tells the user, the log and `archc run`
 //
-// Besides, lost_work.go sees that no kernel loses its work on an added architecture.
+// Besides, lost_work.go sees that no kernel loses its work on an added architecture, and curing.go starts again with
+// more flags after a known error.
 package compiler
 
 import (
+	"archc/compiler/cure"
 	"archc/compiler/mirror"
 	"archc/compiler/nvcc"
 	"archc/compiler/rewrite"
@@ -53,7 +55,7 @@ func dispatch(args []string, order nvcc.Order, r *report) outcome {
 		return s.newCall(process.Watch(), in.Line, r).compileLoose(plan)
 	}
 	if route.Way == rewrite.WayPlain {
-		err := becomeNVCC(args, in, route) // it returns only if nvcc cannot start
+		err := becomeNVCC(in.args, in, route) // it returns only if nvcc cannot start
 		return broken(err)
 	}
 	s, err := in.shim()
@@ -76,6 +78,10 @@ type outcome struct {
 	// An attempt that has been given up neither succeeds nor fails: it says what to do in its place.
 	instead       []task
 	needsPipeline bool // from now on, as a kernel has to be left out, which only the pipeline can do
+
+	// A failure that may yet be cured, or that came in spite of cures, has not been shown.
+	held  *heldOutput
+	cures []cure.Cure // to try next
 }
 
 func (o outcome) failed() bool { return o.err != nil || !o.status.OK() }

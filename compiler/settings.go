@@ -3,6 +3,7 @@ package compiler
 import (
 	"cmp"
 	"os"
+	"slices"
 
 	"archc/compiler/ccache"
 	"archc/compiler/mirror"
@@ -13,13 +14,11 @@ import (
 	"archc/internal/record"
 )
 
-// disableVariable makes the shim plain nvcc.
-const disableVariable = "ARCHC_DISABLE"
-
 // invocation is a line and everything that the shim goes by, read once and without starting a program.
 type invocation struct {
 	rewrite.RouteFacts // with the line
 
+	args    []string // as Line has them, with the host compiler that archc chose
 	policy  *policy.Policy
 	exports rewrite.Exports
 	nvcc    string
@@ -34,7 +33,7 @@ type invocation struct {
 func resolve(args []string, shimPath string, order nvcc.Order, flags policy.Sources) (in invocation, err error) {
 	in.Line, in.lineErr = parse(args)
 	in.Unreadable = in.lineErr != nil
-	in.Disabled, _ = policy.ParseBool(os.Getenv(disableVariable))
+	in.Disabled, _ = policy.ParseBool(os.Getenv(record.DisableVariable))
 	in.Nested = nvcc.Nested()
 	in.AskedByCcache = ccache.IsQuestion(in.Line)
 
@@ -50,11 +49,27 @@ func resolve(args []string, shimPath string, order nvcc.Order, flags policy.Sour
 		in.policy = &policy.Policy{NVCC: cmp.Or(os.Getenv(variable), pins[variable])}
 		in.policyErr = err
 	}
+	in.args = args
+	if !in.Nested {
+		in.useHost(hostChoiceOf(pins))
+	}
 	in.HasTargets = len(in.policy.Targets) > 0
 	in.Pipeline = in.policy.Pipeline
 	in.exports = rewrite.ParseExports(os.Getenv(record.ExportsVariable) + " " + pins[record.ExportsVariable])
 	in.nvcc, err = nvcc.Find(in.policy.NVCC, order)
 	return in, err
+}
+
+// useHost gives the line the host compiler that archc chose. A probe gets it too, or it would find no CUDA at all.
+func (in *invocation) useHost(h hostChoice) {
+	if in.Disabled {
+		h = hostChoice{}
+	}
+	h.setPath()
+	if args := h.applyTo(in.args, in.Line); !slices.Equal(args, in.args) {
+		in.args = args
+		in.Line, in.lineErr = parse(args)
+	}
 }
 
 // shim completes the configuration. It starts nvcc, so a line that only passes through does without it.

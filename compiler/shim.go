@@ -31,6 +31,11 @@ func New(p *policy.Policy) (*Shim, error) {
 	return newShim(p, path, rewrite.ParseExports(os.Getenv(record.ExportsVariable)))
 }
 
+// With returns the shim for a policy and a toolkit.
+func With(p *policy.Policy, toolkit nvcc.Toolkit) (*Shim, error) {
+	return newShim(p, toolkit.NVCC, rewrite.ParseExports(os.Getenv(record.ExportsVariable)))
+}
+
 // newShim asks a real nvcc what it builds, and finds the policy's launcher.
 func newShim(p *policy.Policy, nvccPath string, exports rewrite.Exports) (*Shim, error) {
 	toolkit, err := nvcc.Await(nvccPath)

@@ -21,6 +21,7 @@ var cmakePlugin = plugin{
 	variables: Variables{
 		Home:      []string{"CUDA_BIN_PATH"},
 		ToolsHome: []string{"CUDAToolkit_ROOT"},
+		Libraries: []string{"CMAKE_LIBRARY_PATH"},
 		Compiler:  []string{"CUDACXX", "CUDA_NVCC_EXECUTABLE"},
 		Jobs:      []string{"CMAKE_BUILD_PARALLEL_LEVEL"},
 		// CUDAARCHS would replace a list that the project sets, wherever and however it does.

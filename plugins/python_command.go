@@ -37,6 +37,8 @@ func installerStep(tool string, c command) Step {
 		Python:    c.option("--python", "-p"),
 		Isolated:  !c.has("--no-build-isolation"),
 		Reinstall: reinstallFlags,
+
+		SeesInstalled: "PIP_NO_BUILD_ISOLATION=0", // pip takes the value as that of the setting "build isolation"
 	}
 	verb, c := c.verbAmong(slices.Concat([]string{"install", "sync", "wheel", "download"}, idleInPip), pythonValued)
 	if verb == "" || slices.Contains(idleInPip, verb) {

@@ -45,6 +45,9 @@ type Step struct {
 	Local     []string // the projects' folders, archives and scripts that it names
 	Reinstall []string // if it may take prebuilt wheels: its flags for installing what is installed already
 	NoBinary  []string // arguments that make it build what it names from source, where no variable does
+
+	// SeesInstalled is the NAME=value under which it is not Isolated, if it has one.
+	SeesInstalled string
 }
 
 // writesInto notes that a step's results are the new files in a folder.
@@ -77,6 +80,12 @@ func readSteps(args []string, dir string) []Step {
 	s.Dir = dir
 	s.Python = cmp.Or(s.Python, c.python)
 	return []Step{s}
+}
+
+// IsScript reports whether a command is a shell's script, however short.
+func IsScript(args []string) bool {
+	_, isScript := shellScript(withoutPrefixes(args))
+	return isScript
 }
 
 // stepOf asks the plugin whose program a command calls.

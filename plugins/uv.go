@@ -73,6 +73,7 @@ func uvStep(c command) Step {
 	case "run":
 		s.Tool = "" // the tool is whatever uv runs
 	}
+	s.SeesInstalled = "UV_NO_BUILD_ISOLATION=1"
 	if !s.Syncs { // which reinstalls only by a distribution's name
 		s.Reinstall = reinstallFlags
 	}

@@ -4,6 +4,7 @@ package plugins
 type Variables struct {
 	Home      []string // the toolkit's folder
 	ToolsHome []string // the toolkit's folder, for a tool that would write its libraries' paths into what it links
+	Libraries []string // lists of folders in which a tool looks for libraries before the system's
 	Compiler  []string // nvcc
 	Jobs      []string // how many compiles to start at once
 	Caches    []Cache
@@ -40,6 +41,7 @@ func AllVariables() Variables {
 		v := p.variables
 		all.Home = append(all.Home, v.Home...)
 		all.ToolsHome = append(all.ToolsHome, v.ToolsHome...)
+		all.Libraries = append(all.Libraries, v.Libraries...)
 		all.Compiler = append(all.Compiler, v.Compiler...)
 		all.Jobs = append(all.Jobs, v.Jobs...)
 		all.Caches = append(all.Caches, v.Caches...)

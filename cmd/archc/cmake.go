@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"archc/internal/buildenv"
 	"archc/internal/cache"
 	"archc/internal/ui"
 	"archc/plugins"
@@ -20,7 +21,7 @@ func cmakeCommand() *cobra.Command {
 	dir := addMirrorDir(cmd)
 	chain := cmd.Flags().String("chain", "", "your own toolchain `file`, to load first (default $CMAKE_TOOLCHAIN_FILE)")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		b, err := o.prepare()
+		b, err := o.prepare(buildenv.PurposeOf([]plugins.Step{{Local: []string{"."}}}))
 		if err != nil {
 			return err
 		}
@@ -29,7 +30,8 @@ func cmakeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		shown := mirrorAnswerOf(home, nil)
+		printAlsoNeeded(stderr(), b.ChoiceVariables(home))
+		shown := mirrorAnswerOf(home, b.ChoiceVariables(home))
 		shown.Toolchain, err = plugins.CMakeToolchain(home, cmp.Or(*chain, plugins.UsersCMakeToolchain()))
 		if err != nil {
 			return err

@@ -28,7 +28,7 @@ func envCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		b, err := o.prepare()
+		b, err := o.prepare(buildenv.AnyPurpose())
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func envCommand() *cobra.Command {
 			path := projects.Variable{Name: "PATH", Value: env.Path()}
 			return ui.JSON(os.Stdout, mirrorAnswerOf(env.Mirror, append(env.Variables, path)))
 		}
-		script, err := shell.Script(env.Variables, env.Bin())
+		script, err := shell.Script(env.Variables, env.OnPath...)
 		fmt.Print(script)
 		return err
 	}

@@ -37,7 +37,7 @@ func printAlsoNeeded(p ui.Printer, variables []projects.Variable) {
 	if len(variables) == 0 {
 		return
 	}
-	p.Message("on this machine a PyTorch build may also need these, which `archc run` would set:")
+	p.Message("on this machine a build may also need these, which `archc run` would set:")
 	line := "export"
 	for _, v := range variables {
 		line += " " + v.Name + "=" + text.Quote(v.Value)

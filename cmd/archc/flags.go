@@ -37,6 +37,11 @@ var (
 			"`which` targets get SASS of their own: all, or missing for those on which none of the build's own runs",
 		},
 		{policy.KeyNVCC, false, "the real nvcc's `path`"},
+		{
+			policy.KeyToolkit, false,
+			"`when` to fetch a compiler: auto if no installed one will do, installed for never, managed for always",
+		},
+		{policy.KeyCure, true, "try a compile that fails in a known way again; --cure=false leaves it failed"},
 		{policy.KeyLauncher, false, "a compiler `cache` to run once the targets are added: ccache or sccache"},
 		{policy.KeyJobs, false, "the `number` of CPUs that all compiles share"},
 		{policy.KeyMemory, false, "the `amount` of memory that all compiles share, such as 8GB"},

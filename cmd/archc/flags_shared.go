@@ -27,12 +27,12 @@ func (o *options) policy() (*policy.Policy, error) {
 }
 
 // prepare resolves the flags of a command that leads into a build.
-func (o *options) prepare() (*buildenv.Build, error) {
+func (o *options) prepare(purpose buildenv.Purpose) (*buildenv.Build, error) {
 	p, err := o.policy()
 	if err != nil {
 		return nil, err
 	}
-	b, err := buildenv.New(p)
+	b, err := buildenv.New(p, purpose, stderr())
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ func homeCommand() *cobra.Command {
 	o := addOptions(cmd, targetFlags, buildFlags)
 	dir := addMirrorDir(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		b, err := o.prepare()
+		b, err := o.prepare(buildenv.AnyPurpose())
 		if err != nil {
 			return err
 		}

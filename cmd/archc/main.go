@@ -13,8 +13,11 @@ import (
 
 	"archc/compiler"
 	"archc/compiler/ccache"
+	"archc/compiler/cxx"
+	"archc/compiler/mirror"
 	"archc/compiler/nvcc"
 	"archc/internal/fix"
+	"archc/internal/process"
 	"archc/internal/release"
 )
 
@@ -28,8 +31,13 @@ func main() {
 		err = shim(args, nvcc.PathFirst)
 	case len(args) > 0 && args[0] == "nvcc":
 		err = shim(args[1:], nvcc.HomeFirst)
+	case len(args) > 1 && args[0] == mirror.LaunchCommand:
+		err = launch(args[1], args[2:])
 	default:
 		err = execute(rootCommand(), args)
+	}
+	if status, ok := process.InterruptIn(err); ok {
+		status.Exit()
 	}
 	if e, ok := errors.AsType[exit](err); ok {
 		e.Exit()
@@ -38,6 +46,15 @@ func main() {
 		stderr().Message(fix.Of(err).String())
 		os.Exit(2)
 	}
+}
+
+// launch is archc in front of a C++ compiler.
+func launch(compiler string, args []string) error {
+	status, err := cxx.Main(compiler, args)
+	if err != nil {
+		return err
+	}
+	return exit{status}
 }
 
 const rootHelp = "archc makes a CUDA build produce code for the GPUs that you name, " +
@@ -68,7 +85,8 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		runCommand(), envCommand(), homeCommand(), cmakeCommand(), cmakeFolderCommand(), nvccCommand(), planCommand(),
 		verifyCommand(), inspectCommand(), slimCommand(), repairCommand(),
-		doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(), cacheCommand(), versionCommand(),
+		doctorCommand(), whyCommand(), initCommand(), gpusCommand(), configCommand(),
+		toolkitCommand(), cacheCommand(), versionCommand(),
 	)
 	root.SetVersionTemplate(thisVersion().String() + "\n")
 	root.InitDefaultCompletionCmd()

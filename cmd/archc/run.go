@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -31,8 +33,16 @@ func runCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&req.FromSource, "from-source", false, "build what would be downloaded as a prebuilt wheel")
 	cmd.Flags().BoolVar(&req.CatchNVCC, "catch-nvcc", false,
 		"also put the shim in the place of an nvcc that the build calls by its full path")
+	cmd.Flags().BoolVar(&req.NoVerify, "no-verify", false,
+		"only run it, as for a program that compiles its kernels while it runs")
 	all := cmd.Flags().Bool("all", false, "show every file, cause and fix")
 	cmd.RunE = func(_ *cobra.Command, command []string) error {
+		if req.NoVerify && (len(req.Verify) > 0 || req.Record != "") {
+			return usageError(cmd, errors.New("--no-verify goes with neither --verify nor --record"))
+		}
+		if len(command) > 1 && (command[0] == "true" || command[0] == "false") && slices.Contains(command, "--") {
+			return usageError(cmd, fmt.Errorf("a switch takes its value after =, as in --cure=%s", command[0]))
+		}
 		req.Command, req.Flags = command, flagsAsTyped(command)
 		return runBuild(o, req, *all)
 	}
@@ -40,13 +50,13 @@ func runCommand() *cobra.Command {
 }
 
 func runBuild(o *options, req run.Request, all bool) error {
-	b, err := o.prepare()
+	req.Dir, _ = os.Getwd()
+	b, err := o.prepare(req.Purpose())
 	if err != nil {
 		return err
 	}
 	defer cache.Trim()
 	req.Named = o.namesTargets()
-	req.Dir, _ = os.Getwd()
 	if o.json {
 		req.Stdout = os.Stderr
 	}

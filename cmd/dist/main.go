@@ -1,5 +1,5 @@
 // Command dist makes a release in a folder: for amd64 and arm64 a static Linux binary, an archive and a wheel of
-// it, their checksums, and the notices of what they include.
+// it, their checksums, and the notices of what they include. The archives and the wheels also carry micromamba.
 // The same commit and Go give the same bytes. Run it from the top of the repository.
 package main
 
@@ -10,15 +10,22 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"archc/internal/files"
 	"archc/internal/release"
 )
 
-// platform is a CPU, as Go and as Python name it.
-type platform struct{ goarch, python string }
+// platform is a CPU, as Go, Python and conda name it.
+type platform struct {
+	goarch, python, conda string
+	clientSum             string // see clientVersion
+}
 
-var platforms = []platform{{goarch: "amd64", python: "x86_64"}, {goarch: "arm64", python: "aarch64"}}
+var platforms = []platform{
+	{"amd64", "x86_64", "linux-64", "366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3"},
+	{"arm64", "aarch64", "linux-aarch64", "9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7"},
+}
 
 func (p platform) goCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command("go", args...)
@@ -59,18 +66,11 @@ func writeRelease(folder string) error {
 	}
 	var all []file
 	for _, p := range platforms {
-		program, err := build(p)
+		made, err := filesFor(p, readme, notices)
 		if err != nil {
 			return err
 		}
-		name := fmt.Sprintf("archc-%s-linux-%s", release.Version, p.goarch)
-		archive, archiveErr := tarball(name,
-			programFile("archc", program), plainFile("README.md", readme), plainFile(noticesFile, notices))
-		forPip, wheelErr := wheel(p, program, readme, notices)
-		if err := errors.Join(archiveErr, wheelErr); err != nil {
-			return err
-		}
-		all = append(all, programFile(name, program), archive, forPip)
+		all = append(all, made...)
 	}
 	var sums []byte
 	for _, f := range all {
@@ -84,6 +84,25 @@ func writeRelease(folder string) error {
 		fmt.Println(path)
 	}
 	return nil
+}
+
+// filesFor makes a platform's binary, archive and wheel.
+func filesFor(p platform, readme, notices []byte) ([]file, error) {
+	program, err := build(p)
+	if err != nil {
+		return nil, err
+	}
+	client, clientNotices, err := fetchClient(p)
+	if err != nil {
+		return nil, err
+	}
+	notices = slices.Concat(notices, clientNotices)
+	programs := []file{programFile("archc", program), programFile(release.Client, client)}
+	name := fmt.Sprintf("archc-%s-linux-%s", release.Version, p.goarch)
+	documents := []file{plainFile("README.md", readme), plainFile(noticesFile, notices)}
+	archive, archiveErr := tarball(name, slices.Concat(programs, documents)...)
+	forPip, wheelErr := wheel(p, programs, readme, notices)
+	return []file{programFile(name, program), archive, forPip}, errors.Join(archiveErr, wheelErr)
 }
 
 func build(p platform) ([]byte, error) {

@@ -52,17 +52,20 @@ Description-Content-Type: text/markdown
 	wheelFormat = "Wheel-Version: 1.0\nGenerator: archc\nRoot-Is-Purelib: false\nTag: %s\n"
 )
 
-// wheel holds the program as a script, which pip puts beside python. It has no Python code, so any Python 3 will do.
-func wheel(p platform, program, readme, notices []byte) (file, error) {
+// wheel holds the programs as scripts, which pip puts beside python. It has no Python code, so any Python 3 will do.
+func wheel(p platform, programs []file, readme, notices []byte) (file, error) {
 	const name = "archc-" + release.Version
 	const info = name + ".dist-info/"
 	tag := "py3-none-manylinux2014_" + p.python
-	members := []file{
-		programFile(name+".data/scripts/archc", program),
+	var members []file
+	for _, program := range programs {
+		members = append(members, programFile(name+".data/scripts/"+program.name, program.data))
+	}
+	members = append(members,
 		plainFile(info+"METADATA", fmt.Appendf(nil, metadataFormat, release.Version, release.Summary, readme)),
 		plainFile(info+"licenses/"+noticesFile, notices),
 		plainFile(info+"WHEEL", fmt.Appendf(nil, wheelFormat, tag)),
-	}
+	)
 	var record []byte
 	for _, m := range members {
 		sum := sha256.Sum256(m.data)

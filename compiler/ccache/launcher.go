@@ -95,7 +95,8 @@ func (l Launcher) Prepare(line *nvcc.Line, unseen string, threads int, scratch s
 		}
 		env = append(env, nvcc.AppendVariable+"="+appended+" --threads "+strconv.Itoa(threads))
 	}
-	if configured, _ := l.setting("base_dir"); configured == "" {
+	// ccache takes a $ in that folder's name for a variable.
+	if configured, _ := l.setting("base_dir"); configured == "" && !strings.Contains(checkout(line), "$") {
 		env = append(env, "CCACHE_BASEDIR="+checkout(line))
 	}
 	return line, env, nil

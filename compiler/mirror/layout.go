@@ -187,3 +187,9 @@ func unversionedNames(p prefix) links {
 	}
 	return names
 }
+
+// HasHeader reports whether a mirror of a toolkit would have a header, or a folder of them.
+func HasHeader(t nvcc.Toolkit, name string) bool {
+	p := prefixOf(t)
+	return p.hasAny("include/"+name) || p.target().hasAny("include/"+name)
+}

@@ -99,7 +99,7 @@ func OtherPrograms() []string {
 	if err != nil {
 		return nil
 	}
-	return list.Filter(inStores(programFolder), func(path string) bool {
+	return list.Filter(InStores(programFolder), func(path string) bool {
 		return filepath.Base(path) != programName(self)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"archc/internal/files"
+	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/policy"
 	"archc/internal/text"
@@ -80,6 +81,18 @@ func openStore() (string, error) {
 	return "", errors.New("none of the usual folders can be written to and lets programs run")
 }
 
+// StoreFolder makes a folder in the best store, for something else that build folders go on pointing at.
+func StoreFolder(name string) (string, error) {
+	store, err := openStore()
+	if err == nil {
+		err = mkdirAll(filepath.Join(store, name))
+	}
+	if err != nil {
+		return "", fix.Advise("set XDG_DATA_HOME to a folder of yours").Errorf("cannot make a folder: %w", err)
+	}
+	return filepath.Join(store, name), nil
+}
+
 var plainPath = text.Pattern(`^[A-Za-z0-9/._+@-]+$`)
 
 // isPlain reports whether a path needs no quotes in a build, and does not mislead PyTorch.
@@ -114,7 +127,7 @@ func (s store) isSomeoneElses() bool {
 // Stored lists the mirrors in Stores.
 func Stored() []Mirror {
 	var mirrors []Mirror
-	for _, path := range inStores("") {
+	for _, path := range InStores("") {
 		if m := Mirror(path); m.has(policy.PinsFile) {
 			mirrors = append(mirrors, m)
 		}
@@ -122,8 +135,8 @@ func Stored() []Mirror {
 	return mirrors
 }
 
-// inStores lists the paths in one folder of each of the Stores, except drafts that are still being written.
-func inStores(folder string) []string {
+// InStores lists the paths in one folder of each of the Stores, except drafts that are still being written.
+func InStores(folder string) []string {
 	var paths []string
 	for _, store := range Stores() {
 		entries, _ := os.ReadDir(filepath.Join(store, folder))

@@ -53,7 +53,7 @@ func Find(named string, order Order) (string, error) {
 	if path := firstReal(placesInWheels(pythonSites())); path != "" {
 		return path, nil
 	}
-	return "", fix.Advise("install one (conda install -c conda-forge cuda-nvcc), or %s", nameToolkit).Errorf(
+	return "", fix.Advise("build through `archc run`, which fetches one; or %s", nameToolkit).Errorf(
 		"no CUDA toolkit found: no real nvcc is under CUDA_HOME or CUDA_PATH, on PATH or in /usr/local/cuda")
 }
 

@@ -35,6 +35,8 @@ const (
 	KeepDir         Name = "keep-dir"
 	Time            Name = "time"
 	HostCompiler    Name = "compiler-bindir"
+	AnyHostCompiler Name = "allow-unsupported-compiler"
+	Standard        Name = "std"
 	NoDeprecated    Name = "Wno-deprecated-gpu-targets"
 	NoDeviceLink    Name = "no-device-link"
 	Dependencies    Name = "generate-dependencies"
@@ -97,6 +99,7 @@ var table = []struct {
 		Keep:                 "keep",
 		ObjectDirAsTemp:      "objtemp",
 		NoDeprecated:         "Wno-deprecated-gpu-targets",
+		AnyHostCompiler:      "allow-unsupported-compiler",
 		"generate-line-info": "lineinfo", // or it would be the library "ineinfo"
 	}},
 	{arity: bare, means: NoFatbin, options: shortNames{
@@ -172,7 +175,7 @@ var table = []struct {
 		"dopt":                                "dopt",
 		"ftemplate-backtrace-limit":           "ftemplate-backtrace-limit",
 		"ftemplate-depth":                     "ftemplate-depth",
-		"std":                                 "std",
+		Standard:                              "std",
 		"machine":                             "m",
 		"static-global-template-stub":         "static-global-template-stub",
 		"device-entity-has-hidden-visibility": "device-entity-has-hidden-visibility",

@@ -1,6 +1,7 @@
 package buildenv
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"archc/internal/policy"
 	"archc/internal/python"
 	"archc/internal/record"
+	"archc/internal/ui"
 	"archc/plugins"
 	"archc/plugins/projects"
 	"archc/testdata/fixture"
@@ -32,12 +34,13 @@ func enterMachine(t *testing.T) {
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", filepath.Join(home, "cuda/bin"))
 	t.Setenv("CUDA_VISIBLE_DEVICES", "")
+	t.Setenv("ARCHC_TOOLKIT", "installed")
 }
 
 func buildFor(t *testing.T, targets string) *Build {
 	p, err := policy.Load(policy.Sources{Pins: policy.Pins{"ARCHC_TARGETS": targets}})
 	fixture.Check(t, err)
-	b, err := New(p)
+	b, err := New(p, Purpose{}, ui.Printer{Out: io.Discard})
 	fixture.Check(t, err)
 	return b
 }

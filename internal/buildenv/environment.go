@@ -39,19 +39,17 @@ type Options struct {
 type Environment struct {
 	Mirror    mirror.Mirror
 	Pins      policy.Pins
-	Variables []projects.Variable // all but PATH, which starts with Bin
+	Variables []projects.Variable // all but PATH
+	OnPath    []string            // the folders to put first on PATH, the shim's the very first
 	Warnings  []fix.Problem
 
 	Fingerprint string // names the caches that other tools use under this policy
 	Overlays    []projects.Overlay
 }
 
-// Bin is the folder that holds the shim.
-func (e Environment) Bin() string { return filepath.Dir(e.Mirror.NVCC()) }
-
 // Path is PATH for the build.
 func (e Environment) Path() string {
-	return e.Bin() + string(filepath.ListSeparator) + os.Getenv("PATH")
+	return strings.Join(append(slices.Clone(e.OnPath), os.Getenv("PATH")), string(filepath.ListSeparator))
 }
 
 func (e *Environment) set(name, value string) {
@@ -82,7 +80,10 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	seen := projects.See(o.Steps, b.Policy.Prune)
 	seen.Spared = slices.Concat(seen.Spared, o.Spared)
 	lists, exports := b.lists(o.Torch, seen).Export()
-	settings := b.Policy.Pins()
+	settings := b.pins()
+	if os.Getenv(record.HostVariable) != "" && settings[record.HostVariable] == "" { // from an earlier `archc env`
+		settings[record.HostVariable] = ""
+	}
 	settings[policy.KeyNVCC.Variable()] = b.Toolkit.NVCC
 	e := Environment{Pins: maps.Clone(settings), Fingerprint: b.Fingerprint()}
 	// Where a build folder keeps a list, the shim of a later build must still know that archc wrote it.
@@ -94,9 +95,13 @@ func (b *Build) Environment(o Options) (Environment, error) {
 	}
 	e.Warnings = append(b.checkTorchList(o.Torch), MirrorWarnings(e.Mirror)...)
 	b.pointAtShim(&e, names)
+	if err := b.placeCompilers(&e, o); err != nil {
+		return Environment{}, err
+	}
 	e.setAll(settings)
 	e.set(record.ExportsVariable, exports.String())
-	e.Variables = slices.Concat(e.Variables, headersVariable(e.Mirror, o.Torch), lists)
+	e.Variables = slices.Concat(
+		e.Variables, b.headersVariable(e.Mirror, o.Torch), b.librariesVariables(e.Mirror), lists)
 	if o.FromSource {
 		e.Fingerprint += "from source\n" // pip caches a wheel that a project downloaded as if the project had built it
 		e.Variables = append(e.Variables, projects.FromSource(namedBy(o.Steps))...)
@@ -117,6 +122,7 @@ func (b *Build) Environment(o Options) (Environment, error) {
 
 // pointAtShim sets the variables by which builds find nvcc and decide to use it.
 func (b *Build) pointAtShim(e *Environment, names plugins.Variables) {
+	e.OnPath = []string{filepath.Dir(e.Mirror.NVCC())}
 	for _, name := range append([]string{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"}, names.Home...) {
 		e.set(name, string(e.Mirror))
 	}

@@ -13,7 +13,7 @@ import (
 // Shell is a syntax for setting variables.
 type Shell struct {
 	set  func(name, value string) string
-	path func(dir string) string // puts a folder first on PATH
+	path func(dirs string) string // puts some folders, joined by colons, first on PATH
 }
 
 var (
@@ -25,8 +25,10 @@ var (
 		path: func(dir string) string { return "export PATH=" + text.Quote(dir) + `:"$PATH"` },
 	}
 	fish = Shell{
-		set:  func(name, value string) string { return "set -gx " + name + " '" + fishQuoter.Replace(value) + "';" },
-		path: func(dir string) string { return "set -gx PATH '" + fishQuoter.Replace(dir) + "' $PATH;" },
+		set: func(name, value string) string { return "set -gx " + name + " '" + fishQuoter.Replace(value) + "';" },
+		path: func(dirs string) string {
+			return "set -gx PATH '" + strings.ReplaceAll(fishQuoter.Replace(dirs), ":", "' '") + "' $PATH;"
+		},
 	}
 	dockerfile = Shell{
 		set:  func(name, value string) string { return "ENV " + name + `="` + dockerQuoter.Replace(value) + `"` },
@@ -55,11 +57,11 @@ func ShellNamed(name string) (Shell, error) {
 		Errorf("unknown shell %q", name)
 }
 
-// Script writes the lines that set the variables and put bin on PATH. It refuses control characters, which
-// some of the syntaxes cannot hold and a terminal would act on.
-func (s Shell) Script(variables []projects.Variable, bin string) (string, error) {
+// Script writes the lines that set the variables and put some folders first on PATH. It refuses control characters,
+// which some of the syntaxes cannot hold and a terminal would act on.
+func (s Shell) Script(variables []projects.Variable, onPath ...string) (string, error) {
 	lines := list.Map(variables, func(v projects.Variable) string { return s.set(v.Name, v.Value) })
-	lines = append(lines, s.path(bin))
+	lines = append(lines, s.path(strings.Join(onPath, ":")))
 	for _, line := range lines {
 		if readable := strings.ToValidUTF8(line, ""); text.Printable(readable) != readable {
 			return "", fix.Advise("rename that path, or use `archc run`, which needs no shell").

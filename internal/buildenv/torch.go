@@ -3,13 +3,11 @@ package buildenv
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"archc/compiler/mirror"
 	"archc/compiler/rewrite"
-	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/host"
 	"archc/internal/list"
@@ -24,7 +22,7 @@ const forceCUDA = "FORCE_CUDA"
 
 // BesidesHome returns the variables that a PyTorch build on this machine may need besides a mirror as CUDA_HOME.
 func (b *Build) BesidesHome(m mirror.Mirror, torch python.Torch) []projects.Variable {
-	return append(b.withoutGPU(torch), headersVariable(m, torch)...)
+	return slices.Concat(b.withoutGPU(torch), b.headersVariable(m, torch), b.ChoiceVariables(m))
 }
 
 // withoutGPU returns the variables without which a build that sees no GPU may never call nvcc.
@@ -72,15 +70,4 @@ func MirrorWarnings(m mirror.Mirror) []fix.Problem {
 			projects.TorchList, text.Printable(string(m))),
 		Fix: fix.Advise("give --dir a path without that word"),
 	}}
-}
-
-// headersVariable returns the variable that shows the host compiler CUDA's headers, where PyTorch will not.
-func headersVariable(m mirror.Mirror, torch python.Torch) []projects.Variable {
-	const name = "CPLUS_INCLUDE_PATH"
-	dirs := filepath.SplitList(os.Getenv(name))
-	dir := filepath.Dir(files.Real(filepath.Join(string(m), "include", "cuda_runtime.h")))
-	if !torch.MissesCUDAHeaders() || dir == "/usr/include" || slices.Contains(dirs, dir) {
-		return nil
-	}
-	return []projects.Variable{{Name: name, Value: strings.Join(append(dirs, dir), ":")}}
 }

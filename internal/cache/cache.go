@@ -12,9 +12,11 @@ import (
 	"archc/compiler"
 	"archc/compiler/budget"
 	"archc/compiler/mirror"
+	"archc/internal/fetch"
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/internal/record"
+	"archc/internal/toolkits"
 	"archc/plugins/projects"
 )
 
@@ -34,6 +36,7 @@ const RunsFolder = "runs"
 // noteFolders hold what can be made again.
 var noteFolders = []string{
 	record.CacheFolder, RunsFolder, compiler.OptionsFolder, compiler.HealthyFolder, budget.HistoryFolder,
+	toolkits.PassedFolder,
 	"slurm",    // the allocations that have been checked
 	"programs", // where releases up to 412b151 left their copies of archc
 }
@@ -71,10 +74,16 @@ func Read() Contents {
 	}
 	stores := list.Filter(mirror.Stores(), files.IsDir)
 	mirrors := Part{Kind: Mirrors, Count: len(mirror.Stored()), Size: sizeOf(stores), Elsewhere: outside(stores)}
+	mirrors.Size -= sizeOf(fetchedFolders())
 	notePaths := entriesOf(noteFolders...)
 	notes := Part{Kind: Notes, Count: len(notePaths), Size: sizeOf(notePaths)}
 	size := mirrors.Size + packages.Size + notes.Size
 	return Contents{Path: path, Size: size, Parts: []Part{mirrors, packages, notes}}
+}
+
+// fetchedFolders lie among the mirrors, but are no cache: `archc toolkit` lists and removes them.
+func fetchedFolders() []string {
+	return list.Map(fetch.All(), func(f fetch.Fetched) string { return f.Folder })
 }
 
 // entriesOf lists the paths in some of the cache's folders, except drafts that are still being written.

@@ -39,6 +39,8 @@ type Setup struct {
 	emptyHome   string   // CUDA_HOME, if it has no nvcc
 	nvccErr     error    // why the nvcc that the policy names cannot be used
 	workDir     string   // with a slash at its end
+	isNVCCNamed bool     // by the policy, so that archc takes no other
+	isOffline   bool     // the policy lets archc fetch nothing
 
 	// nextTorch is the build of PyTorch that an earlier fix installs. TorchProblems sets it.
 	nextTorch *archdb.TorchBuild

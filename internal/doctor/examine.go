@@ -106,6 +106,7 @@ func (e *examiner) examineEnvironment() (sites []string) {
 	e.CPU = host.CPU()
 	e.workDir = files.Abs(".") + "/"
 	e.standard.AllowJIT = e.Policy.AllowJIT
+	e.isNVCCNamed, e.isOffline = e.Policy.NVCC != "", e.Policy.Toolkit == policy.ToolkitInstalled
 	e.programs = e.Programs
 	e.isWindows = runtime.GOOS == "windows"
 	if e.env = e.Python; e.env != nil {

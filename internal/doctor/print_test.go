@@ -28,7 +28,7 @@ func TestADiagnosisAsText(t *testing.T) {
   /site/ops/_C.so
     it has a fault
 fix: build it again:
-  archc run --target t4@535 --nvcc /cuda-12.9/bin/nvcc -- pip install /src/ops
+  archc run --target t4@535 -- pip install /src/ops
 
 warning: a build would take /cuda-13.0/bin/nvcc: CUDA 13.0 does not go with a PyTorch for CUDA 12.8
 fix: have builds take CUDA 12.9:

@@ -62,6 +62,8 @@ type Problem struct {
 	IsDoubtful bool // only an error can confirm it, so doctor does not report it
 	Faults     []Fault
 
+	IsCuredByRun bool // `archc run` gets round it
+
 	LoadFaults []LoadFault // of DoesNotLoad
 	Signature  string      // of TrialFails: the name of the known error that the trial showed, if any
 }

@@ -142,7 +142,9 @@ func (s Setup) anotherBuild(p *Package, wanted remedy.Wanted) fix.Fix {
 	if i, found := s.needs().Choose(s.Toolkits); found {
 		best := s.Toolkits[i]
 		wanted.Toolkit = best.Toolkit
-		wanted.NameNVCC = i != 0 || s.nvccErr != nil || best.IsDependency
+		// archc passes over a toolkit that cannot work, but not one that is named, or that only does less well.
+		_, isFlawed := s.needs().FlawOf(s.Toolkits[0].Toolkit)
+		wanted.NameNVCC = s.nvccErr != nil || i != 0 && (s.isNVCCNamed || !isFlawed && s.Toolkits[0].CanCompile())
 	}
 	return p.Origin.Fix(wanted)
 }

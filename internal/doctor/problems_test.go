@@ -165,14 +165,25 @@ func TestAFileForAnotherCPUFailsOnlyAlone(t *testing.T) {
 	expect(t, m)
 }
 
+// offline has the policy forbid every fetch.
+func offline(m *Machine) { m.isOffline = true }
+
+const throughEnv = `eval "$(archc env --target t4)"`
+
 func TestToolkits(t *testing.T) {
-	expectStarts(t, machine(t, "t4", torchFor(12, 6), brokenOps),
-		"toolkit: no-toolkit: conda install -c conda-forge cuda-nvcc=12.6 ", rebuildOps)
-	expectStarts(t, machine(t, "t4", toolkit(13, 0), torchFor(12, 8)),
-		"toolkit: no-fitting-toolkit: conda install -c conda-forge cuda-nvcc=12.8 ")
+	expect(t, machine(t, "t4", torchFor(12, 6), brokenOps), rebuildOps)
+	expect(t, machine(t, "t4", torchFor(12, 6), brokenOps, offline),
+		"toolkit: no-toolkit: archc toolkit install 12.6", rebuildOps)
+	expectStarts(t, machine(t, "t4", torchFor(11, 8), brokenOps),
+		"toolkit: no-toolkit: install it yourself: CUDA 11.8 is at", rebuildOps)
+	expect(t, machine(t, "t4", toolkit(13, 0), torchFor(12, 8)), "toolkit: no-fitting-toolkit: "+throughEnv)
+	isNamed := func(m *Machine) { m.isNVCCNamed = true }
+	expect(t, machine(t, "t4", toolkit(13, 0), torchFor(12, 8), isNamed),
+		"toolkit: no-fitting-toolkit: archc toolkit install 12.8")
 	expectStarts(t, machine(t, "t4", toolkit(13, 0), cuda129, torchFor(12, 8), brokenOps),
-		"package: ops will-not-run: archc run --target t4 --nvcc /cuda-12.9/bin/nvcc -- ",
-		"toolkit: wrong-default (warning): export CUDA_HOME=/cuda-12.9;")
+		rebuildOps, "toolkit: wrong-default (warning): export CUDA_HOME=/cuda-12.9;")
+	expectStarts(t, machine(t, "t4", toolkit(13, 0), cuda129, torchFor(12, 8), brokenOps, isNamed),
+		"package: ops will-not-run: archc run --target t4 --nvcc /cuda-12.9/bin/nvcc -- ", "toolkit: wrong-default")
 	expectStarts(t, machine(t, "sm_35,b200", cuda129), "toolkit: no-fitting-toolkit: no one toolkit builds")
 	expectStarts(t, machine(t, "t4", cuda129, torchFor(12, 9), func(m *Machine) { m.emptyHome = "/empty" }),
 		"toolkit: empty-home (warning): export CUDA_HOME=/cuda-12.9;")
@@ -181,13 +192,16 @@ func TestToolkits(t *testing.T) {
 }
 
 func TestHostCompilers(t *testing.T) {
-	expectStarts(t, machine(t, "t4", toolkit(12, 0)), "compiler: gcc-too-new: export CC=gcc-12 ")
+	expect(t, machine(t, "t4", toolkit(12, 0)), "compiler: gcc-too-new: "+throughEnv)
+	expectStarts(t, machine(t, "t4", toolkit(12, 0), offline), "compiler: gcc-too-new: export CC=gcc-12 ")
 	expectStarts(t, machine(t, "t4", toolkit(12, 0), gcc(14, 11, 0)), "compiler: gcc-too-new: export CC=gcc-11 ")
-	expectStarts(t, machine(t, "t4", cuda129, func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }),
-		"compiler: no-host-compiler: install g++")
+	hasNone := func(m *Machine) { m.Toolkits[0].CompilerErr = errors.New("none") }
+	expect(t, machine(t, "t4", cuda129, hasNone), "compiler: no-host-compiler: "+throughEnv)
+	expectStarts(t, machine(t, "t4", cuda129, hasNone, offline), "compiler: no-host-compiler: install g++")
 
 	failsWith := func(said string) change { return func(m *Machine) { m.Toolkits[0].TrialErrors = said } }
-	expectStarts(t, machine(t, "t4", cuda129, failsWith("error: odd")), "compiler: trial-fails: use a newer toolkit")
+	expect(t, machine(t, "t4", cuda129, failsWith("error: odd")), "compiler: trial-fails: "+throughEnv)
+	expectStarts(t, machine(t, "t4", cuda129, failsWith("error: odd"), offline), "compiler: trial-fails: use a newer")
 	const glibc = `error: exception specification is incompatible with that of previous function "cospi"`
 	if got := machine(t, "t4", cuda129, failsWith(glibc)).Problems(false)[0].Signature; got != "glibc-too-new" {
 		t.Errorf("the trial shows the signature %q", got)

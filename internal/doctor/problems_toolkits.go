@@ -6,10 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"archc/archdb"
-	"archc/compiler/nvcc"
 	"archc/internal/fix"
-	"archc/internal/text"
 	"archc/internal/toolkits"
 	"archc/internal/ui"
 )
@@ -31,37 +28,41 @@ func takeABuild(problems []Problem) bool {
 	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Fix.Rebuilds && !p.IsWarning })
 }
 
-// missingToolkitProblems takes a machine without any toolkit for healthy, unless the packages' problems take a build.
+// missingToolkitProblems takes a machine without any toolkit for healthy, unless the packages' problems take a build
+// for which archc cannot fetch one.
 func (s Setup) missingToolkitProblems(ofPackages []Problem) (problems []Problem) {
 	p := Problem{Kind: InToolkit}
 	if s.nvccErr != nil {
 		bad := fix.Of(s.nvccErr)
 		problems = append(problems, p.saying(BadNVCC, bad.Fix, "%s", bad.Text))
 	}
-	if len(s.Toolkits) == 0 && takeABuild(ofPackages) {
+	if len(s.Toolkits) == 0 && takeABuild(ofPackages) && !s.fetchesToolkit() {
 		problems = append(problems, p.saying(NoToolkit, s.installToolkit(), "no CUDA toolkit is installed"))
 	}
 	return problems
 }
 
 // ToolkitProblems finds what is wrong with the known toolkits, and with the host compiler of the best. That weighs more
-// where the packages' problems take a build.
+// where the packages' problems take a build, and archc cannot fetch what that needs.
 func (s Setup) ToolkitProblems(ofPackages []Problem) (problems []Problem) {
 	if len(s.Toolkits) == 0 {
 		return nil
 	}
-	mustBuild := takeABuild(ofPackages)
+	mustBuild := takeABuild(ofPackages) && !s.fetchesToolkit()
 	isIdle := func(k toolkits.Toolkit) bool { return k.IsDependency && !mustBuild }
 	first := s.Toolkits[0]
 	i, found := s.needs().Choose(s.Toolkits)
 	if !found {
-		p := Problem{Kind: InToolkit, IsWarning: isIdle(first)}
+		p := Problem{Kind: InToolkit, IsWarning: isIdle(first), IsCuredByRun: s.fetchesToolkit()}
 		p = p.saying(NoFittingToolkit, s.installToolkit(), "no installed toolkit will do: %s", s.worstOf(first))
 		return []Problem{p}
 	}
 
 	best := s.Toolkits[i]
 	useBest := fix.Fix{Advice: "have builds take " + best.String(), Command: toolkits.Use(best.Toolkit)}
+	if best.IsFetched {
+		useBest = s.throughArchc("takes " + best.String())
+	}
 	switch p := (Problem{Kind: InToolkit, IsWarning: true}); {
 	case s.emptyHome != "" && s.Torch.CUDA != 0:
 		p.IsDoubtful = isIdle(best)
@@ -74,14 +75,15 @@ func (s Setup) ToolkitProblems(ofPackages []Problem) (problems []Problem) {
 	}
 
 	p := Problem{Kind: InCompiler, IsWarning: isIdle(best), IsDoubtful: isIdle(best)}
+	p.IsCuredByRun = s.fetchesFor(best.Version)
 	oldestGCC := s.needs().OldestGCC()
 	switch withOld, isOld := s.needs().WithOldGCC(best); {
 	case isOld:
 		p.IsWarning = !mustBuild // it still compiles what does not use PyTorch
-		return append(problems, p.saying(GCCTooOld, newerGCCFix(best, oldestGCC), "%s", s.worstOf(withOld)))
+		return append(problems, p.saying(GCCTooOld, s.newerGCCFix(best, oldestGCC), "%s", s.worstOf(withOld)))
 	case !best.CanCompile():
 		id, words := hostCompilerFault(best)
-		p = p.saying(id, hostCompilerFix(best, oldestGCC), "%s", words)
+		p = p.saying(id, s.hostCompilerFix(best, oldestGCC), "%s", words)
 		return append(problems, p.explainedBy(best.TrialErrors, "; "))
 	}
 	return problems
@@ -114,57 +116,4 @@ func hostCompilerFault(k toolkits.Toolkit) (id fix.ID, words string) {
 	firstError, _, _ := strings.Cut(k.TrialErrors, "\n")
 	return TrialFails, fmt.Sprintf("%s cannot compile a few plain lines with %s %s (%s)",
 		k.Toolkit, c.Program, c.Version, ui.Clip(firstError, false))
-}
-
-// toolkitToInstall is PyTorch's own CUDA version if that will do, and zero if no version will.
-func (s Setup) toolkitToInstall() archdb.CUDA {
-	if needs := s.needs(); needs.Torch != 0 {
-		if _, isFlawed := needs.FlawOf(nvcc.Assumed(needs.Torch)); !isFlawed {
-			return needs.Torch
-		}
-	}
-	return archdb.ToolkitFor(s.Targets)
-}
-
-func (s Setup) installToolkit() fix.Fix {
-	version := s.toolkitToInstall()
-	switch {
-	case version == 0:
-		return fix.Advise("no one toolkit builds for all of %s; build for them one at a time, with --target",
-			text.List(s.Targets))
-	case toolkits.InstallCommand(version).IsZero():
-		return toolkits.Install("install another", version)
-	}
-	return toolkits.Install("install CUDA "+version.String(), version)
-}
-
-func newerGCCFix(k toolkits.Toolkit, oldestGCC int) fix.Fix {
-	if k.NewerGCC >= oldestGCC {
-		return useGCC(k.NewerGCC)
-	}
-	return installGCC(oldestGCC)
-}
-
-// hostCompilerFix never goes back to a GCC before the oldest that PyTorch takes.
-func hostCompilerFix(k toolkits.Toolkit, oldestGCC int) fix.Fix {
-	newestGCC := k.Version.Info().GCC
-	switch {
-	case k.CompilerErr != nil:
-		return fix.Advise("install g++, and unset CC and NVCC_CCBIN if they name a compiler that is not there")
-	case k.TrialErrors != "" && k.Compiler.GCC <= newestGCC:
-		return fix.Advise("use a newer toolkit, or an older host compiler; " +
-			"see that NVCC_APPEND_FLAGS and CPLUS_INCLUDE_PATH bring nothing in")
-	case k.OlderGCC != 0 && k.OlderGCC >= oldestGCC:
-		return useGCC(k.OlderGCC)
-	}
-	return installGCC(newestGCC)
-}
-
-func useGCC(major int) fix.Fix {
-	return fix.Fix{Advice: fmt.Sprint("use GCC ", major), Command: toolkits.UseGCC(major)}
-}
-
-func installGCC(major int) fix.Fix {
-	advice := fmt.Sprintf("install GCC %d (apt install g++-%[1]d), and use it", major)
-	return fix.Fix{Advice: advice, Command: toolkits.UseGCC(major)}
 }

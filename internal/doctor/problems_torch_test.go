@@ -35,7 +35,8 @@ func TestPyTorchOnAJetson(t *testing.T) {
 
 func TestPyTorchAsksForANewEnoughGCC(t *testing.T) {
 	with := func(version string, changes ...change) *Machine {
-		return machine(t, "t4", append([]change{toolkit(12, 6), torchFor(12, 6), torchRelease(version)}, changes...)...)
+		usual := []change{toolkit(12, 6), torchFor(12, 6), torchRelease(version), offline}
+		return machine(t, "t4", append(usual, changes...)...)
 	}
 	expect(t, with("2.10.0", gcc(9, 0, 0)))
 	expect(t, with("2.13.0", gcc(10, 0, 0)))

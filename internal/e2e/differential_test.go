@@ -88,7 +88,7 @@ var (
 		{name: "ninja", enter: `sh configure.sh; ninja -C out`},
 		{
 			name:  "cmake",
-			enter: `cmake -B out -G Ninja -DCMAKE_CUDA_COMPILER_LAUNCHER=$FRONT >/dev/null; cmake --build out`,
+			enter: `cmake -B out -G Ninja -DCMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=$FRONT >/dev/null; cmake --build out`,
 		},
 	}
 	compilerCaches = []trait{
@@ -134,6 +134,7 @@ var (
 	projectEdits = []string{
 		"sed -i s/1111/2222/ a.cu",    // a kernel
 		"sed -i s/3333/4444/ value.h", // a header, in a branch that only the added architecture takes
+		"sed -i s/5555/6666/ value.h", // and in a line that only the C++ source uses
 		"echo -DSCALE=7 >flags",       // a flag
 		remarkInPolicy,                // nothing that matters
 	}
@@ -180,19 +181,22 @@ func (m machine) String() string {
 	}, ", ")
 }
 
-// setUp is the shell that leads into the project. The build files read HOST and FRONT.
+// setUp is the shell that leads into the project. The build files read HOST, CXX and FRONT. PATH has the
+// host compiler, so that it gets a launcher.
 func (m machine) setUp() string {
 	const start = `export TOP=$PWD HOST=$DEV_TOOLS/bin/g++ FRONT= CCACHE_DIR=$PWD/ccache SCCACHE_DIR=$PWD/sccache
 wrap() {
   mkdir -p "$TOP/wrappers"; local file=$TOP/wrappers/$1; shift
   test -e "$file" || { printf '#!/bin/sh\nexec %s "$@"\n' "$*" >"$file"; chmod +x "$file"; }
 }`
-	return strings.Join([]string{start, m.home.enter, m.cache.enter, m.wrapper.enter, m.folder.enter, ""}, "\n")
+	const hostAsCXX = `export CXX=$HOST; PATH=$(dirname $HOST):$PATH`
+	lines := []string{start, m.home.enter, m.cache.enter, hostAsCXX, m.wrapper.enter, hostAsCXX, m.folder.enter, ""}
+	return strings.Join(lines, "\n")
 }
 
 // plainBuild asks nvcc for the project's architecture and the policy's, past every cache.
 const plainBuild = `mkdir -p plain
-CCACHE_DISABLE=1 SCCACHE_RECACHE=1 nvcc -ccbin "$HOST" $(cat flags) a.cu b.cu -o plain/app \
+CCACHE_DISABLE=1 SCCACHE_RECACHE=1 nvcc -ccbin "$HOST" $(cat flags) a.cu b.cu c.cpp -o plain/app \
   -gencode arch=compute_75,code=[sm_75,compute_75] -gencode arch=compute_80,code=sm_80`
 
 // describe prints what a program's host side computes, its own symbols, and each image of its kernels.

@@ -98,6 +98,8 @@ const (
 
 	makeProject = `printf 'k.o:\n\t%s -c %s' $DEV_TOOLS/bin/nvcc $TESTDATA/sources/k.cu >Makefile`
 
+	oldProject = `echo '__global__ void k(float *x) { *x = FLT_MAX; }' >old.cu`
+
 	cargoProject = `cargo init -q --vcs none --name k; cp $TESTDATA/sources/k.cu .
 		echo 'fn main() {
 			let nvcc = "nvcc -ptx k.cu -arch=sm_$CUDA_COMPUTE_CAP -odir $OUT_DIR";
@@ -206,6 +208,7 @@ func TestRecipes(t *testing.T) {
 		"Save your targets":    {page: building},
 		"Leave a source out":   {page: building, project: "cp $TESTDATA/sources/half.cu .", prefix: "exec 2>&1; "},
 		"See what gets built":  {page: building, project: "cp $TESTDATA/sources/k.cu nms.cu"},
+		"Cures":                {page: "docs/compilers.md", project: oldProject},
 		"Slim a Docker image":  {page: "docs/fixing.md", project: withWheel, prefix: inVenv},
 		"Spend less CPU time":  {page: "docs/faster.md", project: pythonProject, prefix: inVenv + withTarget},
 	} {

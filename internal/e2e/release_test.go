@@ -29,7 +29,13 @@ func TestRelease(t *testing.T) {
 	}
 	for cpu, want := range map[string]elf.Machine{"x86_64": elf.EM_X86_64, "aarch64": elf.EM_AARCH64} {
 		s.run("python -m wheel unpack dist/*" + cpu + ".whl -d " + cpu) // which checks its RECORD
-		program := must(elf.Open(filepath.Join(s.dir, cpu, releaseName, releaseName+".data/scripts/archc")))
+		scripts := filepath.Join(s.dir, cpu, releaseName, releaseName+".data/scripts")
+		client := must(elf.Open(filepath.Join(scripts, release.Client)))
+		if client.Machine != want {
+			t.Errorf("the micromamba for %s is for %v", cpu, client.Machine)
+		}
+		must(0, client.Close())
+		program := must(elf.Open(filepath.Join(scripts, "archc")))
 		if program.Machine != want || program.Section(".interp") != nil {
 			t.Errorf("the program for %s is for %v, or is not static", cpu, program.Machine)
 		}
@@ -57,14 +63,14 @@ func (s *sandbox) checkInstalled(folder, install string) {
 // checkNotices holds the notices in each archive and unpacked wheel against the modules that its program names.
 func (s *sandbox) checkNotices() {
 	for goarch, cpu := range map[string]string{"amd64": "x86_64", "arm64": "aarch64"} {
-		notices := s.read("dist/THIRD-PARTY-NOTICES.txt")
-		inArchive := s.run("tar -xzOf dist/*" + goarch + ".tar.gz --wildcards '*/THIRD-PARTY-NOTICES.txt'")
+		notices := s.run("tar -xzOf dist/*" + goarch + ".tar.gz --wildcards '*/THIRD-PARTY-NOTICES.txt'")
 		inWheel := s.run("cat " + cpu + "/*/*.dist-info/licenses/*")
-		if inArchive != notices || inWheel != notices {
+		if inWheel != notices || !strings.HasPrefix(notices, s.read("dist/THIRD-PARTY-NOTICES.txt")) {
 			s.t.Errorf("the notices for %s differ", goarch)
 		}
 		wanted := []string{
 			"Go's runtime", "zstd/internal/xxhash/LICENSE", "Apache License", "Permission is hereby granted",
+			"mamba/LICENSE", "LIBOPENSSL_3_LICENSE",
 		}
 		for _, module := range must(buildinfo.ReadFile(s.path("dist/" + releaseName + "-linux-" + goarch))).Deps {
 			wanted = append(wanted, "==== "+module.Path+" "+module.Version)

@@ -22,7 +22,8 @@ type sandbox struct {
 	env []string
 }
 
-// newSandbox is a machine with one toolkit first on its PATH, and no GPU, no policy and an empty home.
+// newSandbox is a machine with one toolkit first on its PATH, and no GPU, no policy and an empty home. It has no conda
+// client, so archc can fetch nothing there.
 func newSandbox(t testing.TB, toolkit string) *sandbox {
 	t.Helper()
 	return sandboxAt(t, t.TempDir(), toolkit)

@@ -81,6 +81,7 @@ var scriptCommands = map[string]func(story, []string){
 	"run-fix":     story.runFix,
 	"after-fix":   story.afterFix,
 	"gpu":         story.gpu,
+	"conda-forge": story.condaForge,
 	"docker-save": story.dockerSave,
 }
 
@@ -132,6 +133,16 @@ func (s story) afterFix(args []string) {
 
 // gpu LINE makes nvidia-smi answer a query with the line, from here on.
 func (s story) gpu(args []string) { s.Setenv("PATH", s.sandbox.showGPU(args[0])+":"+s.Getenv("PATH")) }
+
+// conda-forge FOLDER puts a conda client into a folder, and gives it this machine's way to conda-forge.
+func (s story) condaForge(args []string) {
+	client := tool(s.sandbox.t, "DEV_CONDA")
+	s.Check(os.Symlink(client, filepath.Join(s.MkAbs(args[0]), filepath.Base(client))))
+	for _, entry := range networkSettings() {
+		name, value, _ := strings.Cut(entry, "=")
+		s.Setenv(name, value)
+	}
+}
 
 // docker-save FILE PATH=FILE... writes a Docker image of one layer.
 func (s story) dockerSave(args []string) {

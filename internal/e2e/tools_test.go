@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"archc/internal/files"
+	"archc/internal/list"
 )
 
 var (
@@ -38,6 +41,16 @@ func tool(t testing.TB, variable string) string {
 	folder := strings.TrimSpace(string(printed))
 	must(0, os.Setenv(variable, folder))
 	return folder
+}
+
+// networkSettings lists the NAME=value entries by which a conda client reaches conda-forge from this machine.
+func networkSettings() []string {
+	isOfNetwork := regexp.MustCompile(`(?i)^(\w+_proxy|ssl_cert_\w+|\w+_ca_bundle|condarc|conda_channel_alias)=`)
+	settings := list.Filter(os.Environ(), isOfNetwork.MatchString)
+	if own := filepath.Join(os.Getenv("HOME"), ".condarc"); files.Exists(own) {
+		settings = append([]string{"CONDARC=" + own}, settings...)
+	}
+	return settings
 }
 
 // toolMention matches $DEV_X, and the ${DEV_X} and $(DEV_X) of CMake and make.

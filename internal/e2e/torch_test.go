@@ -73,7 +73,13 @@ func TestTorchReadme(t *testing.T) {
 	s.replay(enter, strings.ReplaceAll(repair, " /src/", " "+s.dir+"/src/"))
 	s.run(enter + `test $(command -v archc) = $PWD/venv/bin/archc; archc doctor
 		python -c 'import torch, visionops; torch.ops.visionops.nms'`)
-	s.replay(enter+s.copySample(), blocks(section("README.md", "Build with pip"), "console")[0])
+
+	// No CUDA is installed from here on, and the only conda client is the wheel's.
+	s.run("$DEV_BUILD/bin/python $TESTDATA/wheels.py wheels; ln -s $DEV_TORCH/bin/ninja venv/bin")
+	s.setenv(networkSettings()...)
+	const withoutCUDA = "exec 2>&1; export PATH=$PWD/venv/bin:/usr/bin:/bin PIP_NO_INDEX=1 PIP_FIND_LINKS=$PWD/wheels; "
+	s.replay(withoutCUDA+s.copySample(), blocks(section("README.md", "Build with pip"), "console")[0])
+	s.run(withoutCUDA + "python -c 'import torch, visionops; torch.ops.visionops.nms'")
 }
 
 // importTorch checks that PyTorch works and has its CUDA ops, and prints the files that it has loaded.

@@ -107,14 +107,26 @@ func (m Match) Words(targets []archdb.Target) fix.Problem {
 	}
 	words := strings.NewReplacer("{1}", first, "{2}", second, "{toolkits}", cmp.Or(builtBy, "another toolkit"))
 
-	// Only numbers go from the log into a command.
-	gcc, _ := strconv.Atoi(first)
+	// Only a number goes from the log into a command.
 	cuda, _ := archdb.ParseCUDA(second)
+	install := toolkits.InstallCommand(cuda)
 	command := strings.NewReplacer(
-		"{install}", toolkits.InstallCommand(cuda).String(),
-		"{gcc}", toolkits.UseGCC(gcc).String(),
+		"{nvcc}", `"$(`+install.String()+`)/bin/nvcc"`,
 		"{run}", text.Command("archc", "run", "--target", cmp.Or(archdb.Names(targets), "GPU")),
 	).Replace(m.Command)
+	if install.IsZero() && strings.Contains(m.Command, "{nvcc}") {
+		command = ""
+	}
 	usual := fix.Fix{Advice: words.Replace(m.Fix), Command: fix.Shell(command)}
 	return fix.Problem{Text: words.Replace(m.Cause), Fix: usual}
+}
+
+// AfterRun returns the match for a build that has failed under `archc run`. That has chosen the compilers and tried the
+// cures, so neither it nor a look at this machine's compilers is left to advise.
+func (m Match) AfterRun() Match {
+	if m.Still != "" {
+		m.Fix, m.Command = m.Still, ""
+	}
+	m.Look = list.Filter(m.Look, func(kind string) bool { return kind != "toolkit" && kind != "compiler" })
+	return m
 }

@@ -19,9 +19,10 @@ type Signature struct {
 	Hides                []string
 	IsWeak               bool `toml:"weak"`
 	IsHarmless           bool `toml:"harmless"`
+	IsMoot               bool `toml:"moot"`
 	NeedsFault           bool `toml:"needs_fault"`
 	Cause, Cleared       string
-	Fix, Command         string
+	Fix, Command, Still  string
 	Look                 []string
 	Shows                Symptom
 }
@@ -44,6 +45,7 @@ const (
 	RefusedCompiler Symptom = "refused-compiler"
 	OldCompiler     Symptom = "old-compiler" // for the C++ that the sources need
 	NoCompiler      Symptom = "no-compiler"
+	HiddenTorch     Symptom = "hidden-torch" // if the build was isolated, it lacked the installed PyTorch
 )
 
 // LacksImage reports whether the symptom points to code that has no image for the GPU.

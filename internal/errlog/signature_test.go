@@ -51,7 +51,7 @@ func TestEverySignatureIsWhole(t *testing.T) {
 	problemKinds := strings.Fields("driver torch toolkit compiler loading package run-time")
 	symptoms := []Symptom{
 		"", NoImage, NoFunction, OnlyPTX, Unreadable, TooNew, NoDeviceCode, CPUTorch, DoesNotLoad,
-		NoGPU, RefusedCompiler, OldCompiler, NoCompiler,
+		NoGPU, RefusedCompiler, OldCompiler, NoCompiler, HiddenTorch,
 	}
 	areAmong := func(known, words []string) bool {
 		return list.Every(words, func(word string) bool { return slices.Contains(known, word) })
@@ -60,6 +60,8 @@ func TestEverySignatureIsWhole(t *testing.T) {
 		switch {
 		case s.Cause == "", s.Fix == "" && len(s.Look) == 0:
 			t.Errorf("%s lacks a cause or a fix", s.Name)
+		case strings.Contains(s.Command, "{run}") && s.Still == "" && !s.IsMoot:
+			t.Errorf("%s does not say what to do where `archc run` has failed", s.Name)
 		case !areAmong(names, s.Hides):
 			t.Errorf("%s hides %q, which are not all signatures", s.Name, s.Hides)
 		case !areAmong(problemKinds, s.Look):

@@ -33,6 +33,7 @@ const (
 	ByClang            fix.ID = "by-clang"
 	PastTheShim        fix.ID = "past-the-shim"
 	LoadsThroughMirror fix.ID = "loads-through-mirror"
+	LacksLibraries     fix.ID = "lacks-libraries"
 )
 
 // cause returns a problem. The functions that look for one return nil where the evidence does not show it.

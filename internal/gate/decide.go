@@ -57,6 +57,9 @@ func Decide(e Evidence) Decision {
 	case e.HoldsCode && e.Verdicts.OK:
 		d.Outcome = Passed
 		d.Faults = slices.Concat(e.misshapen(), e.NotLoading)
+		if e.Lack.IsForHere {
+			d.Faults = append(d.Faults, e.lackingLibraries()...)
+		}
 	case e.HoldsCode:
 		d.Outcome = WillNotRun
 		d.Report, d.Causes = e.explainFailures()

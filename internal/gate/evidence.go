@@ -71,6 +71,7 @@ type Evidence struct {
 	ThroughMirror []string      // outputs that look for libraries in a mirror
 	Misshapen     []string      // outputs that were compiled under another prune or ptx, and would now differ
 	NotLoading    []fix.Problem // of new extensions, beside their PyTorch
+	Lack          Lack
 
 	// The rest only explains a failure.
 	Installed     []Installed
@@ -80,6 +81,13 @@ type Evidence struct {
 	ForceCUDAOff  bool
 	IsAllCompiled bool // there are Entries, and this run compiled the source of each
 	NeedsCatching bool // as an earlier run showed
+}
+
+// Lack is CUDA's libraries that some outputs need, and that are not installed.
+type Lack struct {
+	Files, Libraries []string
+	Install          fix.Command
+	IsForHere        bool // the targets are this machine's GPUs, so the outputs are sure not to start
 }
 
 // Failing is what is known of a failing file besides its verdicts.

@@ -27,7 +27,20 @@ func (e Evidence) notices() (all []fix.Problem) {
 		const format = "these look for CUDA's libraries through archc's mirror of the toolkit: %s"
 		all = append(all, *cause(LoadsThroughMirror, install, format, text.Few(list.Map(e.ThroughMirror, e.short), 3)))
 	}
+	if !e.Lack.IsForHere {
+		all = append(all, e.lackingLibraries()...)
+	}
 	return all
+}
+
+func (e Evidence) lackingLibraries() []fix.Problem {
+	if len(e.Lack.Files) == 0 {
+		return nil
+	}
+	install := fix.Fix{Advice: "install CUDA's libraries where it is to run", Command: e.Lack.Install}
+	const format = "%s will not start on this machine, which lacks %s; archc fetches only what it takes to build"
+	users := text.Few(list.Map(e.Lack.Files, e.short), 3)
+	return []fix.Problem{*cause(LacksLibraries, install, format, users, strings.Join(e.Lack.Libraries, ", "))}
 }
 
 func (e Evidence) missingFrom(listed []archdb.Arch) []archdb.Target {

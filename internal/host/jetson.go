@@ -12,6 +12,12 @@ import (
 	"archc/internal/text"
 )
 
+// IsJetson reports whether this machine is one.
+func IsJetson() bool {
+	_, isJetson := here().jetson()
+	return isJetson
+}
+
 // jetson returns the board, if this machine is one.
 func (m machine) jetson() (archdb.Target, bool) {
 	board, ok := m.boardInDeviceTree()

@@ -7,6 +7,7 @@ import (
 
 	"archc/archdb"
 	"archc/internal/fix"
+	"archc/internal/list"
 	"archc/internal/text"
 )
 
@@ -21,6 +22,8 @@ const (
 	KeyPrune    Key = "prune"
 	KeyAdd      Key = "add"
 	KeyNVCC     Key = "nvcc"
+	KeyToolkit  Key = "toolkit"
+	KeyCure     Key = "cure"
 	KeyLauncher Key = "launcher"
 	KeyJobs     Key = "jobs"
 	KeyMemory   Key = "memory"
@@ -54,14 +57,16 @@ var settings = []setting{
 	scalar(KeyDriver, func(p *Policy) *archdb.Driver { return &p.driver }, archdb.ParseDriver, driverName),
 	{key: KeyPTX, set: setPTX, get: func(p *Policy) []string { return p.PTX.words() }},
 	flag(KeyPrune, func(p *Policy) *bool { return &p.Prune }),
-	either(KeyAdd, func(p *Policy) *Add { return &p.Add }, AddAll, AddMissing),
+	oneOf(KeyAdd, func(p *Policy) *Add { return &p.Add }, AddAll, AddMissing),
 	word(KeyNVCC, func(p *Policy) *string { return &p.NVCC }, parseProgram),
+	oneOf(KeyToolkit, func(p *Policy) *Toolkit { return &p.Toolkit }, ToolkitAuto, ToolkitInstalled, ToolkitManaged),
+	flag(KeyCure, func(p *Policy) *bool { return &p.Cure }),
 	word(KeyLauncher, func(p *Policy) *string { return &p.Launcher }, parseProgram),
 	scalar(KeyJobs, func(p *Policy) *int { return &p.Jobs }, parseJobs, numberOrAuto),
 	scalar(KeyMemory, func(p *Policy) *int64 { return &p.Memory }, parseMemory, numberOrAuto),
 	flag(KeyPipeline, func(p *Policy) *bool { return &p.Pipeline }),
 	word(KeyFast, func(p *Policy) *Fast { return &p.Fast }, parseFast),
-	either(KeyRemote, func(p *Policy) *Remote { return &p.Remote }, RemoteSlurm, RemoteNone),
+	oneOf(KeyRemote, func(p *Policy) *Remote { return &p.Remote }, RemoteSlurm, RemoteNone),
 	flag(KeyAllowJIT, func(p *Policy) *bool { return &p.AllowJIT }),
 	flag(KeyStrict, func(p *Policy) *bool { return &p.Strict }),
 	{key: KeyIgnore, isList: true, set: setIgnore, get: func(p *Policy) []string { return p.Ignore }},
@@ -93,12 +98,13 @@ func word[T ~string](key Key, field func(*Policy) *T, parse func(string) (T, err
 	return scalar(key, field, parse, func(value T) string { return string(value) })
 }
 
-// either is a key that is one of two words.
-func either[T ~string](key Key, field func(*Policy) *T, a, b T) setting {
+// oneOf is a key that is one of some words.
+func oneOf[T ~string](key Key, field func(*Policy) *T, values ...T) setting {
 	return word(key, field, func(s string) (T, error) {
 		value := T(normal(s))
-		if value != a && value != b {
-			return "", fix.Advise("write %q or %q", a, b).Errorf("%q is no value of %s", s, key)
+		if !slices.Contains(values, value) {
+			quoted := list.Map(values, func(v T) string { return strconv.Quote(string(v)) })
+			return "", fix.Advise("write %s", strings.Join(quoted, " or ")).Errorf("%q is no value of %s", s, key)
 		}
 		return value, nil
 	})

@@ -29,7 +29,9 @@ type Pins map[string]string
 // verdict, since a build compiles everything again for a mirror with another path.
 func (p Pins) Identity() Pins {
 	identity := maps.Clone(p)
-	tuning := []Key{KeyLauncher, KeyJobs, KeyMemory, KeyPipeline, KeyAllowJIT, KeyStrict, KeyIgnore, KeyExpect}
+	tuning := []Key{
+		KeyToolkit, KeyCure, KeyLauncher, KeyJobs, KeyMemory, KeyPipeline, KeyAllowJIT, KeyStrict, KeyIgnore, KeyExpect,
+	}
 	for _, key := range tuning {
 		delete(identity, key.Variable())
 	}

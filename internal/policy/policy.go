@@ -22,6 +22,8 @@ type Policy struct {
 	Prune    bool
 	Add      Add
 	NVCC     string
+	Toolkit  Toolkit
+	Cure     bool
 	Launcher string
 	Jobs     int   // zero: as many as the machine has
 	Memory   int64 // bytes; zero: what the machine has
@@ -73,6 +75,16 @@ const (
 	AddMissing Add = "missing" // only the targets on which none of the line's own SASS runs
 )
 
+// Toolkit is the toolkit key: whether archc may fetch a compiler.
+type Toolkit string
+
+// The values of the toolkit key.
+const (
+	ToolkitAuto      Toolkit = "auto" // if none that is installed will do
+	ToolkitInstalled Toolkit = "installed"
+	ToolkitManaged   Toolkit = "managed" // it takes no toolkit but those that it has fetched
+)
+
 // Fast is the fast key.
 type Fast string
 
@@ -110,6 +122,8 @@ func Resolve(file File, local archdb.LocalGPUs, layers ...Layer) (*Policy, error
 		Rules:    file.Rules,
 		PTX:      Fallback{Mode: Highest},
 		Add:      AddAll,
+		Toolkit:  ToolkitAuto,
+		Cure:     true,
 		Pipeline: true,
 		Fast:     FastOff,
 		Remote:   RemoteNone,

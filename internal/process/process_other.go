@@ -26,3 +26,7 @@ func fromTerminal(syscall.Signal) bool   { return false }
 func signalTree(int, syscall.Signal) int { return 0 }
 func peak(*os.ProcessState) int64        { return 0 }
 func resident(int) int64                 { return 0 }
+
+func openLike(*os.File) (out, in *os.File, stop func(), err error) {
+	return nil, nil, nil, errors.ErrUnsupported
+}

@@ -49,7 +49,10 @@ func Watch() context.Context {
 }
 
 // Interrupted returns the status to end with, if a signal has ended ctx.
-func Interrupted(ctx context.Context) (Status, bool) {
-	i, ok := errors.AsType[interrupt](context.Cause(ctx))
+func Interrupted(ctx context.Context) (Status, bool) { return InterruptIn(context.Cause(ctx)) }
+
+// InterruptIn returns the status to end with, if an error is why a context from Watch ended.
+func InterruptIn(err error) (Status, bool) {
+	i, ok := errors.AsType[interrupt](err)
 	return Status{Signal: i.signal}, ok
 }

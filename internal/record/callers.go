@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"archc/internal/list"
+	"archc/internal/process"
 	"archc/internal/text"
 )
 
@@ -23,32 +23,15 @@ type Caller struct {
 func callers() (all []Caller) {
 	const mostWords = 200
 	journal := JournalVariable + "=" + os.Getenv(JournalVariable)
-	for pid := os.Getppid(); pid > 1; pid = parentOf(pid) {
-		environment := wordsIn(pid, "environ")
+	for pid := process.Self().Parent(); pid > 1; pid = pid.Parent() {
+		environment := pid.Environ()
 		if !slices.Contains(environment, journal) || !ClaimMessage(fmt.Sprint("caller ", pid)) {
 			break
 		}
-		dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-		args := list.Filter(wordsIn(pid, "cmdline"), func(word string) bool { return !isAddress(word) })
-		all = append(all, Caller{dir, slices.Concat(args[:min(len(args), mostWords)], PlacesIn(environment))})
+		args := list.Filter(pid.Args(), func(word string) bool { return !isAddress(word) })
+		all = append(all, Caller{pid.Dir(), slices.Concat(args[:min(len(args), mostWords)], PlacesIn(environment))})
 	}
 	return all
-}
-
-func wordsIn(pid int, file string) []string {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
-	return strings.Split(string(data), "\x00")
-}
-
-// parentOf returns zero if the process is gone.
-func parentOf(pid int) int {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	afterName := strings.Fields(string(data[strings.LastIndex(string(data), ")")+1:])) // its state, and then its parent
-	if len(afterName) < 2 {
-		return 0
-	}
-	parent, _ := strconv.Atoi(afterName[1])
-	return parent
 }
 
 // PlacesIn returns, of some NAME=value, the values that may say where a build puts its results: the environment that is

@@ -24,6 +24,10 @@ type Event struct {
 	Fast    []Fast        `json:"fast,omitempty"`
 	Failed  bool          `json:"failed,omitempty"`
 
+	// IsOfLauncher says that the event is of the C++ compiler's launcher, and has only Cures or Uncured.
+	IsOfLauncher bool     `json:"of_launcher,omitempty"`
+	Cures        []Cure   `json:"cures,omitempty"`
+	Uncured      []string `json:"uncured,omitempty"` // the errors that were left in spite of cures
 	// WantsUnset is a variable without which the build should start again.
 	WantsUnset string `json:"wants_unset,omitempty"`
 	// Entries describe the containers that the call compiled.
@@ -60,7 +64,9 @@ func Tell(e Event) {
 	if err != nil {
 		return
 	}
-	e.Callers = callers()
+	if !e.IsOfLauncher {
+		e.Callers = callers()
+	}
 	_ = json.NewEncoder(f).Encode(e.withPaths(text.EscapeBytes))
 	_ = f.Close()
 }

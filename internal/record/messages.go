@@ -23,8 +23,13 @@ func ShareMessages(journal string) (remove func()) {
 	if os.Mkdir(dir, 0o700) != nil { // each shim then speaks for itself
 		return func() {}
 	}
-	_ = os.Symlink(fmt.Sprintf("/proc/%d/fd/2", os.Getpid()), filepath.Join(dir, stderrLink))
 	return func() { _ = os.RemoveAll(dir) }
+}
+
+// ShareStderr tells a journal's shims which of this process's files leads straight to the user.
+func ShareStderr(journal string, stderr *os.File) {
+	open := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), stderr.Fd())
+	_ = files.Link(open, filepath.Join(journal+saidEnding, stderrLink))
 }
 
 func inSaid(name string) string { return filepath.Join(os.Getenv(JournalVariable)+saidEnding, name) }

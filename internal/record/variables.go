@@ -1,5 +1,8 @@
 package record
 
+// DisableVariable makes the shim plain nvcc, and the launcher the plain compiler. The user sets it.
+const DisableVariable = "ARCHC_DISABLE"
+
 // These are all the private variables that pass between archc's processes. A build folder keeps its shim, so the two
 // ends may be different releases: no name or meaning may change.
 const (
@@ -32,6 +35,12 @@ const (
 	// CatchVariable names the shim that takes the place of a real nvcc which a build starts by its full path.
 	// Set by `archc run --catch-nvcc`; read by the library that it preloads, mirror/catch.c.txt.
 	CatchVariable = "ARCHC_CATCH"
+
+	// HostVariable names the host compiler that nvcc gets, where the usual one does not work with the toolkit.
+	// UnfitHostsVariable lists the paths by which a line may name that usual one.
+	// Set by `archc run` and `archc env`, and stored in pins; read by every shim.
+	HostVariable       = "ARCHC_HOST"
+	UnfitHostsVariable = "ARCHC_UNFIT_HOSTS"
 
 	// ShimVariable names the one shim that a build folder's pins are for. It is never in the environment.
 	// Stored in those pins by `archc run` and `archc cmake-folder`; read by a shim that runs in the folder.

@@ -9,6 +9,10 @@ const (
 	Summary = "Build CUDA code for the GPUs that it has to run on, and verify that it will"
 )
 
+// Client is the name of the micromamba that a release carries beside archc. It is not that program's own name, so that
+// installing archc puts no conda client on anybody's PATH.
+const Client = "archc-micromamba"
+
 // Commit names the commit that the program was built from, if Go recorded it.
 func Commit() string {
 	info, ok := debug.ReadBuildInfo()

@@ -62,6 +62,7 @@ func (b *Build) collect(ctx context.Context) (gate.Evidence, error) {
 	}
 	if e.Verdicts.OK {
 		e.Misshapen, e.NotLoading = b.misshapen(j.contents, req.Record), b.loadProblems(j)
+		e.Lack = b.lackingLibraries(j)
 	}
 	if !e.Verdicts.OK || len(e.Misshapen) > 0 {
 		e = b.withClues(e, o, inv, j)

@@ -3,10 +3,14 @@ package run
 import (
 	"slices"
 
+	"archc/archdb"
 	"archc/compiler/rewrite"
 	"archc/internal/doctor"
+	"archc/internal/fetch"
 	"archc/internal/fix"
+	"archc/internal/gate"
 	"archc/internal/list"
+	"archc/internal/loader"
 	"archc/internal/python"
 	"archc/internal/record"
 	"archc/internal/verify"
@@ -29,6 +33,30 @@ func (b *Build) loadProblems(j judgement) (problems []fix.Problem) {
 		problems = append(problems, doctor.NotLoading(req, paths)...)
 	}
 	return problems
+}
+
+// lackingLibraries lists CUDA's libraries that the build's programs need, and that this machine does not have. A
+// fetched toolkit lets them link all the same. An extension of PyTorch's gets them from that.
+func (b *Build) lackingLibraries(j judgement) (lack gate.Lack) {
+	if !fetch.Holds(b.setup.Toolkit.NVCC) {
+		return lack
+	}
+	system := loader.Here()
+	for _, x := range j.contents {
+		meetsTorch := x.LinksTorch && b.interpreterFor(x) != ""
+		if !x.IsBuilt || !x.IsLoadable || len(x.Location.Members) > 0 || meetsTorch {
+			continue
+		}
+		_, load := system.Start(x.Location.Path)
+		for _, need := range load.Missing {
+			if archdb.SharedLibraryNamed(need.Library).From == archdb.FromToolkit {
+				lack.Files = list.Distinct(append(lack.Files, x.Location.Path))
+				lack.Libraries = list.Distinct(append(lack.Libraries, need.Library))
+			}
+		}
+	}
+	lack.Install, lack.IsForHere = fetch.LibrariesCommand(lack.Libraries, b.setup.Toolkit.Version), b.setup.Local
+	return lack
 }
 
 // interpreterFor returns the Python that will import a file, or "".

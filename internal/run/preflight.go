@@ -8,6 +8,7 @@ import (
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
+	"archc/internal/buildenv"
 	"archc/internal/files"
 	"archc/internal/fix"
 	"archc/internal/host"
@@ -73,28 +74,16 @@ func (b *Build) mentions(cpu archdb.CPU) bool {
 // checkTorch refuses a toolkit that is not that of the PyTorch which the result will be loaded into.
 func (b *Build) checkTorch() error {
 	torch, toolkit := b.python.Torch(), b.setup.Toolkit
-	if torch.CUDA == 0 || toolkit.Version.Matches(torch.CUDA) || !slices.ContainsFunc(b.steps, buildsForTorch) {
+	if torch.CUDA == 0 || toolkit.Version.Matches(torch.CUDA) || !buildenv.PurposeOf(b.steps).ForTorch {
 		return nil
 	}
-	other := toolkits.Install("install a matching toolkit and run this again", torch.CUDA)
-	installed, _ := toolkits.Installed(toolkit.NVCC, true) // an error is about this nvcc, which has answered already
-	if i, ok := (toolkits.Needs{Targets: b.setup.Required(), Torch: torch.CUDA}).Choose(installed); ok {
-		other = fix.Fix{Command: b.Again([]string{"--nvcc", installed[i].NVCC})}
+	other := toolkits.FromNVIDIA("install a matching toolkit", torch.CUDA)
+	switch needs := (toolkits.Needs{Targets: b.setup.Required(), Torch: torch.CUDA}); {
+	case b.setup.Policy.NVCC != "":
+		other = fix.Advise("name no nvcc, by flag, key or variable, and archc looks for one that matches")
+	case needs.CanFetch():
+		other = fix.Fix{Advice: "fetch a matching toolkit", Command: toolkits.InstallCommand(torch.CUDA)}
 	}
 	return other.Errorf("%s is %s, and PyTorch %s was built with CUDA %s: the result would not load",
 		text.Printable(toolkit.NVCC), toolkit, torch.Version, torch.CUDA)
-}
-
-var usesTorch = text.Pattern(`cpp_extension|(import|from) torch\b|find_package\(\s*Torch`)
-
-// buildsForTorch errs on the side of no: a project without PyTorch may use any toolkit, and the gate finds
-// a clash afterwards.
-func buildsForTorch(s plugins.Step) bool {
-	if s.Makes == plugins.Nothing || s.MayBeIdle {
-		return false
-	}
-	recipes := strings.Join(append(list.Map(s.Local, plugins.Recipe), s.Args...), "\n")
-	isFetched := !slices.ContainsFunc(s.Local, files.IsDir) && len(s.Named) > 0
-	isKnownExtension := isFetched && !s.Isolated && slices.ContainsFunc(s.Named, archdb.NeedsCUDA)
-	return isKnownExtension || usesTorch().MatchString(recipes)
 }

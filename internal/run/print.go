@@ -24,9 +24,17 @@ import (
 func Print(p, log ui.Printer, r Result, all bool) {
 	w, d := sumUp(r.Events), r.Decision
 	printMessages(log, "warning: ", append(d.Notices, w.unseen(w.warnings)...))
+	if r.IsUnverified { // its standard output is the program's own
+		p = log
+	}
+	for _, c := range r.Cures {
+		p.Message(c.String())
+	}
 	switch {
 	case !r.Command.OK():
 		printMessages(log, "", w.unseen(w.refusals))
+		printWhy(p, r)
+	case r.IsUnverified:
 	case d.Outcome == gate.NothingToJudge:
 		p.Message("nothing to verify yet; run the build through `archc run` too")
 	default:
@@ -50,6 +58,19 @@ func Print(p, log ui.Printer, r Result, all bool) {
 		which := text.Few(list.Map(swallowed, func(m fix.Problem) string { return m.Text }), 1)
 		count := text.Count(len(d.Swallowed), "compile")
 		p.Conclusion(false, fmt.Sprintf("the build went on without %s that archc made fail: %s", count, which))
+	}
+}
+
+// printWhy ends the summary of a build that has failed, with the cause and the fix if they are known.
+func printWhy(p ui.Printer, r Result) {
+	failed := fmt.Sprint("the build has failed with status ", r.Command.Code)
+	switch {
+	case r.Why.Known:
+		p.Message(failed)
+		r.Why.Print(p)
+	case r.FirstError != "":
+		p.Message(failed + ", for no cause that archc knows; its first error is")
+		p.Line(r.FirstError)
 	}
 }
 

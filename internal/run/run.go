@@ -17,19 +17,22 @@ import (
 	"archc/internal/process"
 	"archc/internal/python"
 	"archc/internal/record"
+	"archc/internal/toolkits"
 	"archc/internal/ui"
+	"archc/internal/why"
 	"archc/plugins"
 )
 
 // Request is a command line of `archc run`.
 type Request struct {
 	gate.Invocation
-	Verify []string
-	Record string
-	Trace  string
-	Named  bool       // --target was given
-	Stdout *os.File   // for the build
-	Log    ui.Printer // for archc's own warnings and progress
+	Verify   []string
+	Record   string
+	Trace    string
+	NoVerify bool
+	Named    bool       // --target was given
+	Stdout   *os.File   // for the build
+	Log      ui.Printer // for archc's own warnings and progress
 }
 
 // Build is one run.
@@ -46,38 +49,44 @@ type Build struct {
 	journal   string
 	start     time.Time
 
-	events []record.Event // what the shims told, once the command has ended
+	more []string // NAME=value, for a command that is run again
+
+	// These are set once the command has ended.
+	events  []record.Event // what the shims told
+	cures   []record.Cure
+	uncured []string // the errors that were left where cures did not help
+	output  []byte   // its start and its end
 }
 
 // Result is how a run went.
 type Result struct {
-	Command  process.Status // the build's own
-	Status   process.Status // for archc to end with
-	Targets  []archdb.Target
-	Remote   policy.Remote
-	Events   []record.Event
-	Decision gate.Decision // zero if the command failed
+	Command process.Status // the build's own
+	Status  process.Status // for archc to end with
+	Targets []archdb.Target
+	Remote  policy.Remote
+	Events  []record.Event
+	Toolkit toolkits.Choice
+	Cures   []record.Cure
+
+	IsUnverified bool            // as was asked for
+	Decision     gate.Decision   // zero if the command failed
+	Why          why.Explanation // if it did
+	FirstError   string          // of a compiler
 }
 
 // New reads the command.
 func New(s *buildenv.Build, req Request) *Build {
 	steps := plugins.Steps(req.Command, req.Dir)
-	b := &Build{Request: req, setup: s, steps: steps, python: pythonOf(steps)}
+	b := &Build{Request: req, setup: s, steps: steps, python: buildenv.PythonOf(steps)}
 	b.memory = b.recall()
 	return b
 }
 
-// pythonOf returns the environment of the last step that has one, or else the usual environment.
-func pythonOf(steps []plugins.Step) *python.Env {
-	for _, s := range slices.Backward(steps) {
-		if s.Python == "" {
-			continue
-		}
-		if env, err := python.Find(s.Python); err == nil {
-			return env
-		}
-	}
-	return buildenv.DefaultPython()
+// Purpose says what the request's build is for. A program that may compile as it runs is taken to do so for PyTorch.
+func (r Request) Purpose() buildenv.Purpose {
+	p := buildenv.PurposeOf(plugins.Steps(r.Command, r.Dir))
+	p.ForTorch = p.ForTorch || r.NoVerify
+	return p
 }
 
 // Run builds, and judges the outputs. An error means that archc could not do its part.
@@ -87,18 +96,32 @@ func (b *Build) Run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	defer cleanUp()
-	status, err := b.executeKeepingLists(ctx)
+	status, err := b.executeSeeingTorch(ctx)
+	if err == nil && status.Signal == 0 {
+		err = b.checkCMakeCache()
+	}
 	if err != nil {
 		return Result{}, err
 	}
 	p := b.setup.Policy
-	r := Result{Command: status, Status: status, Targets: p.Targets, Remote: p.Remote, Events: b.events}
+	r := Result{
+		Command: status, Status: status, Targets: p.Targets, Remote: p.Remote, Events: b.events,
+		Toolkit: b.setup.Choice, Cures: b.cures, IsUnverified: b.NoVerify,
+	}
 	var entries []record.Entry
-	if err = b.writeTrace(ctx); err == nil && status.OK() {
+	switch err = b.writeTrace(ctx); {
+	case err != nil, status.Signal != 0:
+	case !status.OK():
+		r.Why, r.FirstError = b.explain()
+	case b.NoVerify:
+		b.pinFolders()
+	default:
 		b.pinFolders()
 		r.Decision, entries, err = b.judge(ctx)
 	}
-	b.remember(entries)
+	if !b.NoVerify {
+		b.remember(entries)
+	}
 	if !r.Decision.OK() {
 		r.Status = process.Status{Code: 1}
 	}

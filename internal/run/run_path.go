@@ -10,6 +10,7 @@ import (
 
 	"archc/compiler/mirror"
 	"archc/internal/edit"
+	"archc/internal/fetch"
 	"archc/internal/files"
 	"archc/internal/list"
 	"archc/plugins"
@@ -24,7 +25,7 @@ func (b *Build) freeFromMirrors(ctx context.Context, inv *inventory) (stillBound
 	for _, path := range inv.paths() {
 		var bound []string
 		for _, binary := range inv.contentsOf(path) {
-			bound = append(bound, list.Filter(binary.RunPath, isInMirror)...)
+			bound = append(bound, list.Filter(binary.RunPath, isArchcs)...)
 		}
 		if len(bound) == 0 {
 			continue
@@ -38,7 +39,17 @@ func (b *Build) freeFromMirrors(ctx context.Context, inv *inventory) (stillBound
 	return stillBound
 }
 
-func isInMirror(dir string) bool { return len(mirror.MentionedIn(dir)) > 0 }
+// isArchcs reports whether a run path leads through a mirror, or into a toolkit that archc has fetched.
+func isArchcs(runPath string) bool {
+	return len(mirror.MentionedIn(runPath)) > 0 || slices.ContainsFunc(strings.Split(runPath, ":"), isFetched)
+}
+
+func isFetched(folder string) bool { return filepath.IsAbs(folder) && fetch.Holds(folder) }
+
+// withoutArchcs returns a run path that needs nothing of archc's.
+func withoutArchcs(runPath string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(mirror.DirectRunPath(runPath), ":"), isFetched), ":")
+}
 
 // installedFiles lists what the build folders have installed, which the gate may not judge.
 func (b *Build) installedFiles() (paths []string) {
@@ -59,8 +70,8 @@ func (b *Build) keptByPython() []string {
 func redirectRunPaths(ctx context.Context, path string) bool {
 	isFree := true
 	_, err := edit.Rewrite(ctx, path, func(_ string, file *io.SectionReader) ([]edit.Splice, error) {
-		splices, runPaths := edit.ChangeRunPaths(file, mirror.DirectRunPath)
-		isFree = isFree && !slices.ContainsFunc(runPaths, isInMirror)
+		splices, runPaths := edit.ChangeRunPaths(file, withoutArchcs)
+		isFree = isFree && !slices.ContainsFunc(runPaths, isArchcs)
 		return splices, nil
 	})
 	return err == nil && isFree && formOf(path) != archive

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,6 +43,7 @@ func machine(t *testing.T) (top string) {
 	for name, value := range map[string]string{
 		"HOME": top, "TMPDIR": top + "/tmp", "XDG_CACHE_HOME": "", "XDG_DATA_HOME": "", "FORCE_CUDA": "",
 		"PATH": top + "/cuda/bin:/usr/bin:/bin", "CUDA_HOME": "", "SHELF": top + "/shelf",
+		"ARCHC_TOOLKIT": "installed",
 	} {
 		t.Setenv(name, value)
 	}
@@ -59,7 +61,7 @@ func runFor(t *testing.T, top string, req Request) (Result, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	setup, err := buildenv.New(p)
+	setup, err := buildenv.New(p, buildenv.Purpose{}, ui.Printer{Out: io.Discard})
 	if err != nil {
 		t.Fatal(err)
 	}

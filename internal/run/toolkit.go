@@ -35,7 +35,9 @@ func (b *Build) keepFoldersToolkit() error {
 			Text: found + ", so that toolkit compiles it",
 			Fix:  fix.Advise("for %s, configure a new folder", b.setup.Toolkit),
 		})
-		b.setup.Toolkit = first
+		if err := b.setup.Provide(first.NVCC); err != nil {
+			return err
+		}
 		return b.setup.Check()
 	}
 	return nil

@@ -12,6 +12,9 @@ type Needs struct {
 	Targets []archdb.Target
 	Torch   archdb.CUDA         // the CUDA that built PyTorch; zero without a PyTorch for CUDA
 	Release archdb.TorchRelease // PyTorch's own version; zero if it is not known
+
+	// Prefers is the CUDA of a PyTorch that the build is not known to use. It only decides between toolkits that fit.
+	Prefers archdb.CUDA
 }
 
 // Flaw is why a toolkit will not do. The zero value is none.

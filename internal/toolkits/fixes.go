@@ -2,28 +2,36 @@ package toolkits
 
 import (
 	"fmt"
+	"slices"
 
 	"archc/archdb"
 	"archc/compiler/nvcc"
+	"archc/internal/fetch"
 	"archc/internal/fix"
 	"archc/internal/text"
 )
 
 // InstallCommand returns the command that installs a toolkit. There is none where conda-forge lacks its nvcc.
 func InstallCommand(v archdb.CUDA) fix.Command {
-	if v.Major() < 12 {
+	if !slices.Contains(fetch.Versions(), v) {
 		return fix.Command{}
 	}
-	return fix.Run("conda", "install", "-c", "conda-forge", "cuda-nvcc="+v.String(), "cuda-libraries-dev="+v.String())
+	return fix.Run("archc", "toolkit", "install", v.String())
 }
 
-// Install completes some advice with the command that installs a toolkit, or else with where to get it.
-func Install(advice string, v archdb.CUDA) fix.Fix {
-	if command := InstallCommand(v); !command.IsZero() {
-		return fix.Fix{Advice: advice, Command: command}
-	}
+// FromNVIDIA completes some advice with where to get a toolkit that archc cannot fetch.
+func FromNVIDIA(advice string, v archdb.CUDA) fix.Fix {
 	return fix.Advise("%s: CUDA %s is at developer.nvidia.com/cuda-toolkit-archive", advice, v)
 }
+
+// CanFetch reports whether conda-forge has a toolkit that fits, on the machine that has the targets.
+func (n Needs) CanFetch() bool {
+	isJetson := slices.ContainsFunc(n.Targets, func(t archdb.Target) bool { return t.Arch.Info().Tegra })
+	return n.versionToFetch(Machine{IsJetson: isJetson}).CUDA != 0
+}
+
+// CanFetchFor reports whether conda-forge has a GCC that goes with a version of CUDA.
+func (n Needs) CanFetchFor(v archdb.CUDA) bool { return n.gccToFetch(nvcc.Assumed(v), 0) != 0 }
 
 // Use returns the line that makes builds take a toolkit.
 func Use(k nvcc.Toolkit) fix.Command {

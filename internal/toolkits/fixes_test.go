@@ -9,12 +9,10 @@ import (
 
 func TestFixes(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
+		{InstallCommand(archdb.NewCUDA(12, 4)).String(), "archc toolkit install 12.4"},
+		{InstallCommand(archdb.NewCUDA(11, 8)).String(), ""},
 		{
-			Install("install it", archdb.NewCUDA(12, 4)).String(),
-			"install it: conda install -c conda-forge cuda-nvcc=12.4 cuda-libraries-dev=12.4",
-		},
-		{
-			Install("install it", archdb.NewCUDA(11, 8)).String(),
+			FromNVIDIA("install it", archdb.NewCUDA(11, 8)).String(),
 			"install it: CUDA 11.8 is at developer.nvidia.com/cuda-toolkit-archive",
 		},
 		{

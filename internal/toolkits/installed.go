@@ -2,6 +2,7 @@
 package toolkits
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,7 +11,10 @@ import (
 	"sync"
 
 	"archc/compiler/nvcc"
+	"archc/internal/fetch"
 	"archc/internal/files"
+	"archc/internal/list"
+	"archc/internal/record"
 )
 
 // Toolkit is an installed nvcc and the host compiler that it would use.
@@ -26,6 +30,7 @@ type Toolkit struct {
 
 	// IsDependency says that the toolkit seems to be there only for a package that runs its tools, as JAX does.
 	IsDependency bool
+	IsFetched    bool // by archc; it counts as a dependency too
 
 	ccbin string // the host compiler that builds would name, if any
 }
@@ -41,8 +46,8 @@ func (k Toolkit) Libraries() []string {
 }
 
 // Installed lists the toolkits that answer. The first is the toolkit that a build would take, which is the named one
-// if there is a name. The last are those that pip put into some of Python's sites. An error says that the named toolkit
-// cannot be used, and comes with the others.
+// if there is a name. The last are those that pip put into some of Python's sites, and those that archc fetched.
+// An error says that the named toolkit cannot be used, and comes with the others.
 func Installed(named string, forTorch bool, sites ...string) (all []Toolkit, err error) {
 	var first nvcc.Toolkit
 	if named != "" {
@@ -50,7 +55,7 @@ func Installed(named string, forTorch bool, sites ...string) (all []Toolkit, err
 			all = append(all, Toolkit{Toolkit: first})
 		}
 	}
-	for _, path := range nvcc.Installed(sites...) {
+	for _, path := range append(nvcc.Installed(sites...), fetchedNVCCs()...) {
 		if files.Real(path) == files.Real(first.NVCC) {
 			continue
 		}
@@ -65,12 +70,18 @@ func Installed(named string, forTorch bool, sites ...string) (all []Toolkit, err
 	if forTorch { // PyTorch passes $CC on to nvcc
 		ccbin = os.Getenv("CC")
 	}
+	ccbin = cmp.Or(os.Getenv(record.HostVariable), ccbin) // that `archc env` chose
 	var asking sync.WaitGroup
 	for i := range all {
 		asking.Go(func() { all[i] = examine(all[i].Toolkit, ccbin) })
 	}
 	asking.Wait()
 	return all, err
+}
+
+func fetchedNVCCs() []string {
+	toolkits := list.Filter(fetch.All(), func(f fetch.Fetched) bool { return f.Kind == fetch.CUDA })
+	return list.Map(toolkits, fetch.Fetched.NVCC)
 }
 
 // Default returns the toolkit that a build would take, or the zero value.
@@ -91,8 +102,10 @@ func ask(named string) (nvcc.Toolkit, error) {
 func examine(t nvcc.Toolkit, ccbin string) Toolkit {
 	compiler, err := t.HostCompiler(ccbin)
 	newestTaken := t.Version.Info().GCC
+	isFetched := fetch.Holds(t.NVCC)
 	return Toolkit{
-		Toolkit: t, Compiler: compiler, CompilerErr: err, IsDependency: isDependency(t), ccbin: ccbin,
+		Toolkit: t, Compiler: compiler, CompilerErr: err, ccbin: ccbin,
+		IsDependency: isFetched || isDependency(t), IsFetched: isFetched,
 		OlderGCC: newestGCCOnPath(1, min(newestTaken, compiler.GCC-1)),
 		NewerGCC: newestGCCOnPath(compiler.GCC+1, newestTaken),
 	}

@@ -20,7 +20,7 @@ func culprits(m errlog.Match, problems []doctor.Problem, inTrace []string) []doc
 			isConfirmed := isOfKind(p, doctor.InLoading, doctor.InRunTime) || m.Shows == errlog.OldCompiler
 			p.IsWarning = p.IsWarning && !isConfirmed
 			found = append(found, p)
-		case isOfKind(p, doctor.InToolkit, doctor.InCompiler) && !p.IsWarning:
+		case isOfKind(p, doctor.InToolkit, doctor.InCompiler) && !p.IsWarning && !p.IsCuredByRun:
 			ofTools = append(ofTools, p)
 		}
 	}

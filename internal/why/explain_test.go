@@ -83,9 +83,9 @@ func TestExplainOnThisMachine(t *testing.T) {
 			log: noImage, evidence: Evidence{machine: noGPU, inTrace: []string{"a"}},
 			command: "archc doctor --target GPU",
 		},
-		"the toolkit comes before the build": {
+		"the build brings its own toolkit": {
 			log: noImage, evidence: Evidence{machine: noToolkit},
-			blamed: []string{"", "a"}, command: toolkits.InstallCommand(archdb.ToolkitFor(sm75)).String(),
+			blamed: []string{"a"}, command: rebuild + "a",
 		},
 	} {
 		found := explainOn(c.evidence, c.log)

@@ -31,7 +31,21 @@ type Evidence struct {
 // Gather examines as much of this machine as the log's errors call for, if the log may be from here. Unless the user
 // chose the request's Python, the trace may choose another Python, or a program.
 func Gather(l errlog.Log, req doctor.Request, isPythonChosen bool) Evidence {
-	e := Evidence{matches: l.Errors()}
+	return gather(l, l.Errors(), req, isPythonChosen)
+}
+
+// GatherAfterRun is Gather for the output of a build that has just failed under `archc run`.
+func GatherAfterRun(l errlog.Log, req doctor.Request) Evidence {
+	harmful := list.Filter(l.Errors(), func(m errlog.Match) bool { return !m.IsHarmless && !m.IsMoot })
+	// Many a setup.py remarks that it sees no GPU, and goes on.
+	if others := list.Filter(harmful, func(m errlog.Match) bool { return m.Shows != errlog.NoGPU }); len(others) > 0 {
+		harmful = others
+	}
+	return gather(l, list.Map(harmful, errlog.Match.AfterRun), req, true)
+}
+
+func gather(l errlog.Log, matches []errlog.Match, req doctor.Request, isPythonChosen bool) Evidence {
+	e := Evidence{matches: matches}
 	if len(e.matches) == 0 {
 		return e
 	}

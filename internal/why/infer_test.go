@@ -68,12 +68,12 @@ func TestFactsGoThroughTheDoctorsDecisions(t *testing.T) {
 		"a GCC that is too old for PyTorch": {
 			"g++: error: unrecognized command line option '-std=c++20'\nPyTorch version: 2.13.0+cu126\n" +
 				"GCC version: (Ubuntu 9.4.0) 9.4.0\nCuda compilation tools, release 12.6",
-			"compiler  []: install GCC 10 ",
+			"compiler  []: build with `archc run`, which fetches a GCC",
 		},
 		"a GCC that is too new for the toolkit": {
 			"gcc versions later than 12 are not supported!\n" +
 				"GCC version: (Ubuntu 14.2.0) 14.2.0\nCuda compilation tools, release 12.0",
-			"compiler  []: install GCC 12 ",
+			"compiler  []: build with `archc run`, which fetches a GCC",
 		},
 		"CuPy's NVRTC": {
 			`File "/e/site-packages/cupy/cuda/compiler.py"` + "\nCUDA_ERROR_NO_BINARY_FOR_GPU\n" +

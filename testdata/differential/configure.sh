@@ -7,9 +7,14 @@ rule compile
   command = $FRONT \$nvcc -MD -MF \$out.d -c \$in -o \$out
   depfile = \$out.d
   deps = gcc
+rule cxx
+  command = $FRONT $CXX $(cat flags) -MD -MF \$out.d -c \$in -o \$out
+  depfile = \$out.d
+  deps = gcc
 rule link
   command = \$nvcc \$in -o \$out
 build a.o: compile ../a.cu
 build b.o: compile ../b.cu
-build app: link a.o b.o
+build c.o: cxx ../c.cpp
+build app: link a.o b.o c.o
 END

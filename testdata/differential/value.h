@@ -4,6 +4,8 @@
 #define VALUE 55
 #endif
 
+#define PLAIN 5555
+
 #ifndef WRAPPED
 #define WRAPPED 0
 #endif

@@ -1,0 +1,3 @@
+#include "value.h"
+
+int project_plain() { return VALUE + PLAIN * SCALE + WRAPPED; }
