@@ -70,6 +70,7 @@ func TestBare(t *testing.T) {
 		t.Error(got)
 	}
 
+	// This Debian's own GCC will do for CUDA 13, which sm_88 needs. CUDA 12 cannot read its C library's headers.
 	s.inRoot(install + "g++")
-	checkDownload(t, s.inRoot(build), 100)
+	checkDownload(t, s.inRoot(strings.Replace(build, "t4", "sm_88", 1)), 100)
 }
