@@ -196,7 +196,9 @@ wrap() {
 
 // plainBuild asks nvcc for the project's architecture and the policy's, past every cache.
 const plainBuild = `mkdir -p plain
-CCACHE_DISABLE=1 SCCACHE_RECACHE=1 nvcc -ccbin "$HOST" $(cat flags) a.cu b.cu c.cpp -o plain/app \
+export CCACHE_DISABLE=1 SCCACHE_RECACHE=1
+"$CXX" $(cat flags) -c c.cpp -o plain/c.o
+nvcc -ccbin "$HOST" $(cat flags) a.cu b.cu plain/c.o -o plain/app \
   -gencode arch=compute_75,code=[sm_75,compute_75] -gencode arch=compute_80,code=sm_80`
 
 // describe prints what a program's host side computes, its own symbols, and each image of its kernels.
