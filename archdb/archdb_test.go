@@ -112,6 +112,12 @@ func TestNoOtherArchitectureIsSuggested(t *testing.T) {
 	}
 }
 
+func TestAnArchitectureOlderThanTheTableHasNoFirstToolkit(t *testing.T) {
+	if arch, _ := ParseArch("35"); arch.BuiltBy() != "CUDA 11.8 or older" {
+		t.Error(arch.BuiltBy())
+	}
+}
+
 func TestThorsTwoNames(t *testing.T) {
 	for name, want := range map[string]string{"110a": "CUDA 13.0 or newer", "101a": "CUDA 12.8 to 12.9"} {
 		if arch, _ := ParseArch(name); arch.BuiltBy() != want {

@@ -107,7 +107,14 @@ func (a Arch) Builders() []CUDA {
 }
 
 // BuiltBy describes the architecture's Builders. It is empty if the database knows of none.
-func (a Arch) BuiltBy() string { return describeToolkits(a.Builders()) }
+// Where the oldest toolkit here is among them, older ones may be too, so it names only the last.
+func (a Arch) BuiltBy() string {
+	builders := a.Builders()
+	if slices.Contains(builders, ToolkitVersions()[0]) {
+		return fmt.Sprintf("CUDA %s or older", slices.Max(builders))
+	}
+	return describeToolkits(builders)
+}
 
 func describeToolkits(versions []CUDA) string {
 	if len(versions) == 0 {

@@ -10,14 +10,15 @@ import (
 	"archc/internal/text"
 )
 
-// condition is what an alternative of a wording asks of the situation: a platform, or how a version compares.
+// condition is what an alternative of a wording asks of the situation: a platform, that a gap has a value, or how a
+// version compares.
 type condition struct {
 	platform  string
 	isNegated bool
 
 	gap     string
 	isBelow bool   // and else at least
-	limit   string // a number, or a gap if it starts with a letter
+	limit   string // a number, or a gap if it starts with a letter; empty where any value will do
 }
 
 var (
@@ -31,6 +32,9 @@ func conditionsIn(s string) []condition {
 		if m := comparison().FindStringSubmatch(mark[1]); len(m) > 0 {
 			return condition{gap: m[1], isBelow: m[2] == "<", limit: m[3]}
 		}
+		if gap, asksForValue := strings.CutPrefix(mark[1], "has "); asksForValue {
+			return condition{gap: gap}
+		}
 		platform, isNegated := strings.CutPrefix(mark[1], "not ")
 		return condition{platform: platform, isNegated: isNegated}
 	})
@@ -38,7 +42,7 @@ func conditionsIn(s string) []condition {
 
 func (c condition) isLimitAGap() bool { return c.limit != "" && unicode.IsLetter(rune(c.limit[0])) }
 
-// gaps lists those whose values the condition compares.
+// gaps lists those whose values the condition reads.
 func (c condition) gaps() []string {
 	switch {
 	case c.gap == "":
@@ -53,6 +57,9 @@ func (c condition) gaps() []string {
 func (c condition) holds(f filler) bool {
 	if c.platform != "" {
 		return f.isOn(c.platform) != c.isNegated
+	}
+	if c.limit == "" {
+		return f.valueOf(c.gap) != ""
 	}
 	limit := c.limit
 	if c.isLimitAGap() {

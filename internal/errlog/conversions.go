@@ -2,7 +2,6 @@ package errlog
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 // conversions turn the value of a gap into what follows from it, as in {nvcc:gcc}. Each returns "" if nothing does.
 var conversions = map[string]func(string) string{
 	// From an architecture.
-	"toolkits": ofArch(toolkitsFor),
+	"toolkits": ofArch(archdb.Arch.BuiltBy),
 	"dropped":  ofArch(ifDropped),
 	"kokkos":   ofArch(kokkosName),
 	"dotted":   ofArch(func(a archdb.Arch) string { return a.Dotted() }),
@@ -62,16 +61,6 @@ func unlessZero[T comparable](value T) string {
 		return ""
 	}
 	return fmt.Sprint(value)
-}
-
-// toolkitsFor describes the toolkits that know an architecture. For one that is older than all of archc's, it names
-// only the last.
-func toolkitsFor(a archdb.Arch) string {
-	oldest := archdb.ToolkitVersions()[0]
-	if builders := a.Builders(); slices.Contains(builders, oldest) {
-		return fmt.Sprintf("CUDA %s or older", slices.Max(builders))
-	}
-	return a.BuiltBy()
 }
 
 // ifDropped keeps an architecture that the newest toolkit no longer builds.

@@ -90,6 +90,7 @@ var signatures = sync.OnceValue(func() (rows []Signature) {
 				above := rows[len(rows)-1]
 				above.Text, above.Beside, above.Unless, above.On = s.Text, s.Beside, s.Unless, s.On
 				above.Code, above.OldCode = s.Code, s.OldCode
+				above.IsWeak = above.IsWeak || s.IsWeak
 				s = above
 			}
 			rows = append(rows, s)

@@ -138,6 +138,7 @@ var values = map[string]func(Situation) string{
 	"driver_cuda": func(s Situation) string { return unlessZero(s.driver().CUDA) },
 	"nvcc":        func(s Situation) string { return unlessZero(s.Facts.NVCC) },
 	"cuda":        Situation.someToolkit,
+	"newest_cuda": func(Situation) string { return archdb.NewestToolkit().String() },
 	"gcc":         func(s Situation) string { return unlessZero(s.Facts.GCC) },
 	"torch":       Situation.torch,
 	"torch_cuda":  func(s Situation) string { return unlessZero(s.Facts.Torch.CUDA) },

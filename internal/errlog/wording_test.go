@@ -22,6 +22,7 @@ func TestAChoiceTakesTheFirstAlternativeThatApplies(t *testing.T) {
 		"<<{if torch < 2.9}old||new>>":                 "new",
 		"<<{if gcc < nvcc:gcc}fits||too new>>":         "too new",
 		"<<{if nvcc < 13}old||{if nvcc >= 13}new||?>>": "?",
+		"<<{if has nvcc}nvcc||{if has gcc}GCC>>":       "GCC",
 		"<<{if wsl}run <it>>>":                         "",
 		"none<<{if wsl} here>>":                        "none",
 	} {
@@ -34,6 +35,7 @@ func TestAChoiceTakesTheFirstAlternativeThatApplies(t *testing.T) {
 func TestAWordingThatCannotWorkIsRefused(t *testing.T) {
 	for _, s := range []string{
 		"for {gpus}", "GCC {nvcc:clang}", "<<{if gpus < 80}old>>", "<<{if gcc < nvcc:clang}old>>", "{if wsl}no choice",
+		"<<{if has gpus}some>>",
 	} {
 		if new(wording).UnmarshalText([]byte(s)) == nil {
 			t.Errorf("%q is taken", s)
