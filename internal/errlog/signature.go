@@ -9,13 +9,14 @@ import (
 	"archc/internal/list"
 )
 
-//go:embed table/*.toml facts.toml platforms.toml terms.toml translations.toml
+//go:embed table/*.toml dialects.toml facts.toml platforms.toml terms.toml translations.toml
 var tables embed.FS
 
 // Signature is a known error: a row in the folder table. README.md describes the fields.
 type Signature struct {
 	Name                 string
 	Text, Beside, Unless []pattern
+	Missing              missingThings // signatures adds them to Text
 	On                   []string
 	Code                 int
 	OldCode              int `toml:"old_code"`
@@ -86,6 +87,7 @@ var signatures = sync.OnceValue(func() (rows []Signature) {
 		var file struct{ Error []Signature }
 		archdb.DecodeTable(tables, "table/"+entry.Name(), &file)
 		for _, s := range file.Error {
+			s.Text = append(s.Text, s.Missing...)
 			if s.Cause == "" { // more patterns for the row above
 				above := rows[len(rows)-1]
 				above.Text, above.Beside, above.Unless, above.On = s.Text, s.Beside, s.Unless, s.On
