@@ -57,7 +57,7 @@ func (l Log) Facts() Facts {
 }
 
 func factsIn(p passage) Facts {
-	words := strings.ReplaceAll(ends(p.words), "**", "") // Markdown's bold
+	words := ends(p.words)
 	return chooseAmong(statementsIn(words), words)
 }
 

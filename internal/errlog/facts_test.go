@@ -25,6 +25,9 @@ var outputs = []struct{ log, facts string }{
 		"gpu=rtx-3060-ti driver=550.54.14",
 	},
 	{"|   1  GeForce RTX 208...  Off  | 00000000:02:00.0 Off |", "gpu=rtx-2080"},
+	{"Machines other than A100: I use the v100 one.", "gpu=v100"},
+	{"- Windows 10\n- 2.8.0+cu128", "torch=2.8.0 torch_cuda=12.8"},
+	{"FROM nvidia/cuda:11.3.1-devel-ubuntu20.04", "cuda=11.3"},
 	{"It fails on my 3090ti", "gpu=rtx-3090-ti"},
 	{"nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release 10.1, V10.1.243", "nvcc=10.1"},
 	{

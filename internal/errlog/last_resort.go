@@ -9,7 +9,8 @@ import (
 // startOfMessage is how programs mark a message, in passage.lower. Its first group is set for an error, and its second
 // for a warning.
 var startOfMessage = text.Pattern(
-	`((?:error|exception|fatal|abort|panic|failed)[:\]!]|cmakeerror|panickedat|level=error)|(warn)|info[:\]]|--`)
+	`((?:error|exception(?:message)?|fatal|abort|panic|failed)[:\]!]|cmakeerror|panickedat|level=error)|` +
+		`(warn)|info[:\]]|--`)
 
 // quotation is a text that ends inside a message that somebody quotes.
 var quotation = text.Pattern(`(?:got|get(?:ting)?|says?|shows?|error|message|with|:)'+[^']*$`)

@@ -35,6 +35,8 @@ func (p passage) Errors() []Match {
 		return slices.DeleteFunc(kept, isVague)
 	case slices.ContainsFunc(kept, isWarning) && p.hasAnyError():
 		kept = slices.DeleteFunc(kept, isWarning)
+	default: // a warning comes after any error
+		kept = slices.Concat(slices.DeleteFunc(slices.Clone(kept), isWarning), list.Filter(kept, isWarning))
 	}
 	if list.Every(kept, func(m Match) bool { return m.IsHarmless }) {
 		return append(p.lastResort(), kept...)

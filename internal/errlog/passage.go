@@ -50,7 +50,8 @@ func linesOf(data []byte) (lines []line) {
 		if strings.Contains(whole, "[") {
 			whole = colour().ReplaceAllString(whole, "")
 		}
-		whole = html.UnescapeString(whole) // a log that was copied out of a page's source
+		whole = html.UnescapeString(whole)          // a log that was copied out of a page's source
+		whole = strings.ReplaceAll(whole, "**", "") // Markdown's bold
 		whole = inEnglish(whole)
 		lines = append(lines, line{whole: whole, bare: whole[len(prefix().FindString(whole)):]})
 	}

@@ -47,13 +47,18 @@ const (
 	HostCompiler  Need = "host-compiler"
 	CUDATorch     Need = "cuda-torch" // a PyTorch that runs on the GPU
 	PythonHeaders Need = "python-headers"
+	CUDABuild     Need = "cuda-build" // a build of the program that has CUDA at all
+	GPUCode       Need = "gpu-code"   // a build of the code that failed for the GPU
+	CDIList       Need = "cdi-list"
+	DeviceFiles   Need = "device-files" // the driver's, which have to be there and open to the process
 )
 
 // UnmarshalText refuses a need that is not one of those above.
 func (n *Need) UnmarshalText(b []byte) error {
 	known := []Need{
 		NewerDriver, DriverLibrary, AnyDriver, HostDriver, KernelModule, VisibleGPU, Runtime, CUDALibrary, Toolkit,
-		ModuleBuild, RunningDriver, MatchingLibs, HostCompiler, CUDATorch, PythonHeaders,
+		ModuleBuild, RunningDriver, MatchingLibs, HostCompiler, CUDATorch, PythonHeaders, CUDABuild, GPUCode, CDIList,
+		DeviceFiles,
 	}
 	if *n = Need(b); !slices.Contains(known, *n) {
 		return fmt.Errorf("%q is none of the needs %q", b, known)

@@ -28,10 +28,21 @@ type Situation struct {
 func (s Situation) Explain(m Match) fix.Problem {
 	usual := s.fixOf(m, m.Fix, m.Command)
 	isRunOfNoUse := s.IsByHand() || s.LacksCompilers || usual.Command.IsZero()
-	if m.isCuredByRun() && isRunOfNoUse {
+	switch {
+	case !m.isCuredByRun():
+	case isRunOfNoUse:
 		usual = s.fixOf(m, cmp.Or(m.ByHand, m.Still), "")
+	case m.ByHand != "" && s.hasOldTorch():
+		usual.Advice = s.say(m, m.ByHand) + ". Or " + usual.Advice
 	}
 	return fix.Problem{Text: s.say(m, m.Cause), Fix: s.Adapt(m.Needs, usual)}
+}
+
+// hasOldTorch reports whether PyTorch is for a CUDA that archc cannot fetch, so that `archc run` depends on what is
+// installed. Where the log does not show PyTorch's CUDA, it goes by the toolkit's.
+func (s Situation) hasOldTorch() bool {
+	version := cmp.Or(unlessZero(s.Facts.Torch.CUDA), s.someToolkit())
+	return s.Trace.IsTorch && version != "" && ofCUDA(ifFetchable)(version) == ""
 }
 
 // Cleared returns the words for an error that the facts show to be harmless.
@@ -45,13 +56,12 @@ func (s Situation) IsByHand() bool {
 // Adapt returns a fix as it goes on the first platform that meets a need in a way of its own.
 func (s Situation) Adapt(need Need, usual fix.Fix) fix.Fix {
 	for _, p := range s.Platforms {
-		a, found := list.Find(p.Answers, func(a answer) bool { return slices.Contains(a.Needs, need) })
-		switch {
-		case !found:
-		case a.Fix != "":
-			return s.fixOf(Match{}, a.Fix, a.Command)
-		default:
-			usual.Advice += "; " + s.say(Match{}, a.Besides)
+		a, _ := list.Find(p.Answers, func(a answer) bool { return slices.Contains(a.Needs, need) })
+		if own := s.fixOf(Match{}, a.Fix, a.Command); own.Advice != "" {
+			return own
+		}
+		if besides := s.say(Match{}, a.Besides); besides != "" {
+			usual.Advice += "; " + besides
 			return usual
 		}
 	}

@@ -58,7 +58,8 @@ type Fact struct {
 type source struct {
 	Name    string
 	Text    []wordsPattern
-	IsProse bool `toml:"prose"`
+	IsProse bool           `toml:"prose"`
+	Signs   []wordsPattern // that the tool has run, where other programs print some of its lines too
 
 	// The words before a value, and from it on, that make it no statement of what is there.
 	NotAfter []wordsPattern `toml:"not_after"`
@@ -74,6 +75,9 @@ var sources = sync.OnceValue(func() []source {
 // statementsIn lists all that looks like a fact in a log's words, from the most trusted source first.
 func statementsIn(words string) (all []Fact) {
 	for _, s := range sources() {
+		if len(s.Signs) > 0 && !anyMatches(s.Signs, words) {
+			s.Name = "the log"
+		}
 		for _, expr := range s.Text {
 			all = append(all, s.statements(" "+words, expr.Regexp)...)
 		}

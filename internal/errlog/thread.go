@@ -98,6 +98,8 @@ func (t *thread) listen(said string) {
 		t.giveToOpener()
 	case meToo().MatchString(start) && t.hasHeadings:
 		t.current.mayBeReporter = t.current == t.voices[0]
+	case meToo().MatchString(start) && len(t.voices) == 1 && isAtMostTitle(t.current.lines):
+		// The first post tells of another thread.
 	case meToo().MatchString(start):
 		t.add(false)
 	case t.hasHeadings:

@@ -101,4 +101,7 @@ func TestTheFirstVoiceWithAnErrorIsTheSubject(t *testing.T) {
 	if Read([]byte("Same here:\n" + noImage)).IsReply {
 		t.Error("a paste of one reply is somebody's own report")
 	}
+	if Read([]byte("# It fails\nSame issue as in the other thread:\n" + noImage)).IsReply {
+		t.Error("what follows a title is the first post")
+	}
 }

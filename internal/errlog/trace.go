@@ -41,7 +41,7 @@ var (
 		text.Pattern(`\.egg(?:-tmp)?/(\w+)[/.]`),
 		text.Pattern(`torch\.ops\.(\w+)\.`),
 		text.Pattern(`run'(\w+)::`),
-		text.Pattern(`(onnxruntime|jaxlib|cupy_backends|cupy)\.[\w.]+(?:error|exception|fail):`), // its own exception
+		text.Pattern(`(onnxruntime|jaxlib|jax|cupy_backends|cupy)\.[\w.]+(?:error|exception|fail):`), // its own exception
 		text.Pattern(`\[(onnxruntime)error\]`),
 	}
 	// folder is a part of any path to a source. It names a package only if that is known to have device code.
@@ -50,8 +50,9 @@ var (
 	passesOn = text.Pattern(
 		`^torch/+(?:_ops\.py|autograd/|_library/|utils/_contextlib|(?:cuda/)?amp/|_dynamo/eval_frame)`)
 
-	pythonSign  = text.Pattern(`-packages/|traceback\(mostrecent|\.py',line|\.py:\d|importerror|modulenotfounderror`)
-	torchSign   = text.Pattern(`torch|runtimeerror:cuda(?:runtime)?error|c10::`)
+	pythonSign = text.Pattern(`-packages/|traceback\(mostrecent|\.py',line|\.py:\d|importerror|modulenotfounderror|` +
+		`pip3?install|acceleratorerror|\+cu1\d\d`)
+	torchSign   = text.Pattern(`torch|runtimeerror:cuda(?:runtime)?error|acceleratorerror|c10::|\.\d\+cu1\d\d`)
 	torchImport = text.Pattern(`fromtorch\._cimport|load_global_deps|torch/lib/[^:/]*\.so[.\d]*:undefined|` +
 		`/torch/__init__\.py',line\d+,in<module>(?:import|os)error`)
 	ownCall = text.Pattern(`(?:=|return)_c\.\w+\(|(?:ext_module|_ext|_cuda|_backend|_kernels?|_gpu)\.\w+\(|` +

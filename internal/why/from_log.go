@@ -87,12 +87,7 @@ func (e Evidence) fitted(m errlog.Match, p doctor.Problem, ofCompilers []doctor.
 		f.Command = fix.Shell(e.Phrase("pip") + " " + args)
 	}
 	if f.Rebuilds {
-		if e.IsByHand() {
-			f = fix.Advise("%s, with %s", f.Advice, e.Phrase("option"))
-		}
-		if lack, found := list.Find(ofCompilers, isBeyondRun); found {
-			f.Advice = fmt.Sprintf("%s; archc cannot fetch the compilers for that, so %s", f.Advice, lack.Fix.Advice)
-		}
+		f = e.rebuildFitted(f, ofCompilers)
 	}
 	wantsDriver := slices.ContainsFunc(p.Faults, func(f doctor.Fault) bool { return f.Reason.IsOfDriver() })
 	switch {
@@ -100,10 +95,21 @@ func (e Evidence) fitted(m errlog.Match, p doctor.Problem, ofCompilers []doctor.
 		return e.Adapt(errlog.NewerDriver, f)
 	case m.Needs == errlog.NewerDriver:
 		return f
-	case m.Needs == "" && p.Kind == doctor.InTorch:
+	case (m.Needs == "" || m.Needs == errlog.GPUCode) && p.Kind == doctor.InTorch:
 		return e.Adapt(errlog.CUDATorch, f)
 	}
 	return e.Adapt(m.Needs, f)
+}
+
+// rebuildFitted adds to a fix that builds something again what `archc run` cannot bring to that.
+func (e Evidence) rebuildFitted(f fix.Fix, ofCompilers []doctor.Problem) fix.Fix {
+	if e.IsByHand() {
+		f = fix.Advise("%s; build with %s", f.Advice, e.Phrase("option"))
+	}
+	if lack, found := list.Find(ofCompilers, isBeyondRun); found {
+		f.Advice = fmt.Sprintf("%s; archc cannot fetch the compilers for that, so %s", f.Advice, lack.Fix.Advice)
+	}
+	return f
 }
 
 // missingFact names the first fact that the log lacks, of the facts that would settle an error's cause.

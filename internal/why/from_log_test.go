@@ -94,6 +94,24 @@ func TestWhatAnAnswerSaysAndLeavesOut(t *testing.T) {
 			"Jetson Orin\nDriver Version: 540.4.0\nCUDA driver version is insufficient",
 			"shows driver 540.4.0", "shows jetpack",
 		},
+		"no PyTorch that is installed already": {
+			"NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch " +
+				"installation.\nThe current PyTorch install supports CUDA capabilities sm_80 sm_90.\n" +
+				"PyTorch version: 2.7.1+cu128", "--index-url", "torch==2.7.1",
+		},
+		"no newer release for a GPU that new ones drop": {
+			"no kernel image is available\nGPU 0: Tesla P40", "an older release", "newest release",
+		},
+		"no rebuild of kernels that the GPU is too old for": {
+			"no kernel image is available (at /nunchaku/src/kernels/a.cu:2)\nGPU 0: Tesla P40", "from sm_75 on", "archc run",
+		},
+		"but one for a GPU that they are made for": {
+			"no kernel image is available (at /nunchaku/src/kernels/a.cu:2)\nGPU 0: NVIDIA L4", "archc run", "sm_75",
+		},
+		"no tool that the log does not show": {noImage + "GPU 0: Tesla T4", "t4 (from the log)", "(from collect_env"},
+		"the way by hand too, for an old PyTorch": {
+			"setup.py: No module named 'torch'\ntorch 1.13.1+cu117", "--no-build-isolation. Or", "problem:",
+		},
 		"a toolkit that archc fetches":   {versions("11.8", "12.8"), "archc run -- ", "install CUDA"},
 		"a toolkit that it cannot fetch": {versions("12.1", "11.8"), "install CUDA 11.8", "archc run"},
 		"no toolkit for a PyTorch that lacks the GPU": {

@@ -24,7 +24,7 @@ import (
 func (e Evidence) infer(m errlog.Match, mayGuess bool) []doctor.Problem {
 	in := inference{Setup: e.setup(), Match: m, facts: e.Facts, trace: e.Trace, mayGuess: mayGuess}
 	in.isInExtension = e.failsInExtension()
-	if m.Shows == errlog.CPUTorch && in.Torch.CUDA != 0 { // the log also shows another PyTorch than the one that failed
+	if in.showsAnotherTorch() {
 		in.Torch = python.Torch{}
 	}
 	isTorchForCPU := m.Shows == errlog.CPUTorch || in.Torch.CUDA == 0 && strings.HasSuffix(in.Torch.Version, "+cpu")
@@ -87,6 +87,18 @@ type inference struct {
 
 	mayGuess      bool
 	isInExtension bool // the trace ends in other device code than PyTorch's
+}
+
+// showsAnotherTorch reports whether the log's version of PyTorch cannot be that of the one that failed, as where a
+// report mixes a host with its container.
+func (in inference) showsAnotherTorch() bool {
+	if in.Shows == errlog.CPUTorch {
+		return in.Torch.CUDA != 0
+	}
+	stated := onlySASS(in.facts.TorchCodes)
+	build, isListed := archdb.TorchWith(in.Torch.CUDA, in.CPU)
+	isLackStated := len(stated) > 0 && !in.facts.IsRange && !allRun(in.Targets, stated)
+	return isLackStated && isListed && in.Torch.IsRelease() && allRun(in.Targets, asSASS(build.SASS))
 }
 
 // suspect returns the package that the error comes from, with what the log proves of it. It returns nil if there is too
@@ -156,13 +168,25 @@ func (in inference) extension(anyMayHaveCode bool) *doctor.Package {
 		case repository != "":
 			b.Unknown = "its source is at " + repository
 		case b.Wheels == "":
-			b.Unknown = "if it came prebuilt, try its newest release before that"
+			b.Unknown = "if it came prebuilt, " + in.prebuiltToTry()
 		default:
 			b.Unknown = ""
 		}
 		p.Origin = b
 	}
 	return p
+}
+
+// prebuiltToTry says which published build would spare building some code of which nothing more is known.
+func (in inference) prebuiltToTry() string {
+	isDropped := func(t archdb.Target) bool { return archdb.NewestToolkit().Builds(t.Arch) == archdb.No }
+	switch {
+	case in.Shows == errlog.DoesNotLoad:
+		return "try the release for your PyTorch, or the PyTorch that it pins, before that"
+	case in.Shows.LacksImage() && slices.ContainsFunc(in.Targets, isDropped):
+		return "try an older release or its build for an older CUDA before that, as new ones leave this GPU out"
+	}
+	return "try its newest release before that"
 }
 
 // failingExtension returns the extension in the trace, with the findings on code that would give the error, or nil.

@@ -116,7 +116,7 @@ func (e Evidence) usually(m errlog.Match) Error {
 	}
 	switch {
 	case e.isReply:
-		usual.Note = "this error is from a reply, as the first post shows none that archc knows"
+		usual.Note = "this error reads like a reply's, and the text before it shows none that archc knows"
 	case m.ByOldCode:
 		usual.Note = fmt.Sprintf("that is what error %d meant before CUDA 10.1", m.OldCode)
 	}
