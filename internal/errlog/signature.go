@@ -86,20 +86,27 @@ var signatures = sync.OnceValue(func() (rows []Signature) {
 	for _, entry := range entries {
 		var file struct{ Error []Signature }
 		archdb.DecodeTable(tables, "table/"+entry.Name(), &file)
+		var above Signature // the last row with a cause
 		for _, s := range file.Error {
 			s.Text = append(s.Text, s.Missing...)
-			if s.Cause == "" { // more patterns for the row above
-				above := rows[len(rows)-1]
-				above.Text, above.Beside, above.Unless, above.On = s.Text, s.Beside, s.Unless, s.On
-				above.Code, above.OldCode = s.Code, s.OldCode
-				above.IsWeak = above.IsWeak || s.IsWeak
-				s = above
+			if s.Cause == "" {
+				s = above.withPatternsOf(s)
+			} else {
+				above = s
 			}
 			rows = append(rows, s)
 		}
 	}
 	return rows
 })
+
+// withPatternsOf returns the signature for a row that only gives it more patterns.
+func (s Signature) withPatternsOf(row Signature) Signature {
+	s.Text, s.Beside, s.Unless, s.On = row.Text, row.Beside, row.Unless, row.On
+	s.Code, s.OldCode = row.Code, row.OldCode
+	s.IsWeak = s.IsWeak || row.IsWeak
+	return s
+}
 
 // The rows that any log is searched for, and those that are tried only where none of them explains it.
 var (
