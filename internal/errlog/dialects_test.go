@@ -19,7 +19,7 @@ func TestAMissingThingIsKnownInEveryToolsWords(t *testing.T) {
 			},
 		},
 		{
-			map[string]string{"cudaThreadSynchronize": "toolkit-too-new", "THCudaCheck": "source-for-older-torch", "x": ""},
+			map[string]string{"cudaThreadExit": "toolkit-too-new", "THCudaCheck": "source-for-older-torch", "x": ""},
 			[]string{
 				"a.cpp:3:5: error: ‘%s’ was not declared in this scope",
 				"a.c:3:5: error: implicit declaration of function ‘%s’ [-Wimplicit-function-declaration]",
@@ -48,7 +48,7 @@ func TestAMissingThingIsKnownInEveryToolsWords(t *testing.T) {
 			},
 		},
 		{
-			map[string]string{"ncclAllReduce": "linker-lacks-runtime", "cuMemCreate": "linker-lacks-driver", "main": ""},
+			map[string]string{"ncclAllReduce": "linker-lacks-runtime", "cuMemCreate": "linker-lacks-driver", "f": ""},
 			[]string{
 				"a.cpp:(.text+0x1d): undefined reference to `%s'",
 				"ld.lld: error: undefined symbol: %s",

@@ -41,7 +41,8 @@ var (
 		text.Pattern(`\.egg(?:-tmp)?/(\w+)[/.]`),
 		text.Pattern(`torch\.ops\.(\w+)\.`),
 		text.Pattern(`run'(\w+)::`),
-		text.Pattern(`(onnxruntime|jaxlib|jax|cupy_backends|cupy)\.[\w.]+(?:error|exception|fail):`), // its own exception
+		// An exception of its own.
+		text.Pattern(`(onnxruntime|jaxlib|jax|cupy_backends|cupy)\.[\w.]+(?:error|exception|fail):`),
 		text.Pattern(`\[(onnxruntime)error\]`),
 	}
 	// folder is a part of any path to a source. It names a package only if that is known to have device code.

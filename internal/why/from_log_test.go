@@ -103,7 +103,8 @@ func TestWhatAnAnswerSaysAndLeavesOut(t *testing.T) {
 			"no kernel image is available\nGPU 0: Tesla P40", "an older release", "newest release",
 		},
 		"no rebuild of kernels that the GPU is too old for": {
-			"no kernel image is available (at /nunchaku/src/kernels/a.cu:2)\nGPU 0: Tesla P40", "from sm_75 on", "archc run",
+			"no kernel image is available (at /nunchaku/src/kernels/a.cu:2)\nGPU 0: Tesla P40",
+			"from sm_75 on", "archc run",
 		},
 		"but one for a GPU that they are made for": {
 			"no kernel image is available (at /nunchaku/src/kernels/a.cu:2)\nGPU 0: NVIDIA L4", "archc run", "sm_75",
