@@ -52,7 +52,7 @@ func linesOf(data []byte) (lines []line) {
 		}
 		whole = html.UnescapeString(whole)          // a log that was copied out of a page's source
 		whole = strings.ReplaceAll(whole, "**", "") // Markdown's bold
-		whole = inEnglish(whole)
+		whole = withoutSolved(inEnglish(whole))
 		lines = append(lines, line{whole: whole, bare: whole[len(prefix().FindString(whole)):]})
 	}
 	return lines

@@ -91,7 +91,7 @@ func (s Situation) fixOf(m Match, advice, command wording) fix.Fix {
 		}
 		return text.Quote(value) // it is the log's own text
 	}
-	line, isWhole := command.filledBy(filler{valueOf: quoted, isOn: s.isOn})
+	line, isWhole := command.filledBy(filler{valueOf: quoted, isOn: s.IsOn})
 	hasOwnShell := slices.ContainsFunc(s.Platforms, func(p Platform) bool { return p.HasOwnShell })
 	if isWhole && (!hasOwnShell || !forLinuxShell().MatchString(line)) {
 		f.Command = fix.Shell(line)
@@ -100,11 +100,12 @@ func (s Situation) fixOf(m Match, advice, command wording) fix.Fix {
 }
 
 func (s Situation) say(m Match, w wording) string {
-	filled, _ := w.filledBy(filler{valueOf: func(gap string) string { return s.valueOf(m, gap) }, isOn: s.isOn})
+	filled, _ := w.filledBy(filler{valueOf: func(gap string) string { return s.valueOf(m, gap) }, isOn: s.IsOn})
 	return filled
 }
 
-func (s Situation) isOn(platform string) bool {
+// IsOn reports whether the log shows a platform of platforms.toml.
+func (s Situation) IsOn(platform string) bool {
 	return slices.ContainsFunc(s.Platforms, func(p Platform) bool { return p.Name == platform })
 }
 

@@ -62,10 +62,11 @@ func (e Evidence) setup() doctor.Setup {
 	if _, channel := f.Listed("pytorch"); channel != "" {
 		s.TorchConda = new(condaChannel("pytorch", channel))
 	}
-	// Nearly every PyTorch has a torchvision beside it, whether or not the log shows that.
+	// Nearly every PyTorch has a torchvision beside it, and ComfyUI's a torchaudio, whether or not the log shows that.
 	s.Companions = list.Filter(doctor.TorchCompanions, func(name string) bool {
 		version, _ := f.Listed(name)
-		return name == "torchvision" || version != "" || e.Trace.Packages[name] > 0
+		isComfyUIs := name == "torchaudio" && e.IsOn("comfyui")
+		return name == "torchvision" || isComfyUIs || version != "" || e.Trace.Packages[name] > 0
 	})
 	if f.NVCC != 0 {
 		gcc := nvcc.Host{Program: "gcc", Version: strconv.Itoa(f.GCC), GCC: f.GCC}
