@@ -35,6 +35,9 @@ func parseJetPack(version string) (Driver, error) {
 		Errorf("unknown JetPack %q", version)
 }
 
+// IsJetPack reports whether the driver is known as a JetPack.
+func (d Driver) IsJetPack() bool { return d.jetPack != nil }
+
 // JetPackOfL4T returns the name of the JetPack with this release of Linux for Tegra, such as "36.4.3".
 func JetPackOfL4T(release string) (string, bool) {
 	version, _ := parseDotted(release)

@@ -47,6 +47,9 @@ func (v CUDA) Builds(a Arch) Fit {
 	return Yes
 }
 
+// IsDropped reports whether the newest toolkit no longer builds the architecture.
+func (a Arch) IsDropped() bool { return NewestToolkit().Builds(a) == No }
+
 // toolkitsThat lists the released toolkits that pass a test, from old to new.
 func toolkitsThat(passes func(CUDA) bool) []CUDA {
 	var versions []CUDA
@@ -101,15 +104,10 @@ func prefer[T any](items []T, has func(T) bool) []T {
 // if the database knows of none.
 func (t Target) Toolkits() string { return describeToolkits(toolkitsThat(t.servedBy)) }
 
-// Builders lists the toolkits whose nvcc knows the architecture by this very name, from old to new.
-func (a Arch) Builders() []CUDA {
-	return toolkitsThat(func(v CUDA) bool { return v.Builds(a) == Yes })
-}
-
-// BuiltBy describes the architecture's Builders. It is empty if the database knows of none.
-// Where the oldest toolkit here is among them, older ones may be too, so it names only the last.
+// BuiltBy describes the toolkits whose nvcc knows the architecture by this very name. It is empty if the database
+// knows of none. Where the oldest toolkit here is among them, older ones may be too, so it names only the last.
 func (a Arch) BuiltBy() string {
-	builders := a.Builders()
+	builders := toolkitsThat(func(v CUDA) bool { return v.Builds(a) == Yes })
 	if slices.Contains(builders, ToolkitVersions()[0]) {
 		return fmt.Sprintf("CUDA %s or older", slices.Max(builders))
 	}

@@ -146,7 +146,7 @@ func asWritten(f Fact, d archdb.Driver) string {
 
 // driverOn leaves a JetPack to the Jetsons.
 func driverOn(t archdb.Target, d archdb.Driver) archdb.Driver {
-	if strings.HasPrefix(d.Name, "jetpack") && !t.Arch.Info().Tegra {
+	if d.IsJetPack() && !t.Arch.Info().Tegra {
 		return archdb.Driver{}
 	}
 	return d.On(t.Arch.Capability)

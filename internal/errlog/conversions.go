@@ -65,7 +65,7 @@ func unlessZero[T comparable](value T) string {
 
 // ifDropped keeps an architecture that the newest toolkit no longer builds.
 func ifDropped(a archdb.Arch) string {
-	if archdb.NewestToolkit().Builds(a) == archdb.No {
+	if a.IsDropped() {
 		return a.Number()
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 	"archc/internal/fix"
 	"archc/internal/list"
 	"archc/internal/text"
+	"archc/internal/toolkits"
 )
 
 // Situation is all else that is known where an error has happened. Its methods join that to a signature's words. The
@@ -41,8 +42,8 @@ func (s Situation) Explain(m Match) fix.Problem {
 // hasOldTorch reports whether PyTorch is for a CUDA that archc cannot fetch, so that `archc run` depends on what is
 // installed. Where the log does not show PyTorch's CUDA, it goes by the toolkit's.
 func (s Situation) hasOldTorch() bool {
-	version := cmp.Or(unlessZero(s.Facts.Torch.CUDA), s.someToolkit())
-	return s.Trace.IsTorch && version != "" && ofCUDA(ifFetchable)(version) == ""
+	version := cmp.Or(s.Facts.Torch.CUDA, s.someToolkit())
+	return s.Trace.IsTorch && version != 0 && toolkits.InstallCommand(version).IsZero()
 }
 
 // Cleared returns the words for an error that the facts show to be harmless.
@@ -148,7 +149,7 @@ var values = map[string]func(Situation) string{
 	"driver":      Situation.driverAsShown,
 	"driver_cuda": func(s Situation) string { return unlessZero(s.driver().CUDA) },
 	"nvcc":        func(s Situation) string { return unlessZero(s.Facts.NVCC) },
-	"cuda":        Situation.someToolkit,
+	"cuda":        func(s Situation) string { return unlessZero(s.someToolkit()) },
 	"newest_cuda": func(Situation) string { return archdb.NewestToolkit().String() },
 	"gcc":         func(s Situation) string { return unlessZero(s.Facts.GCC) },
 	"torch":       Situation.torch,
@@ -157,8 +158,8 @@ var values = map[string]func(Situation) string{
 }
 
 // someToolkit is the version of the log's toolkit, or else of any CUDA that it names with no word on whose it is.
-func (s Situation) someToolkit() string {
-	return unlessZero(cmp.Or(s.Facts.NVCC, s.Facts.BuiltWith, s.Facts.SomeCUDA))
+func (s Situation) someToolkit() archdb.CUDA {
+	return cmp.Or(s.Facts.NVCC, s.Facts.BuiltWith, s.Facts.SomeCUDA)
 }
 
 // run is `archc run` with the targets, where that is of use. Without any, it builds for the GPUs of its machine.
@@ -202,7 +203,7 @@ func (s Situation) driverAsShown() string {
 	switch {
 	case d.CUDA == 0:
 		return ""
-	case isShown && strings.HasPrefix(d.Name, "jetpack"):
+	case isShown && d.IsJetPack():
 		return fmt.Sprintf("driver %s (CUDA %s)", number.Value, d.CUDA)
 	}
 	return d.String()

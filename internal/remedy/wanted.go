@@ -142,7 +142,7 @@ func (f File) wantsAlone(x verdict.Finding, targets []archdb.Target) Wanted {
 // likelyToolkit returns the toolkit that built the file, or zero. Where nothing is known of a file that lacks a GPU
 // which CUDA has dropped, the newest toolkit is the likely reason.
 func (f File) likelyToolkit(t archdb.Target) archdb.CUDA {
-	isDropped := t.Arch.Known() && archdb.NewestToolkit().Builds(t.Arch) == archdb.No
+	isDropped := t.Arch.Known() && t.Arch.IsDropped()
 	if f.BuiltWith == 0 && len(f.Holds) == 0 && isDropped {
 		return archdb.NewestToolkit()
 	}

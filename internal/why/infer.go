@@ -180,7 +180,7 @@ func (in inference) extension(anyMayHaveCode bool) *doctor.Package {
 
 // prebuiltToTry says which published build would spare building some code of which nothing more is known.
 func (in inference) prebuiltToTry() string {
-	isDropped := func(t archdb.Target) bool { return archdb.NewestToolkit().Builds(t.Arch) == archdb.No }
+	isDropped := func(t archdb.Target) bool { return t.Arch.IsDropped() }
 	switch {
 	case in.Shows == errlog.DoesNotLoad:
 		return "try the release for your PyTorch, or the PyTorch that it pins, before that"
